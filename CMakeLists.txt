@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(geodesica VERSION 0.1.0 LANGUAGES CXX)
+
+option(GEODESICA_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GEODESICA_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${GEODESICA_WERROR})
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(geodesica STATIC ${library_sources})
+add_library(geodesica::geodesica ALIAS geodesica)
+target_compile_features(geodesica PUBLIC cxx_std_20)
+target_include_directories(geodesica PUBLIC src)
+target_include_directories(geodesica SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+target_link_libraries(geodesica
+  PUBLIC Eigen3::Eigen fmt::fmt
+  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus PkgConfig::stb)
+
+# The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/geodesica/kernels/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>"
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+add_subdirectory(cli)
+if(GEODESICA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,37 @@
+#include "geodesica/core/matrix.h"
+
+#include "geodesica/core/error.h"
+
+namespace geodesica {
+
+Matrix to_matrix(const Array& array) {
+  if (array.shape.empty()) return Matrix::Constant(1, 1, array.values.front());
+  return Eigen::Map<const Matrix>(array.values.data(), array.shape[0],
+                                  element_count(std::span(array.shape).subspan(1)));
+}
+
+Array to_array(ConstMatrixView matrix, Shape shape) {
+  Array array{shape.empty() ? Shape{matrix.rows(), matrix.cols()} : std::move(shape),
+              std::vector<double>(matrix.size())};
+  Eigen::Map<Matrix>(array.values.data(), matrix.rows(), matrix.cols()) = matrix;
+  return array;
+}
+
+void require_points(ConstMatrixView points, Index dim, std::string_view name) {
+  if (points.cols() != dim) {
+    throw InputError("{}: each point has {} values, but {} are needed; give one point a row", name, points.cols(), dim);
+  }
+  for (Index row = 0; row < points.rows(); ++row) {
+    if (!points.row(row).allFinite()) {
+      throw InputError("{}: point {} (from 0) holds NaN or infinity; remove or replace it", name, row);
+    }
+  }
+}
+
+Matrix spread_rows(ConstMatrixView matrix, Index count) {
+  Matrix rows(std::min(count, matrix.rows()), matrix.cols());
+  for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = matrix.row(i * matrix.rows() / rows.rows());
+  return rows;
+}
+
+}  // namespace geodesica

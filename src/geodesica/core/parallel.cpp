@@ -1,0 +1,37 @@
+#include "geodesica/core/parallel.h"
+
+#include <tbb/global_control.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace geodesica {
+
+void set_thread_count(int count) {
+  static std::unique_ptr<tbb::global_control> limit;
+  limit.reset();
+  if (count > 0) limit = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);
+}
+
+int thread_count() {
+  return std::min(static_cast<int>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)),
+                  tbb::this_task_arena::max_concurrency());
+}
+
+void parallel_for(Index count, const std::function<void(Index)>& work) {
+  std::atomic<Index> next = 0;
+  const auto drain = [&](Index /*worker*/) {
+    for (Index i = next++; i < count; i = next++) work(i);
+  };
+  const Index workers = std::min<Index>(count, thread_count());
+  if (workers <= 1) {
+    drain(0);
+    return;
+  }
+  // Isolation keeps a waiting thread from taking up outer work that needs a lock it holds.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, workers, drain, tbb::simple_partitioner()); });
+}
+
+}  // namespace geodesica

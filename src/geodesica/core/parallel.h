@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica {
+
+/// Limits the threads of all later work; 0 means one for each core. Results do not depend on it.
+void set_thread_count(int count);
+[[nodiscard]] int thread_count();
+
+/// Calls `work(i)` for each i in [0, count), in any order and on any thread. An exception is passed on.
+void parallel_for(Index count, const std::function<void(Index)>& work);
+
+/// Lends each running task a workspace of its own, and keeps it for the next task.
+template <class Workspace>
+class WorkspacePool {
+ public:
+  explicit WorkspacePool(std::function<std::unique_ptr<Workspace>()> make) : make_(std::move(make)) {}
+
+  template <class Work>
+  void use(const Work& work) const {
+    std::unique_ptr<Workspace> workspace;
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+      workspace = std::move(idle_.back());
+      idle_.pop_back();
+    }
+    if (!workspace) workspace = make_();
+    work(*workspace);
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(workspace));
+  }
+
+ private:
+  std::function<std::unique_ptr<Workspace>()> make_;
+  mutable std::mutex mutex_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+/// A value that is made by the first thread to ask for it.
+template <class T>
+class Lazy {
+ public:
+  template <class Make>
+  T& get(const Make& make) const {
+    std::call_once(once_, [&] { value_ = make(); });
+    return *value_;
+  }
+
+ private:
+  mutable std::once_flag once_;
+  mutable std::unique_ptr<T> value_;
+};
+
+}  // namespace geodesica

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace geodesica {
+
+/// How a solver ended, for one result. Later values are worse.
+enum class Status : std::uint8_t {
+  converged,        ///< The result meets the tolerance.
+  iteration_limit,  ///< The solver ran out of steps or of precision; the result is the best so far.
+  time_limit,       ///< The time ran out; the result is the best so far.
+  not_finite,       ///< The metric was NaN, infinite or undefined on the way; the result is NaN.
+};
+
+[[nodiscard]] constexpr std::string_view to_string(Status status) {
+  switch (status) {
+    case Status::converged: return "converged";
+    case Status::iteration_limit: return "iteration_limit";
+    case Status::time_limit: return "time_limit";
+    case Status::not_finite: break;
+  }
+  return "not_finite";
+}
+
+}  // namespace geodesica
