@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <new>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::kernels {
+
+/// Floats in a cache line, and in the widest vector.
+inline constexpr Index line_floats = 16;
+
+/// Uninitialized floats that start on a cache line.
+class Buffer {
+ public:
+  explicit Buffer(Index size = 0) : data_(static_cast<float*>(::operator new(size * sizeof(float), alignment))) {}
+  [[nodiscard]] float* data() const { return data_.get(); }
+
+ private:
+  static constexpr std::align_val_t alignment{line_floats * sizeof(float)};
+  struct Free {
+    void operator()(float* data) const { ::operator delete(data, alignment); }
+  };
+  std::unique_ptr<float, Free> data_;
+};
+
+}  // namespace geodesica::kernels

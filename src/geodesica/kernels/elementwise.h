@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::kernels {
+
+/// Every function passes NaN on.
+enum class Function : std::uint8_t {
+  identity,
+  relu,
+  leaky_relu,
+  sigmoid,
+  tanh,
+  softplus,
+  erf,
+  exp,
+  expm1,
+  log,
+  sqrt,
+  reciprocal,
+  reciprocal_sqrt,
+  abs,
+  floor,
+  round,
+  sin,
+  cos,
+  atan,
+};
+
+struct Activation {
+  Function function = Function::identity;
+  float slope = 0;  ///< Of `leaky_relu` below zero.
+};
+
+/// out[i] = f(x[i]). `out` may be `x`.
+void map(Activation activation, const float* x, float* out, Index count);
+
+enum class Arithmetic : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  greater,           ///< 1 where a > b, else 0.
+  equal,             ///< 1 where a = b, else 0.
+  gate,              ///< a where b > 0, else 0.
+  sigmoid_adjoint,   ///< a·b·(1 − b)
+  multiply_nonzero,  ///< a·b, but 0 wherever a = 0, even if b is infinite.
+};
+
+/// An array, or one number that stands for all its elements.
+struct Operand {
+  const float* values;
+  bool repeated = false;
+};
+
+/// out[i] = a[i] ∘ b[i]. `out` may be either operand.
+void combine(Arithmetic arithmetic, Operand a, Operand b, float* out, Index count);
+
+}  // namespace geodesica::kernels

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <limits>
+
+#include "geodesica/kernels/elementwise.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "geodesica/kernels/functions.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace geodesica::kernels::HWY_NAMESPACE {
+namespace {
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<float> d;
+using V = hn::Vec<hn::ScalableTag<float>>;
+constexpr Index lanes = hn::MaxLanes(d);
+constexpr float infinity = std::numeric_limits<float>::infinity();
+
+HWY_INLINE V all(float x) { return hn::Set(d, x); }
+HWY_INLINE V clamp(V x, float low, float high) { return hn::Min(hn::Max(x, all(low)), all(high)); }
+
+// Highway's functions are right only inside a range, so each is clamped to it and mended outside.
+HWY_INLINE V exp(V x) { return hn::Exp(d, clamp(x, -105, 89)); }
+
+HWY_INLINE V log(V x) {
+  const V outside = hn::IfThenElse(x == all(0), all(-infinity), hn::Sqrt(x));  // NaN below zero; ∞ at ∞
+  return hn::IfThenElse(hn::And(x > all(0), x < all(infinity)), hn::Log(d, x), outside);
+}
+
+/// max(x, 0) + log(1 + t) with t = exp(−|x|), by the series of 2·atanh(s) in s = t/(2 + t) ≤ 1/3.
+HWY_INLINE V softplus(V x) {
+  const V t = exp(hn::Neg(hn::Abs(x)));
+  const V s = t / (t + all(2));
+  V series = all(2.0F / 13);
+  for (const float odd : {11.0F, 9.0F, 7.0F, 5.0F, 3.0F, 1.0F}) series = hn::MulAdd(series, s * s, all(2 / odd));
+  return hn::MulAdd(series, s, hn::Max(x, all(0)));
+}
+
+/// Abramowitz and Stegun, 7.1.26; near zero, where its relative error grows, the Taylor series.
+HWY_INLINE V erf(V x) {
+  const V square = x * x;
+  const V t = all(1) / hn::MulAdd(hn::Abs(x), all(0.3275911F), all(1));
+  V tail = all(1.061405429F);
+  for (const float c : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) tail = hn::MulAdd(tail, t, all(c));
+  V series = all(-1.0F / 1320);
+  for (const float c : {1.0F / 216, -1.0F / 42, 0.1F, -1.0F / 3, 1.0F}) series = hn::MulAdd(series, square, all(c));
+  return hn::IfThenElse(square < all(0.25F), series * x * all(1.1283791671F),
+                        hn::CopySign(all(1) - tail * t * exp(hn::Neg(square)), x));
+}
+
+template <Function F>
+HWY_INLINE V evaluate(V x, V slope) {
+  using enum Function;
+  if constexpr (F == relu) return hn::IfThenZeroElse(x < all(0), x);
+  if constexpr (F == leaky_relu) return hn::IfThenElse(x < all(0), x * slope, x);
+  if constexpr (F == sqrt) return hn::Sqrt(x);
+  if constexpr (F == reciprocal) return all(1) / x;
+  if constexpr (F == reciprocal_sqrt) return all(1) / hn::Sqrt(x);
+  if constexpr (F == abs) return hn::Abs(x);
+  if constexpr (F == floor) return hn::Floor(x);
+  if constexpr (F == round) return hn::Round(x);
+  V y = x;
+  if constexpr (F == sigmoid) y = all(1) / (all(1) + HWY_NAMESPACE::exp(hn::Neg(x)));
+  if constexpr (F == tanh) y = hn::Tanh(d, clamp(x, -20, 20));
+  if constexpr (F == softplus) y = HWY_NAMESPACE::softplus(x);
+  if constexpr (F == erf) y = HWY_NAMESPACE::erf(x);
+  if constexpr (F == exp) y = HWY_NAMESPACE::exp(x);
+  if constexpr (F == expm1) y = hn::IfThenElse(x > all(20), HWY_NAMESPACE::exp(x), hn::Expm1(d, clamp(x, -20, 20)));
+  if constexpr (F == log) y = HWY_NAMESPACE::log(x);
+  if constexpr (F == sin) y = hn::IfThenElse(hn::Abs(x) < all(39000), hn::Sin(d, x), hn::NaN(d));
+  if constexpr (F == cos) y = hn::IfThenElse(hn::Abs(x) < all(39000), hn::Cos(d, x), hn::NaN(d));
+  if constexpr (F == atan) y = hn::Atan(d, clamp(x, -1e30F, 1e30F));
+  return hn::IfThenElse(hn::IsNaN(x), x, y);
+}
+
+/// Finds the function among those from `F` on, and runs its loop.
+template <Function F = Function::relu>
+void map_from(Activation activation, const float* x, float* out, Index count) {
+  if constexpr (F != Function::atan) {
+    if (activation.function != F) {
+      return map_from<static_cast<Function>(static_cast<int>(F) + 1)>(activation, x, out, count);
+    }
+  }
+  const V slope = all(activation.slope);
+  for (Index i = 0; i < count; i += lanes) hn::StoreU(evaluate<F>(hn::LoadU(d, x + i), slope), d, out + i);
+}
+
+}  // namespace
+
+void map(Activation activation, const float* x, float* out, Index count) {
+  const Index whole = count / lanes * lanes;
+  map_from(activation, x, out, whole);
+  if (whole == count) return;
+  // The tail goes through the same instructions, so that a value does not depend on its place.
+  float tail[lanes] = {};
+  std::copy(x + whole, x + count, tail);
+  map_from(activation, tail, tail, lanes);
+  std::copy_n(tail, count - whole, out + whole);
+}
+
+}  // namespace geodesica::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace geodesica::kernels {
+
+HWY_EXPORT(map);
+
+void map(Activation activation, const float* x, float* out, Index count) {
+  if (activation.function != Function::identity) {
+    HWY_DYNAMIC_DISPATCH(map)(activation, x, out, count);
+  } else if (x != out) {
+    std::copy_n(x, count, out);
+  }
+}
+
+}  // namespace geodesica::kernels
+#endif

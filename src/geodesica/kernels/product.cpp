@@ -1,0 +1,136 @@
+#include "geodesica/kernels/product.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "geodesica/kernels/product.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace geodesica::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+
+constexpr Index lanes = hn::MaxLanes(Floats());
+// A tile's sums fill three quarters of the registers, of which AVX-512 and NEON have 32 and the others 16.
+constexpr int tile_rows = 6;
+constexpr int tile_vectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+struct Tile {
+  const float* left;
+  Index left_stride;
+  const float* panel;
+  Index depth;
+  float* out;
+  Index out_stride;
+  Index columns;
+  const float* upcoming;  ///< One cache line from here on is fetched for each step in depth.
+};
+
+template <int Rows, int Vectors>
+HWY_NOINLINE void multiply_tile(const Tile& tile) {
+  const Floats d;
+  hn::Vec<Floats> sums[Rows][Vectors];
+  const float* panel = tile.panel;
+#pragma GCC unroll 8
+  for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::Load(d, panel + v * lanes);
+  }
+#pragma GCC unroll 2
+  for (Index k = 0; k < tile.depth; ++k) {
+    panel += Vectors * lanes;
+    __builtin_prefetch(tile.upcoming + k * line_floats, 0, 2);
+    hn::Vec<Floats> weights[Vectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) weights[v] = hn::Load(d, panel + v * lanes);
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+      const auto x = hn::Set(d, tile.left[r * tile.left_stride + k]);
+#pragma GCC unroll 4
+      for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
+    }
+  }
+  float* const out = tile.out;
+  const Index stride = tile.out_stride;
+  const Index last = tile.columns - (Vectors - 1) * lanes;
+#pragma GCC unroll 8
+  for (int r = 0; r < Rows; ++r) {
+#pragma GCC unroll 4
+    for (int v = 0; v < Vectors; ++v) {
+      if (v + 1 < Vectors || last == lanes) {
+        hn::StoreU(sums[r][v], d, out + r * stride + v * lanes);
+      } else {
+        hn::BlendedStore(sums[r][v], hn::FirstN(d, last), d, out + r * stride + v * lanes);
+      }
+    }
+  }
+}
+
+template <int Rows = tile_rows, int Vectors = tile_vectors>
+HWY_INLINE void multiply_any_tile(const Tile& tile, Index rows, Index vectors) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return multiply_any_tile<Rows - 1, Vectors>(tile, rows, vectors);
+  }
+  if constexpr (Vectors > 1) {
+    if (vectors < Vectors) return multiply_any_tile<Rows, Vectors - 1>(tile, rows, vectors);
+  }
+  multiply_tile<Rows, Vectors>(tile);
+}
+
+void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
+          const float* bias, float* panels) {
+  for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
+    const Index columns = std::min(tile_vectors * lanes, std::ssize(column_offsets) - first);
+    const Index width = ceil_div(columns, lanes) * lanes;
+    for (Index n = 0; n < width; ++n) *panels++ = bias != nullptr && n < columns ? bias[first + n] : 0;
+    for (const Index row : row_offsets) {
+      for (Index n = 0; n < columns; ++n) *panels++ = values[row + column_offsets[first + n]];
+      panels = std::fill_n(panels, width - columns, 0.0F);
+    }
+  }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the tiles write through `out`.
+void multiply(const float* left, Index left_stride, Index rows, const float* panel, Index depth, Index columns,
+              float* out, Index out_stride) {
+  for (Index first = 0; first < columns; first += tile_vectors * lanes) {
+    const Index width = std::min(tile_vectors * lanes, columns - first);
+    const Index vectors = ceil_div(width, lanes);
+    const Index panel_size = (depth + 1) * vectors * lanes;
+    for (Index row = 0; row < rows; row += tile_rows) {
+      // The first tiles of a panel bring the next one into the second-level cache.
+      const Index ahead = row / tile_rows * depth * line_floats;
+      const float* upcoming = ahead < panel_size && first + width < columns ? panel + panel_size + ahead : panel;
+      multiply_any_tile({left + row * left_stride, left_stride, panel, depth, out + row * out_stride + first,
+                         out_stride, width, upcoming},
+                        rows - row, vectors);
+    }
+    panel += panel_size;
+  }
+}
+
+}  // namespace geodesica::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace geodesica::kernels {
+
+HWY_EXPORT(pack);
+HWY_EXPORT(multiply);
+
+PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offsets,
+                           std::span<const Index> column_offsets, const float* bias)
+    : depth_(std::ssize(row_offsets)),
+      columns_(std::ssize(column_offsets)),
+      panels_((depth_ + 1) * ceil_div(columns_, line_floats) * line_floats) {
+  HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
+}
+
+void PackedMatrix::multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const {
+  HWY_DYNAMIC_DISPATCH(multiply)(left, left_stride, rows, panels_.data(), depth_, columns_, out, out_stride);
+}
+
+}  // namespace geodesica::kernels
+#endif

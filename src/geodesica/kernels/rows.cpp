@@ -1,0 +1,143 @@
+#include "geodesica/kernels/rows.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "geodesica/kernels/rows.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace geodesica::kernels::HWY_NAMESPACE {
+namespace {
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::ScalableTag<float> wide;
+constexpr hn::CappedTag<float, 1> single;
+constexpr Index lanes = hn::MaxLanes(wide);
+
+/// Calls `step(tag, i)` on whole vectors, then on single floats.
+template <class Step>
+HWY_INLINE void for_each_vector(Index count, const Step& step) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) step(wide, i);
+  for (; i < count; ++i) step(single, i);
+}
+
+template <class Term>
+HWY_INLINE double sum_terms(Index count, const Term& term) {
+  double total = 0;
+  Index i = 0;
+  while (i + lanes <= count) {
+    auto even = hn::Zero(wide);
+    auto odd = hn::Zero(wide);
+    const Index end = std::min(count, i + 64 * lanes);
+    for (; i + 2 * lanes <= end; i += 2 * lanes) {
+      even += term(wide, i);
+      odd += term(wide, i + lanes);
+    }
+    for (; i + lanes <= end; i += lanes) even += term(wide, i);
+    total += hn::GetLane(hn::SumOfLanes(wide, even + odd));
+  }
+  for (; i < count; ++i) total += hn::GetLane(term(single, i));
+  return total;
+}
+
+}  // namespace
+
+double squared_distance(const float* a, const float* b, Index count) {
+  return sum_terms(count, [&](auto d, Index i) HWY_ATTR {
+    const auto step = hn::LoadU(d, a + i) - hn::LoadU(d, b + i);
+    return step * step;
+  });
+}
+
+double dot(const float* a, const float* b, Index count) {
+  return sum_terms(count, [&](auto d, Index i) HWY_ATTR { return hn::LoadU(d, a + i) * hn::LoadU(d, b + i); });
+}
+
+void sum_rows(const float* x, Index rows, Index count, float* out) {
+  for (Index row = 0; row < rows; ++row, x += count) {
+    out[row] = static_cast<float>(sum_terms(count, [&](auto d, Index i) HWY_ATTR { return hn::LoadU(d, x + i); }));
+  }
+}
+
+void spring_force(const float* before, const float* y, const float* after, float p, float q, float* out, Index count) {
+  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+    const auto here = hn::LoadU(d, y + i);
+    const auto back = hn::Set(d, p) * (here - hn::LoadU(d, before + i));
+    hn::StoreU(hn::MulAdd(hn::Set(d, q), here - hn::LoadU(d, after + i), back), d, out + i);
+  });
+}
+
+void add_scaled(float weight, const float* x, float* out, Index count) {
+  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+    hn::StoreU(hn::MulAdd(hn::Set(d, weight), hn::LoadU(d, x + i), hn::LoadU(d, out + i)), d, out + i);
+  });
+}
+
+void copy_runs(std::span<const Run> runs, const float* from, float* to) {
+  for (const Run run : runs) {
+    for_each_vector(run.count, [=](auto d, Index i) HWY_ATTR {
+      hn::StoreU(run.from < 0 ? hn::Zero(d) : hn::LoadU(d, from + run.from + i), d, to + run.to + i);
+    });
+  }
+}
+
+void add_runs(std::span<const Run> runs, const float* from, float* to) {
+  for (const Run run : runs) {
+    for_each_vector(run.count, [=](auto d, Index i) HWY_ATTR {
+      hn::StoreU(hn::LoadU(d, from + run.from + i) + hn::LoadU(d, to + run.to + i), d, to + run.to + i);
+    });
+  }
+}
+
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to, bool accumulate) {
+  for_each_vector(std::ssize(offsets), [=](auto d, Index i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(d)> integers;
+    const auto at = hn::LoadU(integers, offsets.data() + i);
+    const auto value = hn::IfThenZeroElse(hn::RebindMask(d, at < hn::Zero(integers)),
+                                          hn::GatherIndex(d, from, hn::Max(at, hn::Zero(integers))));
+    hn::StoreU(accumulate ? value + hn::LoadU(d, to + i) : value, d, to + i);
+  });
+}
+
+}  // namespace geodesica::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace geodesica::kernels {
+
+HWY_EXPORT(squared_distance);
+HWY_EXPORT(dot);
+HWY_EXPORT(sum_rows);
+HWY_EXPORT(spring_force);
+HWY_EXPORT(add_scaled);
+HWY_EXPORT(copy_runs);
+HWY_EXPORT(add_runs);
+HWY_EXPORT(gather);
+
+double squared_distance(const float* a, const float* b, Index count) {
+  return HWY_DYNAMIC_DISPATCH(squared_distance)(a, b, count);
+}
+double dot(const float* a, const float* b, Index count) { return HWY_DYNAMIC_DISPATCH(dot)(a, b, count); }
+void sum_rows(const float* x, Index rows, Index count, float* out) {
+  HWY_DYNAMIC_DISPATCH(sum_rows)(x, rows, count, out);
+}
+void spring_force(const float* before, const float* y, const float* after, float p, float q, float* out, Index count) {
+  HWY_DYNAMIC_DISPATCH(spring_force)(before, y, after, p, q, out, count);
+}
+void add_scaled(float weight, const float* x, float* out, Index count) {
+  HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count);
+}
+void copy_runs(std::span<const Run> runs, const float* from, float* to) {
+  HWY_DYNAMIC_DISPATCH(copy_runs)(runs, from, to);
+}
+void add_runs(std::span<const Run> runs, const float* from, float* to) {
+  HWY_DYNAMIC_DISPATCH(add_runs)(runs, from, to);
+}
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to, bool accumulate) {
+  HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to, accumulate);
+}
+
+}  // namespace geodesica::kernels
+#endif
