@@ -1,0 +1,95 @@
+#include "geodesica/io/array_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/cells.h"
+#include "geodesica/io/npy.h"
+#include "geodesica/io/numbers.h"
+#include "geodesica/io/table.h"
+
+namespace geodesica::io {
+namespace {
+
+bool holds_npy(const Path& path, std::string_view bytes) { return is_npy(bytes) || extension(path) == ".npy"; }
+
+Array finite_npy(std::string_view bytes) {
+  Array array = parse_npy<double>(bytes);
+  if (array.values.empty()) throw InputError("the array {} is empty; give at least one row", to_string(array.shape));
+  const auto bad = std::ranges::find_if(array.values, [](double value) { return !std::isfinite(value); });
+  if (bad != array.values.end()) {
+    Shape place = row_major_strides(array.shape);
+    for (size_t i = 0; i < place.size(); ++i) place[i] = (bad - array.values.begin()) / place[i] % array.shape[i];
+    throw InputError("the value at [{}] is {}; remove that row or replace the value", fmt::join(place, ", "),
+                     std::isnan(*bad) ? "NaN" : "infinite");
+  }
+  return array;
+}
+
+/// The separator of a text format, or 0 for .npy.
+char separator_for(const Path& path) {
+  const std::string kind = extension(path);
+  if (kind == ".npy") return 0;
+  if (kind == ".csv") return ',';
+  if (kind == ".tsv") return '\t';
+  if (kind == ".txt") return ' ';
+  throw InputError("{}: unknown kind of output; end the name with .npy, .csv, .tsv or .txt", path.string());
+}
+
+}  // namespace
+
+Array read_array(const Path& path) {
+  return with_place(path.string(), [&] {
+    const std::string bytes = read_file(path);
+    return holds_npy(path, bytes) ? finite_npy(bytes) : parse_table(bytes);
+  });
+}
+
+std::vector<std::string> read_labels(const Path& path, Index count) {
+  return with_place(path.string(), [&] {
+    const std::string bytes = read_file(path);
+    std::vector<std::string> labels;
+    if (holds_npy(path, bytes)) {
+      const Array array = finite_npy(bytes);
+      if (std::ssize(array.values) != count) {
+        throw InputError("shape {}, but {} labels are needed; give one for each point", to_string(array.shape), count);
+      }
+      for (const double value : array.values) labels.push_back(fmt::format("{}", value));
+      return labels;
+    }
+    labels = parse_labels(bytes, count);
+    // numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
+    for (std::string& label : labels) {
+      const auto number = label.find('.') != std::string::npos ? parse_number(label) : std::nullopt;
+      if (number && *number == std::floor(*number)) label = fmt::format("{}", *number);
+    }
+    return labels;
+  });
+}
+
+template <class T>
+void write_array(const Path& path, const BasicArray<T>& array) {
+  const char separator = separator_for(path);
+  if (separator == 0) {
+    return write_file(path, {npy_header(array.shape, sizeof(T) == 4 ? "<f4" : "<f8"), as_bytes(array.values)});
+  }
+  const Index columns = array.shape.empty() ? 1 : element_count(std::span(array.shape).subspan(1));
+  std::string text;
+  for (Index i = 0; i < std::ssize(array.values); ++i) {
+    fmt::format_to(std::back_inserter(text), "{:#}{}", array.values[i], (i + 1) % columns == 0 ? '\n' : separator);
+  }
+  write_file(path, {text});
+}
+
+template void write_array(const Path&, const Array&);
+template void write_array(const Path&, const FloatArray&);
+
+void require_array_output(const Path& path) {
+  separator_for(path);
+  require_parent_folder(path);
+}
+
+}  // namespace geodesica::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "geodesica/core/array.h"
+#include "geodesica/io/file.h"
+
+namespace geodesica::io {
+
+/// A .npy file or a text table, told apart by content. Throws InputError, with the file's name, for anything
+/// unreadable, empty or not finite.
+[[nodiscard]] Array read_array(const Path& path);
+
+/// One label for each of `count` points, as text, from a .npy file of numbers or a text table.
+[[nodiscard]] std::vector<std::string> read_labels(const Path& path, Index count);
+
+/// Writes .npy, or for .csv, .tsv and .txt a table with one line for each entry of the first axis.
+template <class T>
+void write_array(const Path& path, const BasicArray<T>& array);
+
+/// Throws what `write_array` would for this name, so that no long work is wasted.
+void require_array_output(const Path& path);
+
+}  // namespace geodesica::io

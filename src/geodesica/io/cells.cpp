@@ -1,0 +1,72 @@
+#include "geodesica/io/cells.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "geodesica/core/error.h"
+
+namespace geodesica::io {
+
+void RecordReader::skip_blanks() {
+  while (!text_.empty() && (text_[0] == ' ' || (text_[0] == '\t' && separator_ != '\t'))) text_.remove_prefix(1);
+}
+
+std::string RecordReader::read_cell() {
+  std::string cell;
+  skip_blanks();
+  while (text_.starts_with('"')) {
+    const size_t end = text_.find('"', 1);
+    if (end == std::string_view::npos) throw InputError("line {}: a quote is never closed; close or remove it", line_);
+    line_ += std::ranges::count(text_.substr(0, end), '\n');
+    cell += text_.substr(1, end - 1);
+    text_.remove_prefix(end + 1);
+    if (text_.starts_with('"')) cell += '"';
+  }
+  while (!at_line_end() && text_[0] != separator_ && (separator_ != ' ' || text_[0] != '\t')) {
+    cell += text_[0];
+    text_.remove_prefix(1);
+  }
+  cell.erase(cell.find_last_not_of(" \t") + 1);
+  return cell;
+}
+
+bool RecordReader::next(Record& record) {
+  while (!text_.empty()) {
+    record.line = line_;
+    record.cells.clear();
+    skip_blanks();
+    record.comment = text_.starts_with('#');
+    if (record.comment) text_.remove_prefix(1);
+    while (true) {
+      record.cells.push_back(read_cell());
+      if (separator_ == ' ') skip_blanks();
+      if (at_line_end()) break;
+      if (separator_ != ' ') text_.remove_prefix(1);
+    }
+    if (!text_.empty()) text_.remove_prefix(text_.starts_with("\r\n") ? 2 : 1);
+    ++line_;
+    if (!std::ranges::all_of(record.cells, &std::string::empty)) return true;
+  }
+  return false;
+}
+
+std::optional<double> parse_number(std::string_view cell, bool decimal_comma) {
+  if (decimal_comma && cell.find(',') != std::string_view::npos) {
+    std::string pointed(cell);
+    std::ranges::replace(pointed, ',', '.');
+    return parse_number(pointed);
+  }
+  if (cell.starts_with('+')) cell.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  return error == std::errc() && end == cell.data() + cell.size() ? std::optional(value) : std::nullopt;
+}
+
+std::string csv_text(std::string_view text) {
+  std::string cell;
+  if (text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)) cell += '\'';
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\"\t\r\n#") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+}  // namespace geodesica::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::io {
+
+struct Record {
+  Index line;  ///< From 1.
+  std::vector<std::string> cells;
+  bool comment = false;  ///< The line began with '#', which is left out of the cells.
+};
+
+/// Reads delimited text one record at a time. Quotes follow RFC 4180, cells are trimmed, and empty rows are skipped.
+class RecordReader {
+ public:
+  /// A space as `separator` stands for any run of blanks.
+  RecordReader(std::string_view text, char separator) : text_(text), separator_(separator) {}
+
+  /// False at the end. Throws InputError for a quote that is never closed.
+  bool next(Record& record);
+
+ private:
+  std::string read_cell();
+  void skip_blanks();
+  [[nodiscard]] bool at_line_end() const { return text_.empty() || text_[0] == '\n' || text_[0] == '\r'; }
+
+  std::string_view text_;
+  char separator_;
+  Index line_ = 1;
+};
+
+/// The number that the whole cell spells, with '.' or, if `decimal_comma`, ',' as its decimal mark.
+[[nodiscard]] std::optional<double> parse_number(std::string_view cell, bool decimal_comma = false);
+
+/// Text as one CSV cell that a spreadsheet shows as text and never runs as a formula.
+[[nodiscard]] std::string csv_text(std::string_view text);
+
+}  // namespace geodesica::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace geodesica::io {
+
+using Path = std::filesystem::path;
+
+/// The whole file. Throws InputError, without the file's name, if it cannot be read.
+[[nodiscard]] std::string read_file(const Path& path);
+
+/// Writes the parts under a temporary name and renames it, so that an older file survives any failure.
+void write_file(const Path& path, std::initializer_list<std::string_view> parts);
+
+/// Lets `fill` write a temporary folder, then swaps it in. An existing folder is replaced only if it is empty or
+/// `is_ours` accepts it; files in it that `owned` does not name are carried over.
+void write_folder(const Path& path, const std::function<bool(const Path&)>& is_ours,
+                  std::initializer_list<std::string_view> owned, const std::function<void(const Path&)>& fill);
+
+/// Throws InputError unless the folder that would hold `path` exists. Call it before long work.
+void require_parent_folder(const Path& path);
+
+/// In lower case, with its dot.
+[[nodiscard]] std::string extension(const Path& path);
+
+}  // namespace geodesica::io

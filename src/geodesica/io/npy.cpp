@@ -1,0 +1,92 @@
+#include "geodesica/io/npy.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/numbers.h"
+
+namespace geodesica::io {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr size_t max_axes = 32;
+
+[[noreturn]] void damaged() { throw InputError("the .npy header is cut short or damaged; save the array again"); }
+
+/// The header's text from the value of `key` on.
+std::string_view field(std::string_view header, std::string_view key) {
+  const size_t at = header.find(key);
+  const size_t start = at == std::string_view::npos ? at : header.find_first_not_of("'\": ", at + key.size());
+  if (start == std::string_view::npos) damaged();
+  return header.substr(start);
+}
+
+NumberType parse_type(std::string_view text) {
+  using enum NumberType::Kind;
+  const std::string_view name = text.substr(0, text.find_first_of("'\""));
+  NumberType type{real, 0, name.starts_with('>')};
+  if (name.size() > 2) std::from_chars(name.data() + 2, name.data() + name.size(), type.bytes);
+  if (type.bytes <= 0 || type.bytes > 16 || std::string_view("fiub").find(name[1]) == std::string_view::npos) {
+    throw InputError("the array holds text, objects, records or complex values; save it with .astype('float32')");
+  }
+  if (name[1] != 'f') type.kind = name[1] == 'i' ? signed_integer : unsigned_integer;
+  return type;
+}
+
+Shape parse_shape(std::string_view text) {
+  if (!text.starts_with('(') || text.find(')') == std::string_view::npos) damaged();
+  Shape shape;
+  for (size_t at = 1; text[at = text.find_first_not_of(", L", at)] != ')';) {
+    const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
+    if (error != std::errc() || shape.size() > max_axes) damaged();
+    at = end - text.data();
+  }
+  return shape;
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
+
+template <class T>
+BasicArray<T> parse_npy(std::string_view bytes) {
+  if (!is_npy(bytes)) throw InputError("this is not a NumPy .npy file; write it with numpy.save");
+  if (bytes.size() < 12) damaged();
+  const Index width = bytes[6] == 1 ? 2 : 4;
+  const auto header_size =
+      static_cast<size_t>(decode_numbers<double>(bytes.substr(8, width), {NumberType::Kind::unsigned_integer, width})[0]);
+  bytes.remove_prefix(8 + width);
+  if (bytes.size() < header_size) damaged();
+  const std::string_view header = bytes.substr(0, header_size);
+  bytes.remove_prefix(header_size);
+
+  const NumberType type = parse_type(field(header, "descr"));
+  BasicArray<T> array{parse_shape(field(header, "shape"))};
+  const Index needed = element_count(array.shape) * type.bytes;
+  if (std::ssize(bytes) < needed) {
+    throw InputError("the file is cut short: shape {} needs {} bytes, and {} are there; copy or save it again",
+                     to_string(array.shape), needed, bytes.size());
+  }
+  array.values = decode_numbers<T>(bytes.substr(0, needed), type);
+  if (field(header, "fortran_order").starts_with("True")) {
+    Shape strides = row_major_strides(Shape(array.shape.rbegin(), array.shape.rend()));
+    std::ranges::reverse(strides);
+    const std::vector<T> stored = array.values;
+    std::ranges::transform(strided_offsets(array.shape, strides), array.values.begin(),
+                           [&](Index offset) { return stored[offset]; });
+  }
+  return array;
+}
+
+template Array parse_npy(std::string_view);
+template FloatArray parse_npy(std::string_view);
+
+std::string npy_header(const Shape& shape, std::string_view descriptor) {
+  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descriptor, to_string(shape));
+  text.resize(ceil_div(std::ssize(text) + 11, 64) * 64 - 11, ' ');
+  text += '\n';
+  return std::string(magic) + std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;
+}
+
+}  // namespace geodesica::io

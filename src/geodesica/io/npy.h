@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::io {
+
+[[nodiscard]] bool is_npy(std::string_view bytes);
+
+/// Any float, integer or boolean type, in either byte order and either memory order.
+template <class T>
+[[nodiscard]] BasicArray<T> parse_npy(std::string_view bytes);
+
+/// What precedes the row-major values of an array whose NumPy type is `descriptor`, such as "<f8".
+[[nodiscard]] std::string npy_header(const Shape& shape, std::string_view descriptor);
+
+}  // namespace geodesica::io

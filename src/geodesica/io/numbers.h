@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::io {
+
+/// How a binary file stores one number.
+struct NumberType {
+  enum class Kind : std::uint8_t { real, brain_float, signed_integer, unsigned_integer };
+  Kind kind;
+  Index bytes;
+  bool big_endian = false;
+};
+
+/// All numbers in `bytes`, as float or double. Throws InputError for a size that the kind does not have.
+template <class T>
+[[nodiscard]] std::vector<T> decode_numbers(std::string_view bytes, NumberType type);
+
+template <class T>
+[[nodiscard]] std::string_view as_bytes(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+}  // namespace geodesica::io

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::io {
+
+/// A text table of numbers as (rows, columns). docs/files.md lists the forms that are understood.
+[[nodiscard]] Array parse_table(std::string_view text);
+
+/// A text table with one label a row. It has a header exactly if it has `count` + 1 rows.
+[[nodiscard]] std::vector<std::string> parse_labels(std::string_view text, Index count);
+
+}  // namespace geodesica::io
