@@ -1,0 +1,182 @@
+#include "geodesica/latent/import.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/file.h"
+#include "geodesica/net/onnx/model.h"
+
+namespace geodesica {
+namespace {
+
+using onnx::Port;
+
+std::string names_of(const std::vector<Port>& ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), [](const Port& port) { return "'" + port.name + "'"; });
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+bool has_port(const std::vector<Port>& ports, const std::string& name) {
+  return std::ranges::count(ports, name, &Port::name) > 0;
+}
+
+Port find_port(const std::vector<Port>& ports, const std::string& name, std::string_view kind) {
+  const auto found = std::ranges::find(ports, name, &Port::name);
+  if (found == ports.end()) throw InputError("there is no {} '{}'; choose among {}", kind, name, names_of(ports));
+  return *found;
+}
+
+/// Appends nodes and weights under fresh names.
+class Splice {
+ public:
+  explicit Splice(onnx::Graph& graph) : graph_(graph) {}
+
+  std::string node(std::string op, std::vector<std::string> inputs, std::vector<onnx::Attribute> attributes = {}) {
+    return nodes_.emplace_back(onnx::Node{std::move(op), std::move(inputs), {fresh()}, std::move(attributes)}).outputs[0];
+  }
+  std::string integers(const Shape& values) { return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), values)).name; }
+  std::string reals(const Shape& shape, const std::vector<float>& values) {
+    return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), shape, values)).name;
+  }
+  std::string cast(const std::string& value, onnx::Type type) {
+    return node("Cast", {value}, {{.name = "to", .kind = onnx::Attribute::Kind::integer, .integers = {static_cast<Index>(type)}}});
+  }
+  /// Names the last node's output.
+  void finish(const std::string& name) { nodes_.back().outputs = {name}; }
+  void insert(bool at_front) {
+    graph_.nodes.insert(at_front ? graph_.nodes.begin() : graph_.nodes.end(), nodes_.begin(), nodes_.end());
+    nodes_.clear();
+  }
+
+  /// The counts make it differ from the names of an earlier import.
+  std::string fresh() { return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++); }
+
+ private:
+  onnx::Graph& graph_;
+  std::vector<onnx::Node> nodes_;
+  int next_ = 0;
+};
+
+/// Keeps the mean and the spread as the graph's outputs, in that order.
+void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
+  std::vector<std::string> spreads{options.std, options.variance, options.log_variance};
+  std::erase(spreads, "");
+  if (spreads.size() > 1) throw InputError("give only one of --std, --variance and --log-variance");
+  std::vector<Port> rest = graph.outputs;
+  if (spreads.empty() && options.mean != "std" && rest.size() > 1 && has_port(rest, "std")) spreads = {"std"};
+  std::erase_if(rest, [&](const Port& port) { return std::ranges::count(spreads, port.name) > 0; });
+  // An unnamed output may be a spread, and leaving that out would change the geometry without a word.
+  if (options.mean.empty() && rest.size() != 1 && (spreads.empty() || !has_port(rest, "mean"))) {
+    throw InputError("the outputs are {}; name the mean with --mean, and a spread with --std, --variance or --log-variance",
+                     names_of(graph.outputs));
+  }
+  const std::string mean = !options.mean.empty() ? options.mean : rest.size() == 1 ? rest[0].name : "mean";
+  std::vector<Port> chosen{find_port(graph.outputs, mean, "output")};
+  if (!spreads.empty()) chosen.push_back(find_port(graph.outputs, spreads[0], "output"));
+  graph.outputs = chosen;
+}
+
+Port choose_latent(const std::vector<Port>& inputs, const ImportOptions& options) {
+  for (const auto& [name, values] : options.fixed) find_port(inputs, name, "input");
+  std::vector<Port> free = inputs;
+  std::erase_if(free, [&](const Port& port) { return options.fixed.contains(port.name); });
+  if (!options.latent.empty()) return find_port(free, options.latent, "free input");
+  if (free.size() == 1) return free[0];
+  if (has_port(free, "z")) return find_port(free, "z", "input");
+  throw InputError("the inputs are {}; name the code with --latent, and give each other with --fix NAME=VALUES",
+                   names_of(inputs));
+}
+
+/// The port for `z`, and the nodes that turn it into the model's own input.
+Port feed_latent(Splice& splice, const Port& latent, Index dim) {
+  Shape shape = latent.shape.value_or(Shape{-1, -1});
+  if (shape.empty()) shape = {1};
+  const bool batched = shape.size() > 1;
+  const auto free = std::find(shape.begin() + (batched ? 1 : 0), shape.end(), -1);
+  if (free != shape.end()) {
+    if (dim == 0 || std::count(free, shape.end(), -1) > 1) {
+      throw InputError("input '{}' has no fixed size; give --codes, or export with only the batch axis free", latent.name);
+    }
+    *free = 1;
+    *free = dim / element_count(std::span(shape).subspan(batched ? 1 : 0));
+  }
+  Port z{"z", onnx::Type::float32, Shape{batched ? shape[0] : 1, element_count(std::span(shape).subspan(batched ? 1 : 0))}};
+  if (batched) shape[0] = -1;
+  splice.cast(splice.node("Reshape", {"z", splice.integers(shape)}), latent.type);
+  splice.finish(latent.name);
+  return z;
+}
+
+void feed_fixed(Splice& splice, const Port& port, const std::vector<double>& given, Index batch) {
+  Shape shape = port.shape.value_or(Shape{batch, -1});
+  const bool batched = !shape.empty() && shape[0] == batch;
+  if (batched) shape[0] = 1;
+  std::ranges::replace(shape, -1, std::ssize(given));
+  const Index size = element_count(shape);
+  if (std::ssize(given) != size && given.size() != 1) {
+    throw InputError("input '{}' takes {} value(s) for each row, but --fix gives {}", port.name, size, given.size());
+  }
+  std::vector<float> values(given.begin(), given.end());
+  values.resize(size, values[0]);
+  std::string value = splice.reals(shape, values);
+  if (batched) {
+    const std::string rows = splice.node("Gather", {splice.node("Shape", {"z"}), splice.integers({0})});
+    const onnx::Attribute first_axis{.name = "axis", .kind = onnx::Attribute::Kind::integer, .integers = {0}};
+    const std::string rest = splice.integers(Shape(shape.begin() + 1, shape.end()));
+    value = splice.node("Expand", {value, splice.node("Concat", {rows, rest}, {first_axis})});
+  }
+  splice.cast(value, port.type);
+  splice.finish(port.name);
+}
+
+void adapt(onnx::Model& model, const ImportOptions& options) {
+  onnx::Graph& graph = model.graph;
+  choose_outputs(graph, options);
+  Port latent = choose_latent(graph.inputs, options);
+  onnx::prune(graph);
+  if (!has_port(graph.inputs, latent.name)) {
+    throw InputError("the outputs do not depend on '{}'; name the code with --latent", latent.name);
+  }
+  const std::vector<Port> inputs = graph.inputs;
+  const Index latent_index = std::ranges::find(inputs, latent.name, &Port::name) - inputs.begin();
+  Splice splice(graph);
+  for (const std::string name : {"z", "mean", "std"}) onnx::rename(graph, name, splice.fresh() + "/" + name);
+
+  const Port z = feed_latent(splice, graph.inputs[latent_index], options.dim);
+  const Index batch = z.shape.value_or(Shape{-1})[0];
+  for (Index i = 0; i < std::ssize(inputs); ++i) {
+    if (i == latent_index) continue;
+    const auto given = options.fixed.find(inputs[i].name);
+    if (given == options.fixed.end() || given->second.empty()) {
+      throw InputError("input '{0}' has no value; give one with --fix {0}=VALUES", inputs[i].name);
+    }
+    feed_fixed(splice, graph.inputs[i], given->second, batch);
+  }
+  graph.inputs = {z};
+  splice.insert(true);
+
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const std::string value = splice.cast(graph.outputs[i].name, onnx::Type::float32);
+    if (i == 1 && !options.variance.empty()) splice.node("Sqrt", {value});
+    if (i == 1 && !options.log_variance.empty()) splice.node("Exp", {splice.node("Mul", {value, splice.reals({}, {0.5F})})});
+    graph.outputs[i].name = i == 0 ? "mean" : "std";
+    graph.outputs[i].type = onnx::Type::float32;
+    splice.finish(graph.outputs[i].name);
+  }
+  splice.insert(false);
+}
+
+}  // namespace
+
+std::string import_decoder(const std::filesystem::path& path, const ImportOptions& options) {
+  return with_place(path.string(), [&] {
+    onnx::Model model = onnx::parse_model(io::read_file(path), path.parent_path());
+    adapt(model, options);
+    return onnx::serialize(model);
+  });
+}
+
+}  // namespace geodesica

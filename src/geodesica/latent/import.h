@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica {
+
+/// Names the parts of a model. Empty names are inferred where there is only one reading.
+struct ImportOptions {
+  std::string latent;  ///< The input that holds the code.
+  /// A value for each other input: one number, or as many as the input has for one row.
+  std::map<std::string, std::vector<double>> fixed;
+  std::string mean;  ///< The output that holds the mean.
+  std::string std;   ///< At most one of these three names an output.
+  std::string variance;
+  std::string log_variance;
+  Index dim = 0;  ///< The latent dimension; needed only if the model leaves it free.
+};
+
+/// The bytes of a self-contained ONNX model with the input `z` (n, d) and the float32 outputs `mean` and perhaps `std`.
+[[nodiscard]] std::string import_decoder(const std::filesystem::path& path, const ImportOptions& options = {});
+
+}  // namespace geodesica

@@ -1,0 +1,97 @@
+#include <cmath>
+#include <numeric>
+
+#include "geodesica/core/error.h"
+#include "geodesica/net/ops.h"
+
+namespace geodesica::net {
+
+Value mean(const Value& x, const Axes& axes) {
+  const Value total = sum(x, axes);
+  return total * scalar(static_cast<double>(total->size) / static_cast<double>(x->size));
+}
+
+Value minimum(const Value& a, const Value& b) { return -combine(Arithmetic::maximum, -a, -b); }
+
+Value where(const Value& condition, const Value& a, const Value& b) {
+  return gate(a, condition) + gate(b, scalar(1) - condition);
+}
+
+Value power(const Value& x, const Value& exponent) {
+  if (exponent->constant && exponent->size == 1) {
+    const float p = exponent->constant->front();
+    const Value base = with_rank(x, exponent->rank());
+    if (p == 0) return filled(base->shape, 1);
+    if (p == 0.5F) return map(Function::sqrt, base);
+    if (p < 0) return map(Function::reciprocal, power(base, scalar(-p)));
+    if (p == 1) return base;
+    if (p == std::floor(p)) {
+      const Value half = power(base, scalar(std::floor(p / 2)));
+      return std::fmod(p, 2) == 0 ? half * half : half * half * base;
+    }
+  }
+  if (x->constant && exponent->constant) {
+    const Shape shape = broadcast_shapes(x->shape, exponent->shape);
+    std::vector<float> values = *broadcast(x, shape)->constant;
+    const Value exponents = broadcast(exponent, shape);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = std::pow(values[i], (*exponents->constant)[i]);
+    return constant(shape, std::move(values));
+  }
+  return map(Function::exp, map(Function::log, x) * exponent);
+}
+
+Value softmax(const Value& x, const Axes& axes) {
+  const Value odds = map(Function::exp, x - detach(max(x, axes)));
+  return odds * map(Function::reciprocal, sum(odds, axes));
+}
+
+Value log_sum_exp(const Value& x, const Axes& axes) {
+  const Value top = detach(max(x, axes));
+  return map(Function::log, sum(map(Function::exp, x - top), axes)) + top;
+}
+
+Value standardize(const Value& x, const Axes& axes, float epsilon) {
+  const Value centered = x - mean(x, axes);
+  return centered * map(Function::reciprocal_sqrt, mean(centered * centered, axes) + scalar(epsilon));
+}
+
+Value take(const Value& x, Index axis, const std::vector<Index>& indices) {
+  std::vector<Tap> taps(indices.size());
+  for (Index i = 0; i < std::ssize(indices); ++i) taps[i] = {i, indices[i]};
+  return resample(x, axis, std::ssize(indices), std::move(taps));
+}
+
+Value slice(const Value& x, Index axis, Index first, Index count, Index step) {
+  std::vector<Index> indices = strided_offsets({count}, {step});
+  for (Index& index : indices) index += first;
+  return take(x, axis, indices);
+}
+
+Value concatenate(const Values& parts, Index axis) {
+  Index extent = 0;
+  for (const Value& part : parts) {
+    Shape expected = parts[0]->shape;
+    if (part->rank() > axis) expected[axis] = part->shape[axis];
+    if (part->shape != expected) {
+      throw InputError("cannot join {} and {} on axis {}", to_string(parts[0]->shape), to_string(part->shape), axis);
+    }
+    extent += part->shape[axis];
+  }
+  Value joined;
+  Index first = 0;
+  for (const Value& part : parts) {
+    std::vector<Tap> taps(part->shape[axis]);
+    for (Index i = 0; i < std::ssize(taps); ++i) taps[i] = {first++, i};
+    const Value padded = resample(part, axis, extent, std::move(taps));
+    joined = joined ? joined + padded : padded;
+  }
+  return joined;
+}
+
+Axes axis_range(Index first, Index end) {
+  Axes axes(std::max<Index>(0, end - first));
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+}  // namespace geodesica::net

@@ -1,0 +1,66 @@
+#include "geodesica/net/differentiate.h"
+
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "geodesica/net/operator.h"
+#include "geodesica/net/ops.h"
+
+namespace geodesica::net {
+namespace {
+
+class Derivatives {
+ public:
+  void add(const Value& value, const Value& share) {
+    if (share) sums_[value] = sums_[value] ? sums_[value] + share : share;
+  }
+  [[nodiscard]] Value of(const Value& value) { return sums_[value]; }
+  [[nodiscard]] Values of(Values values) {
+    for (Value& value : values) value = sums_[value] ? sums_[value] : filled(value->shape, 0);
+    return values;
+  }
+
+ private:
+  std::unordered_map<Value, Value> sums_;
+};
+
+}  // namespace
+
+Values jvp(const Graph& graph, const Values& tangents) {
+  Derivatives derivatives;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) derivatives.add(graph.inputs[i], tangents[i]);
+  for (const Value& value : topological_order(graph.outputs)) {
+    for (size_t i = 0; i < value->inputs.size(); ++i) {
+      if (const Value tangent = derivatives.of(value->inputs[i])) derivatives.add(value, value->op->jvp(value, i, tangent));
+    }
+  }
+  return derivatives.of(graph.outputs);
+}
+
+Values vjp(const Graph& graph, const Values& cotangents) {
+  const Values order = topological_order(graph.outputs);
+  std::unordered_set<Value> varies(graph.inputs.begin(), graph.inputs.end());
+  for (const Value& value : order) {
+    if (std::ranges::any_of(value->inputs, [&](const Value& x) { return varies.contains(x); })) varies.insert(value);
+  }
+  Derivatives derivatives;
+  for (size_t i = 0; i < graph.outputs.size(); ++i) derivatives.add(graph.outputs[i], cotangents[i]);
+  for (auto value = order.rbegin(); value != order.rend(); ++value) {
+    const Value cotangent = derivatives.of(*value);
+    for (size_t i = 0; cotangent && i < (*value)->inputs.size(); ++i) {
+      const Value& x = (*value)->inputs[i];
+      if (varies.contains(x)) derivatives.add(x, (*value)->op->vjp(*value, i, cotangent));
+    }
+  }
+  return derivatives.of(graph.inputs);
+}
+
+Values inputs_like(const Values& values) {
+  Values inputs(values.size());
+  std::ranges::transform(values, inputs.begin(), [](const Value& value) { return input(value->shape); });
+  return inputs;
+}
+
+}  // namespace geodesica::net

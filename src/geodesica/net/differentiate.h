@@ -1,0 +1,16 @@
+#pragma once
+
+#include "geodesica/net/graph.h"
+
+namespace geodesica::net {
+
+/// J·tangents: one expression for each output of `graph`, given one tangent for each input.
+[[nodiscard]] Values jvp(const Graph& graph, const Values& tangents);
+
+/// Jᵀ·cotangents: one expression for each input of `graph`, given one cotangent for each output.
+[[nodiscard]] Values vjp(const Graph& graph, const Values& cotangents);
+
+/// New inputs with the shapes of `values`, to serve as tangents or cotangents.
+[[nodiscard]] Values inputs_like(const Values& values);
+
+}  // namespace geodesica::net

@@ -1,0 +1,92 @@
+#pragma once
+
+// The part of an ONNX file that describes a computation. Field meanings follow onnx.proto.
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::onnx {
+
+/// TensorProto.DataType; other values occur too.
+enum class Type : std::uint8_t { float32 = 1, int64 = 7, boolean = 9, float16 = 10, float64 = 11, bfloat16 = 16 };
+
+[[nodiscard]] constexpr bool is_real(Type type) {
+  return type == Type::float32 || type == Type::float16 || type == Type::float64 || type == Type::bfloat16;
+}
+
+struct Tensor {
+  std::string name;
+  Type type = Type::float32;
+  Shape shape;
+  std::string bytes;  ///< Little-endian, wherever the file kept them.
+};
+
+struct Graph;
+
+struct Attribute {
+  enum class Kind : std::uint8_t { real = 1, integer, text, tensor, graph, reals, integers };
+  std::string name;
+  Kind kind{};
+  std::vector<float> reals;  ///< A single value is a list of one.
+  std::vector<Index> integers;
+  std::string text;
+  Tensor tensor;
+  std::vector<Graph> graphs;
+};
+
+struct Node {
+  std::string op;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<Attribute> attributes;
+  std::string name;
+  std::string domain;
+
+  /// "node 'up3' (Resize)"
+  [[nodiscard]] std::string title() const;
+};
+
+/// An input or output of a graph.
+struct Port {
+  std::string name;
+  Type type = Type::float32;
+  std::optional<Shape> shape;  ///< −1 for an extent that is not fixed.
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Tensor> initializers;
+  std::vector<Port> inputs;  ///< Without those that have an initializer.
+  std::vector<Port> outputs;
+};
+
+struct Model {
+  Graph graph;
+  Index opset = 0;
+  Index ir_version = 0;
+};
+
+/// Parses a model. Weights that it keeps in other files are read from `folder`, and from nowhere else.
+[[nodiscard]] Model parse_model(const std::string& bytes, const std::filesystem::path& folder = {});
+
+/// The bytes of a file that holds the whole model.
+[[nodiscard]] std::string serialize(const Model& model);
+
+/// Bytes for one element. Throws InputError for strings, complex numbers and types under 16 bits that are not integers.
+[[nodiscard]] Index element_bytes(Type type);
+[[nodiscard]] std::vector<float> tensor_values(const Tensor& tensor);
+[[nodiscard]] Tensor make_tensor(std::string name, Shape shape, const std::vector<float>& values);
+[[nodiscard]] Tensor make_tensor(std::string name, const std::vector<Index>& values);
+
+/// Removes the nodes, weights and inputs that no output needs.
+void prune(Graph& graph);
+
+/// Gives a value another name wherever it occurs.
+void rename(Graph& graph, const std::string& from, const std::string& to);
+
+}  // namespace geodesica::onnx

@@ -1,0 +1,125 @@
+// Operators that pick, repeat or join entries along an axis.
+
+#include <algorithm>
+
+#include "geodesica/net/onnx/site.h"
+
+namespace geodesica::onnx {
+namespace {
+
+using namespace net;
+
+Index modulo(Index a, Index b) { return (a % b + b) % b; }
+
+Value gather(const Site& s) {
+  const Index axis = s.axis(s.integer("axis", 0));
+  const Shape& index_shape = s.fixed(1)->shape;
+  Shape indices = s.integers("", 1);
+  for (Index& index : indices) index += index < 0 ? s.x()->shape[axis] : 0;
+  Shape shape = s.x()->shape;
+  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
+  return reshape(take(s.x(), axis, indices), shape);
+}
+
+Value slice_axes(const Site& s) {
+  const Shape starts = s.integers("starts", 1);
+  const Shape ends = s.integers("ends", 2);
+  const Axes axes = s.axes(s.integers("axes", 3, axis_range(0, std::ssize(starts))));
+  const Shape steps = s.integers("steps", 4, Shape(starts.size(), 1));
+  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
+      std::ranges::count(steps, 0) > 0) {
+    throw InputError("starts, ends, axes and steps must be equally long, and no step may be 0");
+  }
+  Value x = s.x();
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Index extent = x->shape[axes[i]];
+    const Index back = steps[i] < 0 ? 1 : 0;
+    const auto bound = [&](Index at, Index least) { return std::min(std::max(at < 0 ? at + extent : at, least), extent - back); };
+    const Index start = bound(starts[i], 0);
+    const Index distance = (bound(ends[i], -back) - start) * (1 - 2 * back);
+    x = slice(x, axes[i], start, ceil_div(std::max<Index>(distance, 0), std::abs(steps[i])), steps[i]);
+  }
+  return x;
+}
+
+Values split(const Site& s) {
+  const Index axis = s.axis(s.integer("axis", 0));
+  const Index extent = s.x()->shape[axis];
+  const Index count = std::max<Index>(std::ssize(s.node.outputs), 1);
+  Values parts;
+  Index first = 0;
+  for (const Index size : s.integers("split", 1, Shape(count, ceil_div(extent, count)))) {
+    parts.push_back(slice(s.x(), axis, first, std::min(size, extent - first)));
+    first += size;
+  }
+  return parts;
+}
+
+Value join(const Site& s) {
+  Values parts;
+  for (size_t i = 0; i < std::max<size_t>(s.inputs.size(), 1); ++i) parts.push_back(s.x(i));
+  return concatenate(parts, s.axis(s.integer("axis", 0)));
+}
+
+Value tile(const Site& s) {
+  const Shape repeats = s.integers("", 1);
+  if (std::ssize(repeats) != s.x()->rank()) throw InputError("give one count for each axis");
+  Value x = s.x();
+  for (Index axis = 0; axis < x->rank(); ++axis) x = take(x, axis, strided_offsets({repeats[axis], x->shape[axis]}, {0, 1}));
+  return x;
+}
+
+Value pad_axis(const Value& x, Index axis, Index before, Index after, const std::string& mode) {
+  const Index extent = x->shape[axis];
+  const Index padded = row_size({before + extent + after});
+  std::vector<Tap> taps;
+  for (Index i = 0; i < padded && extent > 0; ++i) {
+    Index at = i - before;
+    if (mode == "edge") at = std::clamp<Index>(at, 0, extent - 1);
+    if (mode == "wrap") at = modulo(at, extent);
+    if (mode == "reflect") at = extent - 1 - std::abs(extent - 1 - modulo(at, std::max<Index>(2 * extent - 2, 1)));
+    if (at >= 0 && at < extent) taps.push_back({i, at});
+  }
+  return resample(x, axis, padded, std::move(taps));
+}
+
+Value pad(const Site& s) {
+  const Axes axes = s.axes(s.integers("", 3, axis_range(0, s.x()->rank())));
+  const Shape pads = s.integers("pads", 1);
+  if (pads.size() != 2 * axes.size()) throw InputError("give two pads for each axis");
+  const std::string mode = s.text("mode", "constant");
+  const auto padded = [&](Value x) {
+    for (size_t i = 0; i < axes.size(); ++i) x = pad_axis(x, axes[i], pads[i], pads[i + axes.size()], mode);
+    return x;
+  };
+  const Value fill = s.optional(2) && s.x(2)->size > 0 ? reshape(s.fixed(2), {}) : scalar(s.real("value", 0));
+  if (fill->constant->front() == 0) return padded(s.x());
+  return padded(s.x()) + gate(fill, scalar(1) - padded(filled(s.x()->shape, 1)));
+}
+
+Value one_hot(const Site& s) {
+  const Index axis = s.axis(s.integer("axis", -1), s.x()->rank() + 1);
+  const Value depth = map(Function::floor, reshape(s.fixed(1), {}));
+  Shape index_shape = s.x()->shape;
+  index_shape.insert(index_shape.begin() + axis, 1);
+  Shape class_shape(index_shape.size(), 1);
+  class_shape[axis] = row_size(s.integers("", 1));
+  const Value indices = reshape(s.x() + gate(depth, -s.x()), index_shape);
+  const Value hot = combine(Arithmetic::equal, indices, reshape(integer_constant(axis_range(0, class_shape[axis])), class_shape));
+  const Value choices = reshape(s.x(2), {2});
+  return where(hot, slice(choices, 0, 1, 1), slice(choices, 0, 0, 1));
+}
+
+}  // namespace
+
+void add_indexing_rules(Rules& rules) {
+  rules.add("Gather", gather);
+  rules.add("Slice", slice_axes);
+  rules.add("Split", split);
+  rules.add("Concat", join);
+  rules.add("Tile", tile);
+  rules.add("Pad", pad);
+  rules.add("OneHot", one_hot);
+}
+
+}  // namespace geodesica::onnx

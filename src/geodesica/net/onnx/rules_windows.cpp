@@ -1,0 +1,157 @@
+// Convolutions and pooling. ONNX puts channels first and the kernels put them last.
+
+#include <algorithm>
+
+#include "geodesica/net/onnx/site.h"
+
+namespace geodesica::onnx {
+namespace {
+
+using namespace net;
+
+struct Sliding {
+  kernels::Window window;
+  Shape end_pads;
+
+  [[nodiscard]] Index reach(size_t axis) const { return (window.taps[axis] - 1) * window.dilations[axis] + 1; }
+};
+
+Shape pixel_extents(const Value& x) {
+  if (x->rank() < 3 || x->size == 0) throw InputError("{} is not (batch, channels, pixels…)", to_string(x->shape));
+  return {x->shape.begin() + 2, x->shape.end()};
+}
+
+Sliding read_sliding(const Site& s, Shape taps) {
+  const Index rank = std::ssize(pixel_extents(s.x()));
+  Shape pads = s.integers_each("pads", 2 * rank, 0);
+  if (s.text("auto_pad", "NOTSET") != "NOTSET") pads.assign(2 * rank, 0);
+  Sliding sliding{{.taps = std::move(taps),
+                   .strides = s.integers_each("strides", rank, 1),
+                   .dilations = s.integers_each("dilations", rank, 1),
+                   .pads = {pads.begin(), pads.begin() + rank},
+                   .groups = s.integer("group", 1)},
+                  {pads.begin() + rank, pads.end()}};
+  const kernels::Window& w = sliding.window;
+  if (std::ssize(w.taps) != rank ||
+      std::min({std::ranges::min(w.taps), std::ranges::min(w.strides), std::ranges::min(w.dilations), w.groups}) < 1) {
+    throw InputError("the kernel, strides, dilations or groups do not fit the input {}", to_string(s.x()->shape));
+  }
+  return sliding;
+}
+
+/// The odd pixel of padding goes to the end for SAME_UPPER, and otherwise to the start.
+void split_padding(const Site& s, Sliding& sliding, size_t axis, Index total) {
+  sliding.window.pads[axis] = s.text("auto_pad", "") == "SAME_UPPER" ? total / 2 : total - total / 2;
+  sliding.end_pads[axis] = total - sliding.window.pads[axis];
+}
+
+/// For an operator that maps a fine image to a coarse one.
+Sliding slide_down(const Site& s, Shape taps) {
+  Sliding sliding = read_sliding(s, std::move(taps));
+  kernels::Window& w = sliding.window;
+  w.fine = pixel_extents(s.x());
+  for (size_t axis = 0; axis < w.fine.size(); ++axis) {
+    const Index stride = w.strides[axis];
+    if (s.text("auto_pad", "").starts_with("SAME")) {
+      const Index covered = (ceil_div(w.fine[axis], stride) - 1) * stride + sliding.reach(axis);
+      split_padding(s, sliding, axis, std::max<Index>(0, covered - w.fine[axis]));
+    }
+    const Index travel = w.fine[axis] + w.pads[axis] + sliding.end_pads[axis] - sliding.reach(axis);
+    if (travel < 0) throw InputError("the kernel is larger than the padded input {}", to_string(s.x()->shape));
+    const bool partial = s.integer("ceil_mode", 0) != 0 && travel % stride != 0 &&
+                         ceil_div(travel, stride) * stride < w.fine[axis] + w.pads[axis];
+    w.coarse.push_back(travel / stride + (partial ? 2 : 1));
+  }
+  return sliding;
+}
+
+Sliding slide_up(const Site& s, Shape taps) {
+  Sliding sliding = read_sliding(s, std::move(taps));
+  kernels::Window& w = sliding.window;
+  w.coarse = pixel_extents(s.x());
+  const Index rank = std::ssize(w.coarse);
+  const Shape extra = s.integers_each("output_padding", rank, 0);
+  const Shape wanted = s.integers("output_shape");
+  for (Index axis = 0; axis < rank; ++axis) {
+    const Index full = (w.coarse[axis] - 1) * w.strides[axis] + sliding.reach(axis) + extra[axis];
+    if (std::ssize(wanted) >= rank) {
+      const Index extent = wanted[wanted.size() - rank + axis];
+      split_padding(s, sliding, axis, std::max<Index>(0, full - extent));
+      w.fine.push_back(extent);
+      continue;
+    }
+    if (s.text("auto_pad", "").starts_with("SAME")) {
+      split_padding(s, sliding, axis, std::max<Index>(0, full - w.coarse[axis] * w.strides[axis]));
+    }
+    w.fine.push_back(full - w.pads[axis] - sliding.end_pads[axis]);
+  }
+  return sliding;
+}
+
+Value convolution(const Site& s, bool transposed) {
+  const Value& weights = s.fixed(1);
+  kernels::Window window = (transposed ? slide_up : slide_down)(s, pixel_extents(weights)).window;
+  window.coarse_channels = weights->shape[0];
+  window.fine_channels = weights->shape[1] * window.groups;
+  Axes channels_last = axis_range(0, s.x()->rank());
+  std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
+  const Value y = convolve(transpose(s.x(), channels_last), window, transposed, weights, s.optional(2) ? s.fixed(2) : nullptr);
+  return transpose(y, inverse_order(channels_last));
+}
+
+/// The pixels under the window at coarse position `i`, leaving out those more than the given margins outside.
+std::vector<Index> covered_pixels(const kernels::Window& w, size_t axis, Index i, Index before = 0, Index after = 0) {
+  std::vector<Index> pixels;
+  for (Index tap = 0; tap < w.taps[axis]; ++tap) {
+    const Index at = i * w.strides[axis] + tap * w.dilations[axis] - w.pads[axis];
+    if (at >= -before && at < w.fine[axis] + after) pixels.push_back(at);
+  }
+  if (pixels.empty()) throw InputError("a window lies wholly in the padding; use less padding");
+  return pixels;
+}
+
+// A box window is a product of intervals, so pooling goes one axis at a time.
+Value average_pool(const Site& s) {
+  const auto [w, end_pads] = slide_down(s, s.integers("kernel_shape"));
+  const Index margin = s.integer("count_include_pad", 0) != 0 ? 1 : 0;
+  Value x = s.x();
+  for (Index axis = 0; axis < std::ssize(w.fine); ++axis) {
+    std::vector<Tap> taps;
+    for (Index i = 0; i < w.coarse[axis]; ++i) {
+      const size_t count = covered_pixels(w, axis, i, margin * w.pads[axis], margin * end_pads[axis]).size();
+      for (const Index at : covered_pixels(w, axis, i)) taps.push_back({i, at, 1 / static_cast<float>(count)});
+    }
+    x = resample(x, axis + 2, w.coarse[axis], std::move(taps));
+  }
+  return x;
+}
+
+Value max_pool(const Site& s) {
+  const kernels::Window w = slide_down(s, s.integers("kernel_shape")).window;
+  Value x = s.x();
+  for (Index axis = 0; axis < std::ssize(w.fine); ++axis) {
+    Value largest;
+    for (Index tap = 0; tap < std::min(w.taps[axis], w.fine[axis]); ++tap) {
+      std::vector<Index> picks;  // A window that sticks out repeats its last pixel.
+      for (Index i = 0; i < w.coarse[axis]; ++i) {
+        const std::vector<Index> pixels = covered_pixels(w, axis, i);
+        picks.push_back(pixels[std::min(tap, std::ssize(pixels) - 1)]);
+      }
+      const Value candidate = take(x, axis + 2, picks);
+      largest = largest ? combine(Arithmetic::maximum, largest, candidate) : candidate;
+    }
+    x = largest;
+  }
+  return x;
+}
+
+}  // namespace
+
+void add_window_rules(Rules& rules) {
+  rules.add("Conv", [](const Site& s) { return convolution(s, false); });
+  rules.add("ConvTranspose", [](const Site& s) { return convolution(s, true); });
+  rules.add("AveragePool", average_pool);
+  rules.add("MaxPool", max_pool);
+}
+
+}  // namespace geodesica::onnx

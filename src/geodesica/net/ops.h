@@ -1,0 +1,97 @@
+#pragma once
+
+// The vocabulary for building graphs. Axes count from 0. A shape that does not fit throws InputError.
+
+#include <optional>
+
+#include "geodesica/kernels/convolution.h"
+#include "geodesica/kernels/elementwise.h"
+#include "geodesica/net/graph.h"
+
+namespace geodesica::net {
+
+using kernels::Arithmetic;
+using kernels::Function;
+
+// ops/unary.cpp
+[[nodiscard]] Value map(Function function, const Value& x, float slope = 0);
+[[nodiscard]] std::optional<Function> function_of(const Value& value);
+/// x, with a derivative of zero.
+[[nodiscard]] Value detach(const Value& x);
+
+// ops/binary.cpp; operands broadcast as in NumPy.
+[[nodiscard]] Value combine(Arithmetic arithmetic, const Value& a, const Value& b);
+[[nodiscard]] inline Value operator+(const Value& a, const Value& b) { return combine(Arithmetic::add, a, b); }
+[[nodiscard]] inline Value operator-(const Value& a, const Value& b) { return combine(Arithmetic::subtract, a, b); }
+[[nodiscard]] inline Value operator*(const Value& a, const Value& b) { return combine(Arithmetic::multiply, a, b); }
+[[nodiscard]] inline Value operator/(const Value& a, const Value& b) { return combine(Arithmetic::divide, a, b); }
+[[nodiscard]] inline Value operator-(const Value& x) { return x * scalar(-1); }
+/// x where condition > 0, else 0, even if x is NaN there.
+[[nodiscard]] inline Value gate(const Value& x, const Value& condition) {
+  return combine(Arithmetic::gate, x, condition);
+}
+[[nodiscard]] std::optional<Arithmetic> arithmetic_of(const Value& value);
+[[nodiscard]] Shape broadcast_shapes(const Shape& a, const Shape& b);
+/// A run of values whose repetition is the constant broadcast to `shape`.
+[[nodiscard]] std::vector<float> repeating_values(const Value& constant, const Shape& shape);
+
+// ops/reshape.cpp
+[[nodiscard]] Value reshape(const Value& x, const Shape& shape);
+[[nodiscard]] inline Value flatten(const Value& x) { return reshape(x, {x->size}); }
+/// With leading axes of extent 1 added.
+[[nodiscard]] Value with_rank(const Value& x, Index rank);
+
+// ops/transpose.cpp. Other operators move beneath a transpose, so that the pairs around convolutions cancel.
+using Axes = std::vector<Index>;
+/// Axis i of the result is axis `order[i]` of x.
+[[nodiscard]] Value transpose(const Value& x, const Axes& order);
+/// The order of the transpose that made `value`, or null.
+[[nodiscard]] const Axes* transpose_order(const Value& value);
+[[nodiscard]] inline Value beneath_transpose(const Value& x) { return transpose_order(x) != nullptr ? x->inputs[0] : x; }
+[[nodiscard]] Axes inverse_order(const Axes& order);
+
+// ops/reduce.cpp; reduced axes stay, with extent 1.
+[[nodiscard]] Value sum(const Value& x, const Axes& axes);
+[[nodiscard]] Value max(const Value& x, const Axes& axes);
+[[nodiscard]] Value broadcast(const Value& x, const Shape& shape);
+
+// ops/resample.cpp
+struct Tap {
+  Index to;
+  Index from;
+  float weight = 1;
+};
+/// A sparse linear map along one axis, which gets `extent` entries: out[to] = Σ weight·x[from].
+/// Slicing, padding, gathering, resizing and average pooling are all of this form.
+[[nodiscard]] Value resample(const Value& x, Index axis, Index extent, std::vector<Tap> taps);
+
+// ops/dense.cpp
+/// x·W + bias on the last axis of x. W is a constant, (in, out) or, if `transposed`, (out, in).
+[[nodiscard]] Value dense(const Value& x, const Value& weights, bool transposed = false, const Value& bias = nullptr);
+
+// ops/matmul.cpp
+/// (…, m, k) times (…, k, n), with the leading axes broadcast.
+[[nodiscard]] Value matmul(const Value& a, const Value& b);
+
+// ops/convolution.cpp
+/// x is (images, pixels…, channels); the weights and the bias are constants, laid out as kernels::Convolution says.
+[[nodiscard]] Value convolve(const Value& x, const kernels::Window& window, bool transposed, const Value& weights,
+                             const Value& bias = nullptr);
+
+// composite.cpp: expressions of the operators above.
+[[nodiscard]] Value mean(const Value& x, const Axes& axes);
+[[nodiscard]] Value minimum(const Value& a, const Value& b);
+/// `condition` holds 0 or 1.
+[[nodiscard]] Value where(const Value& condition, const Value& a, const Value& b);
+[[nodiscard]] Value power(const Value& x, const Value& exponent);
+[[nodiscard]] Value softmax(const Value& x, const Axes& axes);
+[[nodiscard]] Value log_sum_exp(const Value& x, const Axes& axes);
+/// (x − mean) / √(variance + epsilon)
+[[nodiscard]] Value standardize(const Value& x, const Axes& axes, float epsilon);
+[[nodiscard]] Value take(const Value& x, Index axis, const std::vector<Index>& indices);
+[[nodiscard]] Value slice(const Value& x, Index axis, Index first, Index count, Index step = 1);
+[[nodiscard]] Value concatenate(const Values& parts, Index axis);
+/// first, …, end − 1
+[[nodiscard]] Axes axis_range(Index first, Index end);
+
+}  // namespace geodesica::net

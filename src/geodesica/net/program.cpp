@@ -1,0 +1,136 @@
+#include "geodesica/net/program.h"
+
+#include <algorithm>
+#include <array>
+
+#include "geodesica/core/parallel.h"
+#include "geodesica/kernels/buffer.h"
+#include "geodesica/kernels/processor.h"
+#include "geodesica/net/operator.h"
+#include "geodesica/net/schedule.h"
+
+namespace geodesica::net {
+namespace {
+
+constexpr size_t max_operands = 3;
+
+class CpuExecutor final : public Executor {
+ public:
+  CpuExecutor(const Schedule& schedule, const std::vector<Kernel>& kernels, Index max_rows)
+      : schedule_(schedule), kernels_(kernels) {
+    for (const Schedule::Slot& slot : schedule.slots) {
+      slots_.emplace_back(slot.row_size * (slot.chunk_rows > 0 ? std::min(slot.chunk_rows, max_rows) : max_rows));
+    }
+    if (!kernels.empty()) scratch_ = kernels::Buffer(std::ranges::max(kernels, {}, &Kernel::scratch_size).scratch_size);
+    for (size_t i = 0; i < schedule.outputs.size(); ++i) {
+      const Value& value = schedule.outputs[i];
+      for (Index row = 0; value->constant && row < max_rows; ++row) {
+        std::ranges::copy(*value->constant, address(schedule.output_slots[i], row));
+      }
+    }
+  }
+
+  float* input(size_t i) override { return address(schedule_.input_slots[i], 0); }
+  [[nodiscard]] const float* output(size_t i) const override { return address(schedule_.output_slots[i], 0); }
+
+  void run(size_t stage, Index rows) override {
+    const kernels::FlushSubnormals flush;
+    for (const Schedule::Segment& segment : schedule_.segments) {
+      if (segment.stage != stage) continue;
+      const Index chunk = segment.chunk_rows > 0 ? segment.chunk_rows : rows;
+      for (Index row = 0; row < rows; row += chunk) {
+        for (size_t step = segment.first_step; step < segment.end_step; ++step) {
+          run_step(step, row, std::min(chunk, rows - row));
+        }
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] float* address(Index slot, Index row) const {
+    return slots_[slot].data() + (schedule_.slots[slot].chunk_rows > 0 ? 0 : row * schedule_.slots[slot].row_size);
+  }
+
+  void run_step(size_t index, Index row, Index rows) {
+    const Schedule::Step& step = schedule_.steps[index];
+    std::array<const float*, max_operands> operands{};
+    for (size_t i = 0; i < step.input_slots.size(); ++i) {
+      const Index slot = step.input_slots[i];
+      operands.at(i) = slot == Schedule::no_slot ? step.value->inputs[i]->constant->data() : address(slot, row);
+    }
+    kernels_[index].run({operands, address(step.slot, row), scratch_.data(), rows});
+  }
+
+  const Schedule& schedule_;
+  const std::vector<Kernel>& kernels_;
+  std::vector<kernels::Buffer> slots_;
+  kernels::Buffer scratch_;
+};
+
+class CpuProgram final : public Program {
+ public:
+  explicit CpuProgram(Schedule schedule) : schedule_(std::move(schedule)), kernels_(schedule_.steps.size()) {
+    parallel_for(std::ssize(kernels_), [&](Index i) {
+      const Value& value = schedule_.steps[i].value;
+      kernels_[i] = value->op->compile(*value);
+    });
+  }
+
+  [[nodiscard]] std::unique_ptr<Executor> executor(Index max_rows) const override {
+    return std::make_unique<CpuExecutor>(schedule_, kernels_, max_rows);
+  }
+
+  /// As many rows as fit the second-level cache, but enough to share each read of the weights unless rows are huge.
+  [[nodiscard]] Index block_rows() const override {
+    Index floats = 1;
+    for (const Schedule::Slot& slot : schedule_.slots) floats += slot.chunk_rows > 0 ? 0 : slot.row_size;
+    const Index cached = std::clamp<Index>((Index{1} << 18) / floats / 6 * 6, 18, 96);
+    return std::clamp<Index>((Index{1} << 24) / floats, 2, cached);
+  }
+
+  [[nodiscard]] double multiply_adds() const override {
+    double total = 0;
+    for (const Kernel& kernel : kernels_) total += kernel.multiply_adds;
+    return total;
+  }
+
+ private:
+  Schedule schedule_;
+  std::vector<Kernel> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>& stages) {
+  return std::make_unique<CpuProgram>(make_schedule(inputs, stages));
+}
+
+std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows) {
+  std::vector<FloatArray> outputs;
+  for (const Value& value : graph.outputs) {
+    Shape shape = value->shape;
+    shape.insert(shape.begin(), rows);
+    outputs.push_back({shape, std::vector<float>(element_count(shape))});
+  }
+  const auto program = compile(graph.inputs, {graph.outputs});
+  const Index block = std::clamp<Index>(ceil_div(rows, thread_count()), 1, program->block_rows());
+  const WorkspacePool<Executor> executors([&] { return program->executor(block); });
+  parallel_for(ceil_div(rows, block), [&](Index b) {
+    executors.use([&](Executor& executor) {
+      const Index first = b * block;
+      const Index count = std::min(block, rows - first);
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        const Index size = graph.inputs[i]->size;
+        std::copy_n(inputs[i] + first * size, count * size, executor.input(i));
+      }
+      executor.run(0, count);
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        const Index size = graph.outputs[i]->size;
+        std::copy_n(executor.output(i), count * size, outputs[i].values.data() + first * size);
+      }
+    });
+  });
+  return outputs;
+}
+
+}  // namespace geodesica::net

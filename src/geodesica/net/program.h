@@ -1,0 +1,36 @@
+#pragma once
+
+#include "geodesica/net/graph.h"
+
+namespace geodesica::net {
+
+/// The memory for one thread's runs of a program. Buffers are packed row after row. Running never allocates.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+  [[nodiscard]] virtual float* input(size_t i) = 0;
+  /// Outputs are numbered through all stages.
+  [[nodiscard]] virtual const float* output(size_t i) const = 0;
+  /// Each stage after the first must directly follow the one before it, on the same rows.
+  virtual void run(size_t stage, Index rows) = 0;
+};
+
+/// A graph with its weights packed and its memory planned. A row's results do not depend on the other rows.
+class Program {
+ public:
+  virtual ~Program() = default;
+  [[nodiscard]] virtual std::unique_ptr<Executor> executor(Index max_rows) const = 0;
+  /// The number of rows at which a run is most efficient.
+  [[nodiscard]] virtual Index block_rows() const = 0;
+  /// In the matrix products of all stages, for one row.
+  [[nodiscard]] virtual double multiply_adds() const = 0;
+};
+
+/// Each stage lists outputs. Between stages the caller may fill inputs that no stage has read yet: that is how
+/// cotangents that depend on several rows get from a forward pass to its adjoint.
+[[nodiscard]] std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>& stages);
+
+/// Runs a graph on all cores. Each input holds `rows` rows; each output gets the shape (rows, …).
+[[nodiscard]] std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows);
+
+}  // namespace geodesica::net
