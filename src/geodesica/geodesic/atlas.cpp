@@ -1,0 +1,66 @@
+#include "geodesica/geodesic/atlas.h"
+
+#include "geodesica/geodesic/knob.h"
+
+namespace geodesica {
+
+Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes) : metric_(std::move(metric)), codes_(std::move(codes)) {
+  if (codes_.rows() == 0) return;
+  require_points(codes_, metric_->dim(), "the codes");
+  variances_ = (codes_.rowwise() - codes_.colwise().mean()).cwiseAbs2().colwise().mean();
+  const RowVector low = codes_.colwise().minCoeff();
+  const RowVector extent = codes_.colwise().maxCoeff() - low;
+  if (has_grid() && extent.maxCoeff() > 0) {
+    const RowVector padding = (extent.array() > 0).select(KNOB("PAD", 0.1) * extent, 0.5 * extent.maxCoeff());
+    low_ = low - padding;
+    high_ = low + extent + padding;
+  }
+}
+
+bool Atlas::covers(const RowVector& point) const {
+  return low_.size() > 0 && (point.array() >= low_.array() && point.array() <= high_.array()).all();
+}
+
+Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const Matrix& nodes) const {
+  using Shared = std::shared_ptr<const MeanMetric>;
+  const Index dim = metric_->dim();
+  const bool has_tensors = dim <= MeanMetric::max_dim;
+  if (codes_.rows() == 0) {
+    Matrix tensors;
+    if (has_tensors) {
+      tensors = nodes({Index{0}, nodes.rows() / 2, nodes.rows() - 1}, Eigen::all);
+      co_await probe.to_tensors(tensors);
+    }
+    co_return std::make_shared<const MeanMetric>(dim, tensors, variances_);
+  }
+  Shared mean;
+  const std::function<void()> fetch = [&] {
+    mean = mean_metric_.get([&] {
+      const Matrix tensors = has_tensors ? metric_->tensors(spread_rows(codes_, static_cast<Index>(KNOB("NTENS", 8)))) : Matrix();
+      return std::make_unique<Shared>(std::make_shared<const MeanMetric>(dim, tensors, variances_));
+    });
+  };
+  co_await probe.call(fetch);
+  co_return mean;
+}
+
+Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) const {
+  if (!has_grid() && (metric_->dim() == 1 || codes_.rows() < 2)) co_return {};
+  const Index cells = metric_->dim() == 2 ? static_cast<Index>(KNOB("SIDE", 64) * KNOB("SIDE", 64)) : 13824;
+  std::unique_ptr<Roadmap> own;
+  const Roadmap* roadmap = nullptr;
+  const std::function<void()> fetch = [&] {
+    if (has_grid() && !(covers(a) && covers(b))) {
+      const RowVector padding = RowVector::Constant(a.size(), 0.75 * (b - a).norm());
+      own = std::make_unique<Roadmap>(grid_roadmap(*metric_, a.cwiseMin(b) - padding, a.cwiseMax(b) + padding, cells / 3));
+    }
+    roadmap = own ? own.get() : &roadmap_.get([&] {
+      return std::make_unique<Roadmap>(has_grid() ? grid_roadmap(*metric_, low_, high_, cells)
+                                                  : neighbor_roadmap(*metric_, codes_));
+    });
+  };
+  co_await probe.call(fetch);
+  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 3)) : 1, has_grid() ? KNOB("SLACK", 0.02) : 0);
+}
+
+}  // namespace geodesica

@@ -1,0 +1,53 @@
+#include "geodesica/geodesic/lockstep.h"
+
+#include <algorithm>
+#include <list>
+
+#include "geodesica/core/parallel.h"
+
+namespace geodesica {
+
+void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& start) const {
+  struct Job {
+    Job(const std::function<Task<bool>(Probe&, Index)>& begin, Index index) : task(begin(probe, index)) {
+      probe.waiting_ = task.handle();
+    }
+    Probe probe;
+    Task<bool> task;
+  };
+  // A problem's memory grows with the dimension.
+  const Index wave = std::clamp<Index>(16384 / metric_.dim(), 16, 256);
+  std::list<Job> jobs;
+  std::vector<Probe*> probes;
+  for (Index started = 0; started < count || !jobs.empty();) {
+    while (started < count && std::ssize(jobs) < wave) probes.push_back(&jobs.emplace_back(start, started++).probe);
+    parallel_for(std::ssize(probes), [&](Index i) { probes[i]->waiting_.resume(); });
+    jobs.remove_if([](Job& job) { return job.task.handle().done() && job.task.await_resume(); });
+    probes.clear();
+    for (Job& job : jobs) probes.push_back(&job.probe);
+    answer(probes);
+    if (progress_) progress_(started - std::ssize(jobs), count);
+  }
+}
+
+void Lockstep::answer(std::span<Probe* const> probes) const {
+  std::vector<Polyline*> lines;
+  std::vector<Matrix*> point_sets;
+  Index point_count = 0;
+  for (Probe* probe : probes) {
+    for (Polyline& line : std::exchange(probe->lines_, {})) lines.push_back(&line);
+    if (const auto* work = std::exchange(probe->work_, nullptr)) (*work)();
+    if (Matrix* points = std::exchange(probe->points_, nullptr)) point_count += point_sets.emplace_back(points)->rows();
+  }
+  if (!lines.empty()) metric_.measure(lines);
+  if (point_sets.empty()) return;
+
+  Matrix points(point_count, metric_.dim());
+  Index row = 0;
+  for (const Matrix* set : point_sets) points.middleRows(std::exchange(row, row + set->rows()), set->rows()) = *set;
+  const Matrix tensors = metric_.tensors(points);
+  row = 0;
+  for (Matrix* set : point_sets) *set = tensors.middleRows(std::exchange(row, row + set->rows()), set->rows());
+}
+
+}  // namespace geodesica

@@ -1,0 +1,35 @@
+#include "geodesica/geodesic/metric.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace geodesica {
+
+Matrix Metric::apply(ConstMatrixView points, ConstMatrixView vectors) const {
+  const Matrix all = tensors(points);
+  Matrix result(points.rows(), dim());
+  for (Index i = 0; i < points.rows(); ++i) result.row(i) = vectors.row(i).lazyProduct(tensor_at(all, i));
+  return result;
+}
+
+Vector Metric::link_energies(ConstMatrixView points, std::span<const Link> links) const {
+  std::vector<Polyline> lines(links.size());
+  for (size_t i = 0; i < links.size(); ++i) lines[i].nodes = points({links[i].from, links[i].to}, Eigen::all);
+  measure_all(*this, lines);
+  Vector energies(lines.size());
+  std::ranges::transform(lines, energies.data(), [](const Polyline& line) { return line.energies[0]; });
+  return energies;
+}
+
+Eigen::Map<const Matrix> tensor_at(const Matrix& tensors, Index row) {
+  const Index dim = std::lround(std::sqrt(tensors.cols()));
+  return {tensors.row(row).data(), dim, dim};
+}
+
+void measure_all(const Metric& metric, std::span<Polyline> lines) {
+  std::vector<Polyline*> pointers(lines.size());
+  std::ranges::transform(lines, pointers.begin(), [](Polyline& line) { return &line; });
+  metric.measure(pointers);
+}
+
+}  // namespace geodesica

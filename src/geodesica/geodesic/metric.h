@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "geodesica/core/matrix.h"
+
+namespace geodesica {
+
+/// A request to measure a chain of straight segments, and its answer.
+struct Polyline {
+  Matrix nodes;            ///< (segments + 1, dim)
+  Vector weights;          ///< One for each segment; empty if no gradient is wanted.
+  bool free_ends = false;  ///< Whether the gradient is wanted at the first and last node too.
+
+  /// Each segment's squared length, by a rule that is symmetric and exact in the limit of short segments.
+  /// NaN where the metric is not defined.
+  Vector energies;
+  Matrix gradient;      ///< Of Σ weights·energies, in the shape of `nodes`.
+  double rounding = 0;  ///< The relative error that rounding leaves in a typical segment's length.
+
+  /// What the metric has worked out for the two ends. Clear it when they move.
+  std::array<std::vector<float>, 2> memo;
+
+  [[nodiscard]] Index segments() const { return nodes.rows() - 1; }
+};
+
+/// A straight segment between two rows of a matrix of points.
+struct Link {
+  Index from;
+  Index to;
+};
+
+/// A Riemannian metric M(z), as the solvers see it. Calls come from one thread at a time, in large batches.
+/// No result may depend on what else is in its batch.
+class Metric {
+ public:
+  virtual ~Metric() = default;
+
+  [[nodiscard]] virtual Index dim() const = 0;
+
+  /// Fills in the answers.
+  virtual void measure(std::span<Polyline* const> lines) const = 0;
+
+  /// M at each point, as (points, dim·dim); NaN outside the metric's domain.
+  [[nodiscard]] virtual Matrix tensors(ConstMatrixView points) const = 0;
+
+  /// M(point)·vector for each row.
+  [[nodiscard]] virtual Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const;
+
+  /// The energy of each link. A metric overrides this to visit each point once; it may count on links that are
+  /// near each other in the list sharing their points.
+  [[nodiscard]] virtual Vector link_energies(ConstMatrixView points, std::span<const Link> links) const;
+};
+
+/// Row `row` of the result of `Metric::tensors`, as a square matrix.
+[[nodiscard]] Eigen::Map<const Matrix> tensor_at(const Matrix& tensors, Index row);
+
+/// Measures lines that lie side by side.
+void measure_all(const Metric& metric, std::span<Polyline> lines);
+
+}  // namespace geodesica

@@ -1,0 +1,154 @@
+#include "geodesica/geodesic/path_finder.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/core/error.h"
+#include "geodesica/geodesic/atlas.h"
+#include "geodesica/geodesic/knob.h"
+#include "geodesica/geodesic/shorten.h"
+
+namespace geodesica {
+namespace {
+
+constexpr Index scouting_segments = 8;
+/// Past this relative rounding error, chords say nothing and lengths come from the tangent map.
+constexpr double too_noisy = 1e-3;
+
+/// Whether some part of a line is far steeper than its ends.
+bool crosses_wall(const Matrix& nodes, const Vector& lengths) {
+  const Eigen::ArrayXd speeds = lengths.array() / differences(nodes).rowwise().norm().array().max(1e-300);
+  return !speeds.allFinite() || speeds.maxCoeff() > 2.5 * std::max(speeds[0], speeds[speeds.size() - 1]);
+}
+
+/// A converged path is preferred unless the other is clearly shorter.
+bool is_better(const Path& path, const Path& other) {
+  if (path.status == Status::not_finite || other.status == Status::not_finite) return other.status == Status::not_finite;
+  const auto rank = [](const Path& p) { return p.length + (p.status == Status::converged ? 0 : p.error); };
+  return rank(path) < rank(other);
+}
+
+/// The search for one pair's path, over all its starts.
+class Search {
+ public:
+  Search(const Atlas& atlas, const PathOptions& options, const Deadline& deadline)
+      : atlas_(atlas), options_(options), deadline_(deadline) {}
+
+  Task<Path> connect(Probe& probe, RowVector a, RowVector b) const {
+    if (a == b) {
+      Polyline point{.nodes = straight_line(a, b, 1)};
+      co_await probe.measure(point);
+      co_return {point.nodes, point.energies, point.energies[0], point.energies[0],
+                 point.energies.allFinite() ? Status::converged : Status::not_finite};
+    }
+    // Solving each pair in one fixed direction makes distances exactly symmetric.
+    const bool reversed = std::ranges::lexicographical_compare(b, a);
+    if (reversed) a.swap(b);
+    Path path = co_await search(probe, a, b);
+    if (reversed) {
+      path.points.colwise().reverseInPlace();
+      path.steps.reverseInPlace();
+    }
+    co_return path;
+  }
+
+ private:
+  Task<Path> search(Probe& probe, const RowVector& a, const RowVector& b) const {
+    Polyline line{.nodes = straight_line(a, b, scouting_segments)};
+    co_await probe.measure(line);
+    if (line.rounding > too_noisy) co_return co_await follow_tangents(probe, line.nodes);
+    const Route straight{line.nodes, line.energies.cwiseSqrt()};
+    const std::shared_ptr<const MeanMetric> mean = co_await atlas_.mean_metric(probe, line.nodes);
+
+    Path best{.status = Status::not_finite};
+    const bool may_use_roadmap = options_.start != Start::straight && !deadline_.passed();
+    const bool grid_first = may_use_roadmap && atlas_.has_grid();
+    if (!grid_first) best = co_await descend(probe, straight, 4, line, *mean);
+    if (!may_use_roadmap) co_return best;
+    if (grid_first || options_.start == Start::roadmap || a.size() <= 8 || best.status != Status::converged ||
+        crosses_wall(straight.nodes, straight.lengths) || crosses_wall(best.points, best.steps)) {
+      const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
+      for (const Route& route : routes) {
+        const Index hops = route.lengths.size();
+        const Index segments = std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 12)));
+        // Within a cell or two, the grid knows less than the straight line.
+        Path path = co_await descend(probe, grid_first && hops <= 3 ? straight : route, segments, line, *mean);
+        if (is_better(path, best)) best = std::move(path);
+      }
+    }
+    // The straight line's chords may be too short, so this costs a needless search at worst.
+    if (grid_first && !(best.length <= (1 + KNOB("STR", 3) * options_.tolerance) * straight.lengths.sum())) {
+      Path path = co_await descend(probe, straight, scouting_segments, line, *mean);
+      if (is_better(path, best)) best = std::move(path);
+    }
+    co_return best;
+  }
+
+  /// Shortens a route. A coarse level can slip over a ridge into a worse valley; then it starts again, finer.
+  Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout, const MeanMetric& mean) const {
+    Path best{.status = Status::not_finite};
+    for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
+      Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
+      if (route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes && !deadline_.passed()) nudge(line.nodes, mean);
+      Path path = co_await shorten(probe, std::move(line), mean, options_.tolerance, deadline_);
+      if (is_better(path, best)) best = std::move(path);
+      if (best.length <= KNOB("REDO", 1.05) * route.lengths.sum() || deadline_.passed()) break;
+    }
+    co_return best;
+  }
+
+  /// A straight line can be a saddle, from which no gradient leads away.
+  static void nudge(Matrix& nodes, const MeanMetric& mean) {
+    const Index last = nodes.rows() - 1;
+    if (nodes.cols() == 1) return;
+    const double size = KNOB("NUDGE", 0.02) * std::sqrt(mean.squared_norms(nodes.row(last) - nodes.row(0))[0]);
+    for (Index i = 1; i < last; ++i) {
+      nodes.row(i) += 4 * size * static_cast<double>(i * (last - i)) / static_cast<double>(last * last) * mean.sideways();
+    }
+  }
+
+  /// For points too close for float32 differences. The line is a geodesic as far as M·v is constant along it.
+  Task<Path> follow_tangents(Probe& probe, const Matrix& nodes) const {
+    const Matrix steps = differences(nodes);
+    const Matrix middles = nodes.topRows(steps.rows()) + steps / 2;
+    const double extent = steps.row(0).norm();
+    Matrix lowered;
+    const std::function<void()> apply = [&] { lowered = extent * atlas_.metric().apply(middles, steps / extent); };
+    co_await probe.call(apply);
+    Path path{nodes, lowered.cwiseProduct(steps).rowwise().sum().cwiseAbs().cwiseSqrt()};
+    path.length = path.steps.sum();
+    const double change = (lowered.rowwise() - lowered.colwise().mean()).squaredNorm();
+    path.error = change == 0 ? 0 : path.length * change / lowered.squaredNorm();
+    if (path.error > options_.tolerance * path.length) path.status = Status::iteration_limit;
+    if (!std::isfinite(path.length)) path.status = Status::not_finite;
+    co_return path;
+  }
+
+  const Atlas& atlas_;
+  const PathOptions& options_;
+  const Deadline& deadline_;
+};
+
+}  // namespace
+
+PathFinder::PathFinder(std::shared_ptr<const Metric> metric, Matrix codes)
+    : atlas_(std::make_shared<Atlas>(std::move(metric), std::move(codes))) {}
+
+const Metric& PathFinder::metric() const { return atlas_->metric(); }
+
+std::vector<Path> PathFinder::paths(ConstMatrixView from, ConstMatrixView to, const PathOptions& options) const {
+  require_points(from, metric().dim(), "the starts");
+  require_points(to, metric().dim(), "the ends");
+  if (from.rows() != to.rows()) throw InputError("{} starts but {} ends; give as many of each", from.rows(), to.rows());
+  if (!(options.tolerance >= 1e-6 && options.tolerance <= 0.5)) {
+    throw InputError("the tolerance is {}; choose one from 1e-6 to 0.5", options.tolerance);
+  }
+  if (!(options.time_limit >= 0)) throw InputError("the time limit is {}; give 0 or more seconds", options.time_limit);
+  const Deadline deadline(options.time_limit);
+  const Search search(*atlas_, options, deadline);
+  return Lockstep(metric(), options.progress).solve(from.rows(), [&](Probe& probe, Index i) {
+    return search.connect(probe, from.row(i), to.row(i));
+  });
+}
+
+}  // namespace geodesica

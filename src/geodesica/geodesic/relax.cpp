@@ -1,0 +1,111 @@
+#include "geodesica/geodesic/relax.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "geodesica/geodesic/curve.h"
+#include "geodesica/geodesic/knob.h"
+
+namespace geodesica {
+namespace {
+
+constexpr int max_steps = 400;
+constexpr int max_backtracks = 12;
+constexpr size_t history_size = 12;
+
+double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
+double energy(const Polyline& line) { return line.weights.dot(line.energies); }
+Matrix inner_gradient(const Polyline& line) { return line.gradient.middleRows(1, line.segments() - 1); }
+
+/// The inverse Hessian of L-BFGS (Nocedal and Wright, algorithm 7.4).
+class History {
+ public:
+  /// False if the energy curves down along the step; such a step teaches nothing.
+  bool add(Matrix step, Matrix change, const Preconditioner& preconditioner) {
+    const double curvature = dot(step, change);
+    if (!(curvature > 0)) return false;
+    scale_ = std::clamp(curvature / dot(change, preconditioner.solve(change)), KNOB("SMIN", 0.05), KNOB("SMAX", 4.0));
+    if (pairs_.size() == history_size) pairs_.pop_front();
+    pairs_.push_back({std::move(step), std::move(change), curvature});
+    return true;
+  }
+
+  [[nodiscard]] Matrix descent(Matrix gradient, const Preconditioner& preconditioner) const {
+    std::array<double, history_size> shares{};
+    for (size_t i = pairs_.size(); i-- > 0;) {
+      shares[i] = dot(pairs_[i].step, gradient) / pairs_[i].curvature;
+      gradient -= shares[i] * pairs_[i].change;
+    }
+    Matrix direction = scale_ * preconditioner.solve(gradient);
+    for (size_t i = 0; i < pairs_.size(); ++i) {
+      direction += (shares[i] - dot(pairs_[i].change, direction) / pairs_[i].curvature) * pairs_[i].step;
+    }
+    return -direction;
+  }
+
+ private:
+  struct Pair {
+    Matrix step;
+    Matrix change;
+    double curvature;
+  };
+  std::deque<Pair> pairs_;
+  double scale_ = KNOB("S0", 1.0);
+};
+
+/// The share of `direction` that changes no segment by more than about its own extent, so that no node leaps
+/// over a ridge.
+double trusted_share(const Polyline& line, const Matrix& direction, const MeanMetric& mean) {
+  Matrix moves = Matrix::Zero(line.nodes.rows(), line.nodes.cols());
+  moves.middleRows(1, direction.rows()) = direction;
+  const Vector extents = mean.squared_norms(differences(line.nodes));
+  const Vector changes = mean.squared_norms(differences(moves));
+  return std::min(1.0, KNOB("TRUST", 1.0) / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
+}
+
+}  // namespace
+
+Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain,
+                       const Deadline& deadline) {
+  if (energy(line) == 0) co_return {Status::converged, 0};
+  History history;
+  Preconditioner preconditioner(mean, line);
+  Polyline trial{.weights = line.weights};
+  double gain = 0;
+  bool curves_down = false;
+  for (int steps = 0; steps < max_steps; ++steps) {
+    const double before = energy(line);
+    const Matrix gradient = inner_gradient(line);
+    const Matrix direction = history.descent(gradient, preconditioner);
+    const double slope = dot(gradient, direction) / before;
+    if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
+    const double expected = -slope / 2;
+    if (!curves_down && expected < least_gain && gain < KNOB("LAST", 2.0) * least_gain) co_return {Status::converged, expected + gain};
+    if (deadline.passed()) co_return {Status::time_limit, expected + gain};
+
+    double share = trusted_share(line, direction, mean);
+    for (int backtracks = 0;; ++backtracks) {
+      trial.nodes = line.nodes;
+      trial.nodes.middleRows(1, direction.rows()) += share * direction;
+      std::swap(trial.memo, line.memo);
+      co_await probe.measure(trial);
+      std::swap(trial.memo, line.memo);
+      gain = trial.gradient.allFinite() ? 1 - energy(trial) / before : std::nan("");
+      if (gain > -1e-4 * share * slope) break;
+      // No step down gains anything that counts: the line rests on a crease, or rounding hides the rest.
+      if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain};
+      if (backtracks == max_backtracks) co_return {Status::iteration_limit, expected};
+      const double vertex = share * slope / (2 * (gain + share * slope));  // Of the parabola through what is known.
+      share *= std::isfinite(vertex) ? std::clamp(vertex, 0.1, 0.5) : 0.25;
+    }
+    std::swap(trial.memo, line.memo);
+    std::swap(trial, line);
+    preconditioner = Preconditioner(mean, line);
+    curves_down = !history.add(share * direction, inner_gradient(line) - gradient, preconditioner) &&
+                  gain > 1e-3 * least_gain;
+  }
+  co_return {Status::iteration_limit, gain};
+}
+
+}  // namespace geodesica

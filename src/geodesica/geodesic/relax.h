@@ -1,0 +1,18 @@
+#pragma once
+
+#include "geodesica/core/status.h"
+#include "geodesica/geodesic/lockstep.h"
+#include "geodesica/geodesic/preconditioner.h"
+
+namespace geodesica {
+
+struct Relaxation {
+  Status status;
+  double remaining;  ///< The share of the energy that further steps are expected to gain.
+};
+
+/// Moves the inner nodes of a measured line to lower Σ weights·energies, by preconditioned L-BFGS, until steps gain
+/// less than the share `least_gain` of it. The line is left measured at the best nodes found.
+Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain, const Deadline& deadline);
+
+}  // namespace geodesica

@@ -1,0 +1,102 @@
+#include "geodesica/geodesic/shorten.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/geodesic/curve.h"
+#include "geodesica/geodesic/knob.h"
+#include "geodesica/geodesic/relax.h"
+#include "geodesica/geodesic/survey.h"
+
+namespace geodesica {
+namespace {
+
+constexpr Index max_segments = 2048;
+constexpr int max_levels = 24;
+/// Below this, every segment is split.
+constexpr Index few_segments = 16;
+
+Vector chords(const Polyline& line) { return line.energies.cwiseSqrt(); }
+
+/// How much longer each segment is than an arc that turns as the line does there: length·angle²/24.
+Vector corner_excess(const Polyline& line, const MeanMetric& mean) {
+  const Matrix steps = differences(line.nodes);
+  const Matrix lowered = mean.lower(steps);
+  const Vector norms = lowered.cwiseProduct(steps).rowwise().sum().cwiseSqrt();
+  Vector squared_angles = Vector::Zero(line.segments());
+  for (Index i = 1; i < line.segments(); ++i) {
+    const double scale = norms[i - 1] * norms[i];
+    if (scale > 0) squared_angles.segment(i - 1, 2).array() += 1 - lowered.row(i - 1).dot(steps.row(i)) / scale;
+  }
+  return squared_angles.cwiseProduct(chords(line)).cwiseAbs() / 24;
+}
+
+/// Chooses the segments that hold most of the need.
+std::vector<bool> choose_segments(const Vector& need) {
+  const double threshold = need.size() < KNOB("FEW", few_segments) ? 0 : KNOB("THR", 0.3) * need.mean();
+  std::vector<bool> chosen(need.size());
+  for (Index i = 0; i < need.size(); ++i) chosen[i] = !(need[i] < threshold);
+  return chosen;
+}
+
+/// Splits the chosen segments and measures the line. `gaps` holds, for each segment, how much longer than its chord
+/// it is thought to be.
+Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, Vector& gaps) {
+  std::vector<Index> parents;
+  for (Index i = 0; i < line.segments(); ++i) parents.insert(parents.end(), chosen[i] ? 2 : 1, i);
+  const Vector before = chords(line);
+  line.nodes = split_segments(line.nodes, chosen);
+  line.weights = Vector(line.weights(parents));
+  for (Index i = 0; i < line.segments(); ++i) line.weights[i] *= chosen[parents[i]] ? 2 : 1;
+  co_await probe.measure(line);
+
+  const Vector after = chords(line);
+  gaps = Vector(gaps(parents));
+  for (Index i = 1; i < line.segments(); ++i) {
+    if (parents[i - 1] == parents[i]) gaps[i - 1] = gaps[i] = std::abs(after[i - 1] + after[i] - before[parents[i]]) / 6;
+  }
+  co_return after.allFinite();
+}
+
+Path undefined(const Polyline& line) {
+  const double nan = std::nan("");
+  return {line.nodes, Vector::Constant(line.segments(), nan), nan, nan, Status::not_finite};
+}
+
+}  // namespace
+
+Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double tolerance, const Deadline& deadline) {
+  if (line.weights.size() == 0) line.weights = Vector::Ones(line.segments());
+  co_await probe.measure(line);
+  if (!line.energies.allFinite()) co_return undefined(line);
+  Vector gaps = Vector::Zero(line.segments());
+  for (int level = 0;; ++level) {
+    const double before = chords(line).sum();
+    const Relaxation relaxed = co_await relax(probe, line, mean, KNOB("GAIN", 0.03) * tolerance, deadline);
+    if (relaxed.status == Status::not_finite) co_return undefined(line);
+    const double length = chords(line).sum();
+    const Vector corners = corner_excess(line, mean);
+    // The excess falls with the square of the step, so a third of this level's gain is left.
+    const double excess = std::max((before - length) / 3, corners.sum()) + relaxed.remaining * length;
+    const double allowed = tolerance * length;
+
+    const bool late = deadline.passed();
+    const bool last = late || level == max_levels || line.segments() > max_segments / 2;
+    if (last || (level > 0 && excess <= KNOB("EXC", 0.4) * allowed && gaps.sum() <= KNOB("GAP", 1.0) * allowed)) {
+      const Survey surveyed = co_await survey(probe, line, 0.4 * tolerance, late ? 1 : 12);
+      if (!surveyed.lengths.allFinite()) co_return undefined(line);
+      gaps = (surveyed.lengths - chords(line)).cwiseAbs();
+      // A chord that falls short by a large share of itself has hidden something from the relaxation.
+      const double hidden = (gaps.array() * (KNOB("HID", 10.0) * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
+      Path path{line.nodes, surveyed.lengths, surveyed.lengths.sum(), surveyed.error + excess + hidden};
+      if (level > 0 && relaxed.status == Status::converged && path.error <= tolerance * path.length) co_return path;
+      path.status = late ? Status::time_limit : Status::iteration_limit;
+      if (last) co_return path;
+    }
+    const std::vector<bool> chosen = choose_segments(corners + KNOB("KAPPA", 0.5) * gaps);
+    const bool finite = co_await split(probe, line, chosen, gaps);
+    if (!finite) co_return undefined(line);
+  }
+}
+
+}  // namespace geodesica

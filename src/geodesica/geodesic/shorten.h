@@ -1,0 +1,15 @@
+#pragma once
+
+#include "geodesica/geodesic/lockstep.h"
+#include "geodesica/geodesic/path.h"
+#include "geodesica/geodesic/preconditioner.h"
+
+namespace geodesica {
+
+/// Turns a start into the geodesic beside it, from coarse to fine. Each level relaxes the line and then splits
+/// segments. What a level gains over the one before tells how much the next could gain; once that is within the
+/// tolerance, a survey measures the line, and sends it back if a chord has jumped a ridge.
+/// `line.weights`, if given, are the inverse shares of the length that the segments should keep.
+Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double tolerance, const Deadline& deadline);
+
+}  // namespace geodesica
