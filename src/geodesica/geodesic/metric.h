@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,8 @@ struct Polyline {
   /// NaN where the metric is not defined.
   Vector energies;
   Matrix gradient;      ///< Of Σ weights·energies, in the shape of `nodes`.
-  double rounding = 0;  ///< The relative error that rounding leaves in a typical segment's length.
+  /// If set, it becomes the relative error that rounding leaves in a typical segment's length.
+  std::optional<double> rounding;
 
   /// What the metric has worked out for the two ends. Clear it when they move.
   std::array<std::vector<float>, 2> memo;

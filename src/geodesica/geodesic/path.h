@@ -15,4 +15,10 @@ struct Path {
   Status status = Status::converged;
 };
 
+/// The result for a line on which the metric is not defined.
+[[nodiscard]] inline Path undefined_path(const Matrix& points) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, Status::not_finite};
+}
+
 }  // namespace geodesica

@@ -54,13 +54,13 @@ class Search {
 
  private:
   Task<Path> search(Probe& probe, const RowVector& a, const RowVector& b) const {
-    Polyline line{.nodes = straight_line(a, b, scouting_segments)};
+    Polyline line{.nodes = straight_line(a, b, scouting_segments), .rounding = 0};
     co_await probe.measure(line);
     if (line.rounding > too_noisy) co_return co_await follow_tangents(probe, line.nodes);
     const Route straight{line.nodes, line.energies.cwiseSqrt()};
     const std::shared_ptr<const MeanMetric> mean = co_await atlas_.mean_metric(probe, line.nodes);
 
-    Path best{.status = Status::not_finite};
+    Path best = undefined_path(line.nodes);
     const bool may_use_roadmap = options_.start != Start::straight && !deadline_.passed();
     const bool grid_first = may_use_roadmap && atlas_.has_grid();
     if (!grid_first) best = co_await descend(probe, straight, 4, line, *mean);
@@ -86,7 +86,7 @@ class Search {
 
   /// Shortens a route. A coarse level can slip over a ridge into a worse valley; then it starts again, finer.
   Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout, const MeanMetric& mean) const {
-    Path best{.status = Status::not_finite};
+    Path best = undefined_path(scout.nodes);
     for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
       Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
       if (route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes && !deadline_.passed()) nudge(line.nodes, mean);

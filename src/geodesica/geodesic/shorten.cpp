@@ -58,22 +58,19 @@ Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, 
   co_return after.allFinite();
 }
 
-Path undefined(const Polyline& line) {
-  const double nan = std::nan("");
-  return {line.nodes, Vector::Constant(line.segments(), nan), nan, nan, Status::not_finite};
-}
+
 
 }  // namespace
 
 Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double tolerance, const Deadline& deadline) {
   if (line.weights.size() == 0) line.weights = Vector::Ones(line.segments());
   co_await probe.measure(line);
-  if (!line.energies.allFinite()) co_return undefined(line);
+  if (!line.energies.allFinite()) co_return undefined_path(line.nodes);
   Vector gaps = Vector::Zero(line.segments());
   for (int level = 0;; ++level) {
     const double before = chords(line).sum();
     const Relaxation relaxed = co_await relax(probe, line, mean, KNOB("GAIN", 0.03) * tolerance, deadline);
-    if (relaxed.status == Status::not_finite) co_return undefined(line);
+    if (relaxed.status == Status::not_finite) co_return undefined_path(line.nodes);
     const double length = chords(line).sum();
     const Vector corners = corner_excess(line, mean);
     // The excess falls with the square of the step, so a third of this level's gain is left.
@@ -84,7 +81,7 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double t
     const bool last = late || level == max_levels || line.segments() > max_segments / 2;
     if (last || (level > 0 && excess <= KNOB("EXC", 0.4) * allowed && gaps.sum() <= KNOB("GAP", 1.0) * allowed)) {
       const Survey surveyed = co_await survey(probe, line, 0.4 * tolerance, late ? 1 : 12);
-      if (!surveyed.lengths.allFinite()) co_return undefined(line);
+      if (!surveyed.lengths.allFinite()) co_return undefined_path(line.nodes);
       gaps = (surveyed.lengths - chords(line)).cwiseAbs();
       // A chord that falls short by a large share of itself has hidden something from the relaxation.
       const double hidden = (gaps.array() * (KNOB("HID", 10.0) * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
@@ -95,7 +92,7 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double t
     }
     const std::vector<bool> chosen = choose_segments(corners + KNOB("KAPPA", 0.5) * gaps);
     const bool finite = co_await split(probe, line, chosen, gaps);
-    if (!finite) co_return undefined(line);
+    if (!finite) co_return undefined_path(line.nodes);
   }
 }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "geodesica/geodesic/metric.h"
+#include "geodesica/latent/embedding.h"
+#include "geodesica/net/program.h"
+
+namespace geodesica {
+
+/// Where each output of an embedding lies in memory, for one node.
+using NodeOutputs = std::span<const float* const>;
+
+/// One thread's means to measure the chords between embedded nodes, a batch at a time.
+class Chords {
+ public:
+  /// Stage 0 gives the form's value; stage 1 its gradient in each input, times a weight that is the last input.
+  static std::unique_ptr<net::Program> compile(const net::Graph& form);
+
+  /// `sizes` has one entry an output. `form` is null for Euclidean lengths.
+  Chords(std::vector<Index> sizes, const net::Program* form, Index capacity);
+
+  void clear();
+  /// Returns the chord's number.
+  Index add(NodeOutputs from, NodeOutputs to, double weight);
+  /// Computes the energies and, if `adjoint`, what `pull` needs.
+  void run(bool adjoint);
+
+  [[nodiscard]] double energy(Index chord) const { return energies_[chord]; }
+
+  /// The gradient of Σ weights·energies in one output of the node at which chord `before` ends and chord `after`
+  /// starts. One of them may be `none`.
+  void pull(Index before, Index after, size_t output, float* out) const;
+  static constexpr Index none = -1;
+
+ private:
+  [[nodiscard]] const float* end(Index chord, size_t side, size_t output) const {
+    return ends_[(2 * chord + side) * sizes_.size() + output];
+  }
+
+  std::vector<Index> sizes_;
+  std::unique_ptr<net::Executor> form_;
+  std::vector<const float*> ends_;
+  std::vector<float> weights_;
+  std::vector<double> energies_;
+};
+
+}  // namespace geodesica

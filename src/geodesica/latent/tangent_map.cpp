@@ -1,0 +1,82 @@
+#include "geodesica/latent/tangent_map.h"
+
+#include <algorithm>
+
+#include "geodesica/kernels/rows.h"
+#include "geodesica/net/differentiate.h"
+#include "geodesica/net/ops.h"
+
+namespace geodesica {
+namespace {
+
+/// Up to this dimension, a tensor comes from dot products; above it, from one adjoint pass for each axis.
+constexpr Index max_gram_dim = 64;
+
+}  // namespace
+
+TangentMap::TangentMap(const Embedding& embedding)
+    : map_(embedding.map), vector_(net::input(map_.inputs[0]->shape)), steps_(net::jvp(map_, {vector_})), lowered_(steps_) {
+  if (!embedding.form) return;
+  const net::Graph& form = *embedding.form;
+  const net::Values form_steps(form.inputs.begin() + std::ssize(steps_), form.inputs.end());
+  const net::Values slopes = net::vjp({form_steps, form.outputs}, {net::filled(form.outputs[0]->shape, 0.5)});
+  net::Values arguments = map_.outputs;
+  arguments.insert(arguments.end(), steps_.begin(), steps_.end());
+  lowered_ = net::call({form.inputs, slopes}, arguments);
+}
+
+Matrix TangentMap::tensors(ConstMatrixView points) const {
+  const Index dim = vector_->size;
+  if (dim <= max_gram_dim) return gram_matrices(points);
+  Matrix result(points.rows(), dim * dim);
+  for (Index i = 0; i < points.rows(); ++i) {
+    const Matrix tensor = apply(points.row(i).replicate(dim, 1), Matrix::Identity(dim, dim));
+    Eigen::Map<Matrix>(result.row(i).data(), dim, dim) = (tensor + tensor.transpose()) / 2;
+  }
+  return result;
+}
+
+Matrix TangentMap::gram_matrices(ConstMatrixView points) const {
+  const net::Program& program = forward_.get([&] {
+    net::Values outputs = steps_;
+    outputs.insert(outputs.end(), lowered_.begin(), lowered_.end());
+    return net::compile({map_.inputs[0], vector_}, {outputs});
+  });
+  const Index dim = vector_->size;
+  const Index block = std::max<Index>(1, std::min(program.block_rows() / dim, ceil_div(points.rows(), thread_count())));
+  const WorkspacePool<net::Executor> executors([&] { return program.executor(block * dim); });
+  Matrix result = Matrix::Zero(points.rows(), dim * dim);
+  parallel_for(ceil_div(points.rows(), block), [&](Index b) {
+    executors.use([&](net::Executor& executor) {
+      const Index count = std::min(block, points.rows() - b * block);
+      Eigen::Map<FloatMatrix>(executor.input(0), count, dim * dim) =
+          points.middleRows(b * block, count).cast<float>().replicate(1, dim);
+      Eigen::Map<FloatMatrix>(executor.input(1), count * dim, dim) = FloatMatrix::Identity(dim, dim).replicate(count, 1);
+      executor.run(0, count * dim);
+      for (Index p = 0; p < count; ++p) {
+        Eigen::Map<Matrix> tensor(result.row(b * block + p).data(), dim, dim);
+        for (size_t k = 0; k < steps_.size(); ++k) {
+          const Index size = steps_[k]->size;
+          const float* steps = executor.output(k) + p * dim * size;
+          const float* lowered = executor.output(steps_.size() + k) + p * dim * size;
+          for (Index i = 0; i < dim; ++i) {
+            for (Index j = 0; j <= i; ++j) tensor(j, i) = tensor(i, j) += kernels::dot(steps + i * size, lowered + j * size, size);
+          }
+        }
+      }
+    });
+  });
+  return result;
+}
+
+Matrix TangentMap::apply(ConstMatrixView points, ConstMatrixView vectors) const {
+  const net::Program& program =
+      round_trip_.get([&] { return net::compile({map_.inputs[0], vector_}, {net::vjp(map_, lowered_)}); });
+  const FloatMatrix places = points.cast<float>();
+  const FloatMatrix directions = vectors.cast<float>();
+  FloatMatrix result(points.rows(), points.cols());
+  net::evaluate(program, {places.data(), directions.data()}, {result.data()}, points.rows());
+  return result.cast<double>();
+}
+
+}  // namespace geodesica
