@@ -16,9 +16,12 @@ struct Path {
 };
 
 /// The result for a line on which the metric is not defined.
-[[nodiscard]] inline Path undefined_path(const Matrix& points) {
-  const double nan = std::numeric_limits<double>::quiet_NaN();
-  return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, Status::not_finite};
-}
+[[nodiscard]] Path undefined_path(const Matrix& points);
+
+/// The paths as one array (n, points, dim). Shorter ones are filled up with points on their own segments.
+[[nodiscard]] Array stack_paths(std::span<const Path> paths);
+
+/// `count` points at equal steps of length along each path, one path after the other. `count` is at least 2.
+[[nodiscard]] Matrix sample_paths(std::span<const Path> paths, Index count);
 
 }  // namespace geodesica

@@ -1,6 +1,7 @@
 #include "geodesica/io/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -53,6 +54,17 @@ std::string read_file(const Path& path) {
   }
   if (!file || std::ferror(file.get()) != 0) throw InputError("cannot read: {}; check the path", std::strerror(errno));
   return bytes;
+}
+
+MappedFile::MappedFile(const Path& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  if (file && fs::is_regular_file(path) && (size_ = fs::file_size(path)) == 0) return;
+  if (file) address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (!file || address_ == MAP_FAILED) throw InputError("cannot read: {}; check the path", std::strerror(errno));
+}
+
+MappedFile::~MappedFile() {
+  if (size_ > 0) munmap(address_, size_);
 }
 
 void write_file(const Path& path, std::initializer_list<std::string_view> parts) {

@@ -13,6 +13,21 @@ using Path = std::filesystem::path;
 /// The whole file. Throws InputError, without the file's name, if it cannot be read.
 [[nodiscard]] std::string read_file(const Path& path);
 
+/// A file mapped into memory. Throws as `read_file` does.
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+
+ private:
+  void* address_ = nullptr;
+  size_t size_ = 0;
+};
+
 /// Writes the parts under a temporary name and renames it, so that an older file survives any failure.
 void write_file(const Path& path, std::initializer_list<std::string_view> parts);
 

@@ -49,8 +49,7 @@ Shape parse_shape(std::string_view text) {
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(magic); }
 
-template <class T>
-BasicArray<T> parse_npy(std::string_view bytes) {
+NpyView view_npy(std::string_view bytes) {
   if (!is_npy(bytes)) throw InputError("this is not a NumPy .npy file; write it with numpy.save");
   if (bytes.size() < 12) damaged();
   const Index width = bytes[6] == 1 ? 2 : 4;
@@ -62,14 +61,20 @@ BasicArray<T> parse_npy(std::string_view bytes) {
   bytes.remove_prefix(header_size);
 
   const NumberType type = parse_type(field(header, "descr"));
-  BasicArray<T> array{parse_shape(field(header, "shape"))};
-  const Index needed = element_count(array.shape) * type.bytes;
+  const Shape shape = parse_shape(field(header, "shape"));
+  const Index needed = element_count(shape) * type.bytes;
   if (std::ssize(bytes) < needed) {
     throw InputError("the file is cut short: shape {} needs {} bytes, and {} are there; copy or save it again",
-                     to_string(array.shape), needed, bytes.size());
+                     to_string(shape), needed, bytes.size());
   }
-  array.values = decode_numbers<T>(bytes.substr(0, needed), type);
-  if (field(header, "fortran_order").starts_with("True")) {
+  return {bytes.substr(0, needed), type, shape, field(header, "fortran_order").starts_with("True")};
+}
+
+template <class T>
+BasicArray<T> parse_npy(std::string_view bytes) {
+  const NpyView view = view_npy(bytes);
+  BasicArray<T> array{view.shape, decode_numbers<T>(view.bytes, view.type)};
+  if (view.fortran_order) {
     Shape strides = row_major_strides(Shape(array.shape.rbegin(), array.shape.rend()));
     std::ranges::reverse(strides);
     const std::vector<T> stored = array.values;

@@ -3,11 +3,20 @@
 #include <string>
 #include <string_view>
 
-#include "geodesica/core/array.h"
+#include "geodesica/io/numbers.h"
 
 namespace geodesica::io {
 
 [[nodiscard]] bool is_npy(std::string_view bytes);
+
+/// The parts of a .npy file. `bytes` holds exactly the values.
+struct NpyView {
+  std::string_view bytes;
+  NumberType type;
+  Shape shape;
+  bool fortran_order;
+};
+[[nodiscard]] NpyView view_npy(std::string_view bytes);
 
 /// Any float, integer or boolean type, in either byte order and either memory order.
 template <class T>

@@ -16,9 +16,16 @@ struct NumberType {
   bool big_endian = false;
 };
 
-/// All numbers in `bytes`, as float or double. Throws InputError for a size that the kind does not have.
+/// Writes all numbers in `bytes` to `out`, as float or double. Throws InputError for a size that the kind does not have.
 template <class T>
-[[nodiscard]] std::vector<T> decode_numbers(std::string_view bytes, NumberType type);
+void decode_numbers(std::string_view bytes, NumberType type, T* out);
+
+template <class T>
+[[nodiscard]] std::vector<T> decode_numbers(std::string_view bytes, NumberType type) {
+  std::vector<T> values(bytes.size() / type.bytes);
+  decode_numbers(bytes, type, values.data());
+  return values;
+}
 
 template <class T>
 [[nodiscard]] std::string_view as_bytes(const std::vector<T>& values) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "geodesica/geodesic/metric.h"
+#include "geodesica/io/dataset.h"
 #include "geodesica/latent/import.h"
 #include "geodesica/net/graph.h"
 
@@ -16,7 +17,7 @@ struct SpaceParts {
   std::string decoder;              ///< An ONNX model as `import_decoder` gives it.
   Matrix codes;                     ///< (n, dim): the latent points of the data.
   std::vector<std::string> labels;  ///< One for each code.
-  FloatArray data;                  ///< (n, …): what the codes stand for.
+  io::Dataset data;                  ///< (n, …): what the codes stand for.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.

@@ -80,6 +80,9 @@ class CpuProgram final : public Program {
     return std::make_unique<CpuExecutor>(schedule_, kernels_, max_rows);
   }
 
+  [[nodiscard]] Shape input_sizes() const override { return sizes(schedule_.input_slots); }
+  [[nodiscard]] Shape output_sizes() const override { return sizes(schedule_.output_slots); }
+
   /// As many rows as fit the second-level cache, but enough to share each read of the weights unless rows are huge.
   [[nodiscard]] Index block_rows() const override {
     Index floats = 1;
@@ -95,6 +98,11 @@ class CpuProgram final : public Program {
   }
 
  private:
+  [[nodiscard]] Shape sizes(Shape slots) const {
+    for (Index& slot : slots) slot = schedule_.slots[slot].row_size;
+    return slots;
+  }
+
   Schedule schedule_;
   std::vector<Kernel> kernels_;
 };
@@ -105,31 +113,32 @@ std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>
   return std::make_unique<CpuProgram>(make_schedule(inputs, stages));
 }
 
-std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows) {
-  std::vector<FloatArray> outputs;
-  for (const Value& value : graph.outputs) {
-    Shape shape = value->shape;
-    shape.insert(shape.begin(), rows);
-    outputs.push_back({shape, std::vector<float>(element_count(shape))});
-  }
-  const auto program = compile(graph.inputs, {graph.outputs});
-  const Index block = std::clamp<Index>(ceil_div(rows, thread_count()), 1, program->block_rows());
-  const WorkspacePool<Executor> executors([&] { return program->executor(block); });
+void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs, Index rows) {
+  const Shape ins = program.input_sizes();
+  const Shape outs = program.output_sizes();
+  const Index block = std::clamp<Index>(ceil_div(rows, thread_count()), 1, program.block_rows());
+  const WorkspacePool<Executor> executors([&] { return program.executor(block); });
   parallel_for(ceil_div(rows, block), [&](Index b) {
     executors.use([&](Executor& executor) {
       const Index first = b * block;
       const Index count = std::min(block, rows - first);
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        const Index size = graph.inputs[i]->size;
-        std::copy_n(inputs[i] + first * size, count * size, executor.input(i));
-      }
+      for (size_t i = 0; i < ins.size(); ++i) std::copy_n(inputs[i] + first * ins[i], count * ins[i], executor.input(i));
       executor.run(0, count);
-      for (size_t i = 0; i < outputs.size(); ++i) {
-        const Index size = graph.outputs[i]->size;
-        std::copy_n(executor.output(i), count * size, outputs[i].values.data() + first * size);
-      }
+      for (size_t i = 0; i < outs.size(); ++i) std::copy_n(executor.output(i), count * outs[i], outputs[i] + first * outs[i]);
     });
   });
+}
+
+std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows) {
+  std::vector<FloatArray> outputs;
+  std::vector<float*> targets;
+  outputs.reserve(graph.outputs.size());
+  for (const Value& value : graph.outputs) {
+    Shape shape = value->shape;
+    shape.insert(shape.begin(), rows);
+    targets.push_back(outputs.emplace_back(FloatArray{shape, std::vector<float>(element_count(shape))}).values.data());
+  }
+  evaluate(*compile(graph.inputs, {graph.outputs}), inputs, targets, rows);
   return outputs;
 }
 

@@ -20,6 +20,9 @@ class Program {
  public:
   virtual ~Program() = default;
   [[nodiscard]] virtual std::unique_ptr<Executor> executor(Index max_rows) const = 0;
+  /// The floats in one row of each input, and of each output.
+  [[nodiscard]] virtual Shape input_sizes() const = 0;
+  [[nodiscard]] virtual Shape output_sizes() const = 0;
   /// The number of rows at which a run is most efficient.
   [[nodiscard]] virtual Index block_rows() const = 0;
   /// In the matrix products of all stages, for one row.
@@ -29,6 +32,9 @@ class Program {
 /// Each stage lists outputs. Between stages the caller may fill inputs that no stage has read yet: that is how
 /// cotangents that depend on several rows get from a forward pass to its adjoint.
 [[nodiscard]] std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>& stages);
+
+/// Runs a program of one stage on all cores. Each input and each output holds `rows` rows.
+void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs, Index rows);
 
 /// Runs a graph on all cores. Each input holds `rows` rows; each output gets the shape (rows, …).
 [[nodiscard]] std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows);

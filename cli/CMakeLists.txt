@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(geodesica_cli ${cli_sources})
+set_target_properties(geodesica_cli PROPERTIES OUTPUT_NAME geodesica RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(geodesica_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(geodesica_cli PRIVATE geodesica CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GEODESICA_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "cli/results.h"
+
+// Each command is one file in commands/ and one line in the table in main.cpp.
+namespace geodesica::cli {
+
+Results run_import(Arguments& arguments);
+Results run_info(Arguments& arguments);
+Results run_decode(Arguments& arguments);
+Results run_tensor(Arguments& arguments);
+Results run_path(Arguments& arguments);
+
+}  // namespace geodesica::cli

@@ -1,0 +1,23 @@
+#include "cli/commands.h"
+#include "cli/points.h"
+#include "geodesica/io/array_file.h"
+#include "geodesica/latent/space.h"
+
+namespace geodesica::cli {
+
+Results run_decode(Arguments& arguments) {
+  std::string folder;
+  std::string points;
+  std::string output;
+  arguments.required("space", folder, "A space folder");
+  arguments.required("points", points, "Latent points, (n, d)");
+  arguments.required("-o,--output", output, "Where to write the decoder's mean, (n, …)");
+  arguments.parse("space points.npy -o images.npy");
+
+  io::require_array_output(output);
+  const Space space = Space::load(folder);
+  io::write_array(output, space.decode(read_points(points, space.dim())));
+  return Results();
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,27 @@
+#include <set>
+
+#include "cli/commands.h"
+#include "geodesica/kernels/processor.h"
+#include "geodesica/latent/space.h"
+
+namespace geodesica::cli {
+
+Results run_info(Arguments& arguments) {
+  std::string folder;
+  arguments.required("space", folder, "A space folder");
+  arguments.parse("space");
+
+  const Space space = Space::load(folder);
+  const SpaceParts& parts = space.parts();
+  Results results({"property", "value"});
+  results.add({"latent_dim", space.dim()});
+  results.add({"output_shape", to_string(space.output_shape())});
+  results.add({"has_std", space.has_std() ? "yes" : "no"});
+  results.add({"codes", parts.codes.rows()});
+  results.add({"classes", std::ssize(std::set(parts.labels.begin(), parts.labels.end()))});
+  results.add({"data_rows", parts.data.rows()});
+  results.add({"instruction_set", std::string(kernels::instruction_set())});
+  return results;
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <system_error>
+
+#include "cli/commands.h"
+#include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
+
+namespace geodesica::cli {
+namespace {
+
+struct Command {
+  const char* name;
+  Results (*run)(Arguments&);
+  const char* summary;
+};
+
+constexpr auto commands = std::to_array<Command>({
+    {"import", run_import, "Make a space from a trained ONNX decoder"},
+    {"info", run_info, "Describe a space"},
+    {"decode", run_decode, "Map latent points to data space"},
+    {"tensor", run_tensor, "The metric tensor at latent points"},
+    {"path", run_path, "Shortest paths between pairs of latent points"},
+});
+
+void print_help() {
+  fmt::print("The geometry of learned representations.\n\nUsage: geodesica COMMAND [OPTIONS]\n\nCommands:\n");
+  for (const Command& command : commands) fmt::print("  {:<12}{}\n", command.name, command.summary);
+  fmt::print(
+      "\nExample:\n"
+      "  geodesica import decoder.onnx --codes codes.npy -o space\n"
+      "  geodesica path space --from 0 --to 1 --strip path.png\n\n"
+      "'geodesica COMMAND --help' lists a command's options; 'geodesica --version' prints the version.\n"
+      "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 written but not all results converged.\n");
+}
+
+int run(const std::vector<std::string>& words) {
+  if (words.empty() || words[0] == "--help" || words[0] == "-h") {
+    print_help();
+    return words.empty() ? 2 : 0;
+  }
+  if (words[0] == "--version") {
+    fmt::print("geodesica {}\n", GEODESICA_VERSION);
+    return 0;
+  }
+  std::vector<std::string> names(commands.size());
+  std::ranges::transform(commands, names.begin(), &Command::name);
+  const Command& command = commands.at(find_name(words[0], names, "command"));
+  Arguments arguments(command.name, command.summary, {words.begin() + 1, words.end()});
+  const Results results = command.run(arguments);
+  results.print(arguments.json());
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot print the results");
+  if (results.unconverged() == 0) return 0;
+  fmt::print(stderr, "geodesica: {} result(s) did not converge; see the status column\n", results.unconverged());
+  return 3;
+}
+
+/// Names from a user's file may hold line breaks or terminal codes.
+int fail(std::string message, int status) {
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
+  std::fprintf(stderr, "geodesica: %s\n", message.c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace geodesica::cli
+
+int main(int argc, char** argv) {
+  using namespace geodesica::cli;
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const HelpShown&) {
+    return 0;
+  } catch (const geodesica::InputError& error) {
+    return fail(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory; split the input into smaller jobs", 1);
+  } catch (const std::exception& error) {
+    return fail(error.what(), 1);
+  }
+}

@@ -1,0 +1,35 @@
+#include "geodesica/geodesic/path.h"
+
+#include <algorithm>
+
+#include "geodesica/geodesic/curve.h"
+
+namespace geodesica {
+
+Path undefined_path(const Matrix& points) {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, Status::not_finite};
+}
+
+Array stack_paths(std::span<const Path> paths) {
+  if (paths.empty()) return {{0, 0, 0}, {}};
+  Index count = 0;
+  for (const Path& path : paths) count = std::max(count, path.points.rows());
+  Array array{{std::ssize(paths), count, paths[0].points.cols()}, {}};
+  array.values.reserve(element_count(array.shape));
+  for (const Path& path : paths) {
+    const Matrix filled = fill_up(path.points, count);
+    array.values.insert(array.values.end(), filled.data(), filled.data() + filled.size());
+  }
+  return array;
+}
+
+Matrix sample_paths(std::span<const Path> paths, Index count) {
+  Matrix points(std::ssize(paths) * count, paths.empty() ? 0 : paths[0].points.cols());
+  for (Index i = 0; i < std::ssize(paths); ++i) {
+    points.middleRows(i * count, count) = equal_steps(paths[i].points, paths[i].steps, count - 1);
+  }
+  return points;
+}
+
+}  // namespace geodesica

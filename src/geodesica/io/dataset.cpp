@@ -1,0 +1,66 @@
+#include "geodesica/io/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/array_file.h"
+#include "geodesica/io/npy.h"
+
+namespace geodesica::io {
+
+Dataset::Dataset(FloatArray array) : shape_(std::move(array.shape)) {
+  const auto values = std::make_shared<std::vector<float>>(std::move(array.values));
+  owner_ = values;
+  bytes_ = as_bytes(*values);
+}
+
+Dataset::Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape)
+    : owner_(std::move(owner)), bytes_(bytes), type_(type), shape_(std::move(shape)) {
+  if (shape_.empty() || element_count(shape_) == 0) {
+    throw InputError("the array {} has no rows; give one row for each point", to_string(shape_));
+  }
+}
+
+Dataset Dataset::open(const Path& path) {
+  if (extension(path) != ".npy") {
+    const Array array = read_array(path);
+    return Dataset({array.shape, {array.values.begin(), array.values.end()}});
+  }
+  return with_place(path.string(), [&] {
+    const auto file = std::make_shared<MappedFile>(path);
+    const NpyView view = view_npy(file->bytes());
+    if (view.fortran_order && view.shape.size() > 1) return Dataset(parse_npy<float>(file->bytes()));
+    return Dataset(file, view.bytes, view.type, view.shape);
+  });
+}
+
+void Dataset::save(const Path& path) const {
+  const char kind = type_.kind == NumberType::Kind::real ? 'f' : type_.kind == NumberType::Kind::signed_integer ? 'i' : 'u';
+  write_file(path, {npy_header(shape_, fmt::format("{}{}{}", type_.big_endian ? '>' : '<', kind, type_.bytes)), bytes_});
+}
+
+void Dataset::read(Index row, float* out) const {
+  const Index size = std::ssize(bytes_) / rows();
+  decode_numbers(bytes_.substr(row * size, size), type_, out);
+}
+
+FloatMatrix Dataset::read(std::span<const Index> rows) const {
+  FloatMatrix values(rows.size(), row_size());
+  for (Index i = 0; i < values.rows(); ++i) read(rows[i], values.row(i).data());
+  return values;
+}
+
+void Dataset::require_finite() const {
+  if (type_.kind != NumberType::Kind::real) return;
+  std::vector<float> values(row_size());
+  for (Index row = 0; row < rows(); ++row) {
+    read(row, values.data());
+    const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
+    if (bad == values.end()) continue;
+    throw InputError("the value at [{}, {}] is {}; remove that row or replace the value", row, bad - values.begin(),
+                     std::isnan(*bad) ? "NaN" : "infinite");
+  }
+}
+
+}  // namespace geodesica::io

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "geodesica/core/matrix.h"
+#include "geodesica/io/file.h"
+#include "geodesica/io/numbers.h"
+
+namespace geodesica::io {
+
+/// Rows of numbers that stay in the type and the place in which they are stored. Copies share them.
+class Dataset {
+ public:
+  Dataset() = default;
+  explicit Dataset(FloatArray array);
+  /// `bytes` holds an array of `shape` in row-major order, and lives as long as `owner`.
+  Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape);
+
+  /// A .npy file, which is mapped into memory, or a text table. Errors name the file.
+  [[nodiscard]] static Dataset open(const Path& path);
+  /// As a .npy file, in the stored type.
+  void save(const Path& path) const;
+
+  [[nodiscard]] Index rows() const { return shape_[0]; }
+  [[nodiscard]] Index row_size() const { return element_count(row_shape()); }
+  [[nodiscard]] Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
+
+  /// Writes one row's values to `out`.
+  void read(Index row, float* out) const;
+  [[nodiscard]] FloatMatrix read(std::span<const Index> rows) const;
+
+  /// Throws InputError at the first value that is not finite as a float.
+  void require_finite() const;
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::string_view bytes_;
+  NumberType type_{NumberType::Kind::real, 4};
+  Shape shape_{0};
+};
+
+}  // namespace geodesica::io
