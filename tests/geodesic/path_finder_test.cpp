@@ -1,0 +1,156 @@
+#include "geodesica/geodesic/path_finder.h"
+
+#include <numbers>
+
+#include "tests/support.h"
+
+namespace geodesica::testing {
+namespace {
+
+using net::Value;
+using net::Values;
+
+Path tight_path(const std::shared_ptr<const Metric>& metric, const RowVector& a, const RowVector& b) {
+  Path path = PathFinder(metric).paths(a, b, {.tolerance = 5e-4})[0];
+  EXPECT_EQ(path.status, Status::converged);
+  return path;
+}
+
+void expect_length(const Path& path, double length) { EXPECT_NEAR(path.length, length, 1e-3 * length); }
+
+Vector lengths(const std::shared_ptr<const Metric>& metric, ConstMatrixView from, ConstMatrixView to, const Matrix& codes = {}) {
+  Vector result(from.rows());
+  for (Index i = 0; const Path& path : PathFinder(metric, codes).paths(from, to)) {
+    EXPECT_EQ(path.status, Status::converged);
+    result[i++] = path.length;
+  }
+  return result;
+}
+
+TEST(HalfPlane, DistanceMatchesTheClosedForm) {
+  expect_length(tight_path(half_plane(), RowVector{{-1, 1}}, RowVector{{1, 1}}), 1.762747);
+}
+
+TEST(HalfPlane, APathNearTheBoundaryStaysInTheDomain) {
+  const Path path = tight_path(half_plane(), RowVector{{-10, 0.1}}, RowVector{{10, 0.1}});
+  expect_length(path, 10.596685);
+  EXPECT_GT(path.points.col(1).minCoeff(), 0);
+}
+
+TEST(HalfPlane, RandomPairsMatchTheClosedFormWithinTheirError) {
+  Matrix points = normal_matrix(80, 2, 3);
+  points.col(1) = points.col(1).array().exp();
+  const std::vector<Path> paths = PathFinder(half_plane()).paths(points.topRows(40), points.bottomRows(40));
+  for (Index i = 0; i < 40; ++i) {
+    const RowVector a = points.row(i);
+    const RowVector b = points.row(40 + i);
+    EXPECT_EQ(paths[i].status, Status::converged);
+    EXPECT_NEAR(paths[i].length, std::acosh(1 + (a - b).squaredNorm() / (2 * a[1] * b[1])), paths[i].error);
+  }
+}
+
+TEST(Line, DistanceIsTheIntegralBothWays) {
+  const auto metric = field(1, [](const RowVector& z) -> RowVector { return (2 * z).array().exp(); });
+  expect_length(tight_path(metric, RowVector::Zero(1), RowVector::Constant(1, 3)), 19.085537);
+  expect_length(tight_path(metric, RowVector::Constant(1, 3), RowVector::Zero(1)), 19.085537);
+}
+
+TEST(Sphere, AntipodesAreHalfATurnApart) {
+  expect_length(tight_path(stereographic_sphere(), RowVector{{1, 0}}, RowVector{{-1, 0}}), std::numbers::pi);
+}
+
+TEST(PolarPlane, DistanceIsTheChord) {
+  const auto metric = field(2, [](const RowVector& z) { return RowVector{{1, z[0] * z[0]}}; });
+  expect_length(tight_path(metric, RowVector{{1, 0}}, RowVector{{1, std::numbers::pi / 2}}), std::numbers::sqrt2);
+}
+
+TEST(FoldedSheet, APathRefractsAtTheCrease) {
+  expect_length(tight_path(folded_sheet(), RowVector{{-1, -2}}, RowVector{{1, 2}}), 5.772742);
+}
+
+TEST(Bump, APathLeavesTheStationaryStraightLine) {
+  const auto metric = decoder(5, [](const Value& z) {
+    return Values{z, net::map(net::Function::exp, -net::sum(z * z, {0})) * net::scalar(5)};
+  });
+  const RowVector end = 3 * RowVector::Unit(5, 0);
+  expect_length(tight_path(metric, -end, end), 6.905187);
+  EXPECT_NEAR(lengths(metric, -end, end)[0], 6.905187, 0.069);
+}
+
+TEST(Paths, APointIsAtDistanceZeroFromItself) {
+  for (const auto& metric : {half_plane(), folded_sheet()}) {
+    const Path path = tight_path(metric, RowVector{{1, 1}}, RowVector{{1, 1}});
+    EXPECT_EQ(path.length, 0);
+    EXPECT_TRUE(path.points.allFinite());
+  }
+}
+
+TEST(Paths, PointsCloserThanFloatResolutionGetTheirTrueDistance) {
+  expect_length(tight_path(folded_sheet(), RowVector{{1, 1}}, RowVector{{1 + 1e-9, 1}}), 1e-9 * std::sqrt(10));
+}
+
+TEST(Paths, ALatentOf512DimensionsConverges) {
+  const auto metric = decoder(512, [](const Value& z) { return Values{z * z * z + z}; });
+  const Matrix points = normal_matrix(2, 512, 1) / 2;
+  const Matrix images = points.array().cube() + points.array();
+  const double distance = (images.row(0) - images.row(1)).norm();
+  EXPECT_NEAR(lengths(metric, points.row(0), points.row(1))[0], distance, 0.01 * distance);
+}
+
+/// The parameter is the latent dimension.
+class CurvedSpace : public ::testing::TestWithParam<Index> {
+ protected:
+  [[nodiscard]] Vector lengths_under(const std::function<Value(const Value&)>& map) const {
+    return lengths(decoder(GetParam(), [&](const Value& z) { return Values{map(z)}; }), a, b, codes);
+  }
+  void expect_unchanged(const Vector& other) const { EXPECT_LT((other.cwiseQuotient(plain).array() - 1).abs().maxCoeff(), 0.01); }
+
+  Matrix codes = normal_matrix(36, GetParam(), 5);
+  Matrix a = codes.topRows(12);
+  Matrix b = codes.middleRows(12, 12);
+  Matrix c = codes.bottomRows(12);
+  std::shared_ptr<const Metric> metric = decoder(GetParam(), [](const Value& z) { return Values{curved(z)}; });
+  Vector plain = lengths(metric, a, b, codes);
+};
+INSTANTIATE_TEST_SUITE_P(Dimensions, CurvedSpace, ::testing::Values(2, 3, 6));
+
+TEST_P(CurvedSpace, APairAloneGivesTheSameLength) { EXPECT_EQ(lengths(metric, a.row(7), b.row(7), codes)[0], plain[7]); }
+
+TEST_P(CurvedSpace, DistancesAreSymmetricAndMeetTheTriangleInequality) {
+  EXPECT_EQ(lengths(metric, b, a, codes), plain);
+  EXPECT_GT((1.01 * (lengths(metric, a, c, codes) + lengths(metric, c, b, codes)) - plain).minCoeff(), 0);
+}
+
+TEST_P(CurvedSpace, ScalingTheDecoderScalesLengths) {
+  for (const double scale : {1e6, 1e-6}) {
+    expect_unchanged(lengths_under([&](const Value& z) { return curved(z) * net::scalar(scale); }) / scale);
+  }
+}
+
+TEST_P(CurvedSpace, AChangeOfCoordinatesChangesNoDistance) {
+  // z = sinh(w / scale), with scales from 0.01 to 100.
+  const Eigen::RowVectorXf scales = Eigen::RowVectorXf::LinSpaced(GetParam(), -4.6F, 4.6F).array().exp();
+  const auto warped = decoder(GetParam(), [&](const Value& w) {
+    const Value x = w / net::constant({scales.size()}, {scales.begin(), scales.end()});
+    return Values{curved((net::map(net::Function::exp, x) - net::map(net::Function::exp, -x)) * net::scalar(0.5))};
+  });
+  const Matrix moved = codes.array().asinh().matrix() * scales.cast<double>().asDiagonal();
+  expect_unchanged(lengths(warped, moved.topRows(12), moved.middleRows(12, 12), moved));
+}
+
+TEST_P(CurvedSpace, AnIgnoredLatentChangesNoDistance) {
+  const auto wider = decoder(GetParam() + 1, [](const Value& z) { return Values{curved(net::slice(z, 0, 0, z->size - 1))}; });
+  Matrix padded(codes.rows(), codes.cols() + 1);
+  padded << codes, normal_matrix(codes.rows(), 1, 9);
+  expect_unchanged(lengths(wider, padded.topRows(12), padded.middleRows(12, 12), padded));
+}
+
+TEST_P(CurvedSpace, ATimeLimitGivesTheBestCurveSoFar) {
+  const Path path = PathFinder(metric, codes).paths(a, b, {.time_limit = 0})[0];
+  EXPECT_EQ(path.status, Status::time_limit);
+  EXPECT_GT(path.length, 0.99 * plain[0]);
+  EXPECT_EQ(path.points.bottomRows(1), b.row(0));
+}
+
+}  // namespace
+}  // namespace geodesica::testing

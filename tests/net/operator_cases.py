@@ -1,0 +1,164 @@
+"""One entry for each operator and each way of using it: a name, the shape of a row, the opset and a builder."""
+
+import itertools
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+CASES = []
+IMAGE = (4, 5, 6)
+
+
+def case(name, build, shape=IMAGE, opset=18):
+    CASES.append((f"{name}-{len(CASES)}", shape, opset, build))
+
+
+def node(op, *constants, shape=IMAGE, opset=18, **attributes):
+    """The operator on the input and some constants; a tuple stands for random weights of that shape."""
+
+    def build(b, x):
+        return getattr(b, op)(x, *[b.normal(*c) if isinstance(c, tuple) else c for c in constants], **attributes)
+
+    case(op, build, shape, opset)
+
+
+def positive(b, x):
+    return b.Add(b.Mul(x, x), 0.5)
+
+
+def mirrored(b, x):
+    return b.Slice(x, [-1], [-100], [-1], [-1])
+
+
+for op in ["Abs", "Atan", "Ceil", "Celu", "Cos", "Cosh", "Dropout", "Elu", "Erf", "Exp", "Floor", "HardSigmoid",
+           "HardSwish", "Identity", "LeakyRelu", "Mish", "Neg", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin",
+           "Sinh", "Softplus", "Softsign", "Tanh", "ThresholdedRelu", "GlobalAveragePool", "GlobalMaxPool", "Flatten"]:  # fmt: skip
+    node(op, opset=22 if op == "ThresholdedRelu" else 18)
+for op in ["Log", "Sqrt", "Reciprocal"]:
+    case(op, lambda b, x, op=op: getattr(b, op)(positive(b, x)))
+case("Tan", lambda b, x: b.Tan(b.Mul(x, 0.5)))
+for op in ["Celu", "Elu", "LeakyRelu", "HardSigmoid"]:
+    node(op, alpha=0.3)
+node("LeakyRelu", alpha=-0.5)
+node("Selu", alpha=1.2, gamma=0.7)
+node("Gelu", opset=20)
+node("Gelu", opset=20, approximate="tanh")
+node("Swish", opset=24, alpha=1.5)
+node("PRelu", (4, 1, 1))
+node("Clip", -1.0, 1.0)
+node("Clip", "", 1.0)
+node("Clip", opset=9, min=-1.0, max=1.0)
+for exponent in [2.0, 3.0, -1.0, 0.5, 1.7, 0.0]:
+    case("Pow", lambda b, x, p=exponent: b.Pow(positive(b, x), p))
+node("Pow", 3.0)
+case("Pow", lambda b, x: b.Pow(positive(b, x), mirrored(b, x)))
+
+for op in ["Add", "Sub", "Mul", "Div", "Sum", "Mean", "Min", "Max"]:
+    case(op, lambda b, x, op=op: getattr(b, op)(x, np.float32([1, -1, 1.5, 0.5, 3, -0.5])))
+    case(op, lambda b, x, op=op: getattr(b, op)(np.full((4, 1, 1), 3.0), b.Add(x, 5.0)))
+    case(op, lambda b, x, op=op: getattr(b, op)(x, b.Add(b.ReduceMean(positive(b, x), [2]), 1.5)))
+for op in ["Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"]:
+    case(op, lambda b, x, op=op: b.Where(getattr(b, op)(b.Floor(x), 0.0), b.Sin(x), b.Exp(x)))
+for op in ["And", "Or"]:
+    case(op, lambda b, x, op=op: b.Where(getattr(b, op)(b.Greater(x, 0.0), b.Not(b.Less(x, 1.0))), x, 2.0))
+case("IsNaN", lambda b, x: b.Where(b.IsNaN(b.Sqrt(x)), x, b.Mul(x, x)))
+case("Cast", lambda b, x: b.Mul(x, b.Cast(b.Cast(x, to=TensorProto.INT64), to=TensorProto.FLOAT)))
+case("CastLike", lambda b, x: b.Mul(x, b.CastLike(3, x)))
+for fmod in [0, 1]:
+    case("Mod", lambda b, x, fmod=fmod: b.Mul(x, b.Cast(b.Mod([7, -7, 5, -5, 0, 2], -3, fmod=fmod), to=1)))
+
+node("Gemm", (7, 20), (20,), shape=(7,))
+node("Gemm", (70, 7), (1, 70), shape=(7,), transB=1, alpha=0.5, beta=2.0)
+node("MatMul", (6, 3))
+node("MatMul", (6,))
+node("MatMul", (4, 6, 2))
+case("MatMul", lambda b, x: b.MatMul(b.normal(3, 5), x))
+case("MatMul", lambda b, x: b.MatMul(b.Softmax(b.MatMul(x, b.Transpose(x, perm=[0, 1, 3, 2]))), x))
+
+for attributes in [{}, {"pads": [1, 0, 2, 1]}, {"strides": [2, 3], "pads": [1, 1, 1, 1]}, {"dilations": [2, 1]},
+                   {"auto_pad": "SAME_UPPER", "strides": [2, 2]}, {"auto_pad": "SAME_LOWER", "strides": [2, 2]},
+                   {"auto_pad": "VALID"}]:  # fmt: skip
+    node("Conv", (3, 4, 2, 3), (3,), **attributes)
+    node("ConvTranspose", (4, 3, 2, 3), (3,), **attributes)
+    for op in ["MaxPool", "AveragePool"]:
+        node(op, kernel_shape=[3, 3] if "pads" in attributes else [2, 3], opset=19, **attributes)
+node("Conv", (6, 2, 3, 3), group=2, pads=[1] * 4)
+node("Conv", (4, 1, 3, 3), (4,), group=4)
+node("Conv", (40, 4, 1, 1), (40,))
+node("Conv", (3, 4, 3), shape=(4, 9), strides=[2])
+node("Conv", (3, 2, 2, 2, 2), shape=(2, 3, 4, 3))
+node("Conv", (18, 20, 3, 3), shape=(20, 3, 3), pads=[1] * 4)
+node("ConvTranspose", (20, 18, 4, 4), (18,), shape=(20, 2, 3), strides=[2, 2], pads=[1] * 4)
+node("ConvTranspose", (4, 3, 3, 3), (6,), group=2, strides=[2, 2], output_padding=[1, 0], pads=[1] * 4)
+node("ConvTranspose", (4, 3, 3, 3), strides=[2, 2], output_shape=[10, 12])
+node("ConvTranspose", (4, 3, 4, 4), (3,), shape=(4, 1, 1))
+node("ConvTranspose", (4, 3, 3), shape=(4, 5), strides=[3])
+node("MaxPool", kernel_shape=[2, 3], strides=[2, 2], ceil_mode=1)
+for include in [0, 1]:
+    node("AveragePool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4, ceil_mode=1, count_include_pad=include, opset=19)
+
+for mode, rule in itertools.product(["nearest", "linear"], ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"]):
+    node("Resize", "", np.float32([1, 1, 2, 1.5]), mode=mode, coordinate_transformation_mode=rule)
+    node("Resize", "", "", [3, 8], axes=[2, 3], mode=mode, coordinate_transformation_mode=rule)
+for rounding in ["floor", "ceil", "round_prefer_ceil"]:
+    node("Resize", "", np.float32([1, 1, 2, 2]), nearest_mode=rounding, coordinate_transformation_mode="asymmetric")
+for mode in ["nearest", "linear"]:
+    node("Resize", np.float32([1, 1, 2, 2]), opset=10, mode=mode)
+    node("Upsample", np.float32([1, 1, 2, 2]), opset=9, mode=mode)
+
+VARIANCE = np.float32([0.5, 1, 2, 3])
+node("BatchNormalization", (4,), (4,), (4,), VARIANCE, epsilon=0.1)
+for op, weights in [("Conv", (4, 2, 3, 3)), ("ConvTranspose", (4, 2, 3, 3))]:
+    case(
+        "BatchNormalization",
+        lambda b, x, op=op, w=weights: b.BatchNormalization(getattr(b, op)(x, b.normal(*w), group=2), *b.normal(3, 4), VARIANCE),
+    )
+node("InstanceNormalization", (4,), (4,))
+node("LayerNormalization", (6,), (6,))
+node("LayerNormalization", IMAGE, axis=1, epsilon=0.01)
+node("GroupNormalization", (4,), (4,), num_groups=2, opset=21)
+node("RMSNormalization", (6,), opset=23)
+for p in [1, 2]:
+    node("LpNormalization", axis=1, p=p)
+for op, (opset, axis) in itertools.product(["Softmax", "LogSoftmax"], [(11, 2), (13, 1), (13, -1)]):
+    node(op, opset=opset, axis=axis)
+for op in ["Sum", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSumExp"]:
+    node(f"Reduce{op}", [1, 3])
+    node(f"Reduce{op}", opset=11, axes=[-1], keepdims=0)
+case("ReduceLogSum", lambda b, x: b.ReduceLogSum(positive(b, x), [2]))
+
+node("Reshape", [0, -1, 3])
+node("Reshape", [-1, 20, 6])
+node("Transpose", perm=[0, 3, 1, 2])
+node("Squeeze", [2], shape=(3, 1, 2))
+node("Unsqueeze", [1, -1])
+node("Unsqueeze", axes=[2], opset=9)
+node("Expand", [1, 3, 4, 2], shape=(3, 1, 2))
+node("Tile", [1, 2, 1, 3])
+node("Slice", [1, -1], [100, 0], [1, 3], [2, -2])
+node("Slice", opset=9, starts=[1], ends=[-1], axes=[2])
+node("Gather", [[0, -1], [2, 2]], axis=2)
+node("Gather", 1, axis=1)
+for mode in ["CRD", "DCR"]:
+    node("DepthToSpace", blocksize=2, mode=mode, shape=(8, 3, 2))
+node("SpaceToDepth", blocksize=2, shape=(3, 4, 6))
+for mode in ["constant", "reflect", "edge", "wrap"]:
+    node("Pad", [0, 0, 1, 2, 0, 0, 2, 1], mode=mode, opset=19)
+node("Pad", [1, -1], 2.5, [3])
+node("Pad", opset=9, pads=[0, 0, 1, 2, 0, 0, 2, 1], value=1.0)
+case("Concat", lambda b, x: b.Concat(x, b.Sin(x), x, axis=2))
+case("Split", lambda b, x: b.Mul(*b.Split(x, axis=1, num_outputs=2, outputs=2)))
+case("Split", lambda b, x: b.Split(x, [1, 4], axis=2, outputs=2)[1])
+case("Shape", lambda b, x: b.Reshape(x, b.Concat(b.Unsqueeze(b.Gather(b.Shape(x), 0), [0]), [-1], axis=0)))
+case("Size", lambda b, x: b.Mul(x, b.Cast(b.Size(b.normal(2, 3)), to=1)))
+case("Range", lambda b, x: b.Mul(x, b.Range(1.0, 4.0, 0.5)))
+case("Constant", lambda b, x: b.Mul(x, b.Constant(value_float=2.0)))
+case("OneHot", lambda b, x: b.Mul(x, b.OneHot([2], 6, np.float32([0.5, 2]))))
+case("ConstantOfShape", lambda b, x: b.Mul(x, b.ConstantOfShape(b.Shape(x), value=numpy_helper.from_array(np.float32([3])))))
+
+
+def branch(op):
+    return helper.make_graph([helper.make_node(op, ["x"], [op])], op, [], [helper.make_tensor_value_info(op, 1, None)])
+
+
+case("If", lambda b, x: b.If(b.Equal(b.Gather(b.Shape(x), 1), 4), then_branch=branch("Sin"), else_branch=branch("Cos")))
