@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(geodesica VERSION 0.1.0 LANGUAGES CXX)
 
-option(GEODESICA_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GEODESICA_TESTS "Build the tests and benchmarks" OFF)
 option(GEODESICA_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

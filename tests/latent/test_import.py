@@ -122,7 +122,7 @@ def test_a_named_spread_enters_the_metric(flag, to_std):
         (lambda b, z: b.Add(z, b.RandomNormalLike(z)), ["RandomNormalLike", "export the mean"]),
         (lambda b, z: b.Det(b.Hardmax(z)), ["Det, Hardmax"]),
         (lambda b, z: b.Sub(z, b.ReduceMean(z, [0])), ["ReduceMean", "batch"]),
-        (lambda b, z: b.Resize(z, "", np.float32([1, 2]), mode="cubic"), ["Resize", "cubic", "linear"]),
+        (lambda b, z: b.Resize(z, "", np.float32([1, 2]), mode="sinc"), ["Resize", "sinc", "linear"]),
         (lambda b, z: b.Mul(z, np.nan), ["NaN"]),
         (lambda b, z: b.MatMul(z, b.normal(4, 4)), ["MatMul", "(4, 4)"]),
     ],

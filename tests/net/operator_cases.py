@@ -125,6 +125,9 @@ for op, (opset, axis) in itertools.product(["Softmax", "LogSoftmax"], [(11, 2), 
 for op in ["Sum", "Mean", "Max", "Min", "L1", "L2", "SumSquare", "LogSumExp"]:
     node(f"Reduce{op}", [1, 3])
     node(f"Reduce{op}", opset=11, axes=[-1], keepdims=0)
+node("ReduceProd", [1])
+node("Resize", "", np.float32([1, 1, 2, 1.5]), mode="cubic")
+node("Resize", "", np.float32([1, 1, 0.5, 0.5]), mode="linear", antialias=1)
 case("ReduceLogSum", lambda b, x: b.ReduceLogSum(positive(b, x), [2]))
 
 node("Reshape", [0, -1, 3])

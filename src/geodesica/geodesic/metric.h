@@ -14,6 +14,7 @@ struct Polyline {
   Matrix nodes;            ///< (segments + 1, dim)
   Vector weights;          ///< One for each segment; empty if no gradient is wanted.
   bool free_ends = false;  ///< Whether the gradient is wanted at the first and last node too.
+  bool balances = false;   ///< Whether `record` adjusts the weights.
 
   /// Each segment's squared length, by a rule that is symmetric and exact in the limit of short segments.
   /// NaN where the metric is not defined.
@@ -26,6 +27,10 @@ struct Polyline {
   std::array<std::vector<float>, 2> memo;
 
   [[nodiscard]] Index segments() const { return nodes.rows() - 1; }
+
+  /// How a metric stores an energy, before it reads that segment's weight. Balanced weights are inverse lengths,
+  /// so that all segments pull equally hard and no node is drawn along the line.
+  void record(Index segment, double energy);
 };
 
 /// A straight segment between two rows of a matrix of points.

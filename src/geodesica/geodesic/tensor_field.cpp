@@ -62,7 +62,7 @@ void integrate(Polyline& line, const Matrix& points, const Matrix& tensors, Inde
       length_gradient.row(0) += simpson[k] / speed * ((1 - t) / 2 * slope - lowered);
       length_gradient.row(1) += simpson[k] / speed * (t / 2 * slope + lowered);
     }
-    line.energies[i] = length * length;
+    line.record(i, length * length);
     if (stencil > 1) line.gradient.middleRows(i, 2) += 2 * length * line.weights[i] * length_gradient;
   }
 }

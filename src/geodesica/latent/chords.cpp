@@ -33,14 +33,14 @@ void Chords::clear() {
   weights_.clear();
 }
 
-Index Chords::add(NodeOutputs from, NodeOutputs to, double weight) {
+Index Chords::add(NodeOutputs from, NodeOutputs to) {
   ends_.insert(ends_.end(), from.begin(), from.end());
   ends_.insert(ends_.end(), to.begin(), to.end());
-  weights_.push_back(static_cast<float>(weight));
+  weights_.push_back(0);
   return std::ssize(weights_) - 1;
 }
 
-void Chords::run(bool adjoint) {
+void Chords::run() {
   const Index count = std::ssize(weights_);
   for (Index i = 0; i < count; ++i) {
     energies_[i] = 0;
@@ -54,9 +54,12 @@ void Chords::run(bool adjoint) {
   if (!form_) return;
   form_->run(0, count);
   std::copy_n(form_->output(0), count, energies_.begin());
-  if (!adjoint) return;
+  }
+
+void Chords::run_adjoint() {
+  if (!form_) return;
   std::ranges::copy(weights_, form_->input(2 * sizes_.size()));
-  form_->run(1, count);
+  form_->run(1, std::ssize(weights_));
 }
 
 void Chords::pull(Index before, Index after, size_t output, float* out) const {

@@ -20,9 +20,12 @@ class Chords {
 
   void clear();
   /// Returns the chord's number.
-  Index add(NodeOutputs from, NodeOutputs to, double weight);
-  /// Computes the energies and, if `adjoint`, what `pull` needs.
-  void run(bool adjoint);
+  Index add(NodeOutputs from, NodeOutputs to);
+  /// Computes the energies.
+  void run();
+  void set_weight(Index chord, double weight) { weights_[chord] = static_cast<float>(weight); }
+  /// Once each chord has its weight, computes what `pull` needs.
+  void run_adjoint();
 
   [[nodiscard]] double energy(Index chord) const { return energies_[chord]; }
 

@@ -57,7 +57,7 @@ void LinePass::add_chords(const Stretch& stretch, Index& row) {
     const bool decoded = node >= stretch.first_decoded() && node <= stretch.last_decoded();
     const NodeOutputs outputs = decoded ? locate(node % 2, nullptr, row++) : locate(node % 2, memo.data(), 0);
     if ((node == 0 || node == line.segments()) && !line.free_ends && memo.empty()) remember(memo, outputs);
-    if (node > stretch.first) chords_.add(previous, outputs, line.weights.size() > 0 ? line.weights[node - 1] : 0);
+    if (node > stretch.first) chords_.add(previous, outputs);
     for (size_t k = 0; checks_rounding && k < previous.size(); ++k) {
       squared_steps += kernels::squared_distance(previous[k], outputs[k], programs_.sizes[k]);
     }
@@ -84,16 +84,20 @@ void LinePass::measure(std::span<Stretch> stretches) {
   Index row = 0;
   for (const Stretch& stretch : stretches) add_chords(stretch, row);
   const bool wants_gradient = stretches[0].line->weights.size() > 0;
-  chords_.run(wants_gradient);
+  chords_.run();
   Index chord = 0;
   for (const Stretch& stretch : stretches) {
-    for (Index i = stretch.first; i < stretch.last; ++i) stretch.line->energies[i] = chords_.energy(chord++);
+    for (Index i = stretch.first; i < stretch.last; ++i, ++chord) {
+      stretch.line->record(i, chords_.energy(chord));
+      if (wants_gradient) chords_.set_weight(chord, stretch.line->weights[i]);
+    }
   }
   if (wants_gradient && rows > 0) adjoint(stretches, rows);
 }
 
 void LinePass::adjoint(std::span<Stretch> stretches, Index rows) {
   const std::vector<Index>& sizes = programs_.sizes;
+  chords_.run_adjoint();
   Index row = 0;
   Index first_chord = 0;
   for (const Stretch& stretch : stretches) {
@@ -141,9 +145,9 @@ void LinePass::measure(ConstMatrixView points, std::span<const Link> links, doub
       const auto batch = links.subspan(start, std::min<size_t>(2 * programs_.block_rows, end - start));
       chords_.clear();
       for (const Link& link : batch) {
-        chords_.add(locate(0, decoded[link.from].data(), 0), locate(1, decoded[link.to].data(), 0), 0);
+        chords_.add(locate(0, decoded[link.from].data(), 0), locate(1, decoded[link.to].data(), 0));
       }
-      chords_.run(false);
+      chords_.run();
       for (Index i = 0; i < std::ssize(batch); ++i) energies[start + i] = chords_.energy(i);
     }
     std::erase_if(decoded, [&](const auto& entry) { return last_use[entry.first] < end; });

@@ -199,7 +199,8 @@ class Reader {
 
   std::string read_external(const std::string& location, const std::string& offset_text, Index size) {
     const io::Path name = io::Path(location).lexically_normal();
-    if (name.empty() || name.is_absolute() || *name.begin() == "..") {
+    const io::Path root = weakly_canonical(folder_.empty() ? std::filesystem::current_path() : absolute(folder_));
+    if (name.empty() || name.is_absolute() || *weakly_canonical(root / name).lexically_relative(root).begin() == "..") {
       throw InputError("their file '{}' is outside the model's folder; save the weights beside the model", location);
     }
     if (!std::filesystem::is_regular_file(folder_ / name)) {
