@@ -27,7 +27,9 @@ def compare(name: str, scratch: Path) -> None:
     geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / name)
     ours = geodesica("path", scratch / name, "--pairs", folder / "pairs.npy", "-o", scratch / "curves.npy", repeats=5)
     curves = np.load(scratch / "curves.npy")
-    misprint = max(abs(float(row["length"]) / workload.length(curve) - 1) for row, curve in zip(ours.rows, curves, strict=True))
+    misprint = max(
+        abs(float(row["length"]) / workload.length(curve) - 1) for row, curve in zip(ours.rows, curves, strict=True)
+    )
     remark = f"{ours.megabytes:.0f} MB; printed lengths within {misprint:.2%}"
     print_row(name, "geodesica", f"{ours.seconds:.3f}", 1, verdict(workload, curves), remark)
     for title, tuning in [("stochman, defaults", None), ("stochman, tuned", TUNINGS[name])]:

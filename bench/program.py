@@ -23,11 +23,17 @@ def geodesica(*words: object, repeats: int = 1) -> Run:
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
-        result = subprocess.run(["time", "-f", "%M", BUILD / "geodesica", *map(str, words)], capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            ["time", "-f", "%M", BUILD / "geodesica", *map(str, words)], capture_output=True, text=True, check=False
+        )
         times.append(time.perf_counter() - began)
         if result.returncode not in (0, 3):
             raise RuntimeError(result.stderr)
-    return Run(statistics.median(times), int(result.stderr.split()[-1]) / 1024, list(csv.DictReader(result.stdout.splitlines())))
+    return Run(
+        statistics.median(times),
+        int(result.stderr.split()[-1]) / 1024,
+        list(csv.DictReader(result.stdout.splitlines())),
+    )
 
 
 def print_row(*cells: object) -> None:

@@ -48,7 +48,12 @@ class TorchDecoder(torch.nn.Module):
             if channels_last and value.ndim == 4:
                 self.weights[name] = value.contiguous(memory_format=torch.channels_last)
         self.steps = [
-            (RULES[node.op_type], list(node.input), node.output[0], {a.name: helper.get_attribute_value(a) for a in node.attribute})
+            (
+                RULES[node.op_type],
+                list(node.input),
+                node.output[0],
+                {a.name: helper.get_attribute_value(a) for a in node.attribute},
+            )
             for node in graph.node
         ]
         self.outputs = [port.name for port in graph.output]

@@ -24,7 +24,8 @@ class Arguments {
   template <class T>
   void required(const std::string& name, T& value, const std::string& help);
   /// An option whose value is one of `choices`, in any letter case.
-  void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices, const std::string& help);
+  void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help);
 
   /// Throws InputError for bad usage. `example` follows the command's name in the help.
   void parse(const std::string& example);

@@ -21,14 +21,16 @@ Pairs read_pairs(const std::string& file, Index dim) {
   if (array.shape == Shape{2, dim}) array.shape = {1, 2, dim};
   const Matrix rows = to_matrix(array);
   if (rows.cols() != 2 * dim || (array.shape.size() > 2 && array.shape[1] != 2)) {
-    throw InputError("{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns",
-                     file, to_string(array.shape), dim, 2 * dim);
+    throw InputError(
+        "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns", file,
+        to_string(array.shape), dim, 2 * dim);
   }
   return {rows.leftCols(dim), rows.rightCols(dim)};
 }
 
 Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::string_view option) {
-  if (codes.rows() == 0) throw InputError("{}: the space has no codes; import it with --codes, or give points in a file", option);
+  if (codes.rows() == 0)
+    throw InputError("{}: the space has no codes; import it with --codes, or give points in a file", option);
   for (const Index index : indices) {
     if (index < 0 || index >= codes.rows()) {
       throw InputError("{}: there is no code {}; choose one from 0 to {}", option, index, codes.rows() - 1);

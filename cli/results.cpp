@@ -21,7 +21,8 @@ nlohmann::ordered_json as_json(const auto& value) { return value; }
 void print_csv_row(const std::vector<Results::Cell>& row) {
   std::vector<std::string> cells;
   cells.reserve(row.size());
-  for (const Results::Cell& cell : row) cells.push_back(std::visit([](const auto& value) { return as_csv(value); }, cell));
+  for (const Results::Cell& cell : row)
+    cells.push_back(std::visit([](const auto& value) { return as_csv(value); }, cell));
   fmt::print("{}\n", fmt::join(cells, ","));
 }
 
@@ -40,13 +41,16 @@ void Results::print(bool json) const {
     for (size_t i = 0; i < row.size(); ++i) {
       object[columns_[i]] = std::visit([](const auto& value) { return as_json(value); }, row[i]);
     }
-    fmt::print("{}\n{}", &row == rows_.data() ? "" : ",", object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    fmt::print("{}\n{}", &row == rows_.data() ? "" : ",",
+               object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
   }
   fmt::print("\n]\n");
 }
 
 Index Results::unconverged() const {
-  const auto failed = [](const Cell& cell) { return std::holds_alternative<Status>(cell) && cell != Cell(Status::converged); };
+  const auto failed = [](const Cell& cell) {
+    return std::holds_alternative<Status>(cell) && cell != Cell(Status::converged);
+  };
   return std::ranges::count_if(rows_, [&](const std::vector<Cell>& row) { return std::ranges::any_of(row, failed); });
 }
 

@@ -40,7 +40,8 @@ inline std::shared_ptr<const Metric> field(Index dim, const std::function<RowVec
 }
 
 inline std::shared_ptr<const Metric> half_plane() {
-  return field(2, [](const RowVector& z) { return RowVector::Constant(2, z[1] > 0 ? 1 / (z[1] * z[1]) : std::nan("")); });
+  return field(2,
+               [](const RowVector& z) { return RowVector::Constant(2, z[1] > 0 ? 1 / (z[1] * z[1]) : std::nan("")); });
 }
 
 inline std::shared_ptr<const Metric> stereographic_sphere() {

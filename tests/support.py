@@ -125,4 +125,6 @@ def jacobians(function, points, step=1e-2):
 def assert_close(actual, expected, tolerance):
     """To a share of the largest expected value."""
     assert np.shape(actual) == np.shape(expected)
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-30), equal_nan=False)
+    np.testing.assert_allclose(
+        actual, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-30), equal_nan=False
+    )

@@ -11,15 +11,18 @@ namespace {
 /// NAME=1,0,0 or NAME=FILE
 std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text) {
   const size_t equals = text.find('=');
-  if (equals == std::string::npos) throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
+  if (equals == std::string::npos)
+    throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
   const std::string values = text.substr(equals + 1);
   std::pair<std::string, std::vector<double>> fixed{text.substr(0, equals), {}};
-  if (std::filesystem::is_regular_file(values) && !io::parse_number(values)) return {fixed.first, io::read_array(values).values};
+  if (std::filesystem::is_regular_file(values) && !io::parse_number(values))
+    return {fixed.first, io::read_array(values).values};
   io::Record record;
   io::RecordReader(values, ',').next(record);
   for (const std::string& cell : record.cells) {
     const std::optional<double> value = io::parse_number(cell);
-    if (!value || !std::isfinite(*value)) throw InputError("--fix {}: '{}' is neither a number nor a file; correct it", text, cell);
+    if (!value || !std::isfinite(*value))
+      throw InputError("--fix {}: '{}' is neither a number nor a file; correct it", text, cell);
     fixed.second.push_back(*value);
   }
   return fixed;

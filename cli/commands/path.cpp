@@ -15,7 +15,8 @@ io::FrameLayout strip_layout(const Space& space, const std::string& file, Index 
   if (io::extension(file) != ".png") throw InputError("{}: a strip is a PNG picture; end the name with .png", file);
   const std::optional<io::FrameLayout> layout = io::frame_layout(space.output_shape());
   if (!layout) {
-    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points", to_string(space.output_shape()));
+    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points",
+                     to_string(space.output_shape()));
   }
   if (rows * frames * element_count(space.output_shape()) > Index{1} << 27) {
     throw InputError("--strip: the picture would pass 2^27 values; give fewer pairs or --frames");
@@ -53,9 +54,11 @@ Results run_path(Arguments& arguments) {
   if (frames < 2 || frames > 1000) throw InputError("--frames is {}; choose from 2 to 1000", frames);
   if (!output.empty()) io::require_array_output(output);
   const Space space = Space::load(folder);
-  const Pairs pairs = from.empty() ? read_pairs(pairs_file, space.dim())
-                                   : Pairs{pick_codes(space.codes(), from, "--from"), pick_codes(space.codes(), to, "--to")};
-  const io::FrameLayout layout = strip.empty() ? io::FrameLayout() : strip_layout(space, strip, pairs.from.rows(), frames);
+  const Pairs pairs = from.empty()
+                          ? read_pairs(pairs_file, space.dim())
+                          : Pairs{pick_codes(space.codes(), from, "--from"), pick_codes(space.codes(), to, "--to")};
+  const io::FrameLayout layout =
+      strip.empty() ? io::FrameLayout() : strip_layout(space, strip, pairs.from.rows(), frames);
 
   ProgressBar bar("paths");
   options.progress = bar.callback();

@@ -19,7 +19,8 @@ Results run_tensor(Arguments& arguments) {
   const Matrix tensors = space.metric()->tensors(read_points(points, space.dim()));
   io::write_array(output, to_array(tensors, {tensors.rows(), space.dim(), space.dim()}));
   Results results({"point", "status"});
-  for (Index i = 0; i < tensors.rows(); ++i) results.add({i, tensors.row(i).allFinite() ? Status::converged : Status::not_finite});
+  for (Index i = 0; i < tensors.rows(); ++i)
+    results.add({i, tensors.row(i).allFinite() ? Status::converged : Status::not_finite});
   return results;
 }
 

@@ -12,7 +12,16 @@ PAIRS = CODES.reshape(-1, 2, 2)
 
 @pytest.fixture
 def space():
-    run("import", mlp(std=True), "--codes", saved("codes", CODES), "--labels", saved("labels", np.arange(40) % 3), "-o", "space")
+    run(
+        "import",
+        mlp(std=True),
+        "--codes",
+        saved("codes", CODES),
+        "--labels",
+        saved("labels", np.arange(40) % 3),
+        "-o",
+        "space",
+    )
     return "space"
 
 
@@ -41,13 +50,17 @@ def test_the_error_estimate_covers_the_distance_to_a_tight_solution(space):
 
 
 def test_the_bytes_do_not_depend_on_the_thread_count(space):
-    results = [call("path", space, "--pairs", saved("pairs", PAIRS), "--threads", n, "-o", f"{n}.npy") for n in (1, 2, 5)]
+    results = [
+        call("path", space, "--pairs", saved("pairs", PAIRS), "--threads", n, "-o", f"{n}.npy") for n in (1, 2, 5)
+    ]
     assert results[0].stdout == results[1].stdout == results[2].stdout
     assert Path("1.npy").read_bytes() == Path("2.npy").read_bytes() == Path("5.npy").read_bytes()
 
 
 def test_codes_are_named_by_index_and_drawn_as_a_strip(space):
-    (row,) = json.loads(call("path", space, "--from", 2, "--to", 3, "--strip", "strip.png", "--frames", 6, "--json").stdout)
+    (row,) = json.loads(
+        call("path", space, "--from", 2, "--to", 3, "--strip", "strip.png", "--frames", 6, "--json").stdout
+    )
     assert row["length"] == pytest.approx(column(run("path", space, "--pairs", saved("pairs", PAIRS)), "length")[1])
     width, height = Image.open("strip.png").size
     assert width > 4 * height
@@ -64,7 +77,9 @@ def test_a_decoder_that_gives_nan_is_reported_for_each_pair():
     run("import", b.save(y=b.Sqrt(b.input("z", ["n", 2]))), "-o", "space")
     rows = run("path", "space", "--pairs", saved("pairs", [[[1, 1], [4, 4]], [[1, 1], [-1, 1]]]), status=3)
     assert [row["status"] for row in rows] == ["converged", "not_finite"]
-    assert [row["status"] for row in run("tensor", "space", saved("z", [[1, 1], [-1, 1]]), "-o", "g.npy", status=3)] == ["converged", "not_finite"]
+    assert [
+        row["status"] for row in run("tensor", "space", saved("z", [[1, 1], [-1, 1]]), "-o", "g.npy", status=3)
+    ] == ["converged", "not_finite"]
 
 
 @pytest.mark.parametrize("dim", [1, 3, 80])

@@ -18,7 +18,8 @@ Path tight_path(const std::shared_ptr<const Metric>& metric, const RowVector& a,
 
 void expect_length(const Path& path, double length) { EXPECT_NEAR(path.length, length, 1e-3 * length); }
 
-Vector lengths(const std::shared_ptr<const Metric>& metric, ConstMatrixView from, ConstMatrixView to, const Matrix& codes = {}) {
+Vector lengths(const std::shared_ptr<const Metric>& metric, ConstMatrixView from, ConstMatrixView to,
+               const Matrix& codes = {}) {
   Vector result(from.rows());
   for (Index i = 0; const Path& path : PathFinder(metric, codes).paths(from, to)) {
     EXPECT_EQ(path.status, Status::converged);
@@ -103,7 +104,9 @@ class CurvedSpace : public ::testing::TestWithParam<Index> {
   [[nodiscard]] Vector lengths_under(const std::function<Value(const Value&)>& map) const {
     return lengths(decoder(GetParam(), [&](const Value& z) { return Values{map(z)}; }), a, b, codes);
   }
-  void expect_unchanged(const Vector& other) const { EXPECT_LT((other.cwiseQuotient(plain).array() - 1).abs().maxCoeff(), 0.01); }
+  void expect_unchanged(const Vector& other) const {
+    EXPECT_LT((other.cwiseQuotient(plain).array() - 1).abs().maxCoeff(), 0.01);
+  }
 
   Matrix codes = normal_matrix(36, GetParam(), 5);
   Matrix a = codes.topRows(12);
@@ -114,7 +117,9 @@ class CurvedSpace : public ::testing::TestWithParam<Index> {
 };
 INSTANTIATE_TEST_SUITE_P(Dimensions, CurvedSpace, ::testing::Values(2, 3, 6));
 
-TEST_P(CurvedSpace, APairAloneGivesTheSameLength) { EXPECT_EQ(lengths(metric, a.row(7), b.row(7), codes)[0], plain[7]); }
+TEST_P(CurvedSpace, APairAloneGivesTheSameLength) {
+  EXPECT_EQ(lengths(metric, a.row(7), b.row(7), codes)[0], plain[7]);
+}
 
 TEST_P(CurvedSpace, DistancesAreSymmetricAndMeetTheTriangleInequality) {
   EXPECT_EQ(lengths(metric, b, a, codes), plain);
@@ -139,7 +144,8 @@ TEST_P(CurvedSpace, AChangeOfCoordinatesChangesNoDistance) {
 }
 
 TEST_P(CurvedSpace, AnIgnoredLatentChangesNoDistance) {
-  const auto wider = decoder(GetParam() + 1, [](const Value& z) { return Values{curved(net::slice(z, 0, 0, z->size - 1))}; });
+  const auto wider =
+      decoder(GetParam() + 1, [](const Value& z) { return Values{curved(net::slice(z, 0, 0, z->size - 1))}; });
   Matrix padded(codes.rows(), codes.cols() + 1);
   padded << codes, normal_matrix(codes.rows(), 1, 9);
   expect_unchanged(lengths(wider, padded.topRows(12), padded.middleRows(12, 12), padded));

@@ -31,7 +31,9 @@ def test_channels_last_layout_matches_onnx_runtime():
     b = Builder(13)
     x = b.Reshape(b.Add(b.MatMul(b.input("z", ["n", 3]), b.normal(3, 24)), b.normal(24)), [-1, 2, 3, 4])
     for _ in range(2):
-        x = b.ConvTranspose(b.Transpose(x, perm=[0, 3, 1, 2]), b.normal(4, 4, 3, 3), strides=[2, 2], auto_pad="SAME_UPPER")
+        x = b.ConvTranspose(
+            b.Transpose(x, perm=[0, 3, 1, 2]), b.normal(4, 4, 3, 3), strides=[2, 2], auto_pad="SAME_UPPER"
+        )
         x = b.Relu(b.Add(b.Transpose(x, perm=[0, 2, 3, 1]), b.normal(4)))
     assert_close(decoded(b.save(y=x)), runtime("decoder.onnx", z=Z)[0], 1e-5)
 
@@ -50,7 +52,9 @@ def test_other_weight_types_and_opsets_load_and_the_stored_model_is_valid(dtype,
 
 def test_external_weights_are_taken_in_and_named_when_missing():
     expected = runtime(mlp(3), z=Z)[0]
-    onnx.save(onnx.load("decoder.onnx"), "split.onnx", save_as_external_data=True, location="weights.bin", size_threshold=0)
+    onnx.save(
+        onnx.load("decoder.onnx"), "split.onnx", save_as_external_data=True, location="weights.bin", size_threshold=0
+    )
     run("import", "split.onnx", "-o", "kept")
     Path("weights.bin").unlink()
     assert_close(computed("decode", "kept", saved("z", Z)), expected, 1e-5)
@@ -98,7 +102,9 @@ def test_other_inputs_are_fixed_by_the_user():
     assert_close(actual, runtime(model, code=Z, **fixed)[0], 1e-5)
 
 
-@pytest.mark.parametrize(("flag", "to_std"), [("--std", abs), ("--variance", np.sqrt), ("--log-variance", lambda s: np.exp(s / 2))])
+@pytest.mark.parametrize(
+    ("flag", "to_std"), [("--std", abs), ("--variance", np.sqrt), ("--log-variance", lambda s: np.exp(s / 2))]
+)
 def test_a_named_spread_enters_the_metric(flag, to_std):
     b = Builder()
     z = b.input("z", ["n", 3])
@@ -117,7 +123,10 @@ def test_a_named_spread_enters_the_metric(flag, to_std):
 @pytest.mark.parametrize(
     ("build", "words"),
     [
-        (lambda b, z: b.BatchNormalization(z, *np.ones((4, 3)), training_mode=1, outputs=3)[0], ["BatchNormalization", "eval()"]),
+        (
+            lambda b, z: b.BatchNormalization(z, *np.ones((4, 3)), training_mode=1, outputs=3)[0],
+            ["BatchNormalization", "eval()"],
+        ),
         (lambda b, z: b.Dropout(z, 0.5, True), ["Dropout", "eval()"]),
         (lambda b, z: b.Add(z, b.RandomNormalLike(z)), ["RandomNormalLike", "export the mean"]),
         (lambda b, z: b.Det(b.Hardmax(z)), ["Det, Hardmax"]),

@@ -17,11 +17,14 @@ int main(int /*argc*/, char** argv) try {
   const net::Values tangent = net::inputs_like(graph.inputs);
   const net::Values cotangent = net::inputs_like(graph.outputs);
   const net::Values jvp = net::jvp(graph, tangent);
-  const net::Graph all{{graph.inputs[0], tangent[0], cotangent[0]},
-                       {graph.outputs[0], jvp[0], net::vjp(graph, cotangent)[0], net::vjp({graph.inputs, jvp}, cotangent)[0]}};
+  const net::Graph all{
+      {graph.inputs[0], tangent[0], cotangent[0]},
+      {graph.outputs[0], jvp[0], net::vjp(graph, cotangent)[0], net::vjp({graph.inputs, jvp}, cotangent)[0]}};
   const FloatArray x = read("x.npy");
-  const auto results = net::evaluate(all, {x.values.data(), read("tangent.npy").values.data(), read("cotangent.npy").values.data()}, x.shape[0]);
-  for (size_t i = 0; const char* name : {"value.npy", "jvp.npy", "vjp.npy", "second.npy"}) io::write_array(folder / name, results[i++]);
+  const auto results = net::evaluate(
+      all, {x.values.data(), read("tangent.npy").values.data(), read("cotangent.npy").values.data()}, x.shape[0]);
+  for (size_t i = 0; const char* name : {"value.npy", "jvp.npy", "vjp.npy", "second.npy"})
+    io::write_array(folder / name, results[i++]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 2;

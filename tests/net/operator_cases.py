@@ -95,9 +95,19 @@ node("ConvTranspose", (4, 3, 4, 4), (3,), shape=(4, 1, 1))
 node("ConvTranspose", (4, 3, 3), shape=(4, 5), strides=[3])
 node("MaxPool", kernel_shape=[2, 3], strides=[2, 2], ceil_mode=1)
 for include in [0, 1]:
-    node("AveragePool", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4, ceil_mode=1, count_include_pad=include, opset=19)
+    node(
+        "AveragePool",
+        kernel_shape=[3, 3],
+        strides=[2, 2],
+        pads=[1] * 4,
+        ceil_mode=1,
+        count_include_pad=include,
+        opset=19,
+    )
 
-for mode, rule in itertools.product(["nearest", "linear"], ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"]):
+for mode, rule in itertools.product(
+    ["nearest", "linear"], ["half_pixel", "asymmetric", "align_corners", "pytorch_half_pixel"]
+):
     node("Resize", "", np.float32([1, 1, 2, 1.5]), mode=mode, coordinate_transformation_mode=rule)
     node("Resize", "", "", [3, 8], axes=[2, 3], mode=mode, coordinate_transformation_mode=rule)
 for rounding in ["floor", "ceil", "round_prefer_ceil"]:
@@ -111,7 +121,9 @@ node("BatchNormalization", (4,), (4,), (4,), VARIANCE, epsilon=0.1)
 for op, weights in [("Conv", (4, 2, 3, 3)), ("ConvTranspose", (4, 2, 3, 3))]:
     case(
         "BatchNormalization",
-        lambda b, x, op=op, w=weights: b.BatchNormalization(getattr(b, op)(x, b.normal(*w), group=2), *b.normal(3, 4), VARIANCE),
+        lambda b, x, op=op, w=weights: b.BatchNormalization(
+            getattr(b, op)(x, b.normal(*w), group=2), *b.normal(3, 4), VARIANCE
+        ),
     )
 node("InstanceNormalization", (4,), (4,))
 node("LayerNormalization", (6,), (6,))
@@ -157,7 +169,10 @@ case("Size", lambda b, x: b.Mul(x, b.Cast(b.Size(b.normal(2, 3)), to=1)))
 case("Range", lambda b, x: b.Mul(x, b.Range(1.0, 4.0, 0.5)))
 case("Constant", lambda b, x: b.Mul(x, b.Constant(value_float=2.0)))
 case("OneHot", lambda b, x: b.Mul(x, b.OneHot([2], 6, np.float32([0.5, 2]))))
-case("ConstantOfShape", lambda b, x: b.Mul(x, b.ConstantOfShape(b.Shape(x), value=numpy_helper.from_array(np.float32([3])))))
+case(
+    "ConstantOfShape",
+    lambda b, x: b.Mul(x, b.ConstantOfShape(b.Shape(x), value=numpy_helper.from_array(np.float32([3])))),
+)
 
 
 def branch(op):

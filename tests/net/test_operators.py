@@ -29,7 +29,9 @@ def test_value_and_derivatives_match_onnx_runtime(shape, opset, build):
     up, down = x + STEP * tangent, x - STEP * tangent
     (expected,) = runtime(model, x=np.concatenate([x, up, down]))
     cotangent = np.float32(random.normal(size=expected[:3].shape))
-    values, jvps, vjps, seconds = probe(np.concatenate([x, up, down]), *(np.concatenate([a] * 3) for a in (tangent, cotangent)))
+    values, jvps, vjps, seconds = probe(
+        np.concatenate([x, up, down]), *(np.concatenate([a] * 3) for a in (tangent, cotangent))
+    )
 
     assert_close(values, expected, 1e-5)
     slope = (expected[3:6] - expected[6:]) / (2 * STEP)

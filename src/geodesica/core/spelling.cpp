@@ -30,7 +30,8 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 size_t find_name(std::string_view name, const std::vector<std::string>& names, std::string_view kind) {
   if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
   name = name.substr(0, 80);
-  const auto nearest = std::ranges::min_element(names, {}, [&](const std::string& other) { return edit_distance(name, other); });
+  const auto nearest =
+      std::ranges::min_element(names, {}, [&](const std::string& other) { return edit_distance(name, other); });
   // Two swapped letters count as two edits.
   if (nearest != names.end() && edit_distance(name, *nearest) <= (name.size() + 2) / 3 && name.size() > 2) {
     throw InputError("unknown {} '{}'; did you mean '{}'?", kind, name, *nearest);

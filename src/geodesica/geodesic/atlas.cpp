@@ -4,7 +4,8 @@
 
 namespace geodesica {
 
-Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes) : metric_(std::move(metric)), codes_(std::move(codes)) {
+Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes)
+    : metric_(std::move(metric)), codes_(std::move(codes)) {
   if (codes_.rows() == 0) return;
   require_points(codes_, metric_->dim(), "the codes");
   variances_ = (codes_.rowwise() - codes_.colwise().mean()).cwiseAbs2().colwise().mean();
@@ -36,7 +37,8 @@ Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const M
   Shared mean;
   const std::function<void()> fetch = [&] {
     mean = mean_metric_.get([&] {
-      const Matrix tensors = has_tensors ? metric_->tensors(spread_rows(codes_, static_cast<Index>(KNOB("NTENS", 8)))) : Matrix();
+      const Matrix tensors =
+          has_tensors ? metric_->tensors(spread_rows(codes_, static_cast<Index>(KNOB("NTENS", 8)))) : Matrix();
       return std::make_unique<Shared>(std::make_shared<const MeanMetric>(dim, tensors, variances_));
     });
   };
@@ -52,7 +54,8 @@ Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) c
   const std::function<void()> fetch = [&] {
     if (has_grid() && !(covers(a) && covers(b))) {
       const RowVector padding = RowVector::Constant(a.size(), 0.75 * (b - a).norm());
-      own = std::make_unique<Roadmap>(grid_roadmap(*metric_, a.cwiseMin(b) - padding, a.cwiseMax(b) + padding, cells / 3));
+      own = std::make_unique<Roadmap>(
+          grid_roadmap(*metric_, a.cwiseMin(b) - padding, a.cwiseMax(b) + padding, cells / 3));
     }
     roadmap = own ? own.get() : &roadmap_.get([&] {
       return std::make_unique<Roadmap>(has_grid() ? grid_roadmap(*metric_, low_, high_, cells)
@@ -60,7 +63,8 @@ Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) c
     });
   };
   co_await probe.call(fetch);
-  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 3)) : 1, has_grid() ? KNOB("SLACK", 0.02) : 0);
+  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 3)) : 1,
+                            has_grid() ? KNOB("SLACK", 0.02) : 0);
 }
 
 }  // namespace geodesica

@@ -6,7 +6,8 @@ namespace geodesica {
 
 Matrix straight_line(ConstRowView a, ConstRowView b, Index segments) {
   Matrix nodes(segments + 1, a.size());
-  for (Index i = 0; i < segments; ++i) nodes.row(i) = a + static_cast<double>(i) / static_cast<double>(segments) * (b - a);
+  for (Index i = 0; i < segments; ++i)
+    nodes.row(i) = a + static_cast<double>(i) / static_cast<double>(segments) * (b - a);
   nodes.row(segments) = b;
   return nodes;
 }

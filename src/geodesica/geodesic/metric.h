@@ -19,7 +19,7 @@ struct Polyline {
   /// Each segment's squared length, by a rule that is symmetric and exact in the limit of short segments.
   /// NaN where the metric is not defined.
   Vector energies;
-  Matrix gradient;      ///< Of Σ weights·energies, in the shape of `nodes`.
+  Matrix gradient;  ///< Of Σ weights·energies, in the shape of `nodes`.
   /// If set, it becomes the relative error that rounding leaves in a typical segment's length.
   std::optional<double> rounding;
 

@@ -7,8 +7,8 @@ namespace geodesica {
 
 /// A polyline between two points, and what is known of its length.
 struct Path {
-  Matrix points;   ///< (segments + 1, dim), from the first point to the second.
-  Vector steps;    ///< The length of each segment.
+  Matrix points;      ///< (segments + 1, dim), from the first point to the second.
+  Vector steps;       ///< The length of each segment.
   double length = 0;  ///< Of this polyline under the metric.
   /// An estimate of the error in `length` plus the polyline's excess over the geodesic beside it.
   double error = 0;

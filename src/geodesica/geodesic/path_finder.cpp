@@ -23,7 +23,8 @@ bool crosses_wall(const Matrix& nodes, const Vector& lengths) {
 
 /// A converged path is preferred unless the other is clearly shorter.
 bool is_better(const Path& path, const Path& other) {
-  if (path.status == Status::not_finite || other.status == Status::not_finite) return other.status == Status::not_finite;
+  if (path.status == Status::not_finite || other.status == Status::not_finite)
+    return other.status == Status::not_finite;
   const auto rank = [](const Path& p) { return p.length + (p.status == Status::converged ? 0 : p.error); };
   return rank(path) < rank(other);
 }
@@ -70,7 +71,8 @@ class Search {
       const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
       for (const Route& route : routes) {
         const Index hops = route.lengths.size();
-        const Index segments = std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 12)));
+        const Index segments =
+            std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 12)));
         // Within a cell or two, the grid knows less than the straight line.
         Path path = co_await descend(probe, grid_first && hops <= 3 ? straight : route, segments, line, *mean);
         if (is_better(path, best)) best = std::move(path);
@@ -85,11 +87,13 @@ class Search {
   }
 
   /// Shortens a route. A coarse level can slip over a ridge into a worse valley; then it starts again, finer.
-  Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout, const MeanMetric& mean) const {
+  Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout,
+                     const MeanMetric& mean) const {
     Path best = undefined_path(scout.nodes);
     for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
       Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
-      if (route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes && !deadline_.passed()) nudge(line.nodes, mean);
+      if (route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes && !deadline_.passed())
+        nudge(line.nodes, mean);
       Path path = co_await shorten(probe, std::move(line), mean, options_.tolerance, deadline_);
       if (is_better(path, best)) best = std::move(path);
       if (best.length <= KNOB("REDO", 1.05) * route.lengths.sum() || deadline_.passed()) break;
@@ -103,7 +107,8 @@ class Search {
     if (nodes.cols() == 1) return;
     const double size = KNOB("NUDGE", 0.02) * std::sqrt(mean.squared_norms(nodes.row(last) - nodes.row(0))[0]);
     for (Index i = 1; i < last; ++i) {
-      nodes.row(i) += 4 * size * static_cast<double>(i * (last - i)) / static_cast<double>(last * last) * mean.sideways();
+      nodes.row(i) +=
+          4 * size * static_cast<double>(i * (last - i)) / static_cast<double>(last * last) * mean.sideways();
     }
   }
 

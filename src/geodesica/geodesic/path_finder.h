@@ -34,7 +34,8 @@ class PathFinder {
 
   /// A path from each row of `from` to the same row of `to`. A result does not depend on the other pairs.
   /// Throws InputError for points of the wrong dimension or that are not finite, and for options out of range.
-  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to, const PathOptions& options = {}) const;
+  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
+                                        const PathOptions& options = {}) const;
 
   [[nodiscard]] const Metric& metric() const;
 

@@ -22,7 +22,8 @@ MeanMetric::MeanMetric(Index dim, const Matrix& tensors, const RowVector& varian
   }
   if (sum.size() > 0 && sum.trace() > 0) {
     // The floor keeps steps along a nearly ignored latent within the range of the codes.
-    const double floor = (has_scale ? KNOB("FLOOR", 1e-2) : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
+    const double floor =
+        (has_scale ? KNOB("FLOOR", 1e-2) : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
     tensor_ = sum;
     tensor_.diagonal() += floor * scale.cwiseInverse();
     inverse_ = tensor_.ldlt().solve(Matrix::Identity(dim, dim));
@@ -33,7 +34,9 @@ MeanMetric::MeanMetric(Index dim, const Matrix& tensors, const RowVector& varian
 
 Matrix MeanMetric::lower(const Matrix& vectors) const { return tensor_.size() > 0 ? vectors * tensor_ : vectors; }
 
-Matrix MeanMetric::raise(const Matrix& covectors) const { return tensor_.size() > 0 ? covectors * inverse_ : covectors; }
+Matrix MeanMetric::raise(const Matrix& covectors) const {
+  return tensor_.size() > 0 ? covectors * inverse_ : covectors;
+}
 
 Vector MeanMetric::squared_norms(const Matrix& vectors) const {
   return lower(vectors).cwiseProduct(vectors).rowwise().sum();

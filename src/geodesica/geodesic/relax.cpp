@@ -61,7 +61,8 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
   moves.middleRows(1, direction.rows()) = direction;
   const Vector extents = mean.squared_norms(differences(line.nodes));
   const Vector changes = mean.squared_norms(differences(moves));
-  return std::min(1.0, KNOB("TRUST", 1.0) / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
+  return std::min(
+      1.0, KNOB("TRUST", 1.0) / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
 }
 
 }  // namespace
@@ -81,7 +82,8 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, dou
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
-    if (!curves_down && expected < least_gain && gain < KNOB("LAST", 2.0) * least_gain) co_return {Status::converged, expected + gain};
+    if (!curves_down && expected < least_gain && gain < KNOB("LAST", 2.0) * least_gain)
+      co_return {Status::converged, expected + gain};
     if (deadline.passed()) co_return {Status::time_limit, expected + gain};
 
     double share = trusted_share(line, direction, mean);
@@ -102,8 +104,8 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, dou
     std::swap(trial.memo, line.memo);
     std::swap(trial, line);
     preconditioner = Preconditioner(mean, line);
-    curves_down = !history.add(share * direction, inner_gradient(line) - gradient, preconditioner) &&
-                  gain > 1e-3 * least_gain;
+    curves_down =
+        !history.add(share * direction, inner_gradient(line) - gradient, preconditioner) && gain > 1e-3 * least_gain;
   }
   co_return {Status::iteration_limit, gain};
 }

@@ -13,6 +13,7 @@ struct Relaxation {
 
 /// Moves the inner nodes of a measured line to lower Σ weights·energies, by preconditioned L-BFGS, until steps gain
 /// less than the share `least_gain` of it. The line is left measured at the best nodes found.
-Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain, const Deadline& deadline);
+Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain,
+                       const Deadline& deadline);
 
 }  // namespace geodesica

@@ -50,7 +50,8 @@ Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengt
 std::vector<Roadmap::Edge> Roadmap::attach(ConstRowView point) const {
   const Eigen::RowVectorXf place = point.cwiseProduct(inverse_scale_).cast<float>();
   Eigen::ArrayXf squares = Eigen::ArrayXf::Zero(points_.rows());
-  for (Index axis = 0; axis < place.size(); ++axis) squares += (scaled_points_.col(axis).array() - place[axis]).square();
+  for (Index axis = 0; axis < place.size(); ++axis)
+    squares += (scaled_points_.col(axis).array() - place[axis]).square();
   const size_t wanted = place.size() == 2 ? 4 : 8;
   std::vector<std::pair<float, Index>> nearest;
   for (Index node = 0; node < squares.size(); ++node) {
@@ -99,7 +100,8 @@ Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<
     for (const Edge& target : targets) {
       if (target.to == node) tree.shortest = std::min(tree.shortest, distance + target.length);
     }
-    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e) reach(edges_[e].to, distance + edges_[e].length, node);
+    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e)
+      reach(edges_[e].to, distance + edges_[e].length, node);
   }
   return tree;
 }
@@ -107,7 +109,8 @@ Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<
 Route Roadmap::route_through(Index via, ConstRowView a, const Tree& from_a, ConstRowView b, const Tree& from_b) const {
   const double total = static_cast<double>(from_a.distances[via]) + from_b.distances[via];
   std::vector<std::pair<Index, double>> stops;
-  for (Index node = via; node != no_parent; node = from_a.parents[node]) stops.emplace_back(node, from_a.distances[node]);
+  for (Index node = via; node != no_parent; node = from_a.parents[node])
+    stops.emplace_back(node, from_a.distances[node]);
   std::ranges::reverse(stops);
   for (Index node = from_b.parents[via]; node != no_parent; node = from_b.parents[node]) {
     stops.emplace_back(node, total - from_b.distances[node]);

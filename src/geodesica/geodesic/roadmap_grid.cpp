@@ -15,7 +15,9 @@ struct Lattice {
 
   [[nodiscard]] Index size() const { return extents[0] * extents[1] * extents[2]; }
   [[nodiscard]] Index offset(const Cell& cell) const { return cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]); }
-  [[nodiscard]] Cell cell(Index i) const { return {i % extents[0], i / extents[0] % extents[1], i / extents[0] / extents[1]}; }
+  [[nodiscard]] Cell cell(Index i) const {
+    return {i % extents[0], i / extents[0] % extents[1], i / extents[0] / extents[1]};
+  }
   [[nodiscard]] bool holds(const Cell& cell, const Cell& step) const {
     for (size_t axis = 0; axis < 3; ++axis) {
       if (cell[axis] + step[axis] < 0 || cell[axis] + step[axis] >= extents[axis]) return false;
@@ -50,7 +52,8 @@ std::vector<Eigen::Matrix3d> cell_tensors(const Metric& metric, const Matrix& co
     const auto corner_count = Index{1} << dim;
     for (Index bits = 0; bits < corner_count; ++bits) {
       const Cell step{bits & 1, bits >> 1 & 1, bits >> 2 & 1};
-      const Eigen::Map<const Matrix> owned(&energies[(lattice.offset(cells.cell(index)) + lattice.offset(step)) * dim * dim], dim, dim);
+      const Eigen::Map<const Matrix> owned(
+          &energies[(lattice.offset(cells.cell(index)) + lattice.offset(step)) * dim * dim], dim, dim);
       for (Index i = 0; i < dim; ++i) {
         if (step[i] == 1) continue;
         tensor(i, i) += 2 * owned(i, i);
@@ -79,7 +82,8 @@ std::vector<Stride> stencil(const Lattice& cells, Index dim) {
     constexpr int samples = 12;
     for (int s = 0; s < samples; ++s) {
       Cell at{};
-      for (Index axis = 0; axis < dim; ++axis) at[axis] = std::lround((s + 0.5) / samples * static_cast<double>(stride.step[axis]));
+      for (Index axis = 0; axis < dim; ++axis)
+        at[axis] = std::lround((s + 0.5) / samples * static_cast<double>(stride.step[axis]));
       if (s == 0 || stride.shares.back().first != cells.offset(at)) stride.shares.emplace_back(cells.offset(at), 0);
       stride.shares.back().second += 1.0 / samples;
     }
@@ -92,7 +96,8 @@ Matrix lattice_points(const Lattice& lattice, const RowVector& origin, const Row
   Matrix points(lattice.size(), origin.size());
   for (Index i = 0; i < lattice.size(); ++i) {
     const Cell cell = lattice.cell(i);
-    for (Index axis = 0; axis < origin.size(); ++axis) points(i, axis) = origin[axis] + static_cast<double>(cell[axis]) * spacing[axis];
+    for (Index axis = 0; axis < origin.size(); ++axis)
+      points(i, axis) = origin[axis] + static_cast<double>(cell[axis]) * spacing[axis];
   }
   return points;
 }
@@ -105,7 +110,8 @@ Roadmap grid_roadmap(const Metric& metric, ConstRowView low, ConstRowView high, 
   const Lattice centers{{side, side, dim == 2 ? 1 : side}};
   const Lattice corners{{side + 1, side + 1, dim == 2 ? 1 : side + 1}};
   const RowVector spacing = (high - low) / static_cast<double>(side);
-  const std::vector<Eigen::Matrix3d> tensors = cell_tensors(metric, lattice_points(corners, low, spacing), corners, centers);
+  const std::vector<Eigen::Matrix3d> tensors =
+      cell_tensors(metric, lattice_points(corners, low, spacing), corners, centers);
 
   const std::vector<Stride> strides = stencil(centers, dim);
   std::vector<Link> links;

@@ -55,12 +55,11 @@ Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, 
   const Vector after = chords(line);
   gaps = Vector(gaps(parents));
   for (Index i = 1; i < line.segments(); ++i) {
-    if (parents[i - 1] == parents[i]) gaps[i - 1] = gaps[i] = std::abs(after[i - 1] + after[i] - before[parents[i]]) / 6;
+    if (parents[i - 1] == parents[i])
+      gaps[i - 1] = gaps[i] = std::abs(after[i - 1] + after[i] - before[parents[i]]) / 6;
   }
   co_return after.allFinite();
 }
-
-
 
 }  // namespace
 
@@ -86,7 +85,8 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double t
       if (!surveyed.lengths.allFinite()) co_return undefined_path(line.nodes);
       gaps = (surveyed.lengths - chords(line)).cwiseAbs();
       // A chord that falls short by a large share of itself has hidden something from the relaxation.
-      const double hidden = (gaps.array() * (KNOB("HID", 10.0) * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
+      const double hidden =
+          (gaps.array() * (KNOB("HID", 10.0) * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
       Path path{line.nodes, surveyed.lengths, surveyed.lengths.sum(), surveyed.error + excess + hidden};
       if (level > 0 && relaxed.status == Status::converged && path.error <= tolerance * path.length) co_return path;
       path.status = late ? Status::time_limit : Status::iteration_limit;

@@ -36,8 +36,11 @@ Dataset Dataset::open(const Path& path) {
 }
 
 void Dataset::save(const Path& path) const {
-  const char kind = type_.kind == NumberType::Kind::real ? 'f' : type_.kind == NumberType::Kind::signed_integer ? 'i' : 'u';
-  write_file(path, {npy_header(shape_, fmt::format("{}{}{}", type_.big_endian ? '>' : '<', kind, type_.bytes)), bytes_});
+  const char kind = type_.kind == NumberType::Kind::real             ? 'f'
+                    : type_.kind == NumberType::Kind::signed_integer ? 'i'
+                                                                     : 'u';
+  write_file(path,
+             {npy_header(shape_, fmt::format("{}{}{}", type_.big_endian ? '>' : '<', kind, type_.bytes)), bytes_});
 }
 
 void Dataset::read(Index row, float* out) const {

@@ -53,8 +53,8 @@ NpyView view_npy(std::string_view bytes) {
   if (!is_npy(bytes)) throw InputError("this is not a NumPy .npy file; write it with numpy.save");
   if (bytes.size() < 12) damaged();
   const Index width = bytes[6] == 1 ? 2 : 4;
-  const auto header_size =
-      static_cast<size_t>(decode_numbers<double>(bytes.substr(8, width), {NumberType::Kind::unsigned_integer, width})[0]);
+  const auto header_size = static_cast<size_t>(
+      decode_numbers<double>(bytes.substr(8, width), {NumberType::Kind::unsigned_integer, width})[0]);
   bytes.remove_prefix(8 + width);
   if (bytes.size() < header_size) damaged();
   const std::string_view header = bytes.substr(0, header_size);
@@ -88,10 +88,12 @@ template Array parse_npy(std::string_view);
 template FloatArray parse_npy(std::string_view);
 
 std::string npy_header(const Shape& shape, std::string_view descriptor) {
-  std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descriptor, to_string(shape));
+  std::string text =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", descriptor, to_string(shape));
   text.resize(ceil_div(std::ssize(text) + 11, 64) * 64 - 11, ' ');
   text += '\n';
-  return std::string(magic) + std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;
+  return std::string(magic) +
+         std::string{1, 0, static_cast<char>(text.size() % 256), static_cast<char>(text.size() / 256)} + text;
 }
 
 }  // namespace geodesica::io

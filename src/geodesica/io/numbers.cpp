@@ -24,8 +24,10 @@ void decode_as(std::string_view bytes, NumberType type, T* out) {
   if constexpr (std::is_same_v<T, Stored> || sizeof(Stored) == 1) {
     if (!type.big_endian) {
       // Datasets are read a row at a time while training, so the usual types get loops that vectorize.
-      if constexpr (sizeof(Stored) == 1) std::copy_n(reinterpret_cast<const Stored*>(bytes.data()), count, out);
-      else if (count > 0) std::memcpy(out, bytes.data(), count * sizeof(T));
+      if constexpr (sizeof(Stored) == 1)
+        std::copy_n(reinterpret_cast<const Stored*>(bytes.data()), count, out);
+      else if (count > 0)
+        std::memcpy(out, bytes.data(), count * sizeof(T));
       return;
     }
   }

@@ -16,7 +16,8 @@ struct NumberType {
   bool big_endian = false;
 };
 
-/// Writes all numbers in `bytes` to `out`, as float or double. Throws InputError for a size that the kind does not have.
+/// Writes all numbers in `bytes` to `out`, as float or double. Throws InputError for a size that the kind does not
+/// have.
 template <class T>
 void decode_numbers(std::string_view bytes, NumberType type, T* out);
 

@@ -73,7 +73,8 @@ class TableParser {
     while (reader_.next(record)) {
       drop_trailing_empty(record.cells);
       if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) &&
-          std::ssize(record.cells) == columns_ + skipped_ && record.cells[0].find_first_of("!?/") != std::string::npos) {
+          std::ssize(record.cells) == columns_ + skipped_ &&
+          record.cells[0].find_first_of("!?/") != std::string::npos) {
         record.comment = false;  // A spreadsheet's "#N/A" or "#DIV/0!" is a bad cell, and no comment.
       }
       if (record.comment) continue;
@@ -102,7 +103,8 @@ class TableParser {
     drop_trailing_empty(next.cells);
     if (!is_number(cells[0]) && cells.size() != next.cells.size()) return true;  // A title that holds a number.
     if (header_.cells.size() != cells.size() && cells.size() > 1 && is_numbered_header(cells, 0) &&
-        std::ranges::any_of(next.cells, [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
+        std::ranges::any_of(next.cells,
+                            [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
       throw InputError("line {}: '0, 1, …' may be column numbers or a point; name the columns, or write 0.0, 1.0, …",
                        record.line);
     }

@@ -18,7 +18,8 @@ std::string as_text(const toml::node& node) {
 }
 
 double as_number(const toml::node& node) {
-  if (!node.is_number() || !std::isfinite(node.value_or(0.0))) throw InputError("a finite number is expected, without quotes");
+  if (!node.is_number() || !std::isfinite(node.value_or(0.0)))
+    throw InputError("a finite number is expected, without quotes");
   return node.value_or(0.0);
 }
 
@@ -32,7 +33,8 @@ std::vector<std::string> as_texts(const toml::node& node) {
 void collect(const toml::node& node, size_t axis, Array& array) {
   const toml::array* list = node.as_array();
   if (list != nullptr && axis == array.shape.size() && array.values.empty()) array.shape.push_back(std::ssize(*list));
-  if (list != nullptr ? axis >= array.shape.size() || array.shape[axis] != std::ssize(*list) || list->empty() : axis != array.shape.size()) {
+  if (list != nullptr ? axis >= array.shape.size() || array.shape[axis] != std::ssize(*list) || list->empty()
+                      : axis != array.shape.size()) {
     throw InputError("the lists are empty or differ in length; give each as many numbers");
   }
   if (list == nullptr) return array.values.push_back(as_number(node));
@@ -61,7 +63,8 @@ TomlTable TomlTable::open(const Path& path) {
   try {
     node->table = toml::parse(with_place(path.string(), [&] { return read_file(path); }));
   } catch (const toml::parse_error& error) {
-    throw InputError("{}: line {}: {}; correct the TOML and save it as UTF-8", path.string(), error.source().begin.line, error.description());
+    throw InputError("{}: line {}: {}; correct the TOML and save it as UTF-8", path.string(), error.source().begin.line,
+                     error.description());
   }
   return TomlTable(node);
 }
@@ -121,7 +124,8 @@ TomlTable open_manifest(const Path& path, int newest) {
   TomlTable manifest = TomlTable::open(path);
   const double format = manifest.number("format");
   if (format < 1 || format > newest) {
-    throw InputError("{}: format {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"), format, newest);
+    throw InputError("{}: format {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"),
+                     format, newest);
   }
   return manifest;
 }

@@ -38,9 +38,9 @@ class Convolution {
   struct Slab {
     Index first;
     Index pixels;
-    std::vector<Run> runs;               ///< Between the slab's patches and the image.
-    std::vector<std::int32_t> offsets;   ///< In place of runs too short for vectors: tables for `gather`.
-    Index first_target = 0;              ///< The part of the output that each table of scattered patches covers.
+    std::vector<Run> runs;              ///< Between the slab's patches and the image.
+    std::vector<std::int32_t> offsets;  ///< In place of runs too short for vectors: tables for `gather`.
+    Index first_target = 0;             ///< The part of the output that each table of scattered patches covers.
     Index targets = 0;
   };
 

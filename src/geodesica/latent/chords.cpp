@@ -54,7 +54,7 @@ void Chords::run() {
   if (!form_) return;
   form_->run(0, count);
   std::copy_n(form_->output(0), count, energies_.begin());
-  }
+}
 
 void Chords::run_adjoint() {
   if (!form_) return;
@@ -71,8 +71,9 @@ void Chords::pull(Index before, Index after, size_t output, float* out) const {
     return;
   }
   const float* node = before != none ? end(before, 1, output) : end(after, 0, output);
-  kernels::spring_force(before != none ? end(before, 0, output) : node, node, after != none ? end(after, 1, output) : node,
-                        before != none ? 2 * weights_[before] : 0, after != none ? 2 * weights_[after] : 0, out, size);
+  kernels::spring_force(before != none ? end(before, 0, output) : node, node,
+                        after != none ? end(after, 1, output) : node, before != none ? 2 * weights_[before] : 0,
+                        after != none ? 2 * weights_[after] : 0, out, size);
 }
 
 }  // namespace geodesica

@@ -35,14 +35,18 @@ class Splice {
   explicit Splice(onnx::Graph& graph) : graph_(graph) {}
 
   std::string node(std::string op, std::vector<std::string> inputs, std::vector<onnx::Attribute> attributes = {}) {
-    return nodes_.emplace_back(onnx::Node{std::move(op), std::move(inputs), {fresh()}, std::move(attributes)}).outputs[0];
+    return nodes_.emplace_back(onnx::Node{std::move(op), std::move(inputs), {fresh()}, std::move(attributes)})
+        .outputs[0];
   }
-  std::string integers(const Shape& values) { return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), values)).name; }
+  std::string integers(const Shape& values) {
+    return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), values)).name;
+  }
   std::string reals(const Shape& shape, const std::vector<float>& values) {
     return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), shape, values)).name;
   }
   std::string cast(const std::string& value, onnx::Type type) {
-    return node("Cast", {value}, {{.name = "to", .kind = onnx::Attribute::Kind::integer, .integers = {static_cast<Index>(type)}}});
+    return node("Cast", {value},
+                {{.name = "to", .kind = onnx::Attribute::Kind::integer, .integers = {static_cast<Index>(type)}}});
   }
   /// Names the last node's output.
   void finish(const std::string& name) { nodes_.back().outputs = {name}; }
@@ -52,7 +56,9 @@ class Splice {
   }
 
   /// The counts make it differ from the names of an earlier import.
-  std::string fresh() { return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++); }
+  std::string fresh() {
+    return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++);
+  }
 
  private:
   onnx::Graph& graph_;
@@ -70,8 +76,9 @@ void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
   std::erase_if(rest, [&](const Port& port) { return std::ranges::count(spreads, port.name) > 0; });
   // An unnamed output may be a spread, and leaving that out would change the geometry without a word.
   if (options.mean.empty() && rest.size() != 1 && (spreads.empty() || !has_port(rest, "mean"))) {
-    throw InputError("the outputs are {}; name the mean with --mean, and a spread with --std, --variance or --log-variance",
-                     names_of(graph.outputs));
+    throw InputError(
+        "the outputs are {}; name the mean with --mean, and a spread with --std, --variance or --log-variance",
+        names_of(graph.outputs));
   }
   const std::string mean = !options.mean.empty() ? options.mean : rest.size() == 1 ? rest[0].name : "mean";
   std::vector<Port> chosen{find_port(graph.outputs, mean, "output")};
@@ -98,12 +105,14 @@ Port feed_latent(Splice& splice, const Port& latent, Index dim) {
   const auto free = std::find(shape.begin() + (batched ? 1 : 0), shape.end(), -1);
   if (free != shape.end()) {
     if (dim == 0 || std::count(free, shape.end(), -1) > 1) {
-      throw InputError("input '{}' has no fixed size; give --codes, or export with only the batch axis free", latent.name);
+      throw InputError("input '{}' has no fixed size; give --codes, or export with only the batch axis free",
+                       latent.name);
     }
     *free = 1;
     *free = dim / element_count(std::span(shape).subspan(batched ? 1 : 0));
   }
-  Port z{"z", onnx::Type::float32, Shape{batched ? shape[0] : 1, element_count(std::span(shape).subspan(batched ? 1 : 0))}};
+  Port z{"z", onnx::Type::float32,
+         Shape{batched ? shape[0] : 1, element_count(std::span(shape).subspan(batched ? 1 : 0))}};
   if (batched) shape[0] = -1;
   splice.cast(splice.node("Reshape", {"z", splice.integers(shape)}), latent.type);
   splice.finish(latent.name);
@@ -161,7 +170,8 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string value = splice.cast(graph.outputs[i].name, onnx::Type::float32);
     if (i == 1 && !options.variance.empty()) splice.node("Sqrt", {value});
-    if (i == 1 && !options.log_variance.empty()) splice.node("Exp", {splice.node("Mul", {value, splice.reals({}, {0.5F})})});
+    if (i == 1 && !options.log_variance.empty())
+      splice.node("Exp", {splice.node("Mul", {value, splice.reals({}, {0.5F})})});
     graph.outputs[i].name = i == 0 ? "mean" : "std";
     graph.outputs[i].type = onnx::Type::float32;
     splice.finish(graph.outputs[i].name);

@@ -20,8 +20,6 @@ LinePrograms::LinePrograms(const Embedding& embedding) : dim(embedding.map.input
   block_rows = map->block_rows();
 }
 
-
-
 LinePass::LinePass(const LinePrograms& programs)
     : programs_(programs),
       map_(programs.map->executor(programs.block_rows)),
@@ -66,8 +64,10 @@ void LinePass::add_chords(const Stretch& stretch, Index& row) {
   if (!checks_rounding) return;
   // Rounding moves a node by a share of its size, in the latent space and again in the outputs.
   double squared_size = 0;
-  for (size_t k = 0; k < previous.size(); ++k) squared_size += kernels::dot(previous[k], previous[k], programs_.sizes[k]);
-  const double outputs = squared_size > 0 ? std::sqrt(squared_size * static_cast<double>(stretch.last) / squared_steps) : 0;
+  for (size_t k = 0; k < previous.size(); ++k)
+    squared_size += kernels::dot(previous[k], previous[k], programs_.sizes[k]);
+  const double outputs =
+      squared_size > 0 ? std::sqrt(squared_size * static_cast<double>(stretch.last) / squared_steps) : 0;
   const double latents = line.nodes.row(0).norm() / (line.nodes.row(1) - line.nodes.row(0)).norm();
   line.rounding = (outputs + latents) * std::numeric_limits<float>::epsilon();
 }

@@ -54,7 +54,6 @@ class LinePass {
   std::unique_ptr<net::Executor> map_;
   Chords chords_;
   std::vector<const float*> nodes_;  ///< Room for the outputs of two nodes.
-  
 };
 
 }  // namespace geodesica

@@ -8,7 +8,8 @@
 namespace geodesica {
 
 Space::Space(SpaceParts parts)
-    : parts_(std::make_shared<SpaceParts>(std::move(parts))), decoder_(onnx::lower(onnx::parse_model(parts_->decoder))) {
+    : parts_(std::make_shared<SpaceParts>(std::move(parts))),
+      decoder_(onnx::lower(onnx::parse_model(parts_->decoder))) {
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
   const io::Dataset& data = parts_->data;
   if (data.rows() > 0 && data.row_size() != element_count(output_shape())) {

@@ -17,7 +17,7 @@ struct SpaceParts {
   std::string decoder;              ///< An ONNX model as `import_decoder` gives it.
   Matrix codes;                     ///< (n, dim): the latent points of the data.
   std::vector<std::string> labels;  ///< One for each code.
-  io::Dataset data;                  ///< (n, …): what the codes stand for.
+  io::Dataset data;                 ///< (n, …): what the codes stand for.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.

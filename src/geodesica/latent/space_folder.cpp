@@ -36,7 +36,8 @@ std::vector<std::string> parse_stored_labels(const std::string& text) {
 
 Space Space::load(const io::Path& folder) {
   if (!is_space(folder)) {
-    throw InputError("{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import'", folder.string());
+    throw InputError("{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import'",
+                     folder.string());
   }
   const io::TomlTable manifest = io::open_manifest(folder / "space.toml", format);
   const auto read = [&](std::string_view key) {
@@ -52,18 +53,19 @@ Space Space::load(const io::Path& folder) {
 void Space::save(const io::Path& folder) const {
   const SpaceParts& parts = *parts_;
   with_place("the data", [&] { parts.data.require_finite(); });
-  io::write_folder(folder, is_space, {"space.toml", "decoder.onnx", "codes.npy", "labels.csv", "data.npy"}, [&](const io::Path& to) {
-    std::string manifest = fmt::format("format = {}\n", format);
-    const auto list = [&](const io::Path& name) {
-      manifest += fmt::format("{} = \"{}\"\n", name.stem().string(), name.string());
-      return to / name;
-    };
-    io::write_file(list("decoder.onnx"), {parts.decoder});
-    if (parts.codes.size() > 0) io::write_array(list("codes.npy"), to_array(parts.codes));
-    if (!parts.labels.empty()) io::write_file(list("labels.csv"), {labels_text(parts.labels)});
-    if (parts.data.rows() > 0) parts.data.save(list("data.npy"));
-    io::write_file(to / "space.toml", {manifest});
-  });
+  io::write_folder(folder, is_space, {"space.toml", "decoder.onnx", "codes.npy", "labels.csv", "data.npy"},
+                   [&](const io::Path& to) {
+                     std::string manifest = fmt::format("format = {}\n", format);
+                     const auto list = [&](const io::Path& name) {
+                       manifest += fmt::format("{} = \"{}\"\n", name.stem().string(), name.string());
+                       return to / name;
+                     };
+                     io::write_file(list("decoder.onnx"), {parts.decoder});
+                     if (parts.codes.size() > 0) io::write_array(list("codes.npy"), to_array(parts.codes));
+                     if (!parts.labels.empty()) io::write_file(list("labels.csv"), {labels_text(parts.labels)});
+                     if (parts.data.rows() > 0) parts.data.save(list("data.npy"));
+                     io::write_file(to / "space.toml", {manifest});
+                   });
 }
 
 }  // namespace geodesica

@@ -15,7 +15,10 @@ constexpr Index max_gram_dim = 64;
 }  // namespace
 
 TangentMap::TangentMap(const Embedding& embedding)
-    : map_(embedding.map), vector_(net::input(map_.inputs[0]->shape)), steps_(net::jvp(map_, {vector_})), lowered_(steps_) {
+    : map_(embedding.map),
+      vector_(net::input(map_.inputs[0]->shape)),
+      steps_(net::jvp(map_, {vector_})),
+      lowered_(steps_) {
   if (!embedding.form) return;
   const net::Graph& form = *embedding.form;
   const net::Values form_steps(form.inputs.begin() + std::ssize(steps_), form.inputs.end());
@@ -51,7 +54,8 @@ Matrix TangentMap::gram_matrices(ConstMatrixView points) const {
       const Index count = std::min(block, points.rows() - b * block);
       Eigen::Map<FloatMatrix>(executor.input(0), count, dim * dim) =
           points.middleRows(b * block, count).cast<float>().replicate(1, dim);
-      Eigen::Map<FloatMatrix>(executor.input(1), count * dim, dim) = FloatMatrix::Identity(dim, dim).replicate(count, 1);
+      Eigen::Map<FloatMatrix>(executor.input(1), count * dim, dim) =
+          FloatMatrix::Identity(dim, dim).replicate(count, 1);
       executor.run(0, count * dim);
       for (Index p = 0; p < count; ++p) {
         Eigen::Map<Matrix> tensor(result.row(b * block + p).data(), dim, dim);
@@ -60,7 +64,8 @@ Matrix TangentMap::gram_matrices(ConstMatrixView points) const {
           const float* steps = executor.output(k) + p * dim * size;
           const float* lowered = executor.output(steps_.size() + k) + p * dim * size;
           for (Index i = 0; i < dim; ++i) {
-            for (Index j = 0; j <= i; ++j) tensor(j, i) = tensor(i, j) += kernels::dot(steps + i * size, lowered + j * size, size);
+            for (Index j = 0; j <= i; ++j)
+              tensor(j, i) = tensor(i, j) += kernels::dot(steps + i * size, lowered + j * size, size);
           }
         }
       }

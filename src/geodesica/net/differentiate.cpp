@@ -33,7 +33,8 @@ Values jvp(const Graph& graph, const Values& tangents) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) derivatives.add(graph.inputs[i], tangents[i]);
   for (const Value& value : topological_order(graph.outputs)) {
     for (size_t i = 0; i < value->inputs.size(); ++i) {
-      if (const Value tangent = derivatives.of(value->inputs[i])) derivatives.add(value, value->op->jvp(value, i, tangent));
+      if (const Value tangent = derivatives.of(value->inputs[i]))
+        derivatives.add(value, value->op->jvp(value, i, tangent));
     }
   }
   return derivatives.of(graph.outputs);

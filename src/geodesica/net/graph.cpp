@@ -25,7 +25,8 @@ Value input(Shape shape) {
 
 Value constant(Shape shape, std::vector<float> values) {
   const Index size = row_size(shape);
-  if (size != std::ssize(values)) throw InputError("{} values do not fill the shape {}", values.size(), to_string(shape));
+  if (size != std::ssize(values))
+    throw InputError("{} values do not fill the shape {}", values.size(), to_string(shape));
   return std::make_shared<Node>(Node{
       .shape = std::move(shape), .size = size, .constant = std::make_shared<std::vector<float>>(std::move(values))});
 }

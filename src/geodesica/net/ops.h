@@ -47,7 +47,9 @@ using Axes = std::vector<Index>;
 [[nodiscard]] Value transpose(const Value& x, const Axes& order);
 /// The order of the transpose that made `value`, or null.
 [[nodiscard]] const Axes* transpose_order(const Value& value);
-[[nodiscard]] inline Value beneath_transpose(const Value& x) { return transpose_order(x) != nullptr ? x->inputs[0] : x; }
+[[nodiscard]] inline Value beneath_transpose(const Value& x) {
+  return transpose_order(x) != nullptr ? x->inputs[0] : x;
+}
 [[nodiscard]] Axes inverse_order(const Axes& order);
 
 // ops/reduce.cpp; reduced axes stay, with extent 1.

@@ -113,7 +113,8 @@ std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>
   return std::make_unique<CpuProgram>(make_schedule(inputs, stages));
 }
 
-void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs, Index rows) {
+void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs,
+              Index rows) {
   const Shape ins = program.input_sizes();
   const Shape outs = program.output_sizes();
   const Index block = std::clamp<Index>(ceil_div(rows, thread_count()), 1, program.block_rows());
@@ -122,9 +123,11 @@ void evaluate(const Program& program, const std::vector<const float*>& inputs, c
     executors.use([&](Executor& executor) {
       const Index first = b * block;
       const Index count = std::min(block, rows - first);
-      for (size_t i = 0; i < ins.size(); ++i) std::copy_n(inputs[i] + first * ins[i], count * ins[i], executor.input(i));
+      for (size_t i = 0; i < ins.size(); ++i)
+        std::copy_n(inputs[i] + first * ins[i], count * ins[i], executor.input(i));
       executor.run(0, count);
-      for (size_t i = 0; i < outs.size(); ++i) std::copy_n(executor.output(i), count * outs[i], outputs[i] + first * outs[i]);
+      for (size_t i = 0; i < outs.size(); ++i)
+        std::copy_n(executor.output(i), count * outs[i], outputs[i] + first * outs[i]);
     });
   });
 }

@@ -34,7 +34,8 @@ class Program {
 [[nodiscard]] std::unique_ptr<Program> compile(const Values& inputs, const std::vector<Values>& stages);
 
 /// Runs a program of one stage on all cores. Each input and each output holds `rows` rows.
-void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs, Index rows);
+void evaluate(const Program& program, const std::vector<const float*>& inputs, const std::vector<float*>& outputs,
+              Index rows);
 
 /// Runs a graph on all cores. Each input holds `rows` rows; each output gets the shape (rows, …).
 [[nodiscard]] std::vector<FloatArray> evaluate(const Graph& graph, const std::vector<const float*>& inputs, Index rows);

@@ -56,7 +56,8 @@ void assign_slots(Schedule& schedule, std::vector<Storage>& storages) {
   std::vector<size_t> busy_until;
   std::map<std::pair<Index, Index>, std::vector<Index>> alike;
   for (Storage& storage : storages) {
-    const auto segment = std::ranges::upper_bound(schedule.segments, storage.first_step, {}, &Schedule::Segment::end_step);
+    const auto segment =
+        std::ranges::upper_bound(schedule.segments, storage.first_step, {}, &Schedule::Segment::end_step);
     const bool local = segment != schedule.segments.end() && storage.last_step < segment->end_step;
     const Schedule::Slot slot{storage.row_size, local ? segment->chunk_rows : 0};
     std::vector<Index>& candidates = alike[{slot.row_size, slot.chunk_rows}];

@@ -34,8 +34,9 @@ bool is_among(const std::string& op, std::initializer_list<std::string_view> nam
 void collect_unknown(const Graph& graph, std::set<std::string>& unknown) {
   for (const Node& node : graph.nodes) {
     if (node.op.starts_with("Random") || is_among(node.op, {"Bernoulli", "Multinomial"})) {
-      throw InputError("{}: random operators have no geometry; export the mean and the standard deviation, not a sample",
-                       node.title());
+      throw InputError(
+          "{}: random operators have no geometry; export the mean and the standard deviation, not a sample",
+          node.title());
     }
     if (!node.domain.empty() || (all_rules().find(node.op) == nullptr && node.op != "If")) {
       unknown.insert(node.domain.empty() ? node.op : node.domain + "." + node.op);
@@ -59,7 +60,8 @@ bool gives_integers(const Site& site) {
 
 /// With a fixed batch size, an exporter folds a constant that was repeated for each row. One copy is kept.
 void drop_repeated_rows(Site& site) {
-  if (site.batch <= 1 || !is_among(site.node.op, {"Add", "Sub", "Mul", "Div", "Sum", "Min", "Max", "Where", "Concat"})) {
+  if (site.batch <= 1 ||
+      !is_among(site.node.op, {"Add", "Sub", "Mul", "Div", "Sum", "Min", "Max", "Where", "Concat"})) {
     return;
   }
   const auto varying = std::ranges::find_if(site.inputs, [](const Value& x) { return x && !x->constant; });
@@ -78,7 +80,9 @@ class Lowering {
  public:
   Lowering(Index opset, Index batch) : opset_(opset), batch_(batch) {}
 
-  void define(const std::string& name, Value value, bool integral = false) { known_[name] = {std::move(value), integral}; }
+  void define(const std::string& name, Value value, bool integral = false) {
+    known_[name] = {std::move(value), integral};
+  }
 
   net::Values run(const Graph& graph) {
     for (const Tensor& tensor : graph.initializers) {

@@ -76,11 +76,11 @@ auto read_entry(const pbf_reader& fields, const Read& read_value) {
   return entry;
 }
 
-  void refuse_lfs_pointer(std::string_view bytes) {
-    if (bytes.starts_with("version https://git-lfs")) {
-      throw InputError("this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
-    }
+void refuse_lfs_pointer(std::string_view bytes) {
+  if (bytes.starts_with("version https://git-lfs")) {
+    throw InputError("this is a Git LFS pointer, not the file itself; run 'git lfs pull'");
   }
+}
 
 class Reader {
  public:

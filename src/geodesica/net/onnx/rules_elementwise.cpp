@@ -61,15 +61,27 @@ Value cast(const Site& s) {
 }
 
 Value dropout(const Site& s) {
-  if (s.integers("", 2, {0}) != Shape{0}) throw InputError("it is in training mode; call model.eval() before exporting");
+  if (s.integers("", 2, {0}) != Shape{0})
+    throw InputError("it is in training mode; call model.eval() before exporting");
   return s.x();
 }
 
 void add_functions(Rules& rules) {
-  for (const auto& [op, function] : std::initializer_list<std::pair<const char*, Function>>{
-           {"Relu", relu}, {"Sigmoid", sigmoid}, {"Tanh", tanh}, {"Softplus", softplus}, {"Erf", erf},
-           {"Exp", exp},   {"Log", log},         {"Sqrt", sqrt}, {"Abs", abs},           {"Reciprocal", reciprocal},
-           {"Sin", sin},   {"Cos", cos},         {"Atan", atan}, {"Floor", floor},       {"Round", round}}) {
+  for (const auto& [op, function] : std::initializer_list<std::pair<const char*, Function>>{{"Relu", relu},
+                                                                                            {"Sigmoid", sigmoid},
+                                                                                            {"Tanh", tanh},
+                                                                                            {"Softplus", softplus},
+                                                                                            {"Erf", erf},
+                                                                                            {"Exp", exp},
+                                                                                            {"Log", log},
+                                                                                            {"Sqrt", sqrt},
+                                                                                            {"Abs", abs},
+                                                                                            {"Reciprocal", reciprocal},
+                                                                                            {"Sin", sin},
+                                                                                            {"Cos", cos},
+                                                                                            {"Atan", atan},
+                                                                                            {"Floor", floor},
+                                                                                            {"Round", round}}) {
     rules.add(op, [f = function](const Site& s) { return map(f, s.x()); });
   }
   rules.add("Identity", [](const Site& s) { return s.x(); });

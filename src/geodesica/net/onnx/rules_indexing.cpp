@@ -34,7 +34,9 @@ Value slice_axes(const Site& s) {
   for (size_t i = 0; i < axes.size(); ++i) {
     const Index extent = x->shape[axes[i]];
     const Index back = steps[i] < 0 ? 1 : 0;
-    const auto bound = [&](Index at, Index least) { return std::min(std::max(at < 0 ? at + extent : at, least), extent - back); };
+    const auto bound = [&](Index at, Index least) {
+      return std::min(std::max(at < 0 ? at + extent : at, least), extent - back);
+    };
     const Index start = bound(starts[i], 0);
     const Index distance = (bound(ends[i], -back) - start) * (1 - 2 * back);
     x = slice(x, axes[i], start, ceil_div(std::max<Index>(distance, 0), std::abs(steps[i])), steps[i]);
@@ -65,7 +67,8 @@ Value tile(const Site& s) {
   const Shape repeats = s.integers("", 1);
   if (std::ssize(repeats) != s.x()->rank()) throw InputError("give one count for each axis");
   Value x = s.x();
-  for (Index axis = 0; axis < x->rank(); ++axis) x = take(x, axis, strided_offsets({repeats[axis], x->shape[axis]}, {0, 1}));
+  for (Index axis = 0; axis < x->rank(); ++axis)
+    x = take(x, axis, strided_offsets({repeats[axis], x->shape[axis]}, {0, 1}));
   return x;
 }
 
@@ -105,7 +108,8 @@ Value one_hot(const Site& s) {
   Shape class_shape(index_shape.size(), 1);
   class_shape[axis] = row_size(s.integers("", 1));
   const Value indices = reshape(s.x() + gate(depth, -s.x()), index_shape);
-  const Value hot = combine(Arithmetic::equal, indices, reshape(integer_constant(axis_range(0, class_shape[axis])), class_shape));
+  const Value hot =
+      combine(Arithmetic::equal, indices, reshape(integer_constant(axis_range(0, class_shape[axis])), class_shape));
   const Value choices = reshape(s.x(2), {2});
   return where(hot, slice(choices, 0, 1, 1), slice(choices, 0, 0, 1));
 }

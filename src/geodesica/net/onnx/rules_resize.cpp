@@ -79,8 +79,7 @@ std::vector<Stretch> read_stretches(const Site& s) {
     if (!(scale * from >= 0.5F && scale * from < 1e6F)) throw InputError("the scale {} is out of range", scale);
     stretches.push_back({axes[i], shape[axes[i]], sizes.empty() ? static_cast<Index>(scale * from) : size, scale});
   }
-  if (const std::string policy = s.text("keep_aspect_ratio_policy", "stretch");
-      policy != "stretch" && !sizes.empty()) {
+  if (const std::string policy = s.text("keep_aspect_ratio_policy", "stretch"); policy != "stretch" && !sizes.empty()) {
     const auto [least, most] = std::ranges::minmax(stretches, {}, &Stretch::scale);
     for (Stretch& stretch : stretches) {
       stretch.scale = policy == "not_larger" ? least.scale : most.scale;

@@ -111,7 +111,8 @@ Value move_blocks(const Site& s, bool to_space) {
   const Index height = to_space ? in[2] : in[2] / b;
   const Index width = to_space ? in[3] : in[3] / b;
   const bool channel_major = s.text("mode", "DCR") == "CRD";
-  const Shape deep = channel_major ? Shape{in[0], channels, b, b, height, width} : Shape{in[0], b, b, channels, height, width};
+  const Shape deep =
+      channel_major ? Shape{in[0], channels, b, b, height, width} : Shape{in[0], b, b, channels, height, width};
   const Axes order = channel_major ? Axes{0, 1, 4, 2, 5, 3} : Axes{0, 3, 4, 1, 5, 2};
   if (to_space) return reshape(transpose(reshape(s.x(), deep), order), {in[0], channels, height * b, width * b});
   const Value blocks = reshape(s.x(), {in[0], channels, height, b, width, b});

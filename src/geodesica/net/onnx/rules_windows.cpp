@@ -95,7 +95,8 @@ Value convolution(const Site& s, bool transposed) {
   window.fine_channels = weights->shape[1] * window.groups;
   Axes channels_last = axis_range(0, s.x()->rank());
   std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
-  const Value y = convolve(transpose(s.x(), channels_last), window, transposed, weights, s.optional(2) ? s.fixed(2) : nullptr);
+  const Value y =
+      convolve(transpose(s.x(), channels_last), window, transposed, weights, s.optional(2) ? s.fixed(2) : nullptr);
   return transpose(y, inverse_order(channels_last));
 }
 

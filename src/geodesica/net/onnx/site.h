@@ -16,8 +16,8 @@ struct Site {
   const Node& node;
   net::Values inputs;  ///< Null where an optional input is left out.
   Index opset;
-  Index batch;      ///< The batch size that the model was exported with, or −1 if it is free.
-  bool integral;    ///< Whether the first input has an integer type.
+  Index batch;    ///< The batch size that the model was exported with, or −1 if it is free.
+  bool integral;  ///< Whether the first input has an integer type.
   bool integral_second;
 
   [[nodiscard]] const net::Value& x(size_t i = 0) const;

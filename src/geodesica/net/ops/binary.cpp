@@ -42,8 +42,7 @@ class Binary final : public Operator {
       case Arithmetic::add: return t;
       case Arithmetic::subtract: return i == 0 ? t : -t;
       case Arithmetic::multiply: return t * self->inputs[1 - i];
-      case Arithmetic::multiply_nonzero:
-        return i == 0 ? combine(arithmetic_, t, b) : combine(arithmetic_, a, t);
+      case Arithmetic::multiply_nonzero: return i == 0 ? combine(arithmetic_, t, b) : combine(arithmetic_, a, t);
       case Arithmetic::divide:
         return combine(Arithmetic::multiply_nonzero, t, i == 0 ? map(Function::reciprocal, b) : -(self / b));
       case Arithmetic::maximum: {
@@ -88,7 +87,9 @@ Value combine(Arithmetic arithmetic, const Value& a, const Value& b) {
   }
   for (const Value& operand : {a, b}) {
     if (const Axes* order = transpose_order(operand); order != nullptr && operand->shape == shape) {
-      const auto beneath = [&](const Value& x) { return transpose(with_rank(x, operand->rank()), inverse_order(*order)); };
+      const auto beneath = [&](const Value& x) {
+        return transpose(with_rank(x, operand->rank()), inverse_order(*order));
+      };
       return transpose(make_binary(arithmetic, beneath(a), beneath(b)), *order);
     }
   }
@@ -106,7 +107,8 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   auto extent = shape.end() - std::ssize(shorter);
   for (const Index other : shorter) {
     if (*extent == 1) *extent = other;
-    if (other != 1 && other != *extent) throw InputError("shapes {} and {} do not broadcast", to_string(a), to_string(b));
+    if (other != 1 && other != *extent)
+      throw InputError("shapes {} and {} do not broadcast", to_string(a), to_string(b));
     ++extent;
   }
   return shape;

@@ -18,7 +18,8 @@ class Reshape final : public LinearOperator {
 
 Value reshape(const Value& x, const Shape& shape) {
   if (x->shape == shape) return x;
-  if (element_count(shape) != x->size) throw InputError("cannot reshape {} to {}", to_string(x->shape), to_string(shape));
+  if (element_count(shape) != x->size)
+    throw InputError("cannot reshape {} to {}", to_string(x->shape), to_string(shape));
   if (operator_as<Reshape>(x) != nullptr) return reshape(x->inputs[0], shape);
   return make_node(std::make_shared<Reshape>(), {x}, shape);
 }
