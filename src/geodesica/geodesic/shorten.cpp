@@ -46,9 +46,11 @@ Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, 
   for (Index i = 0; i < line.segments(); ++i) parents.insert(parents.end(), chosen[i] ? 2 : 1, i);
   const Vector before = chords(line);
   line.nodes = split_segments(line.nodes, chosen);
-  line.weights = (before(parents).array() + 1e-6 * before.mean() + 1e-30).inverse();
+  // A chord that tunnels through a ridge must keep its growing weight, which pulls it out in the end.
+  line.balances = gaps.any() && (gaps.array() <= 0.12 * before.array()).all();
+  if (line.balances) line.weights = (before.array() + 1e-6 * before.mean() + 1e-30).inverse();
+  line.weights = Vector(line.weights(parents));
   for (Index i = 0; i < line.segments(); ++i) line.weights[i] *= chosen[parents[i]] ? 2 : 1;
-  line.balances = true;
   co_await probe.measure(line);
   line.balances = false;
 
