@@ -19,7 +19,8 @@ struct Arguments::Parser {
       return app.add_flag(name, value, help);
     } else {
       // Each use of a repeatable option takes one word, so that it cannot swallow a positional argument.
-      return app.add_option(name, value, help)->allow_extra_args(false);
+      CLI::Option* option = app.add_option(name, value, help);
+      return name.starts_with('-') ? option->allow_extra_args(false) : option;
     }
   }
 };

@@ -11,5 +11,11 @@ Results run_info(Arguments& arguments);
 Results run_decode(Arguments& arguments);
 Results run_tensor(Arguments& arguments);
 Results run_path(Arguments& arguments);
+Results run_metric(Arguments& arguments);
+Results run_exp(Arguments& arguments);
+Results run_log(Arguments& arguments);
+Results run_transport(Arguments& arguments);
+Results run_log_volume(Arguments& arguments);
+Results run_curvature(Arguments& arguments);
 
 }  // namespace geodesica::cli

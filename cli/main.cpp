@@ -17,11 +17,17 @@ struct Command {
 };
 
 constexpr auto commands = std::to_array<Command>({
-    {"import", run_import, "Make a space from a trained ONNX decoder"},
+    {"import", run_import, "Make a space from trained ONNX decoders, or from a table of points"},
     {"info", run_info, "Describe a space"},
     {"decode", run_decode, "Map latent points to data space"},
     {"tensor", run_tensor, "The metric tensor at latent points"},
     {"path", run_path, "Shortest paths between pairs of latent points"},
+    {"metric", run_metric, "Fit a metric on data space, and save it for reuse"},
+    {"exp", run_exp, "Follow geodesics from points along vectors"},
+    {"log", run_log, "The first velocity of shortest paths"},
+    {"transport", run_transport, "Carry vectors parallel along shortest paths"},
+    {"log-volume", run_log_volume, "The logarithm of the metric's volume at latent points"},
+    {"curvature", run_curvature, "The Gaussian curvature of a two-dimensional space"},
 });
 
 void print_help() {

@@ -16,14 +16,31 @@ Matrix read_points(const std::string& file, Index dim) {
   return points;
 }
 
-Pairs read_pairs(const std::string& file, Index dim) {
-  Array array = io::read_array(file);
+Matrix read_vectors(const std::string& file, Index count, Index dim) {
+  const Matrix vectors = read_points(file, dim);
+  if (vectors.rows() != count && vectors.rows() != 1) {
+    throw InputError("{}: {} vectors for {} points; give one for each, or one for all", file, vectors.rows(), count);
+  }
+  return vectors.replicate(count / vectors.rows(), 1);
+}
+
+PairOptions::PairOptions(Arguments& arguments) {
+  arguments.optional("--pairs", file_, "Pairs of points, (n, 2, d)");
+  arguments.optional("--from", from_, "In place of --pairs: the code to start at, counted from 0; or a list, as in 4,7");
+  arguments.optional("--to", to_, "The code to end at, or a list");
+}
+
+Pairs PairOptions::read(const Matrix& codes, Index dim) const {
+  if (file_.empty() == (from_.empty() && to_.empty()) || from_.size() != to_.size()) {
+    throw InputError("give either --pairs, or --from and --to with as many codes each");
+  }
+  if (file_.empty()) return {pick_codes(codes, from_, "--from"), pick_codes(codes, to_, "--to")};
+  Array array = io::read_array(file_);
   if (array.shape == Shape{2, dim}) array.shape = {1, 2, dim};
   const Matrix rows = to_matrix(array);
   if (rows.cols() != 2 * dim || (array.shape.size() > 2 && array.shape[1] != 2)) {
     throw InputError(
-        "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns", file,
-        to_string(array.shape), dim, 2 * dim);
+        "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns", file_, to_string(array.shape), dim, 2 * dim);
   }
   return {rows.leftCols(dim), rows.rightCols(dim)};
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "cli/arguments.h"
 #include "geodesica/core/matrix.h"
 
 namespace geodesica::cli {
@@ -9,15 +10,28 @@ namespace geodesica::cli {
 /// Points of `dim` coordinates, from an array (n, dim) or, for one point, (dim).
 [[nodiscard]] Matrix read_points(const std::string& file, Index dim);
 
+/// Vectors for `count` points: one for each, or one for all.
+[[nodiscard]] Matrix read_vectors(const std::string& file, Index count, Index dim);
+
+/// The rows of `codes` that `option` names.
+[[nodiscard]] Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::string_view option);
+
 struct Pairs {
   Matrix from;
   Matrix to;
 };
 
-/// From an array (n, 2, dim), a table with one pair a row, or a table of two points.
-[[nodiscard]] Pairs read_pairs(const std::string& file, Index dim);
+/// The options --pairs, --from and --to.
+class PairOptions {
+ public:
+  explicit PairOptions(Arguments& arguments);
+  /// The file is an array (n, 2, dim), a table with one pair a row, or a table of two points.
+  [[nodiscard]] Pairs read(const Matrix& codes, Index dim) const;
 
-/// The rows of `codes` that `option` names.
-[[nodiscard]] Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::string_view option);
+ private:
+  std::string file_;
+  std::vector<Index> from_;
+  std::vector<Index> to_;
+};
 
 }  // namespace geodesica::cli

@@ -6,12 +6,12 @@
 #include "geodesica/geodesic/tensor_field.h"
 #include "geodesica/latent/pull_back.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/program.h"
 
 namespace geodesica::testing {
 
 inline Matrix normal_matrix(Index rows, Index columns, std::uint64_t seed) {
-  Random random(seed);
-  return Matrix::NullaryExpr(rows, columns, [&] { return random.normal(); });
+  return Random(seed).normals(rows, columns);
 }
 
 inline net::Value normal_weights(Index rows, Index columns, std::uint64_t seed) {

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/points.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/latent/space.h"
@@ -8,62 +9,85 @@
 namespace geodesica::cli {
 namespace {
 
-/// NAME=1,0,0 or NAME=FILE
-std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos)
-    throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
-  const std::string values = text.substr(equals + 1);
-  std::pair<std::string, std::vector<double>> fixed{text.substr(0, equals), {}};
-  if (std::filesystem::is_regular_file(values) && !io::parse_number(values))
-    return {fixed.first, io::read_array(values).values};
+/// 1,0,0 or a file's name.
+std::vector<double> parse_values(const std::string& text) {
+  if (std::filesystem::is_regular_file(text) && !io::parse_number(text)) return io::read_array(text).values;
   io::Record record;
-  io::RecordReader(values, ',').next(record);
+  io::RecordReader(text, ',').next(record);
+  std::vector<double> values;
   for (const std::string& cell : record.cells) {
     const std::optional<double> value = io::parse_number(cell);
-    if (!value || !std::isfinite(*value))
-      throw InputError("--fix {}: '{}' is neither a number nor a file; correct it", text, cell);
-    fixed.second.push_back(*value);
+    if (!value || !std::isfinite(*value)) throw InputError("'{}' is neither a number nor a file; correct it", cell);
+    values.push_back(*value);
   }
-  return fixed;
+  return values;
+}
+
+std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos) throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
+  return {text.substr(0, equals), with_place("--fix " + text, [&] { return parse_values(text.substr(equals + 1)); })};
+}
+
+Space table_space(const std::string& data, const std::string& labels) {
+  if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
+  const Matrix points = to_matrix(io::read_array(data));
+  return Space::of_points(points, labels.empty() ? std::vector<std::string>() : io::read_labels(labels, points.rows()));
 }
 
 }  // namespace
 
 Results run_import(Arguments& arguments) {
-  std::string decoder;
+  std::vector<std::string> decoders;
+  std::string likelihood = "gaussian";
+  std::string dispersion;
+  bool logits = false;
   std::string output;
   std::string codes;
   std::string labels;
   std::string data;
   std::vector<std::string> fixed;
   ImportOptions options;
-  arguments.required("decoder", decoder, "An ONNX model from latent points to data");
+  arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
   arguments.required("-o,--output", output, "The space folder to write");
   arguments.optional("--codes", codes, "The latent points of the data, (n, d)");
   arguments.optional("--labels", labels, "One label for each code");
-  arguments.optional("--data", data, "What the codes stand for, (n, …)");
+  arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");
   arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
   arguments.optional("--fix", fixed, "NAME=VALUES or NAME=FILE: the value of another input; repeatable");
   arguments.optional("--mean", options.mean, "The output that holds the mean, if there are several");
   arguments.optional("--std", options.std, "The output that holds a standard deviation");
   arguments.optional("--variance", options.variance, "The output that holds a variance");
   arguments.optional("--log-variance", options.log_variance, "The output that holds a log variance");
+  arguments.choice("--likelihood", likelihood, likelihood_names(), "The distribution whose mean the decoder gives");
+  arguments.optional("--logits", logits, "The output holds logits or log rates, not the mean");
+  arguments.optional("--dispersion", dispersion, "A negative binomial's r: a number, or a file with one for each output");
   arguments.parse("decoder.onnx --codes codes.npy --labels labels.csv -o space");
 
+  if (decoders.empty()) {
+    if (!codes.empty() || likelihood != "gaussian") throw InputError("--codes and --likelihood describe a decoder; give one");
+    table_space(data, labels).save(output);
+    return Results();
+  }
   for (const std::string& text : fixed) options.fixed.insert(parse_fixed(text));
-  SpaceParts parts;
+  SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
+  if (logits && parts.likelihood == Likelihood::gaussian) throw InputError("--logits needs a distribution; give --likelihood");
+  if (logits) options.logits_of = parts.likelihood;
+  const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
+  parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
   if (!codes.empty()) parts.codes = to_matrix(io::read_array(codes));
   options.dim = parts.codes.cols();
-  parts.decoder = import_decoder(decoder, options);
-  const Space bare = with_place(decoder, [&] { return Space({.decoder = parts.decoder}); });
+  for (const std::string& decoder : decoders) {
+    parts.decoders.push_back(import_decoder(decoder, options));
+    const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
   if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
+  }
   if (!data.empty()) parts.data = io::Dataset::open(data);
   if (!labels.empty()) {
     if (codes.empty() && data.empty()) throw InputError("--labels needs points to label; give --codes or --data");
     parts.labels = io::read_labels(labels, codes.empty() ? parts.data.rows() : parts.codes.rows());
   }
-  with_place(data, [&] { return Space(std::move(parts)); }).save(output);
+  Space(std::move(parts)).save(output);
   return Results();
 }
 

@@ -17,6 +17,8 @@ Results run_info(Arguments& arguments) {
   results.add({"latent_dim", space.dim()});
   results.add({"output_shape", to_string(space.output_shape())});
   results.add({"has_std", space.has_std() ? "yes" : "no"});
+  results.add({"likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]});
+  results.add({"decoders", std::ssize(parts.decoders)});
   results.add({"codes", parts.codes.rows()});
   results.add({"classes", std::ssize(std::set(parts.labels.begin(), parts.labels.end()))});
   results.add({"data_rows", parts.data.rows()});

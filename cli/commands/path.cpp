@@ -1,72 +1,105 @@
+#include <set>
+
 #include "cli/commands.h"
+#include "cli/geometry.h"
 #include "cli/points.h"
-#include "cli/progress_bar.h"
-#include "geodesica/core/error.h"
-#include "geodesica/geodesic/path_finder.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/cells.h"
 #include "geodesica/io/picture.h"
-#include "geodesica/latent/space.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica::cli {
 namespace {
 
-io::FrameLayout strip_layout(const Space& space, const std::string& file, Index rows, Index frames) {
+/// Past this many classes, only those that lead somewhere on the way are listed.
+constexpr Index max_classes = 20;
+
+io::FrameLayout strip_layout(const Space& space, const std::string& file, Index frames) {
   io::require_parent_folder(file);
   if (io::extension(file) != ".png") throw InputError("{}: a strip is a PNG picture; end the name with .png", file);
   const std::optional<io::FrameLayout> layout = io::frame_layout(space.output_shape());
   if (!layout) {
-    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points",
-                     to_string(space.output_shape()));
+    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points", to_string(space.output_shape()));
   }
-  if (rows * frames * element_count(space.output_shape()) > Index{1} << 27) {
+  if (frames * element_count(space.output_shape()) > Index{1} << 27) {
     throw InputError("--strip: the picture would pass 2^27 values; give fewer pairs or --frames");
   }
   return *layout;
 }
 
+/// Each entry is a file of points, or a list of code indices.
+Matrix read_waypoints(const std::vector<std::string>& entries, Geometry& geometry) {
+  Matrix points(0, geometry.manifold().coordinates());
+  for (const std::string& entry : entries) {
+    if (entry.find_first_not_of("-0123456789, ") != std::string::npos) {
+      points = stack_rows(points, geometry.points(entry));
+      continue;
+    }
+    io::Record record;
+    io::RecordReader(entry, ',').next(record);
+    for (const std::string& cell : record.cells) {
+      const auto index = static_cast<Index>(std::min(io::parse_number(cell).value_or(-1), 1e15));
+      points = stack_rows(points, pick_codes(geometry.codes(), {index}, "--via"));
+    }
+  }
+  return points;
+}
+
+Matrix straight_frames(const Pairs& pairs, Index frames) {
+  Matrix points(pairs.from.rows() * frames, pairs.from.cols());
+  for (Index i = 0; i < pairs.from.rows(); ++i) points.middleRows(i * frames, frames) = straight_line(pairs.from.row(i), pairs.to.row(i), frames - 1);
+  return points;
+}
+
+Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path, const Matrix& on_line, Index frames) {
+  Results results({"pair", "length", "error", "status", "frame", "class", "path", "straight"});
+  for (Index i = 0; i < std::ssize(paths); ++i) {
+    std::set<Index> classes;
+    for (Index c = 0; c < on_path.cols() && on_path.cols() <= max_classes; ++c) classes.insert(c);
+    for (Index row = i * frames, leader = 0; row < (i + 1) * frames; ++row) {
+      for (const Matrix* probabilities : {&on_path, &on_line}) {
+        probabilities->row(row).maxCoeff(&leader);
+        classes.insert(leader);
+      }
+    }
+    for (Index frame = 0; frame < frames; ++frame) {
+      for (const Index c : classes) {
+        results.add({i, paths[i].length, paths[i].error, paths[i].status, frame, c, on_path(i * frames + frame, c), on_line(i * frames + frame, c)});
+      }
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 Results run_path(Arguments& arguments) {
-  std::string folder;
-  std::string pairs_file;
+  Geometry geometry(arguments);
+  const PairOptions pair_options(arguments);
+  Solver solver(arguments, "paths");
   std::string output;
   std::string strip;
-  std::string start = "auto";
-  std::vector<Index> from;
-  std::vector<Index> to;
+  std::string classifier;
+  std::vector<std::string> via;
   Index frames = 10;
-  PathOptions options;
-  arguments.required("space", folder, "A space folder");
-  arguments.optional("--pairs", pairs_file, "The ends of the paths, (n, 2, d)");
-  arguments.optional("--from", from, "In place of --pairs: the code to start at, counted from 0; or a list, as in 4,7");
-  arguments.optional("--to", to, "The code to end at, or a list");
+  arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
+  arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
   arguments.optional("--frames", frames, "Frames for each path");
-  arguments.optional("--tolerance", options.tolerance, "The error allowed, as a share of the length");
-  arguments.optional("--time-limit", options.time_limit, "Seconds after which the best paths so far are returned");
-  arguments.choice("--start", start, {"auto", "roadmap", "straight"}, "Where the search starts");
-  arguments.parse("space --pairs pairs.npy -o curves.npy");
+  arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
 
-  if (pairs_file.empty() == (from.empty() && to.empty()) || from.size() != to.size()) {
-    throw InputError("give either --pairs, or --from and --to with as many codes each");
-  }
   if (frames < 2 || frames > 1000) throw InputError("--frames is {}; choose from 2 to 1000", frames);
   if (!output.empty()) io::require_array_output(output);
-  const Space space = Space::load(folder);
-  const Pairs pairs = from.empty()
-                          ? read_pairs(pairs_file, space.dim())
-                          : Pairs{pick_codes(space.codes(), from, "--from"), pick_codes(space.codes(), to, "--to")};
-  const io::FrameLayout layout =
-      strip.empty() ? io::FrameLayout() : strip_layout(space, strip, pairs.from.rows(), frames);
-
-  ProgressBar bar("paths");
-  options.progress = bar.callback();
-  options.start = start == "auto" ? Start::automatic : start == "roadmap" ? Start::roadmap : Start::straight;
-  const std::vector<Path> paths = PathFinder(space.metric(), space.codes()).paths(pairs.from, pairs.to, options);
+  const Manifold& manifold = geometry.manifold();
+  const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
+  const io::FrameLayout layout = strip.empty() ? io::FrameLayout() : strip_layout(geometry.space(), strip, pairs.from.rows() * frames);
+  const Matrix on_line = classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
+  const std::vector<Path> paths = paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
-  if (!strip.empty()) io::write_strip(strip, space.decode(sample_paths(paths, frames)).values, layout, frames);
+  if (!strip.empty()) io::write_strip(strip, geometry.space().decode(sample_paths(paths, frames)).values, layout, frames);
+  if (!classifier.empty()) return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line, frames);
   Results results({"pair", "length", "error", "status"});
   for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
   return results;

@@ -1,4 +1,4 @@
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "tests/support.h"
 
 namespace geodesica::testing {

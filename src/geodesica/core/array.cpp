@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "geodesica/core/error.h"
 
@@ -35,6 +36,18 @@ std::vector<Index> strided_offsets(const Shape& shape, const Shape& strides) {
     filled *= shape[axis];
   }
   return offsets;
+}
+
+std::vector<Index> index_range(Index first, Index end) {
+  std::vector<Index> indices(std::max<Index>(0, end - first));
+  std::iota(indices.begin(), indices.end(), first);
+  return indices;
+}
+
+std::vector<Index> thin_out(const std::vector<Index>& indices, Index count) {
+  std::vector<Index> kept(std::min(count, std::ssize(indices)));
+  for (size_t i = 0; i < kept.size(); ++i) kept[i] = indices[i * indices.size() / kept.size()];
+  return kept;
 }
 
 Shape row_major_strides(const Shape& shape) {

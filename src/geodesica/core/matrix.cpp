@@ -28,10 +28,15 @@ void require_points(ConstMatrixView points, Index dim, std::string_view name) {
   }
 }
 
+Matrix stack_rows(ConstMatrixView top, ConstMatrixView bottom) {
+  Matrix both(top.rows() + bottom.rows(), bottom.cols());
+  if (top.rows() > 0) both.topRows(top.rows()) = top;
+  both.bottomRows(bottom.rows()) = bottom;
+  return both;
+}
+
 Matrix spread_rows(ConstMatrixView matrix, Index count) {
-  Matrix rows(std::min(count, matrix.rows()), matrix.cols());
-  for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = matrix.row(i * matrix.rows() / rows.rows());
-  return rows;
+  return matrix(thin_out(index_range(0, matrix.rows()), count), Eigen::all);
 }
 
 }  // namespace geodesica

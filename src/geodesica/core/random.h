@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "geodesica/core/array.h"
+#include "geodesica/core/matrix.h"
 
 namespace geodesica {
 
@@ -21,6 +21,15 @@ class Random {
     const double radius = std::sqrt(-2 * std::log1p(-uniform()));
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
+
+  Matrix normals(Index rows, Index columns) {
+    Matrix values(rows, columns);
+    for (Index i = 0; i < values.size(); ++i) values.data()[i] = normal();
+    return values;
+  }
+
+  /// An independent stream, for one of many jobs.
+  [[nodiscard]] Random fork(std::uint64_t job) const { return Random(Random(Random(state_).bits() + job).bits()); }
 
   /// In [0, count).
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }

@@ -18,6 +18,11 @@ Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes)
   }
 }
 
+RowVector Atlas::scale() const {
+  if (variances_.size() == 0) return RowVector::Ones(metric_->dim());
+  return (variances_.array() > 0).select(variances_.cwiseSqrt(), 1);
+}
+
 bool Atlas::covers(const RowVector& point) const {
   return low_.size() > 0 && (point.array() >= low_.array() && point.array() <= high_.array()).all();
 }

@@ -18,6 +18,9 @@ class Atlas {
   /// Whether the roadmap is a grid, which covers the space and not only the codes.
   [[nodiscard]] bool has_grid() const { return metric_->dim() == 2 || metric_->dim() == 3; }
 
+  /// The codes' standard deviation along each axis, or 1 where they have none.
+  [[nodiscard]] RowVector scale() const;
+
   /// For work along `nodes`.
   Task<std::shared_ptr<const MeanMetric>> mean_metric(Probe& probe, const Matrix& nodes) const;
 

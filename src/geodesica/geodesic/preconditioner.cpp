@@ -1,10 +1,10 @@
 #include "geodesica/geodesic/preconditioner.h"
 
-#include <Eigen/Cholesky>
 #include <cmath>
 
+#include "geodesica/core/algebra.h"
 #include "geodesica/core/random.h"
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/knob.h"
 
 namespace geodesica {
@@ -26,7 +26,8 @@ MeanMetric::MeanMetric(Index dim, const Matrix& tensors, const RowVector& varian
         (has_scale ? KNOB("FLOOR", 1e-2) : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
     tensor_ = sum;
     tensor_.diagonal() += floor * scale.cwiseInverse();
-    inverse_ = tensor_.ldlt().solve(Matrix::Identity(dim, dim));
+    const Matrix lower = cholesky(tensor_);
+    inverse_ = from_frame(lower, whiten(lower, Matrix::Identity(dim, dim)));
     sideways_ = raise(sideways_.lazyProduct(sum));
   }
   sideways_ /= std::sqrt(squared_norms(sideways_)[0]);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/knob.h"
 
 namespace geodesica {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/metric.h"
 
 namespace geodesica {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/knob.h"
 #include "geodesica/geodesic/relax.h"
 #include "geodesica/geodesic/survey.h"

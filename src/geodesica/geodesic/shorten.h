@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/geodesic/lockstep.h"
-#include "geodesica/geodesic/path.h"
+#include "geodesica/manifold/path.h"
 #include "geodesica/geodesic/preconditioner.h"
 
 namespace geodesica {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 namespace {

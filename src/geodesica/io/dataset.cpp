@@ -22,6 +22,11 @@ Dataset::Dataset(std::shared_ptr<const void> owner, std::string_view bytes, Numb
   }
 }
 
+Dataset Dataset::of(FloatMatrix rows) {
+  const auto owner = std::make_shared<FloatMatrix>(std::move(rows));
+  return {owner, {reinterpret_cast<const char*>(owner->data()), owner->size() * sizeof(float)}, {NumberType::Kind::real, 4}, {owner->rows(), owner->cols()}};
+}
+
 Dataset Dataset::open(const Path& path) {
   if (extension(path) != ".npy") {
     const Array array = read_array(path);
@@ -53,6 +58,8 @@ FloatMatrix Dataset::read(std::span<const Index> rows) const {
   for (Index i = 0; i < values.rows(); ++i) read(rows[i], values.row(i).data());
   return values;
 }
+
+FloatMatrix Dataset::read(Index first, Index count) const { return read(index_range(first, first + count)); }
 
 void Dataset::require_finite() const {
   if (type_.kind != NumberType::Kind::real) return;

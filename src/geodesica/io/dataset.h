@@ -14,6 +14,7 @@ class Dataset {
  public:
   Dataset() = default;
   explicit Dataset(FloatArray array);
+  [[nodiscard]] static Dataset of(FloatMatrix rows);
   /// `bytes` holds an array of `shape` in row-major order, and lives as long as `owner`.
   Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape);
 
@@ -29,6 +30,7 @@ class Dataset {
   /// Writes one row's values to `out`.
   void read(Index row, float* out) const;
   [[nodiscard]] FloatMatrix read(std::span<const Index> rows) const;
+  [[nodiscard]] FloatMatrix read(Index first, Index count) const;
 
   /// Throws InputError at the first value that is not finite as a float.
   void require_finite() const;

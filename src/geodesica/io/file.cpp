@@ -82,22 +82,20 @@ void write_file(const Path& path, std::initializer_list<std::string_view> parts)
   fs::rename(temporary.path(), path);
 }
 
-void write_folder(const Path& path, const std::function<bool(const Path&)>& is_ours,
-                  std::initializer_list<std::string_view> owned, const std::function<void(const Path&)>& fill) {
+void write_folder(const Path& path, const std::set<std::string>& owned, const std::function<void(const Path&)>& fill) {
   Path target = fs::weakly_canonical(fs::absolute(path));
   if (!target.has_filename()) target = target.parent_path();
   require_parent_folder(target);
-  const bool replaces = fs::exists(target);
-  if (replaces && !(fs::is_directory(target) && (fs::is_empty(target) || is_ours(target)))) {
-    throw InputError("{}: this exists and holds something else; choose another name", path.string());
-  }
   const Temporary temporary(target);
   fs::create_directory(temporary.path());
   fill(temporary.path());
-  if (!replaces) return fs::rename(temporary.path(), target);
+  if (!fs::exists(target)) return fs::rename(temporary.path(), target);
   for (const fs::directory_entry& entry : fs::directory_iterator(target)) {
     const std::string name = entry.path().filename().string();
-    if (std::ranges::find(owned, name) != owned.end()) continue;
+    if (owned.contains(name)) continue;
+    if (fs::exists(temporary.path() / name)) {
+      throw InputError("{}: your file {} would be replaced; move it or choose another folder", path.string(), name);
+    }
     fs::copy(entry, temporary.path() / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   }
   if (renameat2(AT_FDCWD, temporary.path().c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;

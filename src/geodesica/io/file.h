@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -31,10 +32,9 @@ class MappedFile {
 /// Writes the parts under a temporary name and renames it, so that an older file survives any failure.
 void write_file(const Path& path, std::initializer_list<std::string_view> parts);
 
-/// Lets `fill` write a temporary folder, then swaps it in. An existing folder is replaced only if it is empty or
-/// `is_ours` accepts it; files in it that `owned` does not name are carried over.
-void write_folder(const Path& path, const std::function<bool(const Path&)>& is_ours,
-                  std::initializer_list<std::string_view> owned, const std::function<void(const Path&)>& fill);
+/// Lets `fill` write a temporary folder, then swaps it in. Files of an existing folder that `owned` does not name are
+/// carried over.
+void write_folder(const Path& path, const std::set<std::string>& owned, const std::function<void(const Path&)>& fill);
 
 /// Throws InputError unless the folder that would hold `path` exists. Call it before long work.
 void require_parent_folder(const Path& path);

@@ -141,6 +141,15 @@ void feed_fixed(Splice& splice, const Port& port, const std::vector<double>& giv
   splice.finish(port.name);
 }
 
+void add_link(Splice& splice, const std::string& logits, Likelihood likelihood) {
+  const onnx::Attribute last_axis{.name = "axis", .kind = onnx::Attribute::Kind::integer, .integers = {-1}};
+  if (likelihood == Likelihood::categorical) {
+    splice.node("Softmax", {logits}, {last_axis});
+  } else {
+    splice.node(likelihood == Likelihood::bernoulli ? "Sigmoid" : "Exp", {logits});
+  }
+}
+
 void adapt(onnx::Model& model, const ImportOptions& options) {
   onnx::Graph& graph = model.graph;
   choose_outputs(graph, options);
@@ -169,6 +178,7 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
 
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::string value = splice.cast(graph.outputs[i].name, onnx::Type::float32);
+    if (i == 0 && options.logits_of != Likelihood::gaussian) add_link(splice, value, options.logits_of);
     if (i == 1 && !options.variance.empty()) splice.node("Sqrt", {value});
     if (i == 1 && !options.log_variance.empty())
       splice.node("Exp", {splice.node("Mul", {value, splice.reals({}, {0.5F})})});

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "geodesica/core/array.h"
+#include "geodesica/latent/likelihood.h"
 
 namespace geodesica {
 
@@ -18,6 +18,8 @@ struct ImportOptions {
   std::string std;   ///< At most one of these three names an output.
   std::string variance;
   std::string log_variance;
+  /// If not Gaussian, the output holds this distribution's logits or log rates, which become its mean.
+  Likelihood logits_of = Likelihood::gaussian;
   Index dim = 0;  ///< The latent dimension; needed only if the model leaves it free.
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/latent/chords.h"
 
 namespace geodesica {

@@ -1,40 +1,90 @@
 #include "geodesica/latent/space.h"
 
+#include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
+#include "geodesica/latent/embed.h"
 #include "geodesica/latent/pull_back.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/ops.h"
 
 namespace geodesica {
+namespace {
 
-Space::Space(SpaceParts parts)
-    : parts_(std::make_shared<SpaceParts>(std::move(parts))),
-      decoder_(onnx::lower(onnx::parse_model(parts_->decoder))) {
-  if (codes().size() > 0) require_points(codes(), dim(), "the codes");
-  const io::Dataset& data = parts_->data;
-  if (data.rows() > 0 && data.row_size() != element_count(output_shape())) {
+void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
+  const io::Dataset& data = parts.data;
+  if (data.rows() > 0 && data.row_size() != element_count(output_shape)) {
     throw InputError("the data's rows have shape {}, but the decoder gives {}; give the data that it was trained on",
-                     to_string(data.row_shape()), to_string(output_shape()));
+                     to_string(data.row_shape()), to_string(output_shape));
   }
-  const Index count = codes().rows() > 0 ? codes().rows() : data.rows();
+  const Index count = parts.codes.rows() > 0 ? parts.codes.rows() : data.rows();
   if (data.rows() > 0 && data.rows() != count) {
     throw InputError("{} rows of data, but {} codes; give one row for each code", data.rows(), count);
   }
-  if (!parts_->labels.empty() && std::ssize(parts_->labels) != count) {
-    throw InputError("{} labels, but {} points; give one label for each", parts_->labels.size(), count);
+  if (!parts.labels.empty() && std::ssize(parts.labels) != count) {
+    throw InputError("{} labels, but {} points; give one label for each", parts.labels.size(), count);
   }
 }
 
-FloatArray Space::decode(ConstMatrixView points) const {
-  require_points(points, dim(), "the points");
-  const FloatMatrix inputs = points.cast<float>();
-  return net::evaluate({decoder_.inputs, {decoder_.outputs[0]}}, {inputs.data()}, points.rows())[0];
+void require_dispersion(const SpaceParts& parts, Index size) {
+  const RowVector& r = parts.dispersion;
+  if (parts.likelihood != Likelihood::negative_binomial) {
+    if (r.size() > 0) throw InputError("a dispersion belongs to the negative binomial likelihood; choose that, or leave it out");
+  } else if ((r.size() != 1 && r.size() != size) || !(r.minCoeff() > 0)) {
+    throw InputError("a negative binomial needs its r; give --dispersion with 1 or {} positive values", size);
+  }
 }
 
-std::shared_ptr<const Metric> Space::metric() const {
-  net::Graph map = decoder_;
-  for (net::Value& output : map.outputs) output = net::beneath_transpose(output);
-  return std::make_shared<PullBack>(Embedding{map});
+}  // namespace
+
+Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(parts))) {
+  if (parts_->decoders.empty()) throw InputError("the space has no decoder; give one");
+  for (const std::string& model : parts_->decoders) {
+    net::Graph decoder = onnx::lower(onnx::parse_model(model));
+    if (!decoders_.empty()) {
+      if (decoder.inputs[0]->size != dim() || decoder.outputs[0]->shape != output_shape()) {
+        throw InputError("decoder {} maps {} to {}, unlike the first; give an ensemble one latent and one data space",
+                         decoders_.size() + 1, to_string(decoder.inputs[0]->shape), to_string(decoder.outputs[0]->shape));
+      }
+      decoder = {decoders_[0].inputs, net::call(decoder, decoders_[0].inputs)};
+    }
+    if (decoder.outputs.size() > 1 && decoder.outputs[1]->size != decoder.outputs[0]->size) {
+      with_place("the standard deviation", [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
+    }
+    net::accumulate(mean_, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
+    decoders_.push_back(decoder);
+  }
+  if (codes().size() > 0) require_points(codes(), dim(), "the codes");
+  require_matching_rows(*parts_, output_shape());
+  require_dispersion(*parts_, mean_->size);
+}
+
+Space Space::of_points(Matrix points, std::vector<std::string> labels) {
+  const Shape shape{-1, points.cols()};
+  const onnx::Graph identity{.nodes = {{"Identity", {"z"}, {"mean"}}}, .inputs = {{.name = "z", .shape = shape}}, .outputs = {{.name = "mean", .shape = shape}}};
+  return Space({{onnx::serialize({identity, 18, 8})}, std::move(points), std::move(labels)});
+}
+
+FloatArray Space::run(const net::Value& output, ConstMatrixView points) const {
+  require_points(points, dim(), "the points");
+  const FloatMatrix inputs = points.cast<float>();
+  return std::move(net::evaluate({decoders_[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
+}
+
+FloatArray Space::decode(ConstMatrixView points) const { return run(mean_, points); }
+
+Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
+  const std::string model = ambient::read_classifier(classifier);
+  return as_rows(run(with_place(classifier.string(), [&] { return ambient::classify(model, mean_); }), points)).cast<double>();
+}
+
+AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) const {
+  const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix { return as_rows(decode(codes()(rows, Eigen::all))); };
+  return AmbientMetric::fit(recipe, {output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes}, seed);
+}
+
+std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
+  const auto pull_back = std::make_shared<PullBack>(embed(decoders_, parts_->likelihood, parts_->dispersion, metric));
+  return std::make_shared<MetricManifold>(pull_back, codes());
 }
 
 }  // namespace geodesica

@@ -5,47 +5,60 @@
 #include <string>
 #include <vector>
 
-#include "geodesica/geodesic/metric.h"
-#include "geodesica/io/dataset.h"
+#include "geodesica/ambient/ambient_metric.h"
+#include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/latent/import.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/latent/likelihood.h"
 
 namespace geodesica {
 
-/// What a space is made of. Everything but the decoder may be empty.
+/// What a space is made of. Everything but the decoders may be empty.
 struct SpaceParts {
-  std::string decoder;              ///< An ONNX model as `import_decoder` gives it.
+  /// ONNX models as `import_decoder` gives them. Several form an ensemble, with the mean of their metrics.
+  std::vector<std::string> decoders;
   Matrix codes;                     ///< (n, dim): the latent points of the data.
   std::vector<std::string> labels;  ///< One for each code.
   io::Dataset data;                 ///< (n, …): what the codes stand for.
+  Likelihood likelihood = Likelihood::gaussian;
+  RowVector dispersion;  ///< A negative binomial's r: one value, or one for each output.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
 class Space {
  public:
-  /// Throws InputError if the decoder cannot run or the parts do not fit each other.
+  /// Throws InputError if a decoder cannot run or the parts do not fit each other.
   explicit Space(SpaceParts parts);
+  /// Data space itself: the points are their own codes.
+  [[nodiscard]] static Space of_points(Matrix points, std::vector<std::string> labels = {});
 
   /// Opens a folder in the format of docs/formats.md.
   [[nodiscard]] static Space load(const std::filesystem::path& folder);
   /// Writes the folder as a whole, or not at all. It replaces an older space, and nothing else.
   void save(const std::filesystem::path& folder) const;
 
-  [[nodiscard]] Index dim() const { return decoder_.inputs[0]->size; }
-  [[nodiscard]] const Shape& output_shape() const { return decoder_.outputs[0]->shape; }
-  [[nodiscard]] bool has_std() const { return decoder_.outputs.size() > 1; }
+  [[nodiscard]] Index dim() const { return decoders_[0].inputs[0]->size; }
+  [[nodiscard]] const Shape& output_shape() const { return decoders_[0].outputs[0]->shape; }
+  [[nodiscard]] bool has_std() const { return decoders_[0].outputs.size() > 1; }
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
   [[nodiscard]] const Matrix& codes() const { return parts_->codes; }
 
-  /// The decoder's mean, (n, output shape…).
+  /// The decoder's mean, (n, output shape…); for an ensemble, the mean of those.
   [[nodiscard]] FloatArray decode(ConstMatrixView points) const;
+  /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
+  [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;
 
-  /// M = J_μᵀJ_μ + J_σᵀJ_σ
-  [[nodiscard]] std::shared_ptr<const Metric> metric() const;
+  /// Fits a recipe to this space's data or, if it has none, to its decoded codes.
+  [[nodiscard]] AmbientMetric fit_metric(const io::Settings& recipe, std::uint64_t seed = 0) const;
+
+  /// The latent space under the pull-back of a metric on data space.
+  [[nodiscard]] std::shared_ptr<const MetricManifold> manifold(const AmbientMetric& metric = {}) const;
 
  private:
+  [[nodiscard]] FloatArray run(const net::Value& output, ConstMatrixView points) const;
+
   std::shared_ptr<const SpaceParts> parts_;
-  net::Graph decoder_;
+  std::vector<net::Graph> decoders_;  ///< They share their input.
+  net::Value mean_;
 };
 
 }  // namespace geodesica

@@ -1,6 +1,4 @@
-#include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/io/toml_table.h"
 #include "geodesica/latent/space.h"
 
 namespace geodesica {
@@ -8,7 +6,7 @@ namespace {
 
 constexpr int format = 1;
 
-bool is_space(const io::Path& folder) { return is_regular_file(folder / "space.toml"); }
+constexpr const char* manifest_name = "space.toml";
 
 /// Every label is quoted and follows its row number, so that any text comes back as it was.
 std::string labels_text(const std::vector<std::string>& labels) {
@@ -35,37 +33,33 @@ std::vector<std::string> parse_stored_labels(const std::string& text) {
 }  // namespace
 
 Space Space::load(const io::Path& folder) {
-  if (!is_space(folder)) {
+  if (!is_regular_file(folder / manifest_name)) {
     throw InputError("{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import'",
                      folder.string());
   }
-  const io::TomlTable manifest = io::open_manifest(folder / "space.toml", format);
-  const auto read = [&](std::string_view key) {
-    return with_place(manifest.path(key).string(), [&] { return io::read_file(manifest.path(key)); });
-  };
-  SpaceParts parts{.decoder = read("decoder")};
-  if (manifest.has("codes")) parts.codes = to_matrix(io::read_array(manifest.path("codes")));
-  if (manifest.has("labels")) parts.labels = parse_stored_labels(read("labels"));
-  if (manifest.has("data")) parts.data = io::Dataset::open(manifest.path("data"));
+  const io::Settings manifest = io::Settings::open_manifest(folder / manifest_name, format);
+  SpaceParts parts{.decoders = {manifest.bytes("decoder")}};
+  for (const io::Settings& member : manifest.tables("member")) parts.decoders.push_back(member.bytes("decoder"));
+  if (manifest.has("codes")) parts.codes = to_matrix(manifest.array("codes"));
+  if (manifest.has("labels")) parts.labels = parse_stored_labels(manifest.bytes("labels"));
+  if (manifest.has("data")) parts.data = manifest.dataset("data");
+  parts.likelihood = static_cast<Likelihood>(manifest.choice("likelihood", likelihood_names()));
+  if (manifest.has("dispersion")) parts.dispersion = to_matrix(manifest.array("dispersion")).reshaped();
   return with_place(folder.string(), [&] { return Space(std::move(parts)); });
 }
 
 void Space::save(const io::Path& folder) const {
   const SpaceParts& parts = *parts_;
   with_place("the data", [&] { parts.data.require_finite(); });
-  io::write_folder(folder, is_space, {"space.toml", "decoder.onnx", "codes.npy", "labels.csv", "data.npy"},
-                   [&](const io::Path& to) {
-                     std::string manifest = fmt::format("format = {}\n", format);
-                     const auto list = [&](const io::Path& name) {
-                       manifest += fmt::format("{} = \"{}\"\n", name.stem().string(), name.string());
-                       return to / name;
-                     };
-                     io::write_file(list("decoder.onnx"), {parts.decoder});
-                     if (parts.codes.size() > 0) io::write_array(list("codes.npy"), to_array(parts.codes));
-                     if (!parts.labels.empty()) io::write_file(list("labels.csv"), {labels_text(parts.labels)});
-                     if (parts.data.rows() > 0) parts.data.save(list("data.npy"));
-                     io::write_file(to / "space.toml", {manifest});
-                   });
+  using File = io::Settings::File;
+  io::Settings manifest{{"format", format}, {"decoder", File{".onnx", parts.decoders[0]}}};
+  for (const std::string& model : std::span(parts.decoders).subspan(1)) manifest.append("member", {{"decoder", File{".onnx", model}}});
+  if (parts.codes.size() > 0) manifest.set("codes", parts.codes);
+  if (!parts.labels.empty()) manifest.set("labels", File{".csv", labels_text(parts.labels)});
+  if (parts.data.rows() > 0) manifest.set("data", parts.data);
+  manifest.set("likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]);
+  if (parts.dispersion.size() > 0) manifest.set("dispersion", Matrix(parts.dispersion));
+  manifest.save(folder, manifest_name);
 }
 
 }  // namespace geodesica

@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 
 #include "geodesica/core/error.h"
 #include "geodesica/net/ops.h"
@@ -7,8 +6,8 @@
 namespace geodesica::net {
 
 Value mean(const Value& x, const Axes& axes) {
-  const Value total = sum(x, axes);
-  return total * scalar(static_cast<double>(total->size) / static_cast<double>(x->size));
+  const Value sums = sum(x, axes);
+  return sums * scalar(static_cast<double>(sums->size) / static_cast<double>(x->size));
 }
 
 Value minimum(const Value& a, const Value& b) { return -combine(Arithmetic::maximum, -a, -b); }
@@ -82,16 +81,10 @@ Value concatenate(const Values& parts, Index axis) {
   for (const Value& part : parts) {
     std::vector<Tap> taps(part->shape[axis]);
     for (Index i = 0; i < std::ssize(taps); ++i) taps[i] = {first++, i};
-    const Value padded = resample(part, axis, extent, std::move(taps));
-    joined = joined ? joined + padded : padded;
+    accumulate(joined, resample(part, axis, extent, std::move(taps)));
   }
   return joined;
 }
 
-Axes axis_range(Index first, Index end) {
-  Axes axes(std::max<Index>(0, end - first));
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
 
 }  // namespace geodesica::net

@@ -14,7 +14,7 @@ namespace {
 class Derivatives {
  public:
   void add(const Value& value, const Value& share) {
-    if (share) sums_[value] = sums_[value] ? sums_[value] + share : share;
+    if (share) accumulate(sums_[value], share);
   }
   [[nodiscard]] Value of(const Value& value) { return sums_[value]; }
   [[nodiscard]] Values of(Values values) {

@@ -30,6 +30,8 @@ using kernels::Function;
 [[nodiscard]] inline Value gate(const Value& x, const Value& condition) {
   return combine(Arithmetic::gate, x, condition);
 }
+/// Adds to a sum, which starts as null.
+inline void accumulate(Value& sum, const Value& x) { sum = sum ? sum + x : x; }
 [[nodiscard]] std::optional<Arithmetic> arithmetic_of(const Value& value);
 [[nodiscard]] Shape broadcast_shapes(const Shape& a, const Shape& b);
 /// A run of values whose repetition is the constant broadcast to `shape`.
@@ -50,6 +52,8 @@ using Axes = std::vector<Index>;
 [[nodiscard]] inline Value beneath_transpose(const Value& x) {
   return transpose_order(x) != nullptr ? x->inputs[0] : x;
 }
+/// The same numbers before any reshapes and transposes, for where their order does not matter.
+[[nodiscard]] Value beneath_views(Value x);
 [[nodiscard]] Axes inverse_order(const Axes& order);
 
 // ops/reduce.cpp; reduced axes stay, with extent 1.
@@ -93,7 +97,7 @@ struct Tap {
 [[nodiscard]] Value take(const Value& x, Index axis, const std::vector<Index>& indices);
 [[nodiscard]] Value slice(const Value& x, Index axis, Index first, Index count, Index step = 1);
 [[nodiscard]] Value concatenate(const Values& parts, Index axis);
-/// first, …, end − 1
-[[nodiscard]] Axes axis_range(Index first, Index end);
+/// The sum of all values, with the shape (1).
+[[nodiscard]] inline Value total(const Value& x) { return sum(flatten(x), {0}); }
 
 }  // namespace geodesica::net

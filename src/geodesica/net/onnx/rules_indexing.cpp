@@ -24,7 +24,7 @@ Value gather(const Site& s) {
 Value slice_axes(const Site& s) {
   const Shape starts = s.integers("starts", 1);
   const Shape ends = s.integers("ends", 2);
-  const Axes axes = s.axes(s.integers("axes", 3, axis_range(0, std::ssize(starts))));
+  const Axes axes = s.axes(s.integers("axes", 3, index_range(0, std::ssize(starts))));
   const Shape steps = s.integers("steps", 4, Shape(starts.size(), 1));
   if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
       std::ranges::count(steps, 0) > 0) {
@@ -87,7 +87,7 @@ Value pad_axis(const Value& x, Index axis, Index before, Index after, const std:
 }
 
 Value pad(const Site& s) {
-  const Axes axes = s.axes(s.integers("", 3, axis_range(0, s.x()->rank())));
+  const Axes axes = s.axes(s.integers("", 3, index_range(0, s.x()->rank())));
   const Shape pads = s.integers("pads", 1);
   if (pads.size() != 2 * axes.size()) throw InputError("give two pads for each axis");
   const std::string mode = s.text("mode", "constant");
@@ -109,7 +109,7 @@ Value one_hot(const Site& s) {
   class_shape[axis] = row_size(s.integers("", 1));
   const Value indices = reshape(s.x() + gate(depth, -s.x()), index_shape);
   const Value hot =
-      combine(Arithmetic::equal, indices, reshape(integer_constant(axis_range(0, class_shape[axis])), class_shape));
+      combine(Arithmetic::equal, indices, reshape(integer_constant(index_range(0, class_shape[axis])), class_shape));
   const Value choices = reshape(s.x(2), {2});
   return where(hot, slice(choices, 0, 1, 1), slice(choices, 0, 0, 1));
 }

@@ -48,7 +48,7 @@ Value batch_norm(const Site& s) {
 }
 
 Value instance_norm(const Site& s) {
-  const Value normal = standardize(s.x(), axis_range(2, s.x()->rank()), s.real("epsilon", 1e-5F));
+  const Value normal = standardize(s.x(), index_range(2, s.x()->rank()), s.real("epsilon", 1e-5F));
   return normal * per_channel(s, 1, normal) + per_channel(s, 2, normal);
 }
 
@@ -64,7 +64,7 @@ Value group_norm(const Site& s) {
 }
 
 Axes trailing_axes(const Site& s, Index otherwise) {
-  Axes axes = axis_range(s.axis(s.integer("axis", otherwise)), s.x()->rank());
+  Axes axes = index_range(s.axis(s.integer("axis", otherwise)), s.x()->rank());
   s.refuse_batch_axis(axes);
   return axes;
 }
@@ -111,7 +111,7 @@ using Reduction = Value (*)(const Value&, const Axes&);
 auto reduction(Reduction reduce) {
   return [reduce](const Site& s) {
     Axes axes = s.axes(s.integers("axes", 1));
-    if (axes.empty() && s.integer("noop_with_empty_axes", 0) == 0) axes = axis_range(0, s.x()->rank());
+    if (axes.empty() && s.integer("noop_with_empty_axes", 0) == 0) axes = index_range(0, s.x()->rank());
     s.refuse_batch_axis(axes);
     const Value result = reduce(s.x(), axes);
     Shape shape;
@@ -135,8 +135,8 @@ void add_layer_rules(Rules& rules) {
   rules.add("LpNormalization", lp_normalize);
   rules.add("Softmax", [](const Site& s) { return softmax(s.x(), softmax_axes(s)); });
   rules.add("LogSoftmax", [](const Site& s) { return s.x() - log_sum_exp(s.x(), softmax_axes(s)); });
-  rules.add("GlobalAveragePool", [](const Site& s) { return mean(s.x(), axis_range(2, s.x()->rank())); });
-  rules.add("GlobalMaxPool", [](const Site& s) { return max(s.x(), axis_range(2, s.x()->rank())); });
+  rules.add("GlobalAveragePool", [](const Site& s) { return mean(s.x(), index_range(2, s.x()->rank())); });
+  rules.add("GlobalMaxPool", [](const Site& s) { return max(s.x(), index_range(2, s.x()->rank())); });
   rules.add("ReduceSum", reduction(sum));
   rules.add("ReduceMean", reduction(mean));
   rules.add("ReduceMax", reduction(max));

@@ -61,7 +61,7 @@ void add_filter_taps(const Site& s, const Stretch& stretch, Index i, float posit
 
 std::vector<Stretch> read_stretches(const Site& s) {
   const Shape& shape = s.x()->shape;
-  const Axes axes = s.axes(s.integers("axes", Site::no_input, axis_range(0, s.x()->rank())));
+  const Axes axes = s.axes(s.integers("axes", Site::no_input, index_range(0, s.x()->rank())));
   const Shape sizes = s.integers("", 3);
   std::vector<float> scales;
   if (const Attribute* attribute = s.find("scales")) {

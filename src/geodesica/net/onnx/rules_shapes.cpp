@@ -31,7 +31,7 @@ Value range(const Site& s) {
   const auto number = [&](size_t i) { return static_cast<double>(reshape(s.fixed(i), {})->constant->front()); };
   const double count = std::max(std::ceil((number(1) - number(0)) / number(2)), 0.0);
   if (!(count <= max_row_size)) throw InputError("the range is past the limit of {} values", max_row_size);
-  return integer_constant(axis_range(0, static_cast<Index>(count))) * s.x(2) + s.x();
+  return integer_constant(index_range(0, static_cast<Index>(count))) * s.x(2) + s.x();
 }
 
 Value shape_of(const Site& s) {
@@ -92,7 +92,7 @@ Value unsqueeze(const Site& s) {
 }
 
 Value permute(const Site& s) {
-  Axes reversed = axis_range(0, s.x()->rank());
+  Axes reversed = index_range(0, s.x()->rank());
   std::ranges::reverse(reversed);
   return transpose(s.x(), s.axes(s.integers("perm", Site::no_input, reversed)));
 }

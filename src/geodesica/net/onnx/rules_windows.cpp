@@ -93,7 +93,7 @@ Value convolution(const Site& s, bool transposed) {
   kernels::Window window = (transposed ? slide_up : slide_down)(s, pixel_extents(weights)).window;
   window.coarse_channels = weights->shape[0];
   window.fine_channels = weights->shape[1] * window.groups;
-  Axes channels_last = axis_range(0, s.x()->rank());
+  Axes channels_last = index_range(0, s.x()->rank());
   std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
   const Value y =
       convolve(transpose(s.x(), channels_last), window, transposed, weights, s.optional(2) ? s.fixed(2) : nullptr);

@@ -8,7 +8,7 @@ namespace geodesica::net {
 namespace {
 
 Value swap_last_axes(const Value& x) {
-  Axes order = axis_range(0, x->rank());
+  Axes order = index_range(0, x->rank());
   std::swap(order[x->rank() - 1], order[x->rank() - 2]);
   return transpose(x, order);
 }

@@ -33,7 +33,7 @@ class OverAxes : public Base {
 
  protected:
   [[nodiscard]] AxisSplit split(const Shape& shape) const { return {shape, first_, end_}; }
-  [[nodiscard]] Axes axes() const { return axis_range(first_, end_); }
+  [[nodiscard]] Axes axes() const { return index_range(first_, end_); }
 
  private:
   Index first_;

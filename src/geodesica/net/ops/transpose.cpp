@@ -51,7 +51,7 @@ class Transpose final : public LinearOperator {
 }  // namespace
 
 Value transpose(const Value& x, const Axes& order) {
-  if (!std::ranges::is_permutation(order, axis_range(0, x->rank()))) {
+  if (!std::ranges::is_permutation(order, index_range(0, x->rank()))) {
     throw InputError("{} is not an order of the axes of {}", to_string(order), to_string(x->shape));
   }
   if (const Axes* first = transpose_order(x)) return transpose(x->inputs[0], reordered(*first, order));
@@ -64,6 +64,11 @@ Value transpose(const Value& x, const Axes& order) {
 const Axes* transpose_order(const Value& value) {
   const auto* op = operator_as<Transpose>(value);
   return op != nullptr ? &op->order() : nullptr;
+}
+
+Value beneath_views(Value x) {
+  while (transpose_order(x) != nullptr || (x->op && x->op->access() == Access::view)) x = x->inputs[0];
+  return x;
 }
 
 Axes inverse_order(const Axes& order) {

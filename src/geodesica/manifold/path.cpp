@@ -1,8 +1,8 @@
-#include "geodesica/geodesic/path.h"
+#include "geodesica/manifold/path.h"
 
 #include <algorithm>
 
-#include "geodesica/geodesic/curve.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 

@@ -1,10 +1,8 @@
-#include "geodesica/geodesic/path_finder.h"
+#include "geodesica/geodesic/search.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "geodesica/core/error.h"
-#include "geodesica/geodesic/atlas.h"
 #include "geodesica/geodesic/knob.h"
 #include "geodesica/geodesic/shorten.h"
 
@@ -32,8 +30,7 @@ bool is_better(const Path& path, const Path& other) {
 /// The search for one pair's path, over all its starts.
 class Search {
  public:
-  Search(const Atlas& atlas, const PathOptions& options, const Deadline& deadline)
-      : atlas_(atlas), options_(options), deadline_(deadline) {}
+  explicit Search(const Job& job) : atlas_(job.atlas), options_(job.options), deadline_(job.deadline) {}
 
   Task<Path> connect(Probe& probe, RowVector a, RowVector b) const {
     if (a == b) {
@@ -130,30 +127,15 @@ class Search {
   }
 
   const Atlas& atlas_;
-  const PathOptions& options_;
+  const SolverOptions& options_;
   const Deadline& deadline_;
 };
 
 }  // namespace
 
-PathFinder::PathFinder(std::shared_ptr<const Metric> metric, Matrix codes)
-    : atlas_(std::make_shared<Atlas>(std::move(metric), std::move(codes))) {}
-
-const Metric& PathFinder::metric() const { return atlas_->metric(); }
-
-std::vector<Path> PathFinder::paths(ConstMatrixView from, ConstMatrixView to, const PathOptions& options) const {
-  require_points(from, metric().dim(), "the starts");
-  require_points(to, metric().dim(), "the ends");
-  if (from.rows() != to.rows()) throw InputError("{} starts but {} ends; give as many of each", from.rows(), to.rows());
-  if (!(options.tolerance >= 1e-6 && options.tolerance <= 0.5)) {
-    throw InputError("the tolerance is {}; choose one from 1e-6 to 0.5", options.tolerance);
-  }
-  if (!(options.time_limit >= 0)) throw InputError("the time limit is {}; give 0 or more seconds", options.time_limit);
-  const Deadline deadline(options.time_limit);
-  const Search search(*atlas_, options, deadline);
-  return Lockstep(metric(), options.progress).solve(from.rows(), [&](Probe& probe, Index i) {
-    return search.connect(probe, from.row(i), to.row(i));
-  });
+Task<Path> connect(Probe& probe, const Job& job, RowVector a, RowVector b) {
+  const Search search(job);
+  co_return co_await search.connect(probe, std::move(a), std::move(b));
 }
 
 }  // namespace geodesica

@@ -1,4 +1,4 @@
-#include "geodesica/geodesic/path_finder.h"
+#include "geodesica/geodesic/metric_manifold.h"
 
 #include <numbers>
 
@@ -11,7 +11,7 @@ using net::Value;
 using net::Values;
 
 Path tight_path(const std::shared_ptr<const Metric>& metric, const RowVector& a, const RowVector& b) {
-  Path path = PathFinder(metric).paths(a, b, {.tolerance = 5e-4})[0];
+  Path path = MetricManifold(metric).paths(a, b, {.tolerance = 5e-4})[0];
   EXPECT_EQ(path.status, Status::converged);
   return path;
 }
@@ -21,7 +21,7 @@ void expect_length(const Path& path, double length) { EXPECT_NEAR(path.length, l
 Vector lengths(const std::shared_ptr<const Metric>& metric, ConstMatrixView from, ConstMatrixView to,
                const Matrix& codes = {}) {
   Vector result(from.rows());
-  for (Index i = 0; const Path& path : PathFinder(metric, codes).paths(from, to)) {
+  for (Index i = 0; const Path& path : MetricManifold(metric, codes).paths(from, to)) {
     EXPECT_EQ(path.status, Status::converged);
     result[i++] = path.length;
   }
@@ -41,7 +41,7 @@ TEST(HalfPlane, APathNearTheBoundaryStaysInTheDomain) {
 TEST(HalfPlane, RandomPairsMatchTheClosedFormWithinTheirError) {
   Matrix points = normal_matrix(80, 2, 3);
   points.col(1) = points.col(1).array().exp();
-  const std::vector<Path> paths = PathFinder(half_plane()).paths(points.topRows(40), points.bottomRows(40));
+  const std::vector<Path> paths = MetricManifold(half_plane()).paths(points.topRows(40), points.bottomRows(40));
   for (Index i = 0; i < 40; ++i) {
     const RowVector a = points.row(i);
     const RowVector b = points.row(40 + i);
@@ -152,7 +152,7 @@ TEST_P(CurvedSpace, AnIgnoredLatentChangesNoDistance) {
 }
 
 TEST_P(CurvedSpace, ATimeLimitGivesTheBestCurveSoFar) {
-  const Path path = PathFinder(metric, codes).paths(a, b, {.time_limit = 0})[0];
+  const Path path = MetricManifold(metric, codes).paths(a, b, {.time_limit = 0})[0];
   EXPECT_EQ(path.status, Status::time_limit);
   EXPECT_GT(path.length, 0.99 * plain[0]);
   EXPECT_EQ(path.points.bottomRows(1), b.row(0));

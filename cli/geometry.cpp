@@ -1,0 +1,77 @@
+#include "cli/geometry.h"
+
+#include "cli/points.h"
+#include "geodesica/io/array_file.h"
+#include "geodesica/manifold/closed_form.h"
+
+namespace geodesica::cli {
+
+Geometry::Geometry(Arguments& arguments) {
+  arguments.required("space", name_, "A space folder, a table of points, or a closed form such as poincare:2");
+  arguments.optional("--metric", recipe_, "A recipe file, or a folder from 'geodesica metric'");
+  arguments.optional("--avoid", wishes_.avoid, "A label to keep away from; repeatable");
+  arguments.optional("--prefer", wishes_.prefer, "A label to keep near; repeatable");
+  arguments.optional("--stay-near-data", wishes_.stay_near_data, "Make it costly to leave the data");
+  arguments.choice("--noise", noise_, {"relaxed", "exact", "sampled", "none"}, "How the decoder's noise counts");
+  arguments.optional("--seed", seed_, "For all random draws");
+}
+
+bool Geometry::is_closed_form() const {
+  return name_.find(':') != std::string::npos && name_.find('/') == std::string::npos && !std::filesystem::exists(name_);
+}
+
+bool Geometry::steers() const { return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty(); }
+
+const Space& Geometry::space() {
+  if (is_closed_form()) throw InputError("{}: a closed form has no decoder, codes or data; give a space folder", name_);
+  const bool is_table = std::filesystem::is_regular_file(name_) && io::extension(name_) != ".onnx";
+  if (!space_) space_ = is_table ? Space::of_points(to_matrix(io::read_array(name_))) : Space::load(name_);
+  return *space_;
+}
+
+const AmbientMetric& Geometry::metric() {
+  if (metric_) return *metric_;
+  if (std::filesystem::is_directory(recipe_)) {
+    if (steers()) throw InputError("{}: this metric is fitted already; give other wishes with its recipe", recipe_);
+    return metric_.emplace(AmbientMetric::load(recipe_));
+  }
+  io::Settings recipe = with_wishes(recipe_.empty() ? io::Settings() : io::Settings::open(recipe_), wishes_);
+  if (!noise_.empty()) recipe.set("noise", noise_);
+  metric_ = space().fit_metric(recipe, seed());
+  for (const std::string& line : metric_->choices()) fmt::print(stderr, "{}\n", line);
+  return *metric_;
+}
+
+const Manifold& Geometry::manifold() {
+  if (!manifold_) {
+    manifold_ = is_closed_form() && !steers() && recipe_.empty() ? closed_form_space(name_) : space().manifold(metric());
+  }
+  return *manifold_;
+}
+
+Matrix Geometry::points(const std::string& file) {
+  Matrix points = read_points(file, manifold().coordinates());
+  manifold().require(points, file);
+  return points;
+}
+
+Solver::Solver(Arguments& arguments, std::string title) : bar_(std::move(title)) {
+  arguments.optional("--tolerance", options_.tolerance, "The error allowed, as a share of the length");
+  arguments.optional("--time-limit", options_.time_limit, "Seconds after which the best results so far are returned");
+  arguments.choice("--start", start_, {"auto", "roadmap", "straight"}, "Where the search for a path starts");
+}
+
+SolverOptions Solver::options() {
+  options_.progress = bar_.callback();
+  options_.start = start_ == "auto" ? Start::automatic : start_ == "roadmap" ? Start::roadmap : Start::straight;
+  return options_;
+}
+
+Results write_rows(const std::string& output, const Rows& rows, const std::string& noun) {
+  io::write_array(output, to_array(rows.values));
+  Results results({noun, "error", "status"});
+  for (Index i = 0; i < rows.values.rows(); ++i) results.add({i, rows.errors[i], rows.status[i]});
+  return results;
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/arguments.h"
+#include "cli/progress_bar.h"
+#include "cli/results.h"
+#include "geodesica/latent/space.h"
+
+namespace geodesica::cli {
+
+/// The arguments that name a space and its metric, and what they open.
+class Geometry {
+ public:
+  /// Declares the first positional argument, and the options that steer.
+  explicit Geometry(Arguments& arguments);
+
+  /// Each is made when it is first needed.
+  [[nodiscard]] const Space& space();
+  [[nodiscard]] const AmbientMetric& metric();
+  [[nodiscard]] const Manifold& manifold();
+
+  [[nodiscard]] bool is_closed_form() const;
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  /// None for a closed form.
+  [[nodiscard]] Matrix codes() { return is_closed_form() ? Matrix() : space().codes(); }
+  /// The points of this manifold in a file.
+  [[nodiscard]] Matrix points(const std::string& file);
+
+ private:
+  [[nodiscard]] bool steers() const;
+
+  std::string name_;
+  std::string recipe_;
+  std::string noise_;
+  Wishes wishes_;
+  Index seed_ = 0;
+  std::optional<Space> space_;
+  std::optional<AmbientMetric> metric_;
+  std::shared_ptr<const Manifold> manifold_;
+};
+
+/// The options of the solvers, with a progress bar.
+class Solver {
+ public:
+  Solver(Arguments& arguments, std::string title);
+  [[nodiscard]] SolverOptions options();
+
+ private:
+  SolverOptions options_;
+  std::string start_ = "auto";
+  ProgressBar bar_;
+};
+
+/// Writes the rows to `output`, and lists the error and the status of each under its number, which is called `noun`.
+[[nodiscard]] Results write_rows(const std::string& output, const Rows& rows, const std::string& noun);
+
+}  // namespace geodesica::cli

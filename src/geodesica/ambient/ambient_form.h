@@ -1,0 +1,42 @@
+#pragma once
+
+#include "geodesica/ambient/ambient_metric.h"
+#include "geodesica/ambient/term.h"
+
+namespace geodesica::ambient {
+
+/// How a decoder's standard deviation enters the metric.
+enum class Noise : std::uint8_t {
+  relaxed,  ///< σ is projected and measured like the mean (Eq. 9).
+  exact,    ///< σ is measured by diag(PᵀAP), which is the expectation at fixed A.
+  sampled,  ///< The mean over fixed draws of μ + ε⊙σ (Eq. 8).
+  none,     ///< Only the mean counts.
+};
+[[nodiscard]] Noise noise_rule(const io::Settings& recipe);
+
+[[nodiscard]] const TermKind& kind_of(const io::Settings& term);
+
+/// A fitted metric as expressions.
+class AmbientForm {
+ public:
+  /// Throws InputError if the metric was fitted for points of another size.
+  AmbientForm(const AmbientMetric& metric, Index size);
+
+  [[nodiscard]] bool projects() const { return projection_.size() > 0; }
+  [[nodiscard]] bool has_terms() const { return !terms_.empty(); }
+
+  /// Flat, in the recipe's space.
+  [[nodiscard]] net::Value project(const net::Value& x) const;
+  [[nodiscard]] LocalTensor at(const Place& place) const;
+
+  /// stepᵀ·A·step, for a step in the recipe's space.
+  [[nodiscard]] static net::Value squared_length(const LocalTensor& tensor, const net::Value& step);
+  /// stepᵀ·diag(PᵀAP)·step, for a step in data space.
+  [[nodiscard]] net::Value diagonal_length(const LocalTensor& tensor, const net::Value& step) const;
+
+ private:
+  Matrix projection_;
+  io::Settings::List terms_;
+};
+
+}  // namespace geodesica::ambient

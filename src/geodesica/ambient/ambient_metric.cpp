@@ -1,0 +1,106 @@
+#include "geodesica/ambient/ambient_metric.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "geodesica/ambient/ambient_form.h"
+
+namespace geodesica {
+namespace {
+
+using io::Settings;
+
+constexpr int format = 1;
+constexpr const char* manifest = "fitted.toml";
+
+Matrix fit_projection(const Settings& table, const Examples& examples, std::uint64_t seed) {
+  table.allow_only({"matrix", "components", "data", "points"});
+  ambient::require_alone(table, "matrix", {"components", "data"});
+  const Index size = element_count(examples.shape);
+  const Index most = std::min<Index>(size, 1000);
+  const Matrix matrix = table.has("matrix") ? table.rows("matrix", size) : Matrix();
+  const Index count = table.has("matrix") ? matrix.rows() : table.integer("components", 1, most, std::min(most, std::max<Index>(10, 2 * examples.latent_dim)));
+  if (count < examples.latent_dim) {
+    throw InputError("{}: {} component(s) make the metric of a {}-dimensional latent singular; give at least {}",
+                     table.place(table.has("matrix") ? "matrix" : "components"), count, examples.latent_dim, examples.latent_dim);
+  }
+  return table.has("matrix") ? matrix : ambient::Material(examples, {}, seed).principal_axes(table, count);
+}
+
+/// "bandwidth = 0.6, strength = 12", for the numbers that `given` lacks.
+std::string describe_choices(const Settings& given, const Settings& fitted) {
+  std::vector<std::string> parts;
+  for (const std::string& key : fitted.keys()) {
+    if (fitted.has_number(key) && !given.has(key)) parts.push_back(fmt::format("{} = {:.4g}", key, fitted.number(key)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& examples, std::uint64_t seed) {
+  recipe.allow_only({"projection", "term", "noise", "draws"});
+  AmbientMetric metric;
+  Settings& fitted = metric.fitted_;
+  fitted.set("size", static_cast<double>(element_count(examples.shape)));
+  if (ambient::noise_rule(recipe) == ambient::Noise::sampled) {
+    fitted.set("draws", static_cast<double>(recipe.integer("draws", 1, 256, 16)));
+    fitted.set("seed", static_cast<double>(seed % 1'000'000'000));
+  }
+  if (recipe.has("noise")) fitted.set("noise", recipe.text("noise"));
+
+  Matrix projection;
+  for (const Settings& table : recipe.tables("projection")) {
+    if (projection.size() > 0) throw InputError("{}: this is a second projection; keep one", table.place());
+    projection = fit_projection(table, examples, seed);
+    fitted.set("projection", projection);
+    if (!table.has("matrix") && !table.has("components")) metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
+  }
+  const ambient::Material material(examples, projection, seed);
+  double total = 0;
+  for (Index number = 1; const Settings& term : recipe.tables("term")) {
+    const ambient::TermKind& kind = ambient::kind_of(term);
+    std::vector<std::string> keys = kind.keys;
+    keys.insert(keys.end(), {"kind", "weight"});
+    term.allow_only(keys);
+    const double weight = term.has("weight") ? term.number("weight") : 1;
+    if (weight < 0) throw InputError("{}: {} is negative; give a weight of 0 or more", term.place("weight"), weight);
+    total += weight;
+    Settings result = kind.fit(term, material);
+    const std::string choices = describe_choices(term, result);
+    if (!choices.empty()) metric.choices_.push_back(fmt::format("term {} ({}): {}", number, kind.name, choices));
+    result.set("kind", kind.name);
+    result.set("weight", weight);
+    fitted.append("term", std::move(result));
+    ++number;
+  }
+  if (recipe.has("term") && total == 0) throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
+  return metric;
+}
+
+AmbientMetric AmbientMetric::load(const io::Path& folder) {
+  if (!exists(folder / manifest)) {
+    throw InputError("{}: this folder has no {}; give a recipe file, or a folder from 'geodesica metric'", folder.string(), manifest);
+  }
+  AmbientMetric metric;
+  metric.fitted_ = Settings::open_manifest(folder / manifest, format);
+  metric.fitted_.take_in_files();
+  return metric;
+}
+
+void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, manifest); }
+
+Settings with_wishes(Settings recipe, const Wishes& wishes) {
+  Settings::List terms;
+  for (const std::string& label : wishes.avoid) terms.push_back({{"kind", "cost"}, {"label", label}});
+  if (!wishes.prefer.empty()) terms.push_back({{"kind", "support"}, {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())}, {"epsilon", 0.03}});
+  if (wishes.stay_near_data) terms.push_back({{"kind", "support"}});
+  for (Settings& term : terms) {
+    term.set("weight", 1 / static_cast<double>(terms.size()));
+    recipe.append("term", term);
+  }
+  return recipe;
+}
+
+}  // namespace geodesica

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "geodesica/ambient/examples.h"
+
+namespace geodesica {
+
+/// A fitted metric on data space: a projection and a weighted sum of terms. docs/steering.md describes recipes.
+class AmbientMetric {
+ public:
+  /// The Euclidean metric.
+  AmbientMetric() = default;
+
+  /// Throws InputError, with the line if it came from a file, for a wrong recipe.
+  [[nodiscard]] static AmbientMetric fit(const io::Settings& recipe, const Examples& examples, std::uint64_t seed = 0);
+
+  [[nodiscard]] static AmbientMetric load(const io::Path& folder);
+  void save(const io::Path& folder) const;
+
+  /// One line for each part of the recipe that left a number out, with the values chosen.
+  [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
+  /// Every number, in the form in which it is saved.
+  [[nodiscard]] const io::Settings& fitted() const { return fitted_; }
+
+ private:
+  io::Settings fitted_{{"format", 1.0}};
+  std::vector<std::string> choices_;
+};
+
+/// The common wishes, which need no recipe file.
+struct Wishes {
+  std::vector<std::string> avoid;   ///< Labels.
+  std::vector<std::string> prefer;  ///< Labels.
+  bool stay_near_data = false;
+};
+
+/// The recipe with a term for each wish. The new terms' weights have a sum of 1.
+[[nodiscard]] io::Settings with_wishes(io::Settings recipe, const Wishes& wishes);
+
+}  // namespace geodesica

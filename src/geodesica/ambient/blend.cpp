@@ -1,0 +1,52 @@
+#include "geodesica/ambient/blend.h"
+
+#include <algorithm>
+
+#include "geodesica/core/parallel.h"
+#include "geodesica/fitting/kmeans.h"
+#include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/rbf.h"
+
+namespace geodesica::ambient {
+
+io::Settings blend_settings(const io::Settings& term, const Matrix& centers, const std::vector<LowRank>& matrices) {
+  Index rank = 1;
+  for (const LowRank& matrix : matrices) rank = std::max(rank, matrix.factor.rows());
+  Matrix factors = Matrix::Zero(centers.rows() * rank, centers.cols());
+  Matrix diagonals(centers.rows(), centers.cols());
+  for (Index k = 0; k < centers.rows(); ++k) {
+    factors.middleRows(k * rank, matrices[k].factor.rows()) = matrices[k].factor;
+    diagonals.row(k) = matrices[k].diagonal;
+  }
+  return {{"clusters", static_cast<double>(centers.rows())},
+          {"bandwidth", term.positive("bandwidth", fitting::typical_spacing(centers, 1) / 2)},
+          {"centers", centers}, {"factors", factors}, {"diagonals", diagonals}};
+}
+
+io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters, const LocalLearner& learn) {
+  require_alone(term, "centers", {"clusters"});
+  Sample sample = material.sample(term);
+  const std::vector<Index> classes = material.classes(term, sample);
+  const Index clusters = term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 25, 1, usual_clusters));
+  const Matrix centers = term.has("centers") ? material.centers(term) : fitting::kmeans(sample.points, clusters, material.seed()).centers;
+  std::vector<LowRank> matrices(centers.rows());
+  parallel_for(centers.rows(), [&](Index k) { matrices[k] = learn(centers.row(k), sample.points, classes); });
+  return blend_settings(term, centers, matrices);
+}
+
+LocalTensor build_blend(const io::Settings& fitted, const Place& place) {
+  const net::Value x = place.middle(place.projected);
+  const net::Value weights = net::softmax(kernel_logs(fitted, x), {0});
+  return {.diagonal = net::dense(weights, fitting::as_constant(fitted.rows("diagonals", x->size))),
+          .blends = {{weights, fitted.rows("factors", x->size)}}};
+}
+
+std::vector<Index> least(const Vector& values, Index count) {
+  std::vector<Index> order = index_range(0, values.size());
+  count = std::min(count, values.size());
+  std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index i) { return std::pair(values[i], i); });
+  order.resize(count);
+  return order;
+}
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,71 @@
+#include "geodesica/ambient/classifier.h"
+
+#include <algorithm>
+
+#include "geodesica/core/error.h"
+#include "geodesica/core/random.h"
+#include "geodesica/io/picture.h"
+#include "geodesica/net/onnx/lower.h"
+#include "geodesica/net/ops.h"
+#include "geodesica/net/program.h"
+
+namespace geodesica::ambient {
+namespace {
+
+using net::Value;
+
+/// Linear interpolation between pixel centres.
+Value resize(const Value& x, Index axis, Index extent) {
+  const Index old = x->shape[axis];
+  std::vector<net::Tap> taps;
+  for (Index i = 0; i < extent; ++i) {
+    const double place = std::clamp((static_cast<double>(i) + 0.5) * static_cast<double>(old) / static_cast<double>(extent) - 0.5, 0.0,
+                                    static_cast<double>(old - 1));
+    const auto left = static_cast<Index>(place);
+    const auto share = static_cast<float>(place - static_cast<double>(left));
+    taps.insert(taps.end(), {{i, left, 1 - share}, {i, std::min(left + 1, old - 1), share}});
+  }
+  return net::resample(x, axis, extent, std::move(taps));
+}
+
+Value fit_input(const Value& x, const Shape& shape) {
+  const auto from = io::frame_layout(x->shape);
+  const auto to = io::frame_layout(shape);
+  if (!from || !to || (from->channels == 3 && to->channels == 1)) {
+    if (x->size == element_count(shape)) return net::reshape(x, shape);
+    throw InputError("the classifier takes {}, but the decoder gives {}; export it for that shape", to_string(shape), to_string(x->shape));
+  }
+  if (x->size == element_count(shape) && to->channels == 1 && from->channels == 1) return net::reshape(x, shape);
+  Value image = from->channels_first ? net::transpose(net::reshape(x, {3, from->height, from->width}), {1, 2, 0})
+                                     : net::reshape(x, {from->height, from->width, from->channels});
+  image = net::broadcast(resize(resize(image, 1, to->width), 0, to->height), {to->height, to->width, to->channels});
+  return net::reshape(to->channels_first ? net::transpose(image, {2, 0, 1}) : image, shape);
+}
+
+bool gives_probabilities(const net::Graph& graph) {
+  if (net::function_of(net::beneath_views(graph.outputs[0])) == net::Function::sigmoid) return true;
+  const FloatMatrix probes = Random(0).normals(2, graph.inputs[0]->size).cast<float>();
+  const FloatArray outputs = net::evaluate(graph, {probes.data()}, 2)[0];
+  const Eigen::Map<const FloatMatrix> rows(outputs.values.data(), 2, graph.outputs[0]->size);
+  return rows.minCoeff() >= 0 && (rows.rowwise().sum().array() - 1).abs().maxCoeff() < 1e-3F;
+}
+
+}  // namespace
+
+std::string read_classifier(const io::Path& path) {
+  return with_place(path.string(), [&] {
+    onnx::Model model = onnx::parse_model(io::read_file(path), path.parent_path());
+    model.graph.outputs.resize(std::min<size_t>(1, model.graph.outputs.size()));
+    onnx::prune(model.graph);
+    return onnx::serialize(model);
+  });
+}
+
+Value classify(const std::string& model, const Value& x) {
+  const net::Graph graph = onnx::lower(onnx::parse_model(model));
+  Value scores = net::flatten(net::call(graph, {fit_input(x, graph.inputs[0]->shape)}).at(0));
+  if (!gives_probabilities(graph)) scores = scores->size == 1 ? net::map(net::Function::sigmoid, scores) : net::softmax(scores, {0});
+  return scores->size == 1 ? net::concatenate({net::scalar(1) - scores, scores}, 0) : scores;
+}
+
+}  // namespace geodesica::ambient

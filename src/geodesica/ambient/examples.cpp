@@ -1,0 +1,113 @@
+#include "geodesica/ambient/examples.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "geodesica/core/algebra.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/fitting/pca.h"
+#include "geodesica/fitting/products.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::ambient {
+namespace {
+
+constexpr Index max_values = Index{1} << 24;
+
+void require_labels(const io::Settings& term, std::string_view key, const std::vector<std::string>& wanted,
+                    const std::vector<std::string>& labels) {
+  if (labels.empty()) {
+    throw InputError("{}: the points have no labels; import the space with --labels, or give the term 'data' and 'labels'", term.place(key));
+  }
+  const std::set distinct(labels.begin(), labels.end());
+  for (const std::string& label : wanted) {
+    with_place(term.place(key), [&] { find_name(label, {distinct.begin(), distinct.end()}, "label"); });
+  }
+}
+
+}  // namespace
+
+Matrix Material::project(const FloatMatrix& rows) const {
+  return (projection_.size() > 0 ? fitting::times_transposed(rows, projection_.cast<float>()) : rows).cast<double>();
+}
+
+Sample Material::read(const io::Settings& term, bool selects, bool decodes) const {
+  const Index size = element_count(shape());
+  const io::Dataset data = term.has("data") ? term.dataset("data") : examples_.data;
+  decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
+  const Index count = decodes ? examples_.codes : data.rows();
+  if (count == 0) throw InputError("{}: the space has neither codes nor data; import it with either, or give 'data'", term.place());
+  if (!decodes && data.row_size() != size) {
+    throw InputError("{}: the rows have shape {}; give rows of {} values, as the decoder does", term.place("data"), to_string(data.row_shape()), size);
+  }
+  std::vector<std::string> labels = term.has("data") ? std::vector<std::string>() : examples_.labels;
+  if (term.has("labels")) labels = with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
+
+  std::vector<Index> rows = index_range(0, count);
+  if (selects && term.has("label")) {
+    const std::vector<std::string> wanted = term.texts("label");
+    require_labels(term, "label", wanted, labels);
+    std::erase_if(rows, [&](Index row) { return std::ranges::count(wanted, labels[row]) == 0; });
+  }
+  rows = thin_out(rows, term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192)));
+  Sample sample{Matrix(rows.size(), dim())};
+  const Index block = std::max<Index>(1, max_values / 4 / size);
+  for (Index first = 0; first < std::ssize(rows); first += block) {
+    const std::vector<Index> some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
+    sample.points.middleRows(first, std::ssize(some)) = project(decodes ? examples_.decode(some) : data.read(some));
+  }
+  if (!sample.points.allFinite()) throw InputError("{}: the points hold NaN or infinity; remove those rows", term.place("data"));
+  for (size_t i = 0; i < rows.size() && !labels.empty(); ++i) sample.labels.push_back(labels[rows[i]]);
+  return sample;
+}
+
+Sample Material::sample(const io::Settings& term) const { return read(term, true, false); }
+
+Matrix Material::rendered(const io::Settings& term) const { return read(term, true, true).points; }
+
+Matrix Material::centers(const io::Settings& term) const {
+  return project(term.rows("centers", element_count(shape())).cast<float>());
+}
+
+std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) const {
+  require_labels(term, "kind", {}, sample.labels);
+  std::map<std::string, Index> numbers;
+  if (term.has("groups")) {
+    for (Index number = 0; const std::vector<std::string>& group : term.groups("groups")) {
+      require_labels(term, "groups", group, sample.labels);
+      for (const std::string& label : group) {
+        if (!numbers.emplace(label, number).second) throw InputError("{}: '{}' is there twice; keep one", term.place("groups"), label);
+      }
+      ++number;
+    }
+  } else {
+    for (const std::string& label : sample.labels) numbers.emplace(label, std::ssize(numbers));
+  }
+  std::vector<Index> kept;
+  std::vector<Index> classes;
+  for (Index i = 0; i < sample.points.rows(); ++i) {
+    if (!numbers.contains(sample.labels[i])) continue;
+    kept.push_back(i);
+    classes.push_back(numbers[sample.labels[i]]);
+  }
+  if (classes.empty() || std::ranges::max(classes) == 0) throw InputError("{}: there is one class; give at least two", term.place("groups"));
+  sample = {sample.points(kept, Eigen::all)};
+  return classes;
+}
+
+Matrix Material::principal_axes(const io::Settings& term, Index count) const {
+  return fitting::principal_components(io::Dataset::of(read(term, false, false).points.cast<float>()), count, seed_, 3).axes;
+}
+
+Matrix Material::view(const io::Settings& term) const {
+  const Index usual = term.has("bandwidth") || term.has("centers") || dim() <= 32 ? dim() : std::max<Index>(16, examples_.latent_dim);
+  const Index count = term.integer("components", 1, 1000, usual);
+  return count < dim() ? principal_axes(term, count) : Matrix();
+}
+
+Matrix in_view(const Matrix& points, const Matrix& view) {
+  return view.size() > 0 ? product(points, view.transpose()) : points;
+}
+
+}  // namespace geodesica::ambient

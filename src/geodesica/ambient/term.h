@@ -1,0 +1,53 @@
+#pragma once
+
+#include "geodesica/ambient/examples.h"
+#include "geodesica/net/ops.h"
+
+namespace geodesica::ambient {
+
+/// A(x) = scale·I + diag(diagonal) + Σ weights_k·F_kᵀF_k, as expressions of x. A null part is zero.
+struct LocalTensor {
+  struct Blend {
+    net::Value weights;  ///< (K)
+    Matrix factors;      ///< The K matrices F_k, each with as many rows, one below the other.
+  };
+  net::Value scale;
+  net::Value diagonal;
+  std::vector<Blend> blends;
+};
+
+/// Where a term is evaluated. Values are computed at the nodes of a curve, and terms in the middle of its segments.
+struct Place {
+  net::Value point;      ///< At a node, in data space and in its own shape.
+  net::Value projected;  ///< At a node, flat and in the recipe's space.
+  /// The mean over a segment's two ends of a value at the nodes.
+  std::function<net::Value(const net::Value&)> middle;
+
+  /// The projected middle, along the axes under the fitted term's key `view` if it has one.
+  [[nodiscard]] net::Value seen_by(const io::Settings& fitted) const;
+};
+
+/// One `kind` of term. Each has a file in terms/ and a line in `term_kinds`.
+struct TermKind {
+  std::string name;
+  std::vector<std::string> keys;
+  /// Turns a recipe's term into one that holds every number that `build` needs. That is what a saved metric stores.
+  io::Settings (*fit)(const io::Settings& term, const Material& material);
+  LocalTensor (*build)(const io::Settings& fitted, const Place& place);
+};
+
+[[nodiscard]] const std::vector<TermKind>& term_kinds();
+
+[[nodiscard]] TermKind support_kind();
+[[nodiscard]] TermKind cost_kind();
+[[nodiscard]] TermKind local_covariance_kind();
+[[nodiscard]] TermKind local_lda_kind();
+[[nodiscard]] TermKind mixture_kind();
+
+/// log k(x, c) for each of the fitted term's `centers`, with its `bandwidth` or its `bandwidths`.
+[[nodiscard]] net::Value kernel_logs(const io::Settings& fitted, const net::Value& x);
+
+/// Throws InputError if the term has `key` together with one of `others`, which would have no effect.
+void require_alone(const io::Settings& term, std::string_view key, std::initializer_list<std::string_view> others);
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,84 @@
+// A(x) = (1 + strength·c(x))·I, where c is a sum of kernels or a classifier's probability (Eq. 6, not inverted).
+
+#include "geodesica/ambient/classifier.h"
+#include "geodesica/ambient/term.h"
+#include "geodesica/core/quantile.h"
+#include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/rbf.h"
+
+namespace geodesica::ambient {
+namespace {
+
+using io::Settings;
+using net::Value;
+
+/// By default, a step through what is avoided counts ten times.
+constexpr double usual_cost = 100;
+
+double strength(const Settings& term, double typical) {
+  return term.has("strength") && term.number("strength") == 0 ? 0 : term.positive("strength", usual_cost / std::max(typical, 1e-20));
+}
+
+Settings fit_classifier(const Settings& term, const Material& material) {
+  require_alone(term, "classifier", {"centers", "data", "label", "bandwidth", "clusters", "components"});
+  const std::string model = with_place(term.place("classifier"), [&] { return read_classifier(term.path("classifier")); });
+  const Index count = with_place(term.place("classifier"), [&] { return classify(model, net::input(material.shape()))->size; });
+  Matrix chosen = Matrix::Zero(1, count);
+  for (const double number : term.array("class").values) {
+    if (number < 0 || number >= static_cast<double>(count) || number != std::floor(number)) {
+      throw InputError("{}: there is no class {}; choose from 0 to {}", term.place("class"), number, count - 1);
+    }
+    chosen(0, static_cast<Index>(number)) = 1;
+  }
+  return {{"strength", strength(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
+}
+
+Settings fit(const Settings& term, const Material& material) {
+  if (term.has("classifier") || term.has("class")) return fit_classifier(term, material);
+  if (!term.has("centers") && !term.has("label") && !term.has("data")) {
+    throw InputError("{}: a cost needs something to avoid; give 'centers', 'label', 'data' or 'classifier'", term.place());
+  }
+  require_alone(term, "centers", {"data", "label", "clusters"});
+  const Matrix view = material.view(term);
+  Settings fitted;
+  if (view.size() > 0) fitted = {{"components", static_cast<double>(view.rows())}, {"view", view}};
+  fitting::Bumps bumps{in_view(term.has("centers") ? material.centers(term) : material.sample(term).points, view)};
+  double bandwidth = 0;
+  if (term.has("clusters") || !(term.has("centers") || term.has("bandwidth"))) {
+    // Cluster centres make sparse parts of a class cost as much as dense ones.
+    const Index count = bumps.centers.rows();
+    bumps = fitting::cover(bumps.centers, term.integer("clusters", 1, 4096, std::clamp<Index>(count / 8, std::min<Index>(count, 8), 96)), material.seed());
+    fitted.set("clusters", static_cast<double>(bumps.centers.rows()));
+    bandwidth = median(bumps.bandwidths);
+  } else if (!term.has("bandwidth")) {
+    // A few centres say nothing about scale, so the data does.
+    const Matrix points = bumps.centers.rows() >= 8 ? bumps.centers : in_view(material.rendered(term), view);
+    bandwidth = fitting::typical_spacing(points, bumps.centers.rows() >= 8 ? 2 : std::max<Index>(2, points.rows() / 50));
+  }
+  bandwidth = term.positive("bandwidth", bandwidth);
+  bumps.bandwidths.setConstant(bumps.centers.rows(), bandwidth);
+  const Matrix probes = term.has("centers") ? bumps.centers : in_view(material.rendered(term), view);
+  fitted.set("centers", bumps.centers);
+  fitted.set("bandwidth", bandwidth);
+  fitted.set("strength", strength(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
+  return fitted;
+}
+
+LocalTensor build(const Settings& fitted, const Place& place) {
+  Value cost;
+  if (fitted.has("classifier")) {
+    const Value all = classify(fitted.bytes("classifier"), place.point);
+    cost = place.middle(net::total(all * fitting::as_constant(fitted.rows("chosen", all->size), all->shape)));
+  } else {
+    cost = net::total(net::map(net::Function::exp, kernel_logs(fitted, place.seen_by(fitted))));
+  }
+  return {.scale = cost * net::scalar(fitted.number("strength")) + net::scalar(1)};
+}
+
+}  // namespace
+
+TermKind cost_kind() {
+  return {"cost", {"centers", "data", "labels", "label", "points", "clusters", "components", "bandwidth", "strength", "classifier", "class"}, fit, build};
+}
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,50 @@
+// A(x) is diagonal, with A_dd = 1 / (Σ_n k(x, x_n)·(x_nd − x_d)² + epsilon) (Eq. 5).
+
+#include "geodesica/ambient/term.h"
+#include "geodesica/core/quantile.h"
+#include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/products.h"
+#include "geodesica/fitting/rbf.h"
+
+namespace geodesica::ambient {
+namespace {
+
+using io::Settings;
+using net::Value;
+
+Settings fit(const Settings& term, const Material& material) {
+  const Matrix points = material.sample(term).points;
+  const double bandwidth = term.positive("bandwidth", fitting::typical_spacing(points, std::clamp<Index>(points.rows() / 50, 4, 32)));
+  const Eigen::ArrayXXd squares = fitting::squared_distances(spread_rows(points, 128), points) / (bandwidth * bandwidth);
+  const double typical = median((squares * (-squares / 2).exp()).rowwise().sum()) * bandwidth * bandwidth / static_cast<double>(points.cols());
+  return {{"centers", points}, {"bandwidth", bandwidth},
+          {"epsilon", term.positive("epsilon", 1e-2 * std::max(typical, 1e-3 * bandwidth * bandwidth))}};
+}
+
+LocalTensor build(const Settings& fitted, const Place& place) {
+  const Value x = place.middle(place.projected);
+  const Index dim = x->size;
+  const Matrix points = fitted.rows("centers", dim);
+  const Value kernels = net::map(net::Function::exp, kernel_logs(fitted, x));
+  Value sums;
+  if (dim <= 4) {
+    const Value steps = net::reshape(x, {dim, 1}) - fitting::as_constant(points.transpose());
+    sums = net::flatten(net::sum(steps * steps * kernels, {1}));
+  } else {
+    // Σ k·x_n² − 2x·Σ k·x_n + x²·Σ k, about the mean, so that little cancels.
+    const RowVector mean = points.colwise().mean();
+    const Matrix offsets = points.rowwise() - mean;
+    const Value moved = x - fitting::as_constant(mean, {dim});
+    sums = net::map(net::Function::relu, net::dense(kernels, fitting::as_constant(offsets.cwiseAbs2())) +
+                                             moved * (moved * net::total(kernels) + net::dense(kernels, fitting::as_constant(-2 * offsets))));
+  }
+  return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
+}
+
+}  // namespace
+
+TermKind local_covariance_kind() {
+  return {"local_covariance", {"data", "labels", "label", "points", "bandwidth", "epsilon"}, fit, build};
+}
+
+}  // namespace geodesica::ambient

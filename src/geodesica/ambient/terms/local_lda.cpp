@@ -1,0 +1,59 @@
+// A blend of local discriminant metrics, M = D⁻¹BD⁻¹ + epsilon·D⁻¹ (after Hastie and Tibshirani, 1996). B is the
+// scatter between the classes near a centre, and D the diagonal of the scatter within them.
+
+#include <algorithm>
+
+#include "geodesica/ambient/blend.h"
+#include "geodesica/core/algebra.h"
+
+namespace geodesica::ambient {
+namespace {
+
+LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights, double epsilon) {
+  std::vector<Index> present = classes;
+  std::ranges::sort(present);
+  present.erase(std::unique(present.begin(), present.end()), present.end());
+  const RowVector mean = weights.transpose() * points;
+  Matrix between(present.size(), points.cols());
+  RowVector within = RowVector::Zero(points.cols());
+  for (Index c = 0; c < between.rows(); ++c) {
+    Vector own = weights;
+    for (Index i = 0; i < own.size(); ++i) own[i] *= classes[i] == present[c] ? 1 : 0;
+    const RowVector center = own.transpose() * points / std::max(own.sum(), 1e-300);
+    between.row(c) = std::sqrt(own.sum()) * (center - mean);
+    within += own.transpose() * (points.rowwise() - center).cwiseAbs2();
+  }
+  const double typical = (within.sum() + 1e-3 * between.squaredNorm()) / static_cast<double>(within.size());
+  const RowVector inverse = within.cwiseMax(typical > 0 ? 0.1 * typical : 1).cwiseInverse();
+  return {between * inverse.asDiagonal(), epsilon * inverse};
+}
+
+io::Settings fit(const io::Settings& term, const Material& material) {
+  const Index neighbors = term.integer("neighbors", 4, 10'000, 50);
+  const Index rounds = term.integer("rounds", 1, 100, 3);
+  const double epsilon = term.positive("epsilon", 1e-3);
+  return learn_blend(term, material, 32, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+    const Matrix offsets = points.rowwise() - center;
+    LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
+    for (Index round = 0; round < rounds; ++round) {
+      const Vector distances = (product(offsets, metric.factor.transpose()).rowwise().squaredNorm() +
+                                offsets.cwiseAbs2().lazyProduct(metric.diagonal.transpose())).cwiseSqrt();
+      const std::vector<Index> near = least(distances, neighbors);
+      const Vector weights = (1 - (distances(near).array() / (1.001 * distances[near.back()] + 1e-300)).cube()).cube();
+      std::vector<Index> labels(near.size());
+      std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
+      // Under a metric that is long across a boundary, the neighbours can all lie on one side of it.
+      if (round > 0 && std::ranges::count(labels, labels[0]) == std::ssize(labels)) break;
+      metric = discriminant(offsets(near, Eigen::all), labels, weights / weights.sum(), epsilon);
+    }
+    return metric;
+  });
+}
+
+}  // namespace
+
+TermKind local_lda_kind() {
+  return {"local_lda", {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"}, fit, build_blend};
+}
+
+}  // namespace geodesica::ambient

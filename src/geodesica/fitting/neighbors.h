@@ -1,0 +1,21 @@
+#pragma once
+
+#include "geodesica/core/matrix.h"
+
+namespace geodesica::fitting {
+
+using IndexMatrix = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// One row for each query, from the nearest on. Ties go to the lower index.
+struct Neighbors {
+  IndexMatrix indices;
+  Matrix distances;
+};
+
+/// The `count` points nearest to each query in Euclidean distance, or all if there are fewer.
+[[nodiscard]] Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count);
+
+/// A typical distance from a point to its `rank`-th nearest other point. It is 1 if all points are the same.
+[[nodiscard]] double typical_spacing(ConstMatrixView points, Index rank);
+
+}  // namespace geodesica::fitting

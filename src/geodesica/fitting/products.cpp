@@ -1,0 +1,52 @@
+#include "geodesica/fitting/products.h"
+
+#include "geodesica/core/parallel.h"
+#include "geodesica/kernels/processor.h"
+#include "geodesica/kernels/product.h"
+
+namespace geodesica::fitting {
+namespace {
+
+constexpr Index block_rows = 48;
+/// Up to this dimension, differences cost no more than a product, and lose no digits.
+constexpr Index few_dims = 8;
+
+FloatMatrix multiply(const FloatMatrix& a, const kernels::PackedMatrix& b) {
+  FloatMatrix result(a.rows(), b.columns());
+  parallel_for(ceil_div(a.rows(), block_rows), [&](Index block) {
+    const kernels::FlushSubnormals flush;
+    const Index first = block * block_rows;
+    b.multiply(a.row(first).data(), a.cols(), std::min(block_rows, a.rows() - first), result.row(first).data(), result.cols());
+  });
+  return result;
+}
+
+}  // namespace
+
+FloatMatrix times(const FloatMatrix& a, const FloatMatrix& b) {
+  return multiply(a, {b.data(), strided_offsets({b.rows()}, {b.cols()}), strided_offsets({b.cols()}, {1})});
+}
+
+FloatMatrix times_transposed(const FloatMatrix& a, const FloatMatrix& b) {
+  return multiply(a, {b.data(), strided_offsets({b.cols()}, {1}), strided_offsets({b.rows()}, {b.cols()})});
+}
+
+Matrix squared_distances(ConstMatrixView a, ConstMatrixView b) {
+  if (a.cols() <= few_dims) {
+    const Matrix axes = b.transpose();
+    Matrix squares = Matrix::Zero(a.rows(), b.rows());
+    for (Index i = 0; i < a.rows(); ++i) {
+      for (Index axis = 0; axis < a.cols(); ++axis) squares.row(i).array() += (axes.row(axis).array() - a(i, axis)).square();
+    }
+    return squares;
+  }
+  const RowVector middle = b.colwise().mean();
+  const FloatMatrix left = (a.rowwise() - middle).cast<float>();
+  const FloatMatrix right = (b.rowwise() - middle).cast<float>();
+  Matrix squares = -2 * times_transposed(left, right).cast<double>();
+  squares.colwise() += Vector(left.cast<double>().rowwise().squaredNorm());
+  squares.rowwise() += RowVector(right.cast<double>().rowwise().squaredNorm().transpose());
+  return squares.cwiseMax(0);
+}
+
+}  // namespace geodesica::fitting

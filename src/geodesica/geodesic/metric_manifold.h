@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "geodesica/geodesic/metric.h"
+#include "geodesica/manifold/manifold.h"
+
+namespace geodesica {
+
+/// The manifold of a metric, by numerical solvers. It keeps its roadmap from one call to the next.
+class MetricManifold final : public Manifold {
+ public:
+  /// `codes` (n, dim) show which part of the space matters; there may be none.
+  explicit MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes = {});
+
+  [[nodiscard]] const Metric& metric() const;
+
+  [[nodiscard]] Index dim() const override { return metric().dim(); }
+  [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
+  [[nodiscard]] Vector inner(ConstMatrixView points, ConstMatrixView u, ConstMatrixView v) const override;
+  [[nodiscard]] Matrix frame(const RowVector& point) const override;
+  /// −∞ where the metric is singular.
+  [[nodiscard]] Vector log_volume(ConstMatrixView points) const override;
+  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const override;
+  [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options = {}) const override;
+  [[nodiscard]] Rows log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const override;
+  [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options = {}) const override;
+  [[nodiscard]] Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const override;
+
+ private:
+  std::shared_ptr<const class Atlas> atlas_;
+};
+
+}  // namespace geodesica

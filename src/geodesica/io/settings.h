@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/dataset.h"
+
+namespace geodesica::io {
+
+/// A tree of named values: a recipe, or the manifest of a stored folder. It is read from TOML or built in code, as in
+/// `Settings{{"kind", "cost"}, {"label", "2"}}`. Every error names the key and, for TOML, the file and the line.
+class Settings {
+ public:
+  /// The contents of a file.
+  struct File {
+    std::string extension;
+    std::string bytes;
+  };
+  using List = std::vector<Settings>;
+
+  /// A table.
+  Settings() = default;
+  Settings(std::initializer_list<std::pair<const char*, Settings>> entries);
+  /// The values that a key can hold.
+  Settings(double number) : value_(number) {}
+  Settings(std::string text) : value_(std::move(text)) {}
+  Settings(const char* text) : value_(text) {}
+  Settings(Array array) : value_(std::move(array)) {}
+  Settings(const Matrix& matrix) : value_(to_array(matrix)) {}
+  Settings(Dataset dataset) : value_(std::move(dataset)) {}
+  Settings(File file) : value_(std::move(file)) {}
+  Settings(List list) : value_(std::move(list)) {}
+
+  [[nodiscard]] static Settings open(const Path& toml);
+  /// Opens the manifest of a stored folder. Throws InputError if its `format` is past `newest`.
+  [[nodiscard]] static Settings open_manifest(const Path& toml, int newest);
+  /// Writes a folder with the manifest, and a file for each array. It replaces only a folder of the same kind, and
+  /// keeps the files in it that the old manifest does not name.
+  void save(const Path& folder, const std::string& manifest) const;
+  /// Throws what `save` would for this name, so that no long work is wasted.
+  static void require_output(const Path& folder, const std::string& manifest);
+
+  /// Replaces each name of a .npy or .onnx file, in all tables, by that file's contents.
+  void take_in_files();
+
+  void set(const std::string& key, Settings value);
+  /// Adds to the list under `key`.
+  void append(const std::string& key, Settings value);
+
+  [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+  [[nodiscard]] bool has(std::string_view key) const;
+  [[nodiscard]] bool has_number(std::string_view key) const;
+  /// Throws for a key that is not among these, and offers the nearest spelling.
+  void allow_only(const std::vector<std::string>& keys) const;
+
+  /// Each throws if the key holds something else, or is missing and has no default.
+  [[nodiscard]] double number(std::string_view key) const;
+  [[nodiscard]] double positive(std::string_view key, std::optional<double> otherwise = {}) const;
+  [[nodiscard]] Index integer(std::string_view key, Index low, Index high, std::optional<Index> otherwise = {}) const;
+  /// A number counts as text too, as labels do.
+  [[nodiscard]] std::string text(std::string_view key) const;
+  /// The position of the key's text among `names`; 0 if the key is missing.
+  [[nodiscard]] size_t choice(std::string_view key, const std::vector<std::string>& names) const;
+  /// A list of texts, or a single one.
+  [[nodiscard]] std::vector<std::string> texts(std::string_view key) const;
+  /// A list of such lists.
+  [[nodiscard]] std::vector<std::vector<std::string>> groups(std::string_view key) const;
+  /// [key] or each [[key]]; none if the key is missing.
+  [[nodiscard]] List tables(std::string_view key) const;
+
+  /// These take a file's name, relative to the TOML file, or the contents themselves.
+  [[nodiscard]] Path path(std::string_view key) const;
+  [[nodiscard]] std::string bytes(std::string_view key) const;
+  [[nodiscard]] Array array(std::string_view key) const;
+  /// Rows of `columns` values. A list of that many numbers is one row.
+  [[nodiscard]] Matrix rows(std::string_view key, Index columns) const;
+  [[nodiscard]] Dataset dataset(std::string_view key) const;
+
+  /// "recipe.toml: line 3: bandwidth"
+  [[nodiscard]] std::string place(std::string_view key = {}) const;
+
+ private:
+  friend class TomlFormat;
+
+  template <class Convert>
+  auto read(std::string_view key, const Convert& convert) const;
+  [[nodiscard]] const Settings* find(std::string_view key) const;
+  [[nodiscard]] std::string as_text() const;
+  [[nodiscard]] std::vector<std::string> as_texts() const;
+  void collect(size_t axis, Array& array) const;
+
+  std::variant<std::monostate, double, std::string, Array, Dataset, File, List> value_;
+  std::vector<std::string> keys_;  ///< Of a table.
+  List entries_;
+  Path file_;
+  Index line_ = 0;
+};
+
+}  // namespace geodesica::io

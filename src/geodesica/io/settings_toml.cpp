@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <set>
+#include <sstream>
+
+#include "geodesica/io/array_file.h"
+#include "geodesica/io/settings.h"
+
+namespace geodesica::io {
+
+/// Turns TOML into settings, and settings into TOML with files beside it.
+class TomlFormat {
+ public:
+  static Settings convert(const toml::node& node, const Path& file) {
+    Settings settings;
+    if (const toml::table* table = node.as_table()) {
+      for (const auto& [key, value] : *table) settings.set(std::string(key), convert(value, file));
+    } else if (const toml::array* array = node.as_array()) {
+      Settings::List list;
+      for (const toml::node& item : *array) list.push_back(convert(item, file));
+      settings = std::move(list);
+    } else if (node.is_number()) {
+      settings = node.value_or(0.0);
+    } else if (node.is_string() || node.is_boolean()) {
+      settings = node.is_string() ? node.value_or("") : node.value_or(false) ? "true" : "false";
+    } else {
+      throw InputError("{}: line {}: a date has no meaning here; put it in quotes", file.string(), node.source().begin.line);
+    }
+    settings.file_ = file;
+    settings.line_ = node.source().begin.line;
+    return settings;
+  }
+
+  /// `section` is the table's dotted name, and `prefix` starts the names of its files.
+  static std::string table_text(const Settings& table, const Path& folder, const std::string& section, const std::string& prefix) {
+    std::string values;
+    std::string tables;
+    for (const std::string& key : table.keys_) {
+      const Settings& entry = *table.find(key);
+      const auto* list = std::get_if<Settings::List>(&entry.value_);
+      if (entry.value_.index() == 0) {
+        tables += fmt::format("\n[{}{}]\n{}", section, key, table_text(entry, folder, section + key + ".", prefix + key + "-"));
+      } else if (list != nullptr && !list->empty() && list->front().value_.index() == 0) {
+        for (size_t i = 0; i < list->size(); ++i) {
+          tables += fmt::format("\n[[{}{}]]\n{}", section, key,
+                                table_text((*list)[i], folder, section + key + ".", fmt::format("{}{}{}-", prefix, key, i + 1)));
+        }
+      } else {
+        values += fmt::format("{} = {}\n", key, value_text(entry, folder, prefix + key));
+      }
+    }
+    return values + tables;
+  }
+
+  /// Every text in the tree; the names of its files are among them.
+  static void collect_texts(const Settings& settings, std::set<std::string>& texts) {
+    if (const auto* text = std::get_if<std::string>(&settings.value_)) texts.insert(*text);
+    const auto* list = std::get_if<Settings::List>(&settings.value_);
+    for (const Settings& item : list != nullptr ? *list : settings.entries_) collect_texts(item, texts);
+  }
+
+ private:
+  static std::string value_text(const Settings& entry, const Path& folder, std::string text) {
+    if (const auto* number = std::get_if<double>(&entry.value_)) return fmt::to_string(*number);
+    if (const auto* list = std::get_if<Settings::List>(&entry.value_)) {
+      std::vector<std::string> items;
+      for (const Settings& item : *list) items.push_back(value_text(item, folder, fmt::format("{}{}", text, items.size() + 1)));
+      return fmt::format("[{}]", fmt::join(items, ", "));
+    }
+    if (const auto* array = std::get_if<Array>(&entry.value_)) write_array(folder / (text += ".npy"), *array);
+    if (const auto* dataset = std::get_if<Dataset>(&entry.value_)) dataset->save(folder / (text += ".npy"));
+    if (const auto* file = std::get_if<Settings::File>(&entry.value_)) write_file(folder / (text += file->extension), {file->bytes});
+    if (const auto* own = std::get_if<std::string>(&entry.value_)) text = *own;
+    std::ostringstream quoted;
+    quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+    return quoted.str();
+  }
+};
+
+Settings Settings::open(const Path& toml) {
+  try {
+    return TomlFormat::convert(toml::parse(with_place(toml.string(), [&] { return read_file(toml); })), toml);
+  } catch (const toml::parse_error& error) {
+    throw InputError("{}: line {}: {}; correct the TOML and save it as UTF-8", toml.string(), error.source().begin.line,
+                     error.description());
+  }
+}
+
+Settings Settings::open_manifest(const Path& toml, int newest) {
+  Settings manifest = open(toml);
+  if (const Index format = manifest.integer("format", 1, 1'000'000); format > newest) {
+    throw InputError("{} {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"), format, newest);
+  }
+  return manifest;
+}
+
+void Settings::require_output(const Path& folder, const std::string& manifest) {
+  require_parent_folder(folder.has_filename() ? folder : folder.parent_path());
+  if (!exists(folder) || (is_directory(folder) && is_empty(folder))) return;
+  if (!is_regular_file(folder / manifest) || !open(folder / manifest).has("format")) {
+    throw InputError("{}: this exists and holds something else; choose another name", folder.string());
+  }
+}
+
+void Settings::save(const Path& folder, const std::string& manifest) const {
+  require_output(folder, manifest);
+  std::set<std::string> owned{manifest};
+  if (exists(folder / manifest)) TomlFormat::collect_texts(open(folder / manifest), owned);
+  write_folder(folder, owned, [&](const Path& to) { write_file(to / manifest, {TomlFormat::table_text(*this, to, "", "")}); });
+}
+
+}  // namespace geodesica::io

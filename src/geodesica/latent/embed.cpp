@@ -1,0 +1,109 @@
+#include "geodesica/latent/embed.h"
+
+#include <algorithm>
+
+#include "geodesica/ambient/ambient_form.h"
+#include "geodesica/core/random.h"
+#include "geodesica/fitting/rbf.h"
+
+namespace geodesica {
+namespace {
+
+using ambient::AmbientForm;
+using ambient::Noise;
+using net::Value;
+
+/// Collects the values that are computed at nodes, and the form's inputs that stand for them.
+class Builder {
+ public:
+  explicit Builder(const AmbientForm& form) : form_(form) {}
+
+  Value middle(const Value& value) { return middles_[enlist(value)]; }
+  Value step(const Value& value) { return steps_[enlist(value)]; }
+
+  ambient::LocalTensor tensor_at(const Value& point, const Value& projected) {
+    return form_.at({point, projected, [&](const Value& value) { return middle(value); }});
+  }
+
+  void add(const ambient::LocalTensor& tensor, const Value& value, double weight = 1) {
+    add(AmbientForm::squared_length(tensor, step(value)) * net::scalar(weight));
+  }
+  void add(const Value& energy) { net::accumulate(energy_, energy); }
+
+  /// The energies are averaged over `members` decoders.
+  Embedding finish(const net::Values& inputs, Index members, bool euclidean) const {
+    const double weight = 1 / static_cast<double>(members);
+    net::Graph map{inputs, outputs_};
+    if (euclidean) {
+      for (Value& output : map.outputs) output = net::beneath_views(output) * net::scalar(std::sqrt(weight));
+      return {map};
+    }
+    net::Graph form{middles_, {energy_ * net::scalar(weight)}};
+    form.inputs.insert(form.inputs.end(), steps_.begin(), steps_.end());
+    return {map, form};
+  }
+
+ private:
+  size_t enlist(const Value& value) {
+    const size_t index = std::ranges::find(outputs_, value) - outputs_.begin();
+    if (index == outputs_.size()) {
+      outputs_.push_back(value);
+      middles_.push_back(net::input(value->shape));
+      steps_.push_back(net::input(value->shape));
+    }
+    return index;
+  }
+
+  const AmbientForm& form_;
+  net::Values outputs_;
+  net::Values middles_;
+  net::Values steps_;
+  Value energy_;
+};
+
+/// Draws come in opposite pairs, so that the terms odd in ε cancel.
+void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& decoder, const io::Settings& fitted) {
+  const Index draws = fitted.integer("draws", 1, 256);
+  Random random(fitted.integer("seed", 0, 1'000'000'000));
+  const Value& mean = decoder.outputs[0];
+  Matrix noise;
+  for (Index draw = 0; draw < draws; ++draw) {
+    noise = draw % 2 == 0 ? random.normals(1, mean->size) : Matrix(-noise);
+    const Value point = mean + decoder.outputs[1] * fitting::as_constant(noise, mean->shape);
+    const Value projected = form.project(point);
+    builder.add(builder.tensor_at(point, projected), projected, 1 / static_cast<double>(draws));
+  }
+}
+
+}  // namespace
+
+Embedding embed(const std::vector<net::Graph>& decoders, Likelihood likelihood, const RowVector& dispersion,
+                const AmbientMetric& metric) {
+  const AmbientForm form(metric, decoders[0].outputs[0]->size);
+  const Noise noise = ambient::noise_rule(metric.fitted());
+  const bool fisher_rao = likelihood != Likelihood::gaussian && noise != Noise::none;
+  Builder builder(form);
+  for (net::Graph decoder : decoders) {
+    const Value mean = decoder.outputs[0];
+    const bool has_std = decoder.outputs.size() > 1 && noise != Noise::none;
+    // One σ for all values counts once for each.
+    if (has_std && decoder.outputs[1]->size != mean->size) decoder.outputs[1] = net::broadcast(decoder.outputs[1], mean->shape);
+    if (has_std) decoder.outputs[1] = net::reshape(decoder.outputs[1], mean->shape);
+    if (has_std && noise == Noise::sampled && !fisher_rao) {
+      add_draws(builder, form, decoder, metric.fitted());
+      continue;
+    }
+    const Value projected = form.project(mean);
+    const ambient::LocalTensor tensor = builder.tensor_at(mean, projected);
+    if (fisher_rao && (form.projects() || tensor.diagonal)) {
+      throw InputError("a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise none");
+    }
+    builder.add(tensor, fisher_rao ? fisher_rao_coordinates(likelihood, mean, dispersion) : projected);
+    if (has_std && noise == Noise::exact) builder.add(form.diagonal_length(tensor, builder.step(net::flatten(decoder.outputs[1]))));
+    if (has_std && noise != Noise::exact) builder.add(tensor, form.project(decoder.outputs[1]));
+  }
+  const bool euclidean = !form.has_terms() && (noise == Noise::relaxed || noise == Noise::none);
+  return builder.finish(decoders[0].inputs, std::ssize(decoders), euclidean);
+}
+
+}  // namespace geodesica
