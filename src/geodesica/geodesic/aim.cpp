@@ -28,11 +28,11 @@ Task<Path> tighten(Probe& probe, const Job& job, Path path) {
   if (path.status != Status::converged || path.length == 0 || path.error < 1e-9 * path.length) co_return path;
   const double tolerance = job.options.tolerance;
   const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, path.points);
-  Path finer = co_await shorten(probe, with_own_weights(path), *mean, std::max(tolerance / 10, 2e-5), job.deadline);
+  Path finer = co_await shorten(probe, with_own_weights(path), *mean, Motion::free, std::max(tolerance / 10, 2e-5), job.deadline);
   if (!(finer.length <= path.length + path.error)) co_return path;
   Polyline line = with_own_weights(finer);
   co_await probe.measure(line);
-  co_await relax(probe, line, *mean, std::max(tolerance * tolerance / 50, 2e-7), job.deadline);
+  co_await relax(probe, line, *mean, Motion::free, std::max(tolerance * tolerance / 50, 2e-7), job.deadline);
   co_return {line.nodes, finer.steps, finer.length, finer.error, path.status};
 }
 

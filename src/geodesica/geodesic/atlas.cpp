@@ -68,8 +68,8 @@ Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) c
     });
   };
   co_await probe.call(fetch);
-  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 3)) : 1,
-                            has_grid() ? KNOB("SLACK", 0.02) : 0);
+  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 4)) : 1,
+                            has_grid() ? KNOB("SLACK", 0.12) : 0);
 }
 
 }  // namespace geodesica

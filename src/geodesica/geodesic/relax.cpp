@@ -16,7 +16,30 @@ constexpr size_t history_size = 12;
 
 double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
 double energy(const Polyline& line) { return line.weights.dot(line.energies); }
-Matrix inner_gradient(const Polyline& line) { return line.gradient.middleRows(1, line.segments() - 1); }
+
+/// The directions in which the inner nodes may move.
+class Freedom {
+ public:
+  Freedom(const Polyline& line, const MeanMetric& mean, Motion motion) {
+    if (motion == Motion::free) return;
+    const auto unit = [&](Matrix rows) -> Matrix { return rows.array().colwise() / mean.squared_norms(rows).array().sqrt().max(1e-300); };
+    const Matrix steps = unit(differences(line.nodes));
+    tangents_ = unit(steps.topRows(steps.rows() - 1) + steps.bottomRows(steps.rows() - 1));
+    lowered_ = mean.lower(tangents_);
+  }
+
+  [[nodiscard]] Matrix gradient(const Polyline& line) const { return without(line.gradient.middleRows(1, line.segments() - 1), tangents_, lowered_); }
+  [[nodiscard]] Matrix direction(Matrix rows) const { return without(std::move(rows), lowered_, tangents_); }
+
+ private:
+  static Matrix without(Matrix rows, const Matrix& probes, const Matrix& parts) {
+    for (Index i = 0; i < probes.rows(); ++i) rows.row(i) -= rows.row(i).dot(probes.row(i)) * parts.row(i);
+    return rows;
+  }
+
+  Matrix tangents_;
+  Matrix lowered_;
+};
 
 /// The inverse Hessian of L-BFGS (Nocedal and Wright, algorithm 7.4).
 class History {
@@ -67,24 +90,25 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
 
 }  // namespace
 
-Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain,
+Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain,
                        const Deadline& deadline) {
   if (energy(line) == 0) co_return {Status::converged, 0};
   History history;
   Preconditioner preconditioner(mean, line);
+  const Freedom freedom(line, mean, motion);
   Polyline trial{.weights = line.weights};
   double gain = 0;
   bool curves_down = false;
   for (int steps = 0; steps < max_steps; ++steps) {
     const double before = energy(line);
-    const Matrix gradient = inner_gradient(line);
-    const Matrix direction = history.descent(gradient, preconditioner);
+    const Matrix gradient = freedom.gradient(line);
+    const Matrix direction = freedom.direction(history.descent(gradient, preconditioner));
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
     if (!curves_down && expected < least_gain && gain < KNOB("LAST", 2.0) * least_gain)
-      co_return {Status::converged, expected + gain};
-    if (deadline.passed()) co_return {Status::time_limit, expected + gain};
+      co_return {Status::converged, expected + gain, steps};
+    if (deadline.passed()) co_return {Status::time_limit, expected + gain, steps};
 
     double share = trusted_share(line, direction, mean);
     for (int backtracks = 0;; ++backtracks) {
@@ -96,8 +120,8 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, dou
       gain = trial.gradient.allFinite() ? 1 - energy(trial) / before : std::nan("");
       if (gain > -1e-4 * share * slope) break;
       // No step down gains anything that counts: the line rests on a crease, or rounding hides the rest.
-      if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain};
-      if (backtracks == max_backtracks) co_return {Status::iteration_limit, expected};
+      if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain, steps};
+      if (backtracks == max_backtracks) co_return {Status::iteration_limit, expected, steps};
       const double vertex = share * slope / (2 * (gain + share * slope));  // Of the parabola through what is known.
       share *= std::isfinite(vertex) ? std::clamp(vertex, 0.1, 0.5) : 0.25;
     }
@@ -105,7 +129,7 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, dou
     std::swap(trial, line);
     preconditioner = Preconditioner(mean, line);
     curves_down =
-        !history.add(share * direction, inner_gradient(line) - gradient, preconditioner) && gain > 1e-3 * least_gain;
+        !history.add(share * direction, freedom.gradient(line) - gradient, preconditioner) && gain > 1e-3 * least_gain;
   }
   co_return {Status::iteration_limit, gain};
 }

@@ -6,14 +6,17 @@
 
 namespace geodesica {
 
+/// How nodes may move. Free ones even out their steps, but they can also step aside from a ridge, and so hide it.
+enum class Motion : std::uint8_t { free, across };
+
 struct Relaxation {
   Status status;
   double remaining;  ///< The share of the energy that further steps are expected to gain.
+  int steps = 0; // DBG
 };
 
 /// Moves the inner nodes of a measured line to lower Σ weights·energies, by preconditioned L-BFGS, until steps gain
 /// less than the share `least_gain` of it. The line is left measured at the best nodes found.
-Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, double least_gain,
-                       const Deadline& deadline);
+Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain, const Deadline& deadline);
 
 }  // namespace geodesica

@@ -133,35 +133,35 @@ std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, 
   if (from_a.shortest == unreached) return {};
   const Tree from_b = grow(near_b, {}, slack, &from_a);
 
-  // Distinct routes are the valleys of the length through a node. On a front of equal distance from a, a valley is
-  // a node with no shorter neighbour; a valley counts if a ridge parts it from every route found so far.
+  // A stretch that both trees share is a geodesic of the graph from end to end, and a long one marks a route that
+  // cannot be shortened locally (the plateaus of Abraham, Delling, Goldberg and Werneck, 2013).
   const auto through = [&](Index node) { return from_a.distances[node] + from_b.distances[node]; };
-  std::vector<std::int32_t> order = from_b.settled;
-  std::ranges::stable_sort(order, {}, through);
+  std::vector<std::int32_t> vias{std::ranges::min(from_b.settled, {}, through)};
+  std::vector<float> shared(points_.rows(), 0);
+  const auto long_enough = static_cast<float>(KNOB("RISE", 0.1)) * from_a.shortest;
+  for (const std::int32_t node : from_b.settled) {
+    const std::int32_t next = from_b.parents[node];
+    if (next == no_parent || from_a.parents[next] != node) continue;
+    shared[node] = shared[next] + from_b.distances[node] - from_b.distances[next];
+    if (shared[node] >= long_enough && shared[next] < long_enough) vias.push_back(node);
+  }
+  std::ranges::stable_sort(vias, {}, through);
   std::vector<Route> found;
-  std::vector<bool> covered(points_.rows(), false);
-  std::vector<Index> stack;
-  const auto rise = static_cast<float>(KNOB("RISE", 0.0)) * from_a.shortest;
-  for (const Index via : order) {
-    if (covered[via]) continue;
-    found.push_back(route_through(via, a, from_a, b, from_b));
+  for (const Index via : vias) {
+    Route route = route_through(via, a, from_a, b, from_b);
+    if (std::ranges::all_of(found, [&](const Route& other) { return parts_from(route, other); })) found.push_back(std::move(route));
     if (std::ssize(found) == count) break;
-    for (const Tree* tree : {&from_a, &from_b}) {
-      for (Index node = via; node != no_parent; node = tree->parents[node]) stack.push_back(node);
-    }
-    while (!stack.empty()) {
-      const Index node = stack.back();
-      stack.pop_back();
-      covered[node] = true;
-      for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e) {
-        const Index next = edges_[e].to;
-        if (covered[next] || through(next) == unreached || through(next) < through(node) * (1 - 1e-5F) - rise) continue;
-        covered[next] = true;
-        stack.push_back(next);
-      }
-    }
   }
   return found;
+}
+
+bool Roadmap::parts_from(const Route& route, const Route& other) const {
+  const Matrix theirs = fill_up(other.nodes, 3 * other.nodes.rows()) * inverse_scale_.asDiagonal();
+  for (Index i = 0; i < route.nodes.rows(); ++i) {
+    const RowVector node = route.nodes.row(i).cwiseProduct(inverse_scale_);
+    if ((theirs.rowwise() - node).rowwise().squaredNorm().minCoeff() > KNOB("APART", 4)) return true;
+  }
+  return false;
 }
 
 }  // namespace geodesica

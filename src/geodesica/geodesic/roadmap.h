@@ -37,6 +37,9 @@ class Roadmap {
   [[nodiscard]] Route route_through(Index via, ConstRowView a, const Tree& from_a, ConstRowView b,
                                     const Tree& from_b) const;
 
+  /// Whether the route is somewhere more than two unit steps from the other.
+  [[nodiscard]] bool parts_from(const Route& route, const Route& other) const;
+
   Matrix points_;
   RowVector inverse_scale_;
   Eigen::MatrixXf scaled_points_;

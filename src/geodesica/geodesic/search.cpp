@@ -67,9 +67,10 @@ class Search {
         crosses_wall(straight.nodes, straight.lengths) || crosses_wall(best.points, best.steps)) {
       const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
       for (const Route& route : routes) {
+        if (grid_first && route.lengths.sum() > KNOB("ADMIT", 1.04) * best.length) break;
         const Index hops = route.lengths.size();
         const Index segments =
-            std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 12)));
+            std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 16)));
         // Within a cell or two, the grid knows less than the straight line.
         Path path = co_await descend(probe, grid_first && hops <= 3 ? straight : route, segments, line, *mean);
         if (is_better(path, best)) best = std::move(path);
@@ -87,13 +88,15 @@ class Search {
   Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout,
                      const MeanMetric& mean) const {
     Path best = undefined_path(scout.nodes);
+    const bool is_straight = route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes;
     for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
       Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
-      if (route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes && !deadline_.passed())
+      const bool pinned = atlas_.has_grid() && !is_straight;
+      if (is_straight && !deadline_.passed())
         nudge(line.nodes, mean);
-      Path path = co_await shorten(probe, std::move(line), mean, options_.tolerance, deadline_);
+      Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free, options_.tolerance, deadline_);
       if (is_better(path, best)) best = std::move(path);
-      if (best.length <= KNOB("REDO", 1.05) * route.lengths.sum() || deadline_.passed()) break;
+      if (pinned || best.length <= KNOB("REDO", 1.05) * route.lengths.sum() || deadline_.passed()) break;
     }
     co_return best;
   }

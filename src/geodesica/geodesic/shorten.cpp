@@ -5,7 +5,6 @@
 
 #include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/knob.h"
-#include "geodesica/geodesic/relax.h"
 #include "geodesica/geodesic/survey.h"
 
 namespace geodesica {
@@ -41,13 +40,13 @@ std::vector<bool> choose_segments(const Vector& need) {
 
 /// Splits the chosen segments and measures the line. `gaps` holds, for each segment, how much longer than its chord
 /// it is thought to be.
-Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, Vector& gaps) {
+Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, Motion motion, Vector& gaps) {
   std::vector<Index> parents;
   for (Index i = 0; i < line.segments(); ++i) parents.insert(parents.end(), chosen[i] ? 2 : 1, i);
   const Vector before = chords(line);
   line.nodes = split_segments(line.nodes, chosen);
-  // A chord that tunnels through a ridge must keep its growing weight, which pulls it out in the end.
-  line.balances = gaps.any() && (gaps.array() <= 0.12 * before.array()).all();
+  // Between free nodes, a chord that tunnels through a ridge must keep its growing weight, which pulls it out.
+  line.balances = motion == Motion::across || (gaps.any() && (gaps.array() <= 0.12 * before.array()).all());
   if (line.balances) line.weights = (before.array() + 1e-6 * before.mean() + 1e-30).inverse();
   line.weights = Vector(line.weights(parents));
   for (Index i = 0; i < line.segments(); ++i) line.weights[i] *= chosen[parents[i]] ? 2 : 1;
@@ -65,14 +64,14 @@ Task<bool> split(Probe& probe, Polyline& line, const std::vector<bool>& chosen, 
 
 }  // namespace
 
-Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double tolerance, const Deadline& deadline) {
+Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion motion, double tolerance, const Deadline& deadline) {
   if (line.weights.size() == 0) line.weights = Vector::Ones(line.segments());
   co_await probe.measure(line);
   if (!line.energies.allFinite()) co_return undefined_path(line.nodes);
   Vector gaps = Vector::Zero(line.segments());
   for (int level = 0;; ++level) {
     const double before = chords(line).sum();
-    const Relaxation relaxed = co_await relax(probe, line, mean, KNOB("GAIN", 0.03) * tolerance, deadline);
+    const Relaxation relaxed = co_await relax(probe, line, mean, motion, KNOB("GAIN", 0.03) * tolerance, deadline);
     if (relaxed.status == Status::not_finite) co_return undefined_path(line.nodes);
     const double length = chords(line).sum();
     const Vector corners = corner_excess(line, mean);
@@ -80,6 +79,7 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double t
     const double excess = std::max((before - length) / 3, corners.sum()) + relaxed.remaining * length;
     const double allowed = tolerance * length;
 
+    if (KNOB("DBG", 0)) fprintf(stderr, "DBG level %d seg %ld len %.4f before %.4f corners %.4f gaps %.4f rem %.5f st %d steps %d\n", level, line.segments(), length, before, corners.sum(), gaps.sum(), relaxed.remaining, (int)relaxed.status, relaxed.steps);
     const bool late = deadline.passed();
     const bool last = late || level == max_levels || line.segments() > max_segments / 2;
     if (last || (level > 0 && excess <= KNOB("EXC", 0.4) * allowed && gaps.sum() <= KNOB("GAP", 1.0) * allowed)) {
@@ -95,8 +95,11 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double t
       if (last) co_return path;
     }
     const std::vector<bool> chosen = choose_segments(corners + KNOB("KAPPA", 0.5) * gaps);
-    const bool finite = co_await split(probe, line, chosen, gaps);
+    const bool honest = level > 0 && gaps.sum() < KNOB("HON", 0.003) * length;
+    const bool finite = co_await split(probe, line, chosen, motion, gaps);
     if (!finite) co_return undefined_path(line.nodes);
+    if (honest) motion = Motion::free;
+    if (level >= KNOB("TL", 2) && chords(line).sum() > KNOB("TUN", 1.05) * length) motion = Motion::across;
   }
 }
 

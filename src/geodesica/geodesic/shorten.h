@@ -1,8 +1,7 @@
 #pragma once
 
-#include "geodesica/geodesic/lockstep.h"
 #include "geodesica/manifold/path.h"
-#include "geodesica/geodesic/preconditioner.h"
+#include "geodesica/geodesic/relax.h"
 
 namespace geodesica {
 
@@ -10,6 +9,6 @@ namespace geodesica {
 /// segments. What a level gains over the one before tells how much the next could gain; once that is within the
 /// tolerance, a survey measures the line, and sends it back if a chord has jumped a ridge.
 /// `line.weights`, if given, are the inverse shares of the length that the segments should keep.
-Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, double tolerance, const Deadline& deadline);
+Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion motion, double tolerance, const Deadline& deadline);
 
 }  // namespace geodesica

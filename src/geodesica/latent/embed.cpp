@@ -22,7 +22,11 @@ class Builder {
   Value step(const Value& value) { return steps_[enlist(value)]; }
 
   ambient::LocalTensor tensor_at(const Value& point, const Value& projected) {
-    return form_.at({point, projected, [&](const Value& value) { return middle(value); }});
+    ambient::LocalTensor tensor = form_.at({point, projected, [&](const Value& value) { return value; }});
+    if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
+    if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
+    for (ambient::LocalTensor::Blend& blend : tensor.blends) blend.weights = middle(blend.weights);
+    return tensor;
   }
 
   void add(const ambient::LocalTensor& tensor, const Value& value, double weight = 1) {
