@@ -35,7 +35,7 @@ io::Settings learn_blend(const io::Settings& term, const Material& material, Ind
 }
 
 LocalTensor build_blend(const io::Settings& fitted, const Place& place) {
-  const net::Value x = place.middle(place.projected);
+  const net::Value& x = place.projected;
   const net::Value weights = net::softmax(kernel_logs(fitted, x), {0});
   return {.diagonal = net::dense(weights, fitting::as_constant(fitted.rows("diagonals", x->size))),
           .blends = {{weights, fitted.rows("factors", x->size)}}};

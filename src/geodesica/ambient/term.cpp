@@ -18,8 +18,8 @@ const std::vector<TermKind>& term_kinds() {
 }
 
 net::Value Place::seen_by(const io::Settings& fitted) const {
-  if (!fitted.has("view")) return middle(projected);
-  return middle(net::dense(projected, fitting::as_constant(fitted.rows("view", projected->size)), true));
+  if (!fitted.has("view")) return projected;
+  return net::dense(projected, fitting::as_constant(fitted.rows("view", projected->size)), true);
 }
 
 net::Value kernel_logs(const io::Settings& fitted, const net::Value& x) {

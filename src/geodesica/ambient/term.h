@@ -16,14 +16,13 @@ struct LocalTensor {
   std::vector<Blend> blends;
 };
 
-/// Where a term is evaluated. Values are computed at the nodes of a curve, and terms in the middle of its segments.
+/// Where a term is evaluated: at a node of a curve. A segment takes the mean of its two ends' tensors, since the
+/// tensor at a chord's middle would let nodes step aside from a ridge.
 struct Place {
-  net::Value point;      ///< At a node, in data space and in its own shape.
-  net::Value projected;  ///< At a node, flat and in the recipe's space.
-  /// The mean over a segment's two ends of a value at the nodes.
-  std::function<net::Value(const net::Value&)> middle;
+  net::Value point;      ///< In data space, in its own shape.
+  net::Value projected;  ///< Flat, in the recipe's space.
 
-  /// The projected middle, along the axes under the fitted term's key `view` if it has one.
+  /// The projected point, along the axes under the fitted term's key `view` if it has one.
   [[nodiscard]] net::Value seen_by(const io::Settings& fitted) const;
 };
 

@@ -78,7 +78,7 @@ Task<Answer> aim(Probe& probe, const Job& job, RowVector a, RowVector b) {
         best_miss = miss;
       }
     }
-    if (inverse.size() == 0 || best.error <= allowed / 2) break;
+    if (inverse.size() == 0 || best.error <= allowed / 2 || shot.exhausted) break;
     if (error != best.error) reach = start.norm(velocity - best.value) / 2;
     const RowVector step = best_miss * inverse;
     velocity = best.value + std::min(1.0, reach / step.norm()) * start.vectors(step);

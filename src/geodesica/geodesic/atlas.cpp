@@ -1,8 +1,15 @@
 #include "geodesica/geodesic/atlas.h"
 
-#include "geodesica/geodesic/knob.h"
 
 namespace geodesica {
+namespace {
+
+/// The grid reaches this share of the codes' extent past them.
+constexpr double padding_share = 0.1;
+/// A grid route this much longer than the best one may still relax to the shortest path.
+constexpr double route_slack = 0.12;
+
+}  // namespace
 
 Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes)
     : metric_(std::move(metric)), codes_(std::move(codes)) {
@@ -12,7 +19,7 @@ Atlas::Atlas(std::shared_ptr<const Metric> metric, Matrix codes)
   const RowVector low = codes_.colwise().minCoeff();
   const RowVector extent = codes_.colwise().maxCoeff() - low;
   if (has_grid() && extent.maxCoeff() > 0) {
-    const RowVector padding = (extent.array() > 0).select(KNOB("PAD", 0.1) * extent, 0.5 * extent.maxCoeff());
+    const RowVector padding = (extent.array() > 0).select(padding_share * extent, 0.5 * extent.maxCoeff());
     low_ = low - padding;
     high_ = low + extent + padding;
   }
@@ -43,7 +50,7 @@ Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const M
   const std::function<void()> fetch = [&] {
     mean = mean_metric_.get([&] {
       const Matrix tensors =
-          has_tensors ? metric_->tensors(spread_rows(codes_, static_cast<Index>(KNOB("NTENS", 8)))) : Matrix();
+          has_tensors ? metric_->tensors(spread_rows(codes_, 8)) : Matrix();
       return std::make_unique<Shared>(std::make_shared<const MeanMetric>(dim, tensors, variances_));
     });
   };
@@ -53,7 +60,7 @@ Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const M
 
 Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) const {
   if (!has_grid() && (metric_->dim() == 1 || codes_.rows() < 2)) co_return {};
-  const Index cells = metric_->dim() == 2 ? static_cast<Index>(KNOB("SIDE", 64) * KNOB("SIDE", 64)) : 13824;
+  const Index cells = metric_->dim() == 2 ? 4096 : 13824;
   std::unique_ptr<Roadmap> own;
   const Roadmap* roadmap = nullptr;
   const std::function<void()> fetch = [&] {
@@ -68,8 +75,8 @@ Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) c
     });
   };
   co_await probe.call(fetch);
-  co_return roadmap->routes(a, b, has_grid() ? static_cast<Index>(KNOB("ALTS", 4)) : 1,
-                            has_grid() ? KNOB("SLACK", 0.12) : 0);
+  co_return roadmap->routes(a, b, has_grid() ? 4 : 1,
+                            has_grid() ? route_slack : 0);
 }
 
 }  // namespace geodesica

@@ -5,7 +5,6 @@
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/random.h"
 #include "geodesica/manifold/curve.h"
-#include "geodesica/geodesic/knob.h"
 
 namespace geodesica {
 
@@ -23,7 +22,7 @@ MeanMetric::MeanMetric(Index dim, const Matrix& tensors, const RowVector& varian
   if (sum.size() > 0 && sum.trace() > 0) {
     // The floor keeps steps along a nearly ignored latent within the range of the codes.
     const double floor =
-        (has_scale ? KNOB("FLOOR", 1e-2) : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
+        (has_scale ? 1e-2 : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
     tensor_ = sum;
     tensor_.diagonal() += floor * scale.cwiseInverse();
     const Matrix lower = cholesky(tensor_);

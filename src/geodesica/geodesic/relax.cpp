@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "geodesica/manifold/curve.h"
-#include "geodesica/geodesic/knob.h"
 
 namespace geodesica {
 namespace {
@@ -48,7 +47,7 @@ class History {
   bool add(Matrix step, Matrix change, const Preconditioner& preconditioner) {
     const double curvature = dot(step, change);
     if (!(curvature > 0)) return false;
-    scale_ = std::clamp(curvature / dot(change, preconditioner.solve(change)), KNOB("SMIN", 0.05), KNOB("SMAX", 4.0));
+    scale_ = std::clamp(curvature / dot(change, preconditioner.solve(change)), 0.05, 4.0);
     if (pairs_.size() == history_size) pairs_.pop_front();
     pairs_.push_back({std::move(step), std::move(change), curvature});
     return true;
@@ -74,7 +73,7 @@ class History {
     double curvature;
   };
   std::deque<Pair> pairs_;
-  double scale_ = KNOB("S0", 1.0);
+  double scale_ = 1.0;
 };
 
 /// The share of `direction` that changes no segment by more than about its own extent, so that no node leaps
@@ -85,7 +84,7 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
   const Vector extents = mean.squared_norms(differences(line.nodes));
   const Vector changes = mean.squared_norms(differences(moves));
   return std::min(
-      1.0, KNOB("TRUST", 1.0) / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
+      1.0, 1.0 / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
 }
 
 }  // namespace
@@ -106,9 +105,9 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
-    if (!curves_down && expected < least_gain && gain < KNOB("LAST", 2.0) * least_gain)
-      co_return {Status::converged, expected + gain, steps};
-    if (deadline.passed()) co_return {Status::time_limit, expected + gain, steps};
+    if (!curves_down && expected < least_gain && gain < 2.0 * least_gain)
+      co_return {Status::converged, expected + gain};
+    if (deadline.passed()) co_return {Status::time_limit, expected + gain};
 
     double share = trusted_share(line, direction, mean);
     for (int backtracks = 0;; ++backtracks) {
@@ -120,8 +119,8 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
       gain = trial.gradient.allFinite() ? 1 - energy(trial) / before : std::nan("");
       if (gain > -1e-4 * share * slope) break;
       // No step down gains anything that counts: the line rests on a crease, or rounding hides the rest.
-      if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain, steps};
-      if (backtracks == max_backtracks) co_return {Status::iteration_limit, expected, steps};
+      if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain};
+      if (backtracks == max_backtracks) co_return {Status::iteration_limit, expected};
       const double vertex = share * slope / (2 * (gain + share * slope));  // Of the parabola through what is known.
       share *= std::isfinite(vertex) ? std::clamp(vertex, 0.1, 0.5) : 0.25;
     }

@@ -12,7 +12,6 @@ enum class Motion : std::uint8_t { free, across };
 struct Relaxation {
   Status status;
   double remaining;  ///< The share of the energy that further steps are expected to gain.
-  int steps = 0; // DBG
 };
 
 /// Moves the inner nodes of a measured line to lower Σ weights·energies, by preconditioned L-BFGS, until steps gain

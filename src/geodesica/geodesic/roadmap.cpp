@@ -6,11 +6,12 @@
 #include <numeric>
 #include <queue>
 
-#include "geodesica/geodesic/knob.h"
 
 namespace geodesica {
 namespace {
 
+/// As a share of the shortest route.
+constexpr double least_plateau = 0.1;
 constexpr float unreached = std::numeric_limits<float>::infinity();
 constexpr std::int32_t no_parent = -1;
 
@@ -138,7 +139,7 @@ std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, 
   const auto through = [&](Index node) { return from_a.distances[node] + from_b.distances[node]; };
   std::vector<std::int32_t> vias{std::ranges::min(from_b.settled, {}, through)};
   std::vector<float> shared(points_.rows(), 0);
-  const auto long_enough = static_cast<float>(KNOB("RISE", 0.1)) * from_a.shortest;
+  const auto long_enough = static_cast<float>(least_plateau) * from_a.shortest;
   for (const std::int32_t node : from_b.settled) {
     const std::int32_t next = from_b.parents[node];
     if (next == no_parent || from_a.parents[next] != node) continue;
@@ -159,7 +160,7 @@ bool Roadmap::parts_from(const Route& route, const Route& other) const {
   const Matrix theirs = fill_up(other.nodes, 3 * other.nodes.rows()) * inverse_scale_.asDiagonal();
   for (Index i = 0; i < route.nodes.rows(); ++i) {
     const RowVector node = route.nodes.row(i).cwiseProduct(inverse_scale_);
-    if ((theirs.rowwise() - node).rowwise().squaredNorm().minCoeff() > KNOB("APART", 4)) return true;
+    if ((theirs.rowwise() - node).rowwise().squaredNorm().minCoeff() > 4) return true;
   }
   return false;
 }

@@ -1,7 +1,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "geodesica/geodesic/knob.h"
 #include "geodesica/geodesic/roadmap.h"
 
 namespace geodesica {
@@ -72,7 +71,7 @@ struct Stride {
 };
 
 std::vector<Stride> stencil(const Lattice& cells, Index dim) {
-  const Index reach = dim == 2 ? static_cast<Index>(KNOB("REACH", 3)) : 2;
+  const Index reach = dim == 2 ? 3 : 2;
   const Lattice around{{2 * reach + 1, 2 * reach + 1, dim == 2 ? 1 : 2 * reach + 1}};
   std::vector<Stride> strides;
   for (Index i = around.size() / 2 + 1; i < around.size(); ++i) {
@@ -122,7 +121,7 @@ Roadmap grid_roadmap(const Metric& metric, ConstRowView low, ConstRowView high, 
     const Eigen::Vector3d step = Eigen::Map<const Eigen::Vector<Index, 3>>(stride.step.data()).cast<double>();
     for (Index i = 0; i < centers.size(); ++i) {
       // Differences of chords can leave a narrow tensor a little indefinite.
-      const double floor = KNOB("ANISO", 0.01) * step.cwiseAbs2().dot(tensors[i].diagonal());
+      const double floor = 0.01 * step.cwiseAbs2().dot(tensors[i].diagonal());
       speeds[i] = std::sqrt(std::max(step.dot(tensors[i] * step), floor));
     }
     for (Index i = 0; i < centers.size(); ++i) {

@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geodesica/geodesic/knob.h"
 #include "geodesica/geodesic/shorten.h"
 
 namespace geodesica {
 namespace {
 
+/// A grid route is relaxed only if it is at most this many times as long as the best path so far.
+constexpr double route_margin = 1.04;
+/// A path this many times as long as its route has slipped into another valley.
+constexpr double slip_margin = 1.05;
+/// Of the line's extent.
+constexpr double nudge_share = 0.02;
 constexpr Index scouting_segments = 8;
 /// Past this relative rounding error, chords say nothing and lengths come from the tangent map.
 constexpr double too_noisy = 1e-3;
@@ -67,17 +72,17 @@ class Search {
         crosses_wall(straight.nodes, straight.lengths) || crosses_wall(best.points, best.steps)) {
       const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
       for (const Route& route : routes) {
-        if (grid_first && route.lengths.sum() > KNOB("ADMIT", 1.04) * best.length) break;
+        if (grid_first && route.lengths.sum() > route_margin * best.length) break;
         const Index hops = route.lengths.size();
         const Index segments =
-            std::clamp<Index>(static_cast<Index>(KNOB("HOPS", 0.7) * hops), 4, static_cast<Index>(KNOB("N0", 16)));
+            std::clamp<Index>(static_cast<Index>(0.7 * hops), 4, 16);
         // Within a cell or two, the grid knows less than the straight line.
         Path path = co_await descend(probe, grid_first && hops <= 3 ? straight : route, segments, line, *mean);
         if (is_better(path, best)) best = std::move(path);
       }
     }
     // The straight line's chords may be too short, so this costs a needless search at worst.
-    if (grid_first && !(best.length <= (1 + KNOB("STR", 3) * options_.tolerance) * straight.lengths.sum())) {
+    if (grid_first && !(best.length <= (1 + 3 * options_.tolerance) * straight.lengths.sum())) {
       Path path = co_await descend(probe, straight, scouting_segments, line, *mean);
       if (is_better(path, best)) best = std::move(path);
     }
@@ -96,7 +101,7 @@ class Search {
         nudge(line.nodes, mean);
       Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free, options_.tolerance, deadline_);
       if (is_better(path, best)) best = std::move(path);
-      if (pinned || best.length <= KNOB("REDO", 1.05) * route.lengths.sum() || deadline_.passed()) break;
+      if (pinned || best.length <= slip_margin * route.lengths.sum() || deadline_.passed()) break;
     }
     co_return best;
   }
@@ -105,7 +110,7 @@ class Search {
   static void nudge(Matrix& nodes, const MeanMetric& mean) {
     const Index last = nodes.rows() - 1;
     if (nodes.cols() == 1) return;
-    const double size = KNOB("NUDGE", 0.02) * std::sqrt(mean.squared_norms(nodes.row(last) - nodes.row(0))[0]);
+    const double size = nudge_share * std::sqrt(mean.squared_norms(nodes.row(last) - nodes.row(0))[0]);
     for (Index i = 1; i < last; ++i) {
       nodes.row(i) +=
           4 * size * static_cast<double>(i * (last - i)) / static_cast<double>(last * last) * mean.sideways();

@@ -7,9 +7,12 @@
 namespace geodesica {
 namespace {
 
-constexpr int max_trials = 6000;
+/// Each step costs a tensor, and so a decoder row for each dimension.
+constexpr Index max_rows = 16384;
 constexpr int max_flights = 6;
 constexpr int max_corrections = 8;
+
+Shot lost(Index dim) { return {undefined_answer(dim), RowVector::Zero(dim)}; }
 
 /// A geodesic under way, at constant speed.
 class Flight {
@@ -23,8 +26,9 @@ class Flight {
     const double shortest = turn_ * turn_ / 16;
     double span = turn_;
     Status status = Status::converged;
-    for (int trial = 0; time_ < 1 - 1e-3 * shortest; ++trial) {
-      if (span < 1e-9) co_return {undefined_answer(point_.size())};
+    const Index max_trials = std::clamp<Index>(max_rows / point_.size(), 200, 6000);
+    for (Index trial = 0; time_ < 1 - 1e-3 * shortest; ++trial) {
+      if (span < 1e-9) co_return lost(point_.size());
       if (trial == max_trials || deadline.passed()) {
         status = trial == max_trials ? Status::iteration_limit : Status::time_limit;
         break;
@@ -38,7 +42,7 @@ class Flight {
         span *= std::isfinite(change) ? std::clamp(turn_ / change, 0.25, 2.0) : 0.25;
       }
     }
-    co_return {{point_, std::abs(1 - time_) * speed_, status}, velocity_};
+    co_return {{point_, std::abs(1 - time_) * speed_, status}, velocity_, status == Status::iteration_limit};
   }
 
  private:
@@ -123,7 +127,7 @@ Task<double> gap(Probe& probe, RowVector a, RowVector b) {
 }
 
 Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance, const Deadline& deadline) {
-  if (!start.defined()) co_return {undefined_answer(point.size())};
+  if (!start.defined()) co_return lost(point.size());
   const double length = start.norm(vector);
   if (length == 0) co_return {{point + vector}, vector};
 
@@ -139,12 +143,14 @@ Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVe
   double turn = std::min(0.15, std::sqrt(tolerance));
   Flight coarse(point, start, vector, turn);
   Shot last = co_await coarse.fly(probe, deadline);
+  if (last.exhausted) co_return last;
   for (int flight = 1; flight < max_flights; ++flight) {
     Flight finer(point, start, vector, turn /= 2);
     Shot shot = co_await finer.fly(probe, deadline);
     if (shot.end.status != Status::converged) {
       if (last.end.status != Status::converged) co_return shot;
       last.end.status = shot.end.status == Status::time_limit ? Status::time_limit : Status::iteration_limit;
+      last.exhausted = shot.exhausted;
       if (flight == 1) last.end.error = length;
       co_return last;
     }

@@ -8,6 +8,7 @@ namespace geodesica {
 struct Shot {
   Answer end;
   RowVector velocity;
+  bool exhausted = false;  ///< Whether a flight ran out of steps, as one does among too many creases.
 };
 
 /// The exponential map. Each step solves for the next node at which the discrete energy is stationary, so it sees

@@ -4,12 +4,19 @@
 #include <cmath>
 
 #include "geodesica/manifold/curve.h"
-#include "geodesica/geodesic/knob.h"
 #include "geodesica/geodesic/survey.h"
 
 namespace geodesica {
 namespace {
 
+/// Of the tolerance: a level ends once a step gains less.
+constexpr double gain_share = 0.03;
+/// Of the tolerance: a line is surveyed once its estimated excess is less.
+constexpr double excess_share = 0.4;
+/// Chords that fall short by less than this share of the length hide no ridge.
+constexpr double honest_gaps = 0.003;
+/// A line that grows by this factor when split has tunnelled through a ridge.
+constexpr double tunnel_growth = 1.05;
 constexpr Index max_segments = 2048;
 constexpr int max_levels = 24;
 /// Below this, every segment is split.
@@ -32,7 +39,7 @@ Vector corner_excess(const Polyline& line, const MeanMetric& mean) {
 
 /// Chooses the segments that hold most of the need.
 std::vector<bool> choose_segments(const Vector& need) {
-  const double threshold = need.size() < KNOB("FEW", few_segments) ? 0 : KNOB("THR", 0.3) * need.mean();
+  const double threshold = need.size() < few_segments ? 0 : 0.3 * need.mean();
   std::vector<bool> chosen(need.size());
   for (Index i = 0; i < need.size(); ++i) chosen[i] = !(need[i] < threshold);
   return chosen;
@@ -71,7 +78,7 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion m
   Vector gaps = Vector::Zero(line.segments());
   for (int level = 0;; ++level) {
     const double before = chords(line).sum();
-    const Relaxation relaxed = co_await relax(probe, line, mean, motion, KNOB("GAIN", 0.03) * tolerance, deadline);
+    const Relaxation relaxed = co_await relax(probe, line, mean, motion, gain_share * tolerance, deadline);
     if (relaxed.status == Status::not_finite) co_return undefined_path(line.nodes);
     const double length = chords(line).sum();
     const Vector corners = corner_excess(line, mean);
@@ -79,27 +86,26 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion m
     const double excess = std::max((before - length) / 3, corners.sum()) + relaxed.remaining * length;
     const double allowed = tolerance * length;
 
-    if (KNOB("DBG", 0)) fprintf(stderr, "DBG level %d seg %ld len %.4f before %.4f corners %.4f gaps %.4f rem %.5f st %d steps %d\n", level, line.segments(), length, before, corners.sum(), gaps.sum(), relaxed.remaining, (int)relaxed.status, relaxed.steps);
     const bool late = deadline.passed();
     const bool last = late || level == max_levels || line.segments() > max_segments / 2;
-    if (last || (level > 0 && excess <= KNOB("EXC", 0.4) * allowed && gaps.sum() <= KNOB("GAP", 1.0) * allowed)) {
+    if (last || (level > 0 && excess <= excess_share * allowed && gaps.sum() <= allowed)) {
       const Survey surveyed = co_await survey(probe, line, 0.4 * tolerance, late ? 1 : 12);
       if (!surveyed.lengths.allFinite()) co_return undefined_path(line.nodes);
       gaps = (surveyed.lengths - chords(line)).cwiseAbs();
       // A chord that falls short by a large share of itself has hidden something from the relaxation.
       const double hidden =
-          (gaps.array() * (KNOB("HID", 10.0) * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
+          (gaps.array() * (10.0 * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
       Path path{line.nodes, surveyed.lengths, surveyed.lengths.sum(), surveyed.error + excess + hidden};
       if (level > 0 && relaxed.status == Status::converged && path.error <= tolerance * path.length) co_return path;
       path.status = late ? Status::time_limit : Status::iteration_limit;
       if (last) co_return path;
     }
-    const std::vector<bool> chosen = choose_segments(corners + KNOB("KAPPA", 0.5) * gaps);
-    const bool honest = level > 0 && gaps.sum() < KNOB("HON", 0.003) * length;
+    const std::vector<bool> chosen = choose_segments(corners + 0.5 * gaps);
+    const bool honest = level > 0 && gaps.sum() < honest_gaps * length;
     const bool finite = co_await split(probe, line, chosen, motion, gaps);
     if (!finite) co_return undefined_path(line.nodes);
     if (honest) motion = Motion::free;
-    if (level >= KNOB("TL", 2) && chords(line).sum() > KNOB("TUN", 1.05) * length) motion = Motion::across;
+    if (level >= 2 && chords(line).sum() > tunnel_growth * length) motion = Motion::across;
   }
 }
 

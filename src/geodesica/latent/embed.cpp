@@ -22,7 +22,7 @@ class Builder {
   Value step(const Value& value) { return steps_[enlist(value)]; }
 
   ambient::LocalTensor tensor_at(const Value& point, const Value& projected) {
-    ambient::LocalTensor tensor = form_.at({point, projected, [&](const Value& value) { return value; }});
+    ambient::LocalTensor tensor = form_.at({point, projected});
     if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
     if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
     for (ambient::LocalTensor::Blend& blend : tensor.blends) blend.weights = middle(blend.weights);

@@ -68,7 +68,7 @@ LocalTensor build(const Settings& fitted, const Place& place) {
   Value cost;
   if (fitted.has("classifier")) {
     const Value all = classify(fitted.bytes("classifier"), place.point);
-    cost = place.middle(net::total(all * fitting::as_constant(fitted.rows("chosen", all->size), all->shape)));
+    cost = net::total(all * fitting::as_constant(fitted.rows("chosen", all->size), all->shape));
   } else {
     cost = net::total(net::map(net::Function::exp, kernel_logs(fitted, place.seen_by(fitted))));
   }

@@ -22,7 +22,7 @@ Settings fit(const Settings& term, const Material& material) {
 }
 
 LocalTensor build(const Settings& fitted, const Place& place) {
-  const Value x = place.middle(place.projected);
+  const Value& x = place.projected;
   const Index dim = x->size;
   const Matrix points = fitted.rows("centers", dim);
   const Value kernels = net::map(net::Function::exp, kernel_logs(fitted, x));

@@ -9,7 +9,14 @@
 namespace geodesica::ambient {
 namespace {
 
-LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights, double epsilon) {
+/// An axis that is nearly constant beside a centre counts as varying by a share of its overall variance, and one that
+/// is constant everywhere by a share of the mean variance.
+RowVector variance_floors(const Matrix& points) {
+  const RowVector variances = (points.rowwise() - points.colwise().mean()).cwiseAbs2().colwise().mean();
+  return 0.01 * variances.array() + (variances.mean() > 0 ? 3e-3 * variances.mean() : 1);
+}
+
+LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights, const RowVector& floors, double epsilon) {
   std::vector<Index> present = classes;
   std::ranges::sort(present);
   present.erase(std::unique(present.begin(), present.end()), present.end());
@@ -23,8 +30,7 @@ LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, co
     between.row(c) = std::sqrt(own.sum()) * (center - mean);
     within += own.transpose() * (points.rowwise() - center).cwiseAbs2();
   }
-  const double typical = (within.sum() + 1e-3 * between.squaredNorm()) / static_cast<double>(within.size());
-  const RowVector inverse = within.cwiseMax(typical > 0 ? 0.1 * typical : 1).cwiseInverse();
+  const RowVector inverse = within.cwiseMax(floors).cwiseInverse();
   return {between * inverse.asDiagonal(), epsilon * inverse};
 }
 
@@ -34,7 +40,8 @@ io::Settings fit(const io::Settings& term, const Material& material) {
   const double epsilon = term.positive("epsilon", 1e-3);
   return learn_blend(term, material, 32, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
     const Matrix offsets = points.rowwise() - center;
-    LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
+    const RowVector floors = variance_floors(points);
+LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
     for (Index round = 0; round < rounds; ++round) {
       const Vector distances = (product(offsets, metric.factor.transpose()).rowwise().squaredNorm() +
                                 offsets.cwiseAbs2().lazyProduct(metric.diagonal.transpose())).cwiseSqrt();
@@ -44,7 +51,7 @@ io::Settings fit(const io::Settings& term, const Material& material) {
       std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
       // Under a metric that is long across a boundary, the neighbours can all lie on one side of it.
       if (round > 0 && std::ranges::count(labels, labels[0]) == std::ssize(labels)) break;
-      metric = discriminant(offsets(near, Eigen::all), labels, weights / weights.sum(), epsilon);
+      metric = discriminant(offsets(near, Eigen::all), labels, weights / weights.sum(), floors, epsilon);
     }
     return metric;
   });
