@@ -23,7 +23,9 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -34,7 +36,7 @@ target_include_directories(geodesica PUBLIC src)
 target_include_directories(geodesica SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(geodesica
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus PkgConfig::stb)
+  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus PkgConfig::stb PkgConfig::libzip ZLIB::ZLIB)
 
 # The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/geodesica/kernels/*.cpp)

@@ -7,7 +7,9 @@
 namespace geodesica::cli {
 
 Results run_import(Arguments& arguments);
+Results run_fit(Arguments& arguments);
 Results run_info(Arguments& arguments);
+Results run_encode(Arguments& arguments);
 Results run_decode(Arguments& arguments);
 Results run_tensor(Arguments& arguments);
 Results run_path(Arguments& arguments);

@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 
@@ -18,7 +19,9 @@ struct Command {
 
 constexpr auto commands = std::to_array<Command>({
     {"import", run_import, "Make a space from trained ONNX decoders, or from a table of points"},
-    {"info", run_info, "Describe a space"},
+    {"fit", run_fit, "Train a generator on data, and make its space"},
+{"info", run_info, "Describe a space"},
+{"encode", run_encode, "Map data to latent points"},
     {"decode", run_decode, "Map latent points to data space"},
     {"tensor", run_tensor, "The metric tensor at latent points"},
     {"path", run_path, "Shortest paths between pairs of latent points"},
@@ -78,7 +81,9 @@ int main(int argc, char** argv) {
     return run({argv + 1, argv + argc});
   } catch (const HelpShown&) {
     return 0;
-  } catch (const geodesica::InputError& error) {
+  } catch (const Interrupted& stop) {
+return fail("stopped; run the same command to go on", 128 + stop.signal);
+} catch (const geodesica::InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {
     return fail("out of memory; split the input into smaller jobs", 1);

@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "cli/data.h"
+#include "cli/progress_bar.h"
 #include "cli/points.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
@@ -29,11 +31,7 @@ std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text)
   return {text.substr(0, equals), with_place("--fix " + text, [&] { return parse_values(text.substr(equals + 1)); })};
 }
 
-Space table_space(const std::string& data, const std::string& labels) {
-  if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
-  const Matrix points = to_matrix(io::read_array(data));
-  return Space::of_points(points, labels.empty() ? std::vector<std::string>() : io::read_labels(labels, points.rows()));
-}
+Space table_space(const io::Data& data) { return Space::of_points(data.rows.read(0, data.rows.rows()).cast<double>(), data.labels); }
 
 }  // namespace
 
@@ -44,16 +42,17 @@ Results run_import(Arguments& arguments) {
   bool logits = false;
   std::string output;
   std::string codes;
-  std::string labels;
-  std::string data;
+  std::string data; bool no_std = false; Index seed = 0;
   std::vector<std::string> fixed;
   ImportOptions options;
   arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
   arguments.required("-o,--output", output, "The space folder to write");
   arguments.optional("--codes", codes, "The latent points of the data, (n, d)");
-  arguments.optional("--labels", labels, "One label for each code");
+  const DataArguments data_arguments(arguments);
   arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");
-  arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
+  arguments.optional("--no-std", no_std, "Do not fit a standard deviation to the data");
+arguments.optional("--seed", seed, "For that fit");
+arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
   arguments.optional("--fix", fixed, "NAME=VALUES or NAME=FILE: the value of another input; repeatable");
   arguments.optional("--mean", options.mean, "The output that holds the mean, if there are several");
   arguments.optional("--std", options.std, "The output that holds a standard deviation");
@@ -66,7 +65,8 @@ Results run_import(Arguments& arguments) {
 
   if (decoders.empty()) {
     if (!codes.empty() || likelihood != "gaussian") throw InputError("--codes and --likelihood describe a decoder; give one");
-    table_space(data, labels).save(output);
+    if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
+table_space(data_arguments.read(data)).save(output);
     return Results();
   }
   for (const std::string& text : fixed) options.fixed.insert(parse_fixed(text));
@@ -82,12 +82,17 @@ Results run_import(Arguments& arguments) {
     const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
   if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
   }
-  if (!data.empty()) parts.data = io::Dataset::open(data);
-  if (!labels.empty()) {
-    if (codes.empty() && data.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-    parts.labels = io::read_labels(labels, codes.empty() ? parts.data.rows() : parts.codes.rows());
-  }
-  Space(std::move(parts)).save(output);
+  if (!data.empty()) {
+  io::Data read = data_arguments.read(data);
+  parts.data = read.rows;
+  parts.labels = std::move(read.labels);
+} else if (!data_arguments.labels().empty()) {
+  if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
+  parts.labels = io::read_labels(data_arguments.labels(), parts.codes.rows());
+}
+Space::require_output(output);
+ProgressBar bar("encoding");
+Space::complete(std::move(parts), !no_std, seed, bar.callback()).save(output);
   return Results();
 }
 

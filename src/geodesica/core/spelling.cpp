@@ -27,6 +27,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return text;
+}
+
 size_t find_name(std::string_view name, const std::vector<std::string>& names, std::string_view kind) {
   if (const auto found = std::ranges::find(names, name); found != names.end()) return found - names.begin();
   name = name.substr(0, 80);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
+#include "geodesica/core/quasi_newton.h"
 
 #include "geodesica/manifold/curve.h"
 
@@ -11,9 +11,9 @@ namespace {
 
 constexpr int max_steps = 400;
 constexpr int max_backtracks = 12;
-constexpr size_t history_size = 12;
 
-double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
+
+
 double energy(const Polyline& line) { return line.weights.dot(line.energies); }
 
 /// The directions in which the inner nodes may move.
@@ -40,41 +40,7 @@ class Freedom {
   Matrix lowered_;
 };
 
-/// The inverse Hessian of L-BFGS (Nocedal and Wright, algorithm 7.4).
-class History {
- public:
-  /// False if the energy curves down along the step; such a step teaches nothing.
-  bool add(Matrix step, Matrix change, const Preconditioner& preconditioner) {
-    const double curvature = dot(step, change);
-    if (!(curvature > 0)) return false;
-    scale_ = std::clamp(curvature / dot(change, preconditioner.solve(change)), 0.05, 4.0);
-    if (pairs_.size() == history_size) pairs_.pop_front();
-    pairs_.push_back({std::move(step), std::move(change), curvature});
-    return true;
-  }
 
-  [[nodiscard]] Matrix descent(Matrix gradient, const Preconditioner& preconditioner) const {
-    std::array<double, history_size> shares{};
-    for (size_t i = pairs_.size(); i-- > 0;) {
-      shares[i] = dot(pairs_[i].step, gradient) / pairs_[i].curvature;
-      gradient -= shares[i] * pairs_[i].change;
-    }
-    Matrix direction = scale_ * preconditioner.solve(gradient);
-    for (size_t i = 0; i < pairs_.size(); ++i) {
-      direction += (shares[i] - dot(pairs_[i].change, direction) / pairs_[i].curvature) * pairs_[i].step;
-    }
-    return -direction;
-  }
-
- private:
-  struct Pair {
-    Matrix step;
-    Matrix change;
-    double curvature;
-  };
-  std::deque<Pair> pairs_;
-  double scale_ = 1.0;
-};
 
 /// The share of `direction` that changes no segment by more than about its own extent, so that no node leaps
 /// over a ridge.
@@ -92,8 +58,9 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
 Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain,
                        const Deadline& deadline) {
   if (energy(line) == 0) co_return {Status::converged, 0};
-  History history;
-  Preconditioner preconditioner(mean, line);
+  QuasiNewton history(0.05, 4);
+Preconditioner preconditioner(mean, line);
+const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditioner.solve(gradient); };
   const Freedom freedom(line, mean, motion);
   Polyline trial{.weights = line.weights};
   double gain = 0;
@@ -101,7 +68,7 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
   for (int steps = 0; steps < max_steps; ++steps) {
     const double before = energy(line);
     const Matrix gradient = freedom.gradient(line);
-    const Matrix direction = freedom.direction(history.descent(gradient, preconditioner));
+    const Matrix direction = freedom.direction(history.descent(gradient, guess));
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
@@ -128,7 +95,7 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
     std::swap(trial, line);
     preconditioner = Preconditioner(mean, line);
     curves_down =
-        !history.add(share * direction, freedom.gradient(line) - gradient, preconditioner) && gain > 1e-3 * least_gain;
+        !history.add(share * direction, freedom.gradient(line) - gradient, guess) && gain > 1e-3 * least_gain;
   }
   co_return {Status::iteration_limit, gain};
 }

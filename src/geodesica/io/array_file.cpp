@@ -6,7 +6,8 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
-#include "geodesica/io/cells.h"
+#include "geodesica/io/archive.h"
+#include "geodesica/io/idx.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/table.h"
@@ -50,25 +51,10 @@ Array read_array(const Path& path) {
 
 std::vector<std::string> read_labels(const Path& path, Index count) {
   return with_place(path.string(), [&] {
-    const std::string bytes = read_file(path);
-    std::vector<std::string> labels;
-    if (holds_npy(path, bytes)) {
-      const Array array = finite_npy(bytes);
-      if (std::ssize(array.values) != count) {
-        throw InputError("shape {}, but {} labels are needed; give one for each point", to_string(array.shape), count);
-      }
-      for (const double value : array.values) labels.push_back(fmt::format("{}", value));
-      return labels;
-    }
-    labels = parse_labels(bytes, count);
-    // numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
-    for (std::string& label : labels) {
-      const auto number = label.find('.') != std::string::npos ? parse_number(label) : std::nullopt;
-      if (number && *number == std::floor(*number)) label = fmt::format("{}", *number);
-    }
-    return labels;
-  });
-}
+    const std::string bytes = read_inflated(path);
+if (is_idx(bytes)) return labels_of(view_idx(bytes), count);
+return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels(bytes, count);
+}); }
 
 template <class T>
 void write_array(const Path& path, const BasicArray<T>& array) {

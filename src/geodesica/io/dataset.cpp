@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
-#include "geodesica/io/array_file.h"
+#include "geodesica/io/data_file.h"
 #include "geodesica/io/npy.h"
 
 namespace geodesica::io {
@@ -18,8 +18,8 @@ Dataset::Dataset(FloatArray array) : shape_(std::move(array.shape)) {
 Dataset::Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape)
     : owner_(std::move(owner)), bytes_(bytes), type_(type), shape_(std::move(shape)) {
   if (shape_.empty() || element_count(shape_) == 0) {
-    throw InputError("the array {} has no rows; give one row for each point", to_string(shape_));
-  }
+    throw InputError("the array {} has no rows; give one row for each point", to_string(shape_)); }
+static_cast<void>(decode_numbers<float>(bytes_.substr(0, type_.bytes), type_));  // Refuses a type that holds no numbers.
 }
 
 Dataset Dataset::of(FloatMatrix rows) {
@@ -27,17 +27,16 @@ Dataset Dataset::of(FloatMatrix rows) {
   return {owner, {reinterpret_cast<const char*>(owner->data()), owner->size() * sizeof(float)}, {NumberType::Kind::real, 4}, {owner->rows(), owner->cols()}};
 }
 
-Dataset Dataset::open(const Path& path) {
-  if (extension(path) != ".npy") {
-    const Array array = read_array(path);
-    return Dataset({array.shape, {array.values.begin(), array.values.end()}});
-  }
-  return with_place(path.string(), [&] {
-    const auto file = std::make_shared<MappedFile>(path);
-    const NpyView view = view_npy(file->bytes());
-    if (view.fortran_order && view.shape.size() > 1) return Dataset(parse_npy<float>(file->bytes()));
-    return Dataset(file, view.bytes, view.type, view.shape);
-  });
+Dataset Dataset::open(const Path& path) { return read_data(path).rows; }
+
+Dataset Dataset::select(std::span<const Index> rows) const {
+  const Index size = std::ssize(bytes_) / shape_[0];
+  const auto copy = std::make_shared<std::string>();
+  copy->reserve(rows.size() * size);
+  for (const Index row : rows) copy->append(bytes_.substr(row * size, size));
+  Shape shape = shape_;
+  shape[0] = std::ssize(rows);
+  return {copy, *copy, type_, shape};
 }
 
 void Dataset::save(const Path& path) const {

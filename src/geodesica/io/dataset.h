@@ -18,12 +18,16 @@ class Dataset {
   /// `bytes` holds an array of `shape` in row-major order, and lives as long as `owner`.
   Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape);
 
-  /// A .npy file, which is mapped into memory, or a text table. Errors name the file.
+  /// Any form that `read_data` knows, without its labels.
   [[nodiscard]] static Dataset open(const Path& path);
   /// As a .npy file, in the stored type.
   void save(const Path& path) const;
 
-  [[nodiscard]] Index rows() const { return shape_[0]; }
+  /// A copy of some rows.
+[[nodiscard]] Dataset select(std::span<const Index> rows) const;
+
+[[nodiscard]] std::string_view bytes() const { return bytes_; }
+[[nodiscard]] Index rows() const { return shape_[0]; }
   [[nodiscard]] Index row_size() const { return element_count(row_shape()); }
   [[nodiscard]] Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
 

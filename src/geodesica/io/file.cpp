@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
 
 namespace geodesica::io {
 namespace {
@@ -113,9 +114,6 @@ void require_parent_folder(const Path& path) {
 }
 
 std::string extension(const Path& path) {
-  std::string text = path.extension().string();
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return text;
-}
+  return lower_case(path.extension().string()); }
 
 }  // namespace geodesica::io

@@ -18,6 +18,9 @@ struct NpyView {
 };
 [[nodiscard]] NpyView view_npy(std::string_view bytes);
 
+/// An array of `count` numbers or texts, as texts.
+[[nodiscard]] std::vector<std::string> labels_of(const NpyView& view, Index count);
+
 /// Any float, integer or boolean type, in either byte order and either memory order.
 template <class T>
 [[nodiscard]] BasicArray<T> parse_npy(std::string_view bytes);

@@ -10,7 +10,7 @@ namespace geodesica::io {
 
 /// How a binary file stores one number.
 struct NumberType {
-  enum class Kind : std::uint8_t { real, brain_float, signed_integer, unsigned_integer };
+  enum class Kind : std::uint8_t { real, brain_float, signed_integer, unsigned_integer, text };
   Kind kind;
   Index bytes;
   bool big_endian = false;

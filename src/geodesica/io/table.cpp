@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 
 namespace geodesica::io {
@@ -34,9 +35,10 @@ char find_separator(std::string_view text, bool numeric) {
     for (; records < sampled_records && reader.next(record); ++records) {
       const auto numbers = std::ranges::count_if(record.cells, is_number);
       // "1, 2" splits at blanks too, into "1," and "2".
-      const bool stray = separator == ' ' && std::ranges::any_of(record.cells, [](const std::string& cell) {
-                           return cell.ends_with(',') || cell.starts_with(',');
-                         });
+      const bool stray = separator != ',' && std::ranges::any_of(record.cells, [&](const std::string& cell) {
+  if (separator != ' ') return separator == '|' && std::ranges::count(cell, ',') > 1;
+  return cell.ends_with(',') || cell.starts_with(',') || (cell.find(',') != std::string::npos && !is_number(cell));
+});
       if (!record.comment && !stray && record.cells.size() > 1 && (!numeric || numbers > 0)) ++score;
     }
     if (score > best_score && (numeric || score + 2 >= records) && (numeric || 2 * score > records)) {
@@ -59,24 +61,31 @@ bool is_numbered_header(const std::vector<std::string>& cells, size_t first) {
   return cells.size() > first;
 }
 
-bool names_row_ids(std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return name.empty() || name == "id" || name == "index" || name == "unnamed: 0";
+bool names_row_ids(const std::string& cell) {
+  const std::string name = lower_case(cell);
+  return name.empty() || name == "id" || name == "index" || name == "unnamed: 0" || name.ends_with("_id") || name.ends_with(" id");
 }
 
+/// numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
+std::string plain_label(const std::string& cell) {
+  const auto number = cell.find_first_of(".,") != std::string::npos ? parse_number(cell, true) : std::nullopt;
+  return number && *number == std::floor(*number) ? fmt::format("{}", *number) : cell;
+}
+
+template <class T>
 class TableParser {
  public:
-  explicit TableParser(std::string_view text) : separator_(find_separator(text, true)), reader_(text, separator_) {}
+  /// Without `wanted`, no column holds labels.
+  TableParser(std::string_view text, const TableColumns* wanted) : separator_(find_separator(text, true)), reader_(text, separator_), wanted_(wanted) {}
 
-  Array parse() {
+  BasicArray<T> parse() {
     Record record;
     while (reader_.next(record)) {
       drop_trailing_empty(record.cells);
-      if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) &&
-          std::ssize(record.cells) == columns_ + skipped_ &&
-          record.cells[0].find_first_of("!?/") != std::string::npos) {
+      if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) && record.cells.size() == roles_.size() && record.cells[0].find_first_of("!?/") != std::string::npos) {
         record.comment = false;  // A spreadsheet's "#N/A" or "#DIV/0!" is a bad cell, and no comment.
       }
+      if (record.comment && rows_ == 0 && names_a_column(record)) header_ = record;
       if (record.comment) continue;
       if (rows_ == 0 && precedes_data(record)) {
         header_ = record;
@@ -84,81 +93,138 @@ class TableParser {
         add_row(record);
       }
     }
-    if (rows_ == 0) throw InputError("there is no row of numbers; give one point a line");
-    return {{rows_, columns_}, std::move(values_)};
+    if (values_.empty()) throw InputError("there is no row of numbers; give one point a line");
+    const Index columns = std::ssize(values_) / rows_;
+    return {{rows_, columns}, std::move(values_)};
   }
 
+  std::vector<std::string> labels;
+  std::vector<std::string> notes;
+
  private:
+  enum class Role : std::uint8_t { value, label, ignored, row_name };
+
+  [[nodiscard]] std::string label_name() const { return wanted_->label.empty() ? "label" : wanted_->label; }
+
+  [[nodiscard]] bool names_a_column(const Record& record) const {
+    return wanted_ != nullptr && std::ranges::any_of(record.cells, [&](const std::string& cell) { return !is_number(cell) && lower_case(cell) == lower_case(label_name()); });
+  }
+
   /// Whether this is a title or a header.
   bool precedes_data(const Record& record) {
     const std::vector<std::string>& cells = record.cells;
+    if (names_a_column(record) && !names_a_column(header_)) return true;
     if (std::ranges::none_of(cells, is_number)) {
       // In a single column, text below the header is a bad value and no second header.
       return separator_ != '\n' || header_.cells.empty() || record.line > header_.line + 1;
     }
-    if (cells[0].empty() && header_.cells.size() < cells.size() && is_numbered_header(cells, 1)) return true;
+    if (names_row_ids(cells[0]) && header_.cells.size() < cells.size() && is_numbered_header(cells, 1)) return true;
     RecordReader ahead = reader_;
     Record next;
     if (!ahead.next(next)) return false;
     drop_trailing_empty(next.cells);
-    if (!is_number(cells[0]) && cells.size() != next.cells.size()) return true;  // A title that holds a number.
-    if (header_.cells.size() != cells.size() && cells.size() > 1 && is_numbered_header(cells, 0) &&
-        std::ranges::any_of(next.cells,
-                            [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
-      throw InputError("line {}: '0, 1, …' may be column numbers or a point; name the columns, or write 0.0, 1.0, …",
-                       record.line);
+    // A title that holds a number.
+    if (!is_number(cells[0]) && cells.size() != next.cells.size() && cells.size() != header_.cells.size()) return true;
+    if (header_.cells.size() != cells.size() && cells.size() > 1 && is_numbered_header(cells, 0) && std::ranges::any_of(next.cells, [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
+      throw InputError("line {}: '0, 1, …' may be column numbers or a point; name the columns, or write 0.0, 1.0, …", record.line);
     }
     return false;
   }
 
-  void add_row(const Record& record) {
-    const auto width = std::ssize(record.cells);
-    if (rows_ == 0) {
-      const auto names = std::ssize(header_.cells);
-      const bool named_id = names == width && names_row_ids(header_.cells[0]);
-      // R leaves the column of row names out of the header.
-      const bool unnamed_id = names > 1 && names + 1 == width && separator_ != ' ';
-      skipped_ = width > 1 && (named_id || unnamed_id) ? 1 : 0;
-      columns_ = (separator_ != ' ' && names > width ? names : width) - skipped_;
+  /// By its name in any letter case, or by its number.
+  [[nodiscard]] size_t find_column(const std::string& wanted) const {
+    const std::vector<std::string>& names = header_.cells;
+    const auto found = std::ranges::find(names, lower_case(wanted), lower_case);
+    if (found != names.end()) return found - names.begin();
+    const double number = parse_number(wanted).value_or(0);
+    if (number >= 1 && number <= static_cast<double>(roles_.size())) return static_cast<size_t>(number) - 1;
+    if (names.empty()) throw InputError("the table has no header, so no column '{}'; give its number, from 1 to {}", wanted, roles_.size());
+    return find_name(wanted, names, "column");
+  }
+
+  void assign_roles(const Record& first) {
+    std::vector<std::string>& names = header_.cells;
+    const size_t width = first.cells.size();
+    // R leaves the column of row names out of the header.
+    if (names.size() > 1 && names.size() + 1 == width && separator_ != ' ') names.insert(names.begin(), "");
+    roles_.assign(separator_ != ' ' ? std::max(names.size(), width) : width, Role::value);
+    if (names.size() != roles_.size()) names.clear();
+    if (wanted_ != nullptr) {
+      for (const std::string& name : wanted_->ignored) roles_[find_column(name)] = Role::ignored;
+      if (!wanted_->label.empty() || names_a_column(header_)) roles_[find_column(label_name())] = Role::label;
+      if (wanted_->label.empty() && names_a_column(header_)) notes.emplace_back("the column 'label' is read as labels");
     }
-    if (width != columns_ + skipped_) {
-      throw InputError("line {}: {} cells, where {} are expected; give every row the same columns", record.line, width,
-                       columns_ + skipped_);
+    for (size_t i = 0; i < names.size() && width > 1; ++i) {
+      const bool ids = names_row_ids(names[i]) && (i == 0 || !names[i].empty());
+      if (roles_[i] != Role::value || !(ids || (i == 0 && !first.cells[0].empty() && !is_number(first.cells[0])))) continue;
+      roles_[i] = ids ? Role::ignored : Role::row_name;
+      if (!names[i].empty()) notes.push_back(fmt::format("the column '{}' is read as row names, and left out", names[i]));
     }
-    for (Index column = skipped_; column < width; ++column) values_.push_back(read_cell(record, column));
+    first_ = first;
+  }
+
+  void add_row(Record& record) {
+    if (rows_ == 0) assign_roles(record);
+    if (record.cells.size() > roles_.size() || (record.cells.size() < roles_.size() && header_.cells.empty())) {
+      throw InputError("line {}: {} cells, where {} are expected; give every row the same columns", record.line, record.cells.size(), roles_.size());
+    }
+    record.cells.resize(roles_.size());
+    for (size_t column = 0; column < roles_.size(); ++column) {
+      const std::string& cell = record.cells[column];
+      if (roles_[column] == Role::value) values_.push_back(read_cell(record, column));
+      // A number among the names shows that the first was a bad value.
+      if (roles_[column] == Role::row_name && is_number(cell)) refuse(first_, column);
+      if (roles_[column] != Role::label) continue;
+      if (cell.empty()) throw InputError("{}: the label is missing; fill it in, or remove the row", place(record, column));
+      labels.push_back(plain_label(cell));
+    }
     ++rows_;
   }
 
-  double read_cell(const Record& record, Index column) {
+  [[nodiscard]] std::string place(const Record& record, size_t column) const {
+    return fmt::format("line {}, column {}{}", record.line, column + 1, header_.cells.empty() ? "" : " ('" + header_.cells[column].substr(0, 40) + "')");
+  }
+
+  [[noreturn]] void refuse(const Record& record, size_t column) const {
     const std::string& cell = record.cells[column];
-    const std::optional<double> value = parse_number(cell, true);
-    if (!value || !std::isfinite(*value)) {
-      throw InputError("line {}, column {}: {} is not a finite number; correct it, or remove the row or column",
-                       record.line, column + 1, cell.empty() ? "an empty cell" : "'" + cell.substr(0, 40) + "'");
-    }
+    const bool may_be_text = wanted_ != nullptr && record.line == first_.line && !cell.empty();
+    throw InputError("{}: {} is not a finite number; correct it, or {}", place(record, column), cell.empty() ? "an empty cell" : "'" + cell.substr(0, 40) + "'",
+                     may_be_text ? "name the column with --label-column or --ignore-column" : "remove the row or column");
+  }
+
+  T read_cell(const Record& record, size_t column) {
+    const std::string& cell = record.cells[column];
+    const auto value = static_cast<T>(parse_number(cell, true).value_or(HUGE_VAL));
+    if (!std::isfinite(value)) refuse(record, column);
     if (const size_t at = cell.find_first_of(".,"); at != std::string::npos) {
       if (decimal_mark_ != 0 && decimal_mark_ != cell[at]) {
-        throw InputError("line {}, column {}: the table uses both '.' and ',' in numbers; remove thousands separators",
-                         record.line, column + 1);
+        throw InputError("{}: the table uses both '.' and ',' in numbers; remove thousands separators", place(record, column));
       }
       decimal_mark_ = cell[at];
     }
-    return *value;
+    return value;
   }
 
   char separator_;
   RecordReader reader_;
+  const TableColumns* wanted_;
   Record header_{};
+  Record first_{};
+  std::vector<Role> roles_;
   char decimal_mark_ = 0;
-  Index skipped_ = 0;
   Index rows_ = 0;
-  Index columns_ = 0;
-  std::vector<double> values_;
+  std::vector<T> values_;
 };
 
 }  // namespace
 
-Array parse_table(std::string_view text) { return TableParser(plain_text(text)).parse(); }
+Array parse_table(std::string_view text) { return TableParser<double>(plain_text(text), nullptr).parse(); }
+
+LabelledTable parse_labelled_table(std::string_view text, const TableColumns& columns) {
+  TableParser<float> parser(plain_text(text), &columns);
+  FloatArray values = parser.parse();
+  return {std::move(values), std::move(parser.labels), std::move(parser.notes)};
+}
 
 std::vector<std::string> parse_labels(std::string_view text, Index count) {
   text = plain_text(text);
@@ -180,7 +246,7 @@ std::vector<std::string> parse_labels(std::string_view text, Index count) {
     if (record.cells.size() != width) {
       throw InputError("line {}: {} cells; keep only the column of labels", record.line, record.cells.size());
     }
-    labels.push_back(record.cells.back());
+    labels.push_back(plain_label(record.cells.back()));
   }
   if (has_header && std::ranges::count(labels, records[0].cells.back()) > 0 && width == 1) {
     throw InputError("{} labels, but {} are needed; give one for each point", count + 1, count);

@@ -11,6 +11,20 @@ namespace geodesica::io {
 /// A text table of numbers as (rows, columns). docs/files.md lists the forms that are understood.
 [[nodiscard]] Array parse_table(std::string_view text);
 
+/// Columns that hold no data, each by its name or by its number from 1.
+struct TableColumns {
+  std::string label;  ///< If it is empty, a column called "label" serves.
+  std::vector<std::string> ignored;
+};
+
+struct LabelledTable {
+  FloatArray values;
+  std::vector<std::string> labels;
+  std::vector<std::string> notes;  ///< On the columns that were left out unasked.
+};
+
+[[nodiscard]] LabelledTable parse_labelled_table(std::string_view text, const TableColumns& columns);
+
 /// A text table with one label a row. It has a header exactly if it has `count` + 1 rows.
 [[nodiscard]] std::vector<std::string> parse_labels(std::string_view text, Index count);
 

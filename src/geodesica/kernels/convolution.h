@@ -28,7 +28,9 @@ class Convolution {
   /// `weights` is (coarse channels, fine channels / groups, taps…). `bias` has one value an output channel, or is null.
   Convolution(const Window& window, bool transposed, const float* weights, const float* bias);
 
-  /// Maps one image.
+  void set_weights(const float* weights, const float* bias);
+
+/// Maps one image.
   void apply(const float* image, float* out, float* scratch) const;
 
   [[nodiscard]] Index scratch_size() const { return slab_pixels_ * patch_size_; }
@@ -53,7 +55,9 @@ class Convolution {
   Index out_pixels_;
   Index patch_size_;
   Index slab_pixels_;
-  std::vector<PackedMatrix> groups_;
+  std::vector<Index> weight_rows_;  ///< Where a group's matrix lies in its weights.
+std::vector<Index> weight_columns_;
+std::vector<PackedMatrix> groups_;
   std::vector<float> bias_;  ///< Repeated over some pixels.
   std::vector<Slab> slabs_;
 };

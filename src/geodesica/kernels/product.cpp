@@ -85,8 +85,16 @@ void pack(const float* values, std::span<const Index> row_offsets, std::span<con
     const Index columns = std::min(tile_vectors * lanes, std::ssize(column_offsets) - first);
     const Index width = ceil_div(columns, lanes) * lanes;
     for (Index n = 0; n < width; ++n) *panels++ = bias != nullptr && n < columns ? bias[first + n] : 0;
-    for (const Index row : row_offsets) {
-      for (Index n = 0; n < columns; ++n) *panels++ = values[row + column_offsets[first + n]];
+    bool adjacent = columns == width;
+for (Index n = 1; n < columns; ++n) adjacent = adjacent && column_offsets[first + n] == column_offsets[first] + n;
+for (const Index row : row_offsets) {
+  if (adjacent) {
+    const float* source = values + row + column_offsets[first];
+    for (Index n = 0; n < width; n += lanes) hn::Store(hn::LoadU(Floats(), source + n), Floats(), panels + n);
+    panels += width;
+    continue;
+  }
+  for (Index n = 0; n < columns; ++n) *panels++ = values[row + column_offsets[first + n]];
       panels = std::fill_n(panels, width - columns, 0.0F);
     }
   }
@@ -120,12 +128,16 @@ namespace geodesica::kernels {
 HWY_EXPORT(pack);
 HWY_EXPORT(multiply);
 
+PackedMatrix::PackedMatrix(Index depth, Index columns) : depth_(depth), columns_(columns), panels_((depth + 1) * ceil_div(columns, line_floats) * line_floats) {}
+
 PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offsets,
                            std::span<const Index> column_offsets, const float* bias)
-    : depth_(std::ssize(row_offsets)),
-      columns_(std::ssize(column_offsets)),
-      panels_((depth_ + 1) * ceil_div(columns_, line_floats) * line_floats) {
-  HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
+    : PackedMatrix(std::ssize(row_offsets), std::ssize(column_offsets)) {
+  assign(values, row_offsets, column_offsets, bias);
+}
+
+void PackedMatrix::assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets, const float* bias) {
+HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
 }
 
 void PackedMatrix::multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const {

@@ -75,8 +75,19 @@ void add_scaled(float weight, const float* x, float* out, Index count) {
   });
 }
 
-void copy_runs(std::span<const Run> runs, const float* from, float* to) {
-  for (const Run run : runs) {
+void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) {
+  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+    const auto g = hn::LoadU(d, gradient + i);
+    const auto m = hn::MulAdd(hn::Set(d, step.first_decay), hn::LoadU(d, first + i) - g, g);
+    const auto v = hn::MulAdd(hn::Set(d, step.second_decay), hn::LoadU(d, second + i) - g * g, g * g);
+    hn::StoreU(m, d, first + i);
+    hn::StoreU(v, d, second + i);
+    const auto change = m / (hn::Sqrt(v) + hn::Set(d, step.epsilon));
+    hn::StoreU(hn::NegMulAdd(hn::Set(d, step.rate), change, hn::LoadU(d, weights + i)), d, weights + i);
+  });
+}
+
+void copy_runs(std::span<const Run> runs, const float* from, float* to) { for (const Run run : runs) {
     for_each_vector(run.count, [=](auto d, Index i) HWY_ATTR {
       hn::StoreU(run.from < 0 ? hn::Zero(d) : hn::LoadU(d, from + run.from + i), d, to + run.to + i);
     });
@@ -112,6 +123,7 @@ HWY_EXPORT(dot);
 HWY_EXPORT(sum_rows);
 HWY_EXPORT(spring_force);
 HWY_EXPORT(add_scaled);
+HWY_EXPORT(adam);
 HWY_EXPORT(copy_runs);
 HWY_EXPORT(add_runs);
 HWY_EXPORT(gather);
@@ -128,6 +140,9 @@ void spring_force(const float* before, const float* y, const float* after, float
 }
 void add_scaled(float weight, const float* x, float* out, Index count) {
   HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count);
+}
+void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) {
+  HWY_DYNAMIC_DISPATCH(adam)(step, gradient, first, second, weights, count);
 }
 void copy_runs(std::span<const Run> runs, const float* from, float* to) {
   HWY_DYNAMIC_DISPATCH(copy_runs)(runs, from, to);

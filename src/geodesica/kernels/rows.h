@@ -22,6 +22,15 @@ void spring_force(const float* before, const float* y, const float* after, float
 /// out += weight·x
 void add_scaled(float weight, const float* x, float* out, Index count);
 
+/// One step of Adam (Kingma and Ba, 2015). `rate` and `epsilon` include its bias correction.
+struct AdamStep {
+  float rate;
+  float first_decay;
+  float second_decay;
+  float epsilon;
+};
+void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count);
+
 /// `count` floats that move from one buffer to another.
 struct Run {
   std::int32_t from;

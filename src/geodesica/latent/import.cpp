@@ -6,7 +6,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/file.h"
-#include "geodesica/net/onnx/model.h"
+#include "geodesica/net/onnx/writer.h"
 
 namespace geodesica {
 namespace {
@@ -29,42 +29,7 @@ Port find_port(const std::vector<Port>& ports, const std::string& name, std::str
   return *found;
 }
 
-/// Appends nodes and weights under fresh names.
-class Splice {
- public:
-  explicit Splice(onnx::Graph& graph) : graph_(graph) {}
 
-  std::string node(std::string op, std::vector<std::string> inputs, std::vector<onnx::Attribute> attributes = {}) {
-    return nodes_.emplace_back(onnx::Node{std::move(op), std::move(inputs), {fresh()}, std::move(attributes)})
-        .outputs[0];
-  }
-  std::string integers(const Shape& values) {
-    return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), values)).name;
-  }
-  std::string reals(const Shape& shape, const std::vector<float>& values) {
-    return graph_.initializers.emplace_back(onnx::make_tensor(fresh(), shape, values)).name;
-  }
-  std::string cast(const std::string& value, onnx::Type type) {
-    return node("Cast", {value},
-                {{.name = "to", .kind = onnx::Attribute::Kind::integer, .integers = {static_cast<Index>(type)}}});
-  }
-  /// Names the last node's output.
-  void finish(const std::string& name) { nodes_.back().outputs = {name}; }
-  void insert(bool at_front) {
-    graph_.nodes.insert(at_front ? graph_.nodes.begin() : graph_.nodes.end(), nodes_.begin(), nodes_.end());
-    nodes_.clear();
-  }
-
-  /// The counts make it differ from the names of an earlier import.
-  std::string fresh() {
-    return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++);
-  }
-
- private:
-  onnx::Graph& graph_;
-  std::vector<onnx::Node> nodes_;
-  int next_ = 0;
-};
 
 /// Keeps the mean and the spread as the graph's outputs, in that order.
 void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
@@ -98,7 +63,7 @@ Port choose_latent(const std::vector<Port>& inputs, const ImportOptions& options
 }
 
 /// The port for `z`, and the nodes that turn it into the model's own input.
-Port feed_latent(Splice& splice, const Port& latent, Index dim) {
+Port feed_latent(onnx::Writer& writer, const Port& latent, Index dim) {
   Shape shape = latent.shape.value_or(Shape{-1, -1});
   if (shape.empty()) shape = {1};
   const bool batched = shape.size() > 1;
@@ -114,12 +79,12 @@ Port feed_latent(Splice& splice, const Port& latent, Index dim) {
   Port z{"z", onnx::Type::float32,
          Shape{batched ? shape[0] : 1, element_count(std::span(shape).subspan(batched ? 1 : 0))}};
   if (batched) shape[0] = -1;
-  splice.cast(splice.node("Reshape", {"z", splice.integers(shape)}), latent.type);
-  splice.finish(latent.name);
+  writer.cast(writer.node("Reshape", {"z", writer.integers(shape)}), latent.type);
+  writer.finish(latent.name);
   return z;
 }
 
-void feed_fixed(Splice& splice, const Port& port, const std::vector<double>& given, Index batch) {
+void feed_fixed(onnx::Writer& writer, const Port& port, const std::vector<double>& given, Index batch) {
   Shape shape = port.shape.value_or(Shape{batch, -1});
   const bool batched = !shape.empty() && shape[0] == batch;
   if (batched) shape[0] = 1;
@@ -130,23 +95,23 @@ void feed_fixed(Splice& splice, const Port& port, const std::vector<double>& giv
   }
   std::vector<float> values(given.begin(), given.end());
   values.resize(size, values[0]);
-  std::string value = splice.reals(shape, values);
+  std::string value = writer.reals(shape, values);
   if (batched) {
-    const std::string rows = splice.node("Gather", {splice.node("Shape", {"z"}), splice.integers({0})});
-    const onnx::Attribute first_axis{.name = "axis", .kind = onnx::Attribute::Kind::integer, .integers = {0}};
-    const std::string rest = splice.integers(Shape(shape.begin() + 1, shape.end()));
-    value = splice.node("Expand", {value, splice.node("Concat", {rows, rest}, {first_axis})});
+    const std::string rows = writer.node("Gather", {writer.node("Shape", {"z"}), writer.integers({0})});
+    
+    const std::string rest = writer.integers(Shape(shape.begin() + 1, shape.end()));
+    value = writer.node("Expand", {value, writer.node("Concat", {rows, rest}, {onnx::attribute("axis", 0)})});
   }
-  splice.cast(value, port.type);
-  splice.finish(port.name);
+  writer.cast(value, port.type);
+  writer.finish(port.name);
 }
 
-void add_link(Splice& splice, const std::string& logits, Likelihood likelihood) {
-  const onnx::Attribute last_axis{.name = "axis", .kind = onnx::Attribute::Kind::integer, .integers = {-1}};
+void add_link(onnx::Writer& writer, const std::string& logits, Likelihood likelihood) {
+  
   if (likelihood == Likelihood::categorical) {
-    splice.node("Softmax", {logits}, {last_axis});
+    writer.node("Softmax", {logits}, {onnx::attribute("axis", -1)});
   } else {
-    splice.node(likelihood == Likelihood::bernoulli ? "Sigmoid" : "Exp", {logits});
+    writer.node(likelihood == Likelihood::bernoulli ? "Sigmoid" : "Exp", {logits});
   }
 }
 
@@ -160,10 +125,10 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
   }
   const std::vector<Port> inputs = graph.inputs;
   const Index latent_index = std::ranges::find(inputs, latent.name, &Port::name) - inputs.begin();
-  Splice splice(graph);
-  for (const std::string name : {"z", "mean", "std"}) onnx::rename(graph, name, splice.fresh() + "/" + name);
+  onnx::Writer writer(model);
+  for (const std::string name : {"z", "mean", "std"}) onnx::rename(graph, name, writer.fresh() + "/" + name);
 
-  const Port z = feed_latent(splice, graph.inputs[latent_index], options.dim);
+  const Port z = feed_latent(writer, graph.inputs[latent_index], options.dim);
   const Index batch = z.shape.value_or(Shape{-1})[0];
   for (Index i = 0; i < std::ssize(inputs); ++i) {
     if (i == latent_index) continue;
@@ -171,22 +136,22 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
     if (given == options.fixed.end() || given->second.empty()) {
       throw InputError("input '{0}' has no value; give one with --fix {0}=VALUES", inputs[i].name);
     }
-    feed_fixed(splice, graph.inputs[i], given->second, batch);
+    feed_fixed(writer, graph.inputs[i], given->second, batch);
   }
   graph.inputs = {z};
-  splice.insert(true);
+  writer.insert(true);
 
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const std::string value = splice.cast(graph.outputs[i].name, onnx::Type::float32);
-    if (i == 0 && options.logits_of != Likelihood::gaussian) add_link(splice, value, options.logits_of);
-    if (i == 1 && !options.variance.empty()) splice.node("Sqrt", {value});
+    const std::string value = writer.cast(graph.outputs[i].name, onnx::Type::float32);
+    if (i == 0 && options.logits_of != Likelihood::gaussian) add_link(writer, value, options.logits_of);
+    if (i == 1 && !options.variance.empty()) writer.node("Sqrt", {value});
     if (i == 1 && !options.log_variance.empty())
-      splice.node("Exp", {splice.node("Mul", {value, splice.reals({}, {0.5F})})});
+      writer.node("Exp", {writer.node("Mul", {value, writer.reals({}, {0.5F})})});
     graph.outputs[i].name = i == 0 ? "mean" : "std";
     graph.outputs[i].type = onnx::Type::float32;
-    splice.finish(graph.outputs[i].name);
+    writer.finish(graph.outputs[i].name);
   }
-  splice.insert(false);
+  writer.insert(false);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ LinePrograms::LinePrograms(const Embedding& embedding) : dim(embedding.map.input
   const net::Values adjoint = net::vjp(graph, inputs);
   inputs.insert(inputs.begin(), graph.inputs[0]);
   map = net::compile(inputs, {graph.outputs, adjoint});
-  if (embedding.form) form = Chords::compile(*embedding.form);
+  if (embedding.form) form = Chords::compile(embedding.chord.value_or(*embedding.form));
   block_rows = map->block_rows();
 }
 

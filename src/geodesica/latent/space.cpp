@@ -3,7 +3,10 @@
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
 #include "geodesica/latent/embed.h"
+#include "geodesica/latent/encode.h"
 #include "geodesica/latent/pull_back.h"
+#include "geodesica/latent/spread.h"
+#include "geodesica/core/random.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/ops.h"
 
@@ -22,6 +25,14 @@ void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
   }
   if (!parts.labels.empty() && std::ssize(parts.labels) != count) {
     throw InputError("{} labels, but {} points; give one label for each", parts.labels.size(), count);
+  }
+}
+
+void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
+  if (parts.scales.size() > 0 && (parts.scales.size() != size || !(parts.scales.minCoeff() > 0))) throw InputError("the scales do not fit the decoder; give {} positive values", size);
+  const std::optional<GaussianProcess>& process = parts.process;
+  if (process && (process->inducing.cols() != dim || process->factor.rows() != process->inducing.rows() || process->scales.size() != size || parts.decoders.size() > 1)) {
+    throw InputError("the Gaussian process does not fit the decoder; fit the space again");
   }
 }
 
@@ -56,6 +67,29 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
   require_matching_rows(*parts_, output_shape());
   require_dispersion(*parts_, mean_->size);
+require_fitting_extras(*parts_, dim(), mean_->size); }
+
+Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
+  if (parts.data.rows() == 0) return Space(std::move(parts));
+  with_place("the data", [&] { parts.data.require_finite(); });
+  if (parts.codes.rows() == 0) parts.codes = Space(parts).encode(parts.data, progress).values;
+  const bool is_gaussian = Space(parts).parts().likelihood == Likelihood::gaussian;
+  for (std::string& decoder : parts.decoders) {
+    if (fits_std && is_gaussian) decoder = latent::with_fitted_std(decoder, parts.codes, parts.data, seed);
+  }
+  return Space(std::move(parts));
+}
+
+Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
+  if (data.row_size() != mean_->size) {
+    throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on", to_string(data.row_shape()), to_string(output_shape()));
+  }
+  data.require_finite();
+  const net::Graph decoder{decoders_[0].inputs, {mean_}};
+  if (!parts_->encoder.empty()) {
+    return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }), decoder, data, progress);
+  }
+  return latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()), parts_->scales, progress);
 }
 
 Space Space::of_points(Matrix points, std::vector<std::string> labels) {
@@ -83,7 +117,7 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  const auto pull_back = std::make_shared<PullBack>(embed(decoders_, parts_->likelihood, parts_->dispersion, metric));
+  const auto pull_back = std::make_shared<PullBack>(embed(decoders_, *parts_, metric));
   return std::make_shared<MetricManifold>(pull_back, codes());
 }
 

@@ -49,6 +49,14 @@ Value log_sum_exp(const Value& x, const Axes& axes) {
   return map(Function::log, sum(map(Function::exp, x - top), axes)) + top;
 }
 
+Value log_gamma(const Value& x) {
+  // Stirling's series at x + 3, where it is right to 3e-6.
+  const Value y = x + scalar(3);
+  const Value r = map(Function::reciprocal, y);
+  const Value series = r * (scalar(1.0 / 12) - r * r * scalar(1.0 / 360)) + scalar(0.9189385332046727);
+  return (y - scalar(0.5)) * map(Function::log, y) - y + series - map(Function::log, x * (x + scalar(1)) * (x + scalar(2)));
+}
+
 Value standardize(const Value& x, const Axes& axes, float epsilon) {
   const Value centered = x - mean(x, axes);
   return centered * map(Function::reciprocal_sqrt, mean(centered * centered, axes) + scalar(epsilon));

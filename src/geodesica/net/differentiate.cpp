@@ -23,8 +23,25 @@ class Derivatives {
   }
 
  private:
-  std::unordered_map<Value, Value> sums_;
-};
+  std::unordered_map<Value, Value> sums_; };
+
+Derivatives pull_back(const Graph& graph, const Values& cotangents) {
+  const Values order = topological_order(graph.outputs);
+  std::unordered_set<Value> varies(graph.inputs.begin(), graph.inputs.end());
+  for (const Value& value : order) {
+    if (std::ranges::any_of(value->inputs, [&](const Value& x) { return varies.contains(x); })) varies.insert(value);
+  }
+  Derivatives derivatives;
+  for (size_t i = 0; i < graph.outputs.size(); ++i) derivatives.add(graph.outputs[i], cotangents[i]);
+  for (auto value = order.rbegin(); value != order.rend(); ++value) {
+    const Value cotangent = derivatives.of(*value);
+    for (size_t i = 0; cotangent && i < (*value)->inputs.size(); ++i) {
+      const Value& x = (*value)->inputs[i];
+      if (varies.contains(x) && !x->parameter) derivatives.add(x, (*value)->op->vjp(*value, i, cotangent));
+    }
+  }
+  return derivatives;
+}
 
 }  // namespace
 
@@ -40,22 +57,16 @@ Values jvp(const Graph& graph, const Values& tangents) {
   return derivatives.of(graph.outputs);
 }
 
-Values vjp(const Graph& graph, const Values& cotangents) {
-  const Values order = topological_order(graph.outputs);
-  std::unordered_set<Value> varies(graph.inputs.begin(), graph.inputs.end());
-  for (const Value& value : order) {
-    if (std::ranges::any_of(value->inputs, [&](const Value& x) { return varies.contains(x); })) varies.insert(value);
+Values vjp(const Graph& graph, const Values& cotangents) { return pull_back(graph, cotangents).of(graph.inputs); }
+
+std::vector<LayerUse> layer_uses(const Value& loss, const Values& parameters) {
+  Derivatives derivatives = pull_back({parameters, {loss}}, {filled(loss->shape, 1)});
+  std::vector<LayerUse> uses;
+  for (const Value& value : topological_order({loss})) {
+    const Value cotangent = derivatives.of(value);
+    if (cotangent && std::ranges::find_first_of(value->inputs, parameters) != value->inputs.end()) uses.push_back({value, cotangent});
   }
-  Derivatives derivatives;
-  for (size_t i = 0; i < graph.outputs.size(); ++i) derivatives.add(graph.outputs[i], cotangents[i]);
-  for (auto value = order.rbegin(); value != order.rend(); ++value) {
-    const Value cotangent = derivatives.of(*value);
-    for (size_t i = 0; cotangent && i < (*value)->inputs.size(); ++i) {
-      const Value& x = (*value)->inputs[i];
-      if (varies.contains(x)) derivatives.add(x, (*value)->op->vjp(*value, i, cotangent));
-    }
-  }
-  return derivatives.of(graph.inputs);
+  return uses;
 }
 
 Values inputs_like(const Values& values) {

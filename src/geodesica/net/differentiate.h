@@ -10,6 +10,16 @@ namespace geodesica::net {
 /// Jᵀ·cotangents: one expression for each input of `graph`, given one cotangent for each output.
 [[nodiscard]] Values vjp(const Graph& graph, const Values& cotangents);
 
+/// A layer with a parameter, and the cotangent of its output. The layer's input and that cotangent give its share of
+/// the parameter's gradient.
+struct LayerUse {
+  Value layer;
+  Value cotangent;
+};
+
+/// Every way in which `loss`, a single number, depends on `parameters`.
+[[nodiscard]] std::vector<LayerUse> layer_uses(const Value& loss, const Values& parameters);
+
 /// New inputs with the shapes of `values`, to serve as tangents or cotangents.
 [[nodiscard]] Values inputs_like(const Values& values);
 

@@ -31,6 +31,11 @@ Value constant(Shape shape, std::vector<float> values) {
       .shape = std::move(shape), .size = size, .constant = std::make_shared<std::vector<float>>(std::move(values))});
 }
 
+Value parameter(Shape shape, std::vector<float> values) {
+  const Index size = row_size(shape);
+  return std::make_shared<Node>(Node{.shape = std::move(shape), .size = size, .parameter = std::make_shared<Parameter>(Parameter{std::move(values)})});
+}
+
 Value filled(const Shape& shape, float value) { return constant(shape, std::vector<float>(row_size(shape), value)); }
 
 Value make_node(std::shared_ptr<const Operator> op, Values inputs, Shape shape) {
@@ -83,6 +88,18 @@ Values rewrite(const Values& outputs, const std::function<Value(const Value&, co
     replaced[value] = rule(value, same ? value : make_node(value->op, std::move(inputs), value->shape));
   }
   return look_up(outputs);
+}
+
+Values parameters_of(const Values& outputs) {
+  Values found = topological_order(outputs);
+  std::erase_if(found, [](const Value& value) { return !value->parameter; });
+  return found;
+}
+
+Graph freeze(const Graph& graph) {
+  return {graph.inputs, rewrite(graph.outputs, [](const Value& old, const Value& rebuilt) {
+    return old->parameter ? constant(old->shape, old->parameter->values) : rebuilt;
+  })};
 }
 
 Values call(const Graph& graph, const Values& arguments) {

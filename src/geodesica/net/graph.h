@@ -20,14 +20,23 @@ using Values = std::vector<Value>;
 /// No value in a graph may hold more floats for one row than this.
 inline constexpr Index max_row_size = Index{1} << 28;
 
-struct Node {
-  Shape shape;
+/// Weights that training changes. They serve all rows, as a constant does.
+struct Parameter {
+  std::vector<float> values;
+  Index version = 0;  ///< Raised at each change, so that programs know when to pack them again.
+};
+
+struct Node { Shape shape;
   Index size = 0;
-  std::shared_ptr<const Operator> op;  ///< Null for inputs and constants.
+  std::shared_ptr<const Operator> op;  ///< Null for inputs, constants and parameters.
   Values inputs;
   std::shared_ptr<const std::vector<float>> constant;
 
-  [[nodiscard]] Index rank() const { return std::ssize(shape); }
+  std::shared_ptr<Parameter> parameter;
+
+/// The values of a constant or a parameter, else null.
+[[nodiscard]] const float* fixed() const { return constant ? constant->data() : parameter ? parameter->values.data() : nullptr; }
+[[nodiscard]] Index rank() const { return std::ssize(shape); }
 };
 
 struct Graph {
@@ -40,6 +49,8 @@ struct Graph {
 
 [[nodiscard]] Value input(Shape shape);
 [[nodiscard]] Value constant(Shape shape, std::vector<float> values);
+/// It may serve only as the weights or the bias of a layer.
+[[nodiscard]] Value parameter(Shape shape, std::vector<float> values);
 [[nodiscard]] Value filled(const Shape& shape, float value);
 [[nodiscard]] inline Value scalar(double value) { return filled({}, static_cast<float>(value)); }
 
@@ -51,6 +62,12 @@ struct Graph {
 
 /// Rebuilds `outputs` from the leaves up. `rule(old, rebuilt)` gives what takes each value's place.
 [[nodiscard]] Values rewrite(const Values& outputs, const std::function<Value(const Value&, const Value&)>& rule);
+
+/// The parameters that `outputs` depend on, in the order of their first use.
+[[nodiscard]] Values parameters_of(const Values& outputs);
+
+/// The graph with each parameter's present values as a constant.
+[[nodiscard]] Graph freeze(const Graph& graph);
 
 /// The graph's outputs with `arguments` in place of its inputs.
 [[nodiscard]] Values call(const Graph& graph, const Values& arguments);

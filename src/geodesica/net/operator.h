@@ -4,6 +4,10 @@
 
 #include "geodesica/net/graph.h"
 
+namespace geodesica::onnx {
+class Writer;
+}  // namespace geodesica::onnx
+
 namespace geodesica::net {
 
 /// Buffers for `rows` rows, each packed row after row. A constant input has one row, which serves for all.
@@ -19,6 +23,7 @@ struct Kernel {
   std::function<void(const Buffers&)> run;
   Index scratch_size = 0;
   double multiply_adds = 0;  ///< In matrix products, for one row.
+std::function<void()> repack;  ///< Set by a layer: takes in the present values of its parameters.
 };
 
 /// What the executor may assume about an operator's use of memory.
@@ -43,6 +48,8 @@ class Operator {
   [[nodiscard]] virtual Value vjp(const Value& self, size_t i, const Value& cotangent) const = 0;
 
   [[nodiscard]] virtual Access access() const { return Access::general; }
+/// Adds the ONNX nodes that compute `node` for a batch, and gives the name of the result.
+virtual std::string write(const Node& node, onnx::Writer& writer) const;
 };
 
 /// An operator that is linear in its only input, and so is its own JVP.
@@ -53,6 +60,9 @@ class LinearOperator : public Operator {
   }
 };
 
+/// Writes the gradient in a layer's weights, summed over `rows` rows of its input and of its output's cotangent.
+using WeightGradient = std::function<void(const float* x, const float* cotangent, Index rows, float* gradient)>;
+
 /// An operator with inputs (x, weights, bias) whose output has its channels last.
 class Layer : public Operator {
  public:
@@ -60,7 +70,8 @@ class Layer : public Operator {
     return make_node(self->op, {tangent, self->inputs[1], filled(self->inputs[2]->shape, 0)}, self->shape);
   }
 
-  /// The weights that make each output channel `scale` times as large.
+  [[nodiscard]] virtual WeightGradient weight_gradient(const Node& node) const = 0;
+/// The weights that make each output channel `scale` times as large.
   [[nodiscard]] virtual Value scaled_weights(const Value& weights, const Value& scale) const = 0;
 };
 

@@ -72,7 +72,7 @@ struct Tap {
 [[nodiscard]] Value resample(const Value& x, Index axis, Index extent, std::vector<Tap> taps);
 
 // ops/dense.cpp
-/// x·W + bias on the last axis of x. W is a constant, (in, out) or, if `transposed`, (out, in).
+/// x·W + bias on the last axis of x. W is a constant or a parameter, (in, out) or, if `transposed`, (out, in).
 [[nodiscard]] Value dense(const Value& x, const Value& weights, bool transposed = false, const Value& bias = nullptr);
 
 // ops/matmul.cpp
@@ -80,7 +80,7 @@ struct Tap {
 [[nodiscard]] Value matmul(const Value& a, const Value& b);
 
 // ops/convolution.cpp
-/// x is (images, pixels…, channels); the weights and the bias are constants, laid out as kernels::Convolution says.
+/// x is (images, pixels…, channels); the weights and the bias are fixed, laid out as kernels::Convolution says.
 [[nodiscard]] Value convolve(const Value& x, const kernels::Window& window, bool transposed, const Value& weights,
                              const Value& bias = nullptr);
 
@@ -92,6 +92,8 @@ struct Tap {
 [[nodiscard]] Value power(const Value& x, const Value& exponent);
 [[nodiscard]] Value softmax(const Value& x, const Axes& axes);
 [[nodiscard]] Value log_sum_exp(const Value& x, const Axes& axes);
+/// log Γ(x), for x > 0.
+[[nodiscard]] Value log_gamma(const Value& x);
 /// (x − mean) / √(variance + epsilon)
 [[nodiscard]] Value standardize(const Value& x, const Axes& axes, float epsilon);
 [[nodiscard]] Value take(const Value& x, Index axis, const std::vector<Index>& indices);
@@ -99,5 +101,8 @@ struct Tap {
 [[nodiscard]] Value concatenate(const Values& parts, Index axis);
 /// The sum of all values, with the shape (1).
 [[nodiscard]] inline Value total(const Value& x) { return sum(flatten(x), {0}); }
+[[nodiscard]] inline Value squared_norm(const Value& x) { return total(x * x); }
+/// About x near 0, and never past ±bound.
+[[nodiscard]] inline Value soft_clamp(const Value& x, double bound) { return map(Function::tanh, x * scalar(1 / bound)) * scalar(bound); }
 
 }  // namespace geodesica::net

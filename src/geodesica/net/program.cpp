@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "geodesica/core/parallel.h"
 #include "geodesica/kernels/buffer.h"
@@ -56,7 +57,7 @@ class CpuExecutor final : public Executor {
     std::array<const float*, max_operands> operands{};
     for (size_t i = 0; i < step.input_slots.size(); ++i) {
       const Index slot = step.input_slots[i];
-      operands.at(i) = slot == Schedule::no_slot ? step.value->inputs[i]->constant->data() : address(slot, row);
+      operands.at(i) = slot == Schedule::no_slot ? step.value->inputs[i]->fixed() : address(slot, row);
     }
     kernels_[index].run({operands, address(step.slot, row), scratch_.data(), rows});
   }
@@ -69,12 +70,21 @@ class CpuExecutor final : public Executor {
 
 class CpuProgram final : public Program {
  public:
-  explicit CpuProgram(Schedule schedule) : schedule_(std::move(schedule)), kernels_(schedule_.steps.size()) {
+  explicit CpuProgram(Schedule schedule) : schedule_(std::move(schedule)), kernels_(schedule_.steps.size()), versions_(kernels_.size()) {
     parallel_for(std::ssize(kernels_), [&](Index i) {
       const Value& value = schedule_.steps[i].value;
       kernels_[i] = value->op->compile(*value);
-    });
+versions_[i] = version(i);
+}); }
+
+void refresh() override {
+  std::vector<Index> stale;
+  for (Index i = 0; i < std::ssize(kernels_); ++i) {
+    if (std::exchange(versions_[i], version(i)) != version(i)) stale.push_back(i);
   }
+  std::ranges::sort(stale, std::greater(), [&](Index i) { return kernels_[i].multiply_adds; });
+  parallel_for(std::ssize(stale), [&](Index i) { kernels_[stale[i]].repack(); });
+}
 
   [[nodiscard]] std::unique_ptr<Executor> executor(Index max_rows) const override {
     return std::make_unique<CpuExecutor>(schedule_, kernels_, max_rows);
@@ -98,13 +108,18 @@ class CpuProgram final : public Program {
   }
 
  private:
-  [[nodiscard]] Shape sizes(Shape slots) const {
+  [[nodiscard]] Index version(Index step) const {
+  Index sum = 0;
+  for (const Value& x : schedule_.steps[step].value->inputs) sum += x->parameter ? x->parameter->version : 0;
+  return sum;
+}
+
+[[nodiscard]] Shape sizes(Shape slots) const {
     for (Index& slot : slots) slot = schedule_.slots[slot].row_size;
     return slots;
   }
 
-  Schedule schedule_;
-  std::vector<Kernel> kernels_;
+  Schedule schedule_; std::vector<Kernel> kernels_; std::vector<Index> versions_;
 };
 
 }  // namespace

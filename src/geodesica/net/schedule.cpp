@@ -93,7 +93,7 @@ Schedule make_schedule(const Values& inputs, const std::vector<Values>& stages) 
     const Value& value = schedule.steps[step].value;
     size_t storage = storages.size();
     for (const Value& x : value->inputs) {
-      if (x->constant) continue;
+      if (x->fixed() != nullptr) continue;
       if (!storage_of.contains(viewed(x))) throw std::logic_error("the graph reads an input that was not listed");
       const size_t theirs = storage_of[viewed(x)];
       if (value->op->access() == Access::elementwise && storages[theirs].last_step == step) storage = theirs;
@@ -107,7 +107,7 @@ Schedule make_schedule(const Values& inputs, const std::vector<Values>& stages) 
   const auto slot_of = [&](const Value& value) { return storages[storage_of.at(viewed(value))].slot; };
   for (Schedule::Step& step : schedule.steps) {
     step.slot = slot_of(step.value);
-    for (const Value& x : step.value->inputs) step.input_slots.push_back(x->constant ? Schedule::no_slot : slot_of(x));
+    for (const Value& x : step.value->inputs) step.input_slots.push_back(x->fixed() != nullptr ? Schedule::no_slot : slot_of(x));
   }
   for (const Value& value : inputs) schedule.input_slots.push_back(slot_of(value));
   for (const Value& value : schedule.outputs) schedule.output_slots.push_back(slot_of(value));

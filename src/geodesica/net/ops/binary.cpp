@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"
 
@@ -60,7 +61,13 @@ class Binary final : public Operator {
   [[nodiscard]] Value vjp(const Value& self, size_t i, const Value& cotangent) const override {
     return jvp(self, i, cotangent);
   }
-  [[nodiscard]] Access access() const override { return Access::elementwise; }
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+  constexpr std::array names{"Add", "Sub", "Mul", "Div", "Max"};
+  if (arithmetic_ > Arithmetic::maximum) return Operator::write(node, writer);
+  return writer.node(names.at(static_cast<size_t>(arithmetic_)), {writer.name(node.inputs[0]), writer.name(node.inputs[1])});
+}
+
+[[nodiscard]] Access access() const override { return Access::elementwise; }
   [[nodiscard]] Arithmetic arithmetic() const { return arithmetic_; }
 
  private:

@@ -1,4 +1,5 @@
 #include "geodesica/core/error.h"
+#include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"
 
@@ -11,7 +12,9 @@ class Reshape final : public LinearOperator {
   [[nodiscard]] Value vjp(const Value& self, size_t /*i*/, const Value& cotangent) const override {
     return reshape(cotangent, self->inputs[0]->shape);
   }
-  [[nodiscard]] Access access() const override { return Access::view; }
+  std::string write(const Node& node, onnx::Writer& writer) const override { return writer.reshape(writer.name(node.inputs[0]), node.shape); }
+
+[[nodiscard]] Access access() const override { return Access::view; }
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"
 
@@ -42,7 +43,13 @@ class Transpose final : public LinearOperator {
   [[nodiscard]] Value vjp(const Value& /*self*/, size_t /*i*/, const Value& cotangent) const override {
     return transpose(cotangent, inverse_order(order_));
   }
-  [[nodiscard]] const Axes& order() const { return order_; }
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+  Axes order{0};
+  for (const Index axis : order_) order.push_back(axis + 1);
+  return writer.node("Transpose", {writer.name(node.inputs[0])}, {onnx::attribute("perm", order)});
+}
+
+[[nodiscard]] const Axes& order() const { return order_; }
 
  private:
   Axes order_;

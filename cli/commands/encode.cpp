@@ -1,0 +1,25 @@
+#include "cli/commands.h"
+#include "cli/data.h"
+#include "cli/geometry.h"
+#include "geodesica/core/error.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::cli {
+
+Results run_encode(Arguments& arguments) {
+  std::string folder;
+  std::string file;
+  std::string output;
+  arguments.required("space", folder, "A space folder");
+  arguments.required("data", file, "An array, a table, or a folder of pictures");
+  arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
+  const DataArguments data_arguments(arguments);
+  arguments.parse("space images.npy -o codes.npy");
+  io::require_array_output(output);
+  const Space space = Space::load(folder);
+  const io::Data data = data_arguments.read(file);
+  ProgressBar bar("encoding");
+  return write_rows(output, with_place(file, [&] { return space.encode(data.rows, bar.callback()); }), "row");
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,30 @@
+#include "cli/data.h"
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/cells.h"
+
+namespace geodesica::cli {
+
+DataArguments::DataArguments(Arguments& arguments) {
+  arguments.optional("--labels", labels_, "A file with one label for each row");
+  arguments.optional("--label-column", options_.columns.label, "The table's column of labels, by name or from 1; or an array of the .npz");
+  arguments.optional("--ignore-column,--id-column", options_.columns.ignored, "A column that holds no data; repeatable");
+  arguments.optional("--classes", classes_, "Keep only the rows with these labels, as in 0,1,7");
+  arguments.optional("--image-size", options_.image_size, "Resize a folder's pictures to a square with this side");
+}
+
+io::Data DataArguments::read(const std::string& path) const {
+  io::DataOptions options = options_;
+  options.labels = labels_;
+  for (const std::string& list : classes_) {
+    io::Record record;
+    io::RecordReader(list, ',').next(record);
+    options.classes.insert(options.classes.end(), record.cells.begin(), record.cells.end());
+  }
+  io::Data data = io::read_data(path, options);
+  for (const std::string& note : data.notes) fmt::print(stderr, "{}: {}\n", path, note);
+  with_place(path, [&] { data.rows.require_finite(); });
+  return data;
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,34 @@
+#include "cli/interruption.h"
+
+#include <csignal>
+
+namespace geodesica::cli {
+namespace {
+
+volatile std::sig_atomic_t received = 0;
+
+void note(int signal) {
+  received = signal;
+  std::signal(signal, SIG_DFL);
+}
+
+}  // namespace
+
+Interruption::Interruption() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note);
+}
+
+Interruption::~Interruption() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+}
+
+void Interruption::check() const {
+  if (received != 0) throw Interrupted{received};
+}
+
+std::filesystem::path checkpoint_for(const std::string& output) {
+  const std::filesystem::path path = std::filesystem::absolute(output).lexically_normal();
+  return (path.has_filename() ? path : path.parent_path()).concat(".checkpoint");
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace geodesica::cli {
+
+/// Ends a command whose work can be resumed.
+struct Interrupted {
+  int signal;
+};
+
+/// While it lives, the first Ctrl-C or request to terminate waits for `check`, so that a checkpoint can be written.
+class Interruption {
+ public:
+  Interruption();
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  ~Interruption();
+
+  /// Throws Interrupted if a signal has come.
+  void check() const;
+};
+
+/// The folder beside an output that holds its checkpoint.
+[[nodiscard]] std::filesystem::path checkpoint_for(const std::string& output);
+
+}  // namespace geodesica::cli

@@ -1,0 +1,72 @@
+#include "geodesica/io/checkpoint.h"
+
+#include <zlib.h>
+
+#include <cstring>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/settings.h"
+
+namespace geodesica::io {
+namespace {
+
+constexpr int format = 1;
+constexpr const char* manifest = "checkpoint.toml";
+
+}  // namespace
+
+std::string digest(std::string_view bytes) {
+  return fmt::format("{:08x}-{:x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), bytes.size());
+}
+
+Checkpoint::Checkpoint(Path folder, std::string_view identity) : folder_(std::move(folder)), identity_(digest(identity)) {
+  if (!folder_.empty()) Settings::require_output(folder_, manifest);
+}
+
+bool Checkpoint::restore() {
+  if (folder_.empty() || !exists(folder_ / manifest)) return false;
+  const Settings stored = Settings::open_manifest(folder_ / manifest, format);
+  if (stored.text("work") != identity_) return false;
+  const std::string bytes = stored.bytes("state");
+  size_t size = 0;
+  for (const std::span<std::byte> part : parts_) size += part.size();
+  if (size != bytes.size() || stored.text("digest") != digest(bytes)) {
+    throw InputError("{}: the checkpoint is damaged; remove this folder to start again", folder_.string());
+  }
+  for (const char* next = bytes.data(); const std::span<std::byte> part : parts_) {
+    if (!part.empty()) std::memcpy(part.data(), std::exchange(next, next + part.size()), part.size());
+  }
+  return true;
+}
+
+void Checkpoint::save() const {
+  if (folder_.empty()) return;
+  std::string bytes;
+  for (const std::span<std::byte> part : parts_) bytes.append(reinterpret_cast<const char*>(part.data()), part.size());
+  Settings stored{{"format", format}, {"work", identity_}, {"digest", digest(bytes)}};
+  stored.set("state", Settings::File{".bin", std::move(bytes)});
+  stored.save(folder_, manifest);
+}
+
+void Checkpoint::guard(const std::function<void()>& report) {
+  try {
+    report();
+  } catch (...) {
+    save();
+    throw;
+  }
+  if (!next_.passed()) return;
+  const Deadline stopwatch(0);
+  save();
+  // Saving takes at most a fiftieth of the time.
+  next_ = Deadline(std::max(5.0, -50 * stopwatch.remaining()));
+}
+
+void Checkpoint::discard(const Path& folder) {
+  if (folder.empty() || !is_regular_file(folder / manifest)) return;
+  remove(folder / "state.bin");
+  remove(folder / manifest);
+  if (is_empty(folder)) remove(folder);
+}
+
+}  // namespace geodesica::io

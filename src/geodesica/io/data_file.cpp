@@ -1,0 +1,99 @@
+#include "geodesica/io/data_file.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/io/archive.h"
+#include "geodesica/io/array_file.h"
+#include "geodesica/io/idx.h"
+#include "geodesica/io/image_folder.h"
+
+namespace geodesica::io {
+namespace {
+
+Dataset npy_rows(std::shared_ptr<const void> owner, std::string_view bytes) {
+  const NpyView view = view_npy(bytes);
+  if (view.fortran_order && view.shape.size() > 1) return Dataset(parse_npy<float>(bytes));
+  return {std::move(owner), view.bytes, view.type, view.shape};
+}
+
+/// The first of the `usual` names that the file has, in any letter case.
+std::string find_array(const Npz& file, std::initializer_list<const char*> usual) {
+  for (const char* name : usual) {
+    const auto found = std::ranges::find(file.names(), name, lower_case);
+    if (found != file.names().end()) return *found;
+  }
+  return {};
+}
+
+Data read_npz(const Path& path, std::string name, std::string label_name) {
+  const Npz file(path);
+  if (name.empty()) {
+    name = file.names().size() == 1 ? file.names()[0] : find_array(file, {"x", "data", "images", "features", "x_train"});
+    if (label_name.empty() && file.names().size() > 1) {
+      label_name = lower_case(name) == "x_train" ? find_array(file, {"y_train"}) : find_array(file, {"y", "labels", "label", "target"});
+    }
+  }
+  if (name.empty()) throw InputError("the arrays are '{}'; name one, as in {}:NAME", fmt::join(file.names(), "', '"), path.filename().string());
+  const auto bytes = std::make_shared<std::string>(file.read(name));
+  Data data{with_place(name, [&] { return npy_rows(bytes, *bytes); })};
+  if (label_name.empty()) return data;
+  const std::string labels = file.read(label_name);
+  data.labels = with_place(label_name, [&] { return labels_of(view_npy(labels), data.rows.rows()); });
+  data.notes.push_back(fmt::format("the array '{}' is read as data, and '{}' as labels", name, label_name));
+  return data;
+}
+
+Data read_any(const Path& path, const DataOptions& options) {
+  if (is_directory(path)) return read_image_folder(path, options.image_size);
+  if (options.image_size != 0) throw InputError("only a folder of pictures can be resized; leave --image-size out");
+  const std::string text = path.string();
+  if (const size_t at = lower_case(text).rfind(".npz:"); at != std::string::npos && !exists(path)) {
+    return read_npz(text.substr(0, at + 4), text.substr(at + 5), options.columns.label);
+  }
+  if (extension(path) == ".npz") return read_npz(path, "", options.columns.label);
+
+  std::shared_ptr<const void> owner;
+  std::string_view bytes;
+  if (extension(path) == ".gz" || !is_regular_file(path)) {
+    const auto inflated = std::make_shared<std::string>(read_inflated(path));
+    std::tie(owner, bytes) = std::pair(inflated, std::string_view(*inflated));
+  } else {
+    const auto mapped = std::make_shared<MappedFile>(path);
+    std::tie(owner, bytes) = std::pair(mapped, mapped->bytes());
+  }
+  if (!is_idx(bytes) && !is_npy(bytes) && extension(path) != ".npy") {
+    LabelledTable table = parse_labelled_table(bytes, options.columns);
+    return {Dataset(std::move(table.values)), std::move(table.labels), std::move(table.notes)};
+  }
+  if (!options.columns.label.empty() || !options.columns.ignored.empty()) throw InputError("an array has no named columns; give its labels with --labels");
+  if (!is_idx(bytes)) return {npy_rows(owner, bytes)};
+  const NpyView view = view_idx(bytes);
+  return {{owner, view.bytes, view.type, view.shape}};
+}
+
+void keep_classes(Data& data, const std::vector<std::string>& classes) {
+  if (data.labels.empty()) throw InputError("the data has no labels; give --labels or --label-column");
+  const std::set distinct(data.labels.begin(), data.labels.end());
+  for (const std::string& label : classes) find_name(label, {distinct.begin(), distinct.end()}, "label");
+  const auto unwanted = [&](const std::string& label) { return std::ranges::count(classes, label) == 0; };
+  std::vector<Index> rows = index_range(0, data.rows.rows());
+  std::erase_if(rows, [&](Index row) { return unwanted(data.labels[row]); });
+  std::erase_if(data.labels, unwanted);
+  data.rows = data.rows.select(rows);
+}
+
+}  // namespace
+
+Data read_data(const Path& path, const DataOptions& options) {
+  Data data = with_place(path.string(), [&] { return read_any(path, options); });
+  if (!options.labels.empty()) data.labels = read_labels(options.labels, data.rows.rows());
+  if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });
+  return data;
+}
+
+}  // namespace geodesica::io

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "geodesica/io/dataset.h"
+#include "geodesica/io/table.h"
+
+namespace geodesica::io {
+
+struct DataOptions {
+  Path labels;  ///< A file that replaces the data's own labels.
+  TableColumns columns;
+  std::vector<std::string> classes;  ///< If there are any, only rows with these labels are kept.
+  Index image_size = 0;              ///< If not 0, the pictures of a folder are resized to a square with this side.
+};
+
+struct Data {
+  Dataset rows;
+  std::vector<std::string> labels;  ///< None, or one for each row.
+  std::vector<std::string> notes;   ///< On choices that the user should know of.
+};
+
+/// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.
+[[nodiscard]] Data read_data(const Path& path, const DataOptions& options = {});
+
+}  // namespace geodesica::io

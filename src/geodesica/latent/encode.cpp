@@ -1,0 +1,147 @@
+#include "geodesica/latent/encode.h"
+
+#include "geodesica/core/error.h"
+#include "geodesica/core/parallel.h"
+#include "geodesica/core/quasi_newton.h"
+#include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/rbf.h"
+#include "geodesica/net/differentiate.h"
+#include "geodesica/net/ops.h"
+#include "geodesica/net/program.h"
+
+namespace geodesica::latent {
+namespace {
+
+constexpr int max_evaluations = 400;
+/// A search ends once two steps in a row gain less than this share of the squared distance.
+constexpr double least_gain = 1e-3;
+
+/// One row's search. Points are in units of the starts' spread.
+class Descent {
+ public:
+  Descent(RowVector start, double floor) : trial(std::move(start)), floor_(floor) {}
+
+  /// Takes in what was measured at `trial`, and chooses the next one. False at the end.
+  bool advance(double loss, double square, const RowVector& gradient) {
+    const bool first = evaluations_++ == 0;
+    if (first && !(std::isfinite(loss) && gradient.allFinite())) {
+      best = trial * std::nan("");
+      status = Status::not_finite;
+      return false;
+    }
+    if (first || (loss < loss_ && gradient.allFinite())) {
+      if (!first) history_.add(trial - best, gradient - gradient_, same);
+      small_gains_ = !first && loss_ - loss < least_gain * loss + floor_ ? small_gains_ + 1 : 0;
+      std::tie(best, loss_, gradient_, error) = std::tuple(trial, loss, gradient, std::sqrt(square));
+      step_ = history_.descent(gradient, same);
+      step_ *= std::min(1.0, (first ? 0.1 : 1.0) / step_.norm());
+    } else {
+      step_ /= 4;
+    }
+    trial = best + step_;
+    if (small_gains_ == 2 || !(step_.norm() > 1e-6)) status = Status::converged;
+    return status != Status::converged && evaluations_ < max_evaluations;
+  }
+
+  RowVector trial;
+  RowVector best;
+  double error = std::nan("");
+  Status status = Status::iteration_limit;
+
+ private:
+  static Matrix same(const Matrix& gradient) { return gradient; }
+
+  QuasiNewton history_{1e-12, 1e12};
+  RowVector gradient_;
+  RowVector step_;
+  double loss_ = 0;
+  double floor_;
+  int evaluations_ = 0;
+  int small_gains_ = 0;
+};
+
+/// Runs all searches to their end, with the unfinished ones side by side in the batch.
+void descend(net::Executor& executor, std::vector<Descent>& descents, const FloatMatrix& targets) {
+  const Index dim = descents[0].trial.size();
+  for (std::vector<Index> active = index_range(0, std::ssize(descents)); !active.empty();) {
+    for (Index row = 0; const Index i : active) {
+      std::ranges::copy(descents[i].trial.cast<float>().eval(), executor.input(0) + row * dim);
+      std::copy_n(targets.row(i).data(), targets.cols(), executor.input(1) + row++ * targets.cols());
+    }
+    executor.run(0, std::ssize(active));
+    std::vector<Index> unfinished;
+    for (Index row = 0; const Index i : active) {
+      const RowVector gradient = Eigen::Map<const Eigen::RowVectorXf>(executor.output(2) + row * dim, dim).cast<double>();
+      if (descents[i].advance(executor.output(0)[row], executor.output(1)[row], gradient)) unfinished.push_back(i);
+      ++row;
+    }
+    active = std::move(unfinished);
+  }
+}
+
+}  // namespace
+
+Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress) {
+  const net::Value& x = encoder.inputs[0];
+  const net::Value& z = encoder.outputs[0];
+  if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape) throw InputError("the encoder does not fit the decoder; fit the space again");
+  const auto program = net::compile({x}, {{z, net::squared_norm(net::flatten(net::call(decoder, {z})[0]) - net::flatten(x))}});
+  Rows result{Matrix(data.rows(), z->size), Vector(data.rows())};
+  const Index wave = std::max<Index>(64, (Index{1} << 21) / x->size);
+  for (Index first = 0; first < data.rows(); first += wave) {
+    const FloatMatrix rows = data.read(first, std::min(wave, data.rows() - first));
+    FloatMatrix codes(rows.rows(), z->size);
+    Eigen::VectorXf squares(rows.rows());
+    net::evaluate(*program, {rows.data()}, {codes.data(), squares.data()}, rows.rows());
+    result.values.middleRows(first, rows.rows()) = codes.cast<double>();
+    result.errors.segment(first, rows.rows()) = squares.cast<double>().cwiseSqrt();
+    for (const auto& code : codes.rowwise()) result.status.push_back(code.allFinite() ? Status::converged : Status::not_finite);
+    if (progress) progress(first + rows.rows(), data.rows());
+  }
+  return result;
+}
+
+Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts, const RowVector& scales, const Progress& progress) {
+  const Index dim = starts.cols();
+  const Index size = data.row_size();
+  const RowVector middle = starts.colwise().mean();
+  RowVector spread = (starts.rowwise() - middle).cwiseAbs2().colwise().mean().cwiseSqrt();
+  spread = (spread.array() > 0).select(spread, 1);
+  const Matrix candidates = (spread_rows(starts, std::clamp<Index>((Index{1} << 22) / size, 64, 2048)).rowwise() - middle) * spread.cwiseInverse().asDiagonal();
+
+  const net::Value u = net::input({dim});
+  const net::Value target = net::input({size});
+  const net::Value image = net::flatten(net::call(decoder, {u * fitting::as_constant(spread, {dim}) + fitting::as_constant(middle, {dim})})[0]);
+  const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
+  const FloatMatrix inputs = candidates.cast<float>();
+  const Matrix images = as_rows(net::evaluate({{u}, {image}}, {inputs.data()}, inputs.rows())[0]).cast<double>() * factors.asDiagonal();
+  const double variance = std::max((images.rowwise() - images.colwise().mean()).rowwise().squaredNorm().mean(), 1e-60);
+  const net::Value square = net::squared_norm((image - target) * fitting::as_constant(factors / std::sqrt(variance), {size}));
+  // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
+  const net::Value loss = square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));
+  const auto program = net::compile({u, target}, {{loss, square, net::vjp({{u}, {loss}}, {net::filled({1}, 1)})[0]}});
+  const Index block = 2 * program->block_rows();
+  const WorkspacePool<net::Executor> executors([&] { return program->executor(block); });
+
+  Rows result{Matrix(data.rows(), dim), Vector(data.rows()), std::vector<Status>(data.rows())};
+  const Index wave = std::max(block, std::min((Index{1} << 22) / size, 32 * block));
+  for (Index start = 0; start < data.rows(); start += wave) {
+    const FloatMatrix targets = data.read(start, std::min(wave, data.rows() - start));
+    const fitting::IndexMatrix nearest = fitting::nearest(targets.cast<double>() * factors.asDiagonal(), images, 1).indices;
+    parallel_for(ceil_div(targets.rows(), block), [&](Index b) {
+      const Index count = std::min(block, targets.rows() - b * block);
+      std::vector<Descent> descents;
+      for (Index i = 0; i < count; ++i) descents.emplace_back(candidates.row(nearest(b * block + i, 0)), 1e-11);
+      executors.use([&](net::Executor& executor) { descend(executor, descents, targets.middleRows(b * block, count)); });
+      for (Index row = start + b * block; const Descent& descent : descents) {
+        result.values.row(row) = middle + descent.best.cwiseProduct(spread);
+        result.errors[row] = descent.error * std::sqrt(variance);
+        result.status[row++] = descent.status;
+      }
+    });
+    if (progress) progress(start + targets.rows(), data.rows());
+  }
+  return result;
+}
+
+}  // namespace geodesica::latent

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "geodesica/io/data_file.h"
+#include "geodesica/io/settings.h"
+#include "geodesica/latent/space.h"
+#include "geodesica/net/training.h"
+
+namespace geodesica {
+
+/// docs/training.md describes the models.
+enum class Model : std::uint8_t { vae, autoencoder, wgan, ppca, gplvm };
+/// In the order of the values.
+[[nodiscard]] const std::vector<std::string>& model_names();
+
+/// The unit in which training measures each column.
+enum class Scaling : std::uint8_t {
+  automatic,  ///< `common` for images, else `columns`.
+  columns,    ///< Its own standard deviation.
+  common,     ///< One for all.
+};
+
+struct FitOptions {
+  Model model = Model::vae;
+  Index dim = 2;
+  Likelihood likelihood = Likelihood::gaussian;
+  Scaling scaling = Scaling::automatic;
+  bool convolutional = false;
+  /// From the data's side on: the widths of the dense layers, or the channels of the convolutions.
+  std::vector<Index> hidden;
+  double beta = 1;      ///< A VAE's weight on its KL term.
+  Index inducing = 64;  ///< A GP-LVM's inducing points.
+  /// A metric on data space, in which an autoencoder or a VAE measures its reconstruction error.
+  io::Settings recipe;
+  TrainingOptions training;
+  Progress encoding;  ///< For the pass over the data after training.
+};
+
+struct Fit {
+  Space space;
+  TrainingReport training;
+  double error;       ///< The root mean square distance from a row to its decoded code.
+  Index unconverged;  ///< Codes whose search did not converge.
+};
+
+/// Trains a generator on the rows of `data`, and encodes them. The decoder's output has the data's shape and units.
+[[nodiscard]] Fit fit_space(const io::Data& data, const FitOptions& options);
+
+}  // namespace geodesica

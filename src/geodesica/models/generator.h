@@ -1,0 +1,46 @@
+#pragma once
+
+#include "geodesica/fitting/pca.h"
+#include "geodesica/models/fit.h"
+
+namespace geodesica::models {
+
+/// The data, and the units in which a model sees it.
+struct Task {
+  Task(const io::Data& all, const FitOptions& chosen);
+
+  /// Between flat rows in the data's units and rows with a mean of 0 and a variance of about 1.
+  [[nodiscard]] net::Value standardize(const net::Value& x) const;
+  [[nodiscard]] net::Value restore(const net::Value& x) const;
+  /// At most `count` rows, chosen at random and standardized.
+  [[nodiscard]] FloatMatrix sample(Index count) const;
+  /// What a checkpoint must share with this run.
+  [[nodiscard]] std::string identity() const;
+
+  const io::Dataset& data;
+  const std::vector<std::string>& labels;
+  const FitOptions& options;
+  Index size;
+  Shape shape;  ///< Of a row; never empty.
+  fitting::Moments moments;
+  bool is_image;
+  bool has_common_scale;
+  RowVector scales;
+};
+
+/// What training gives.
+struct Generator {
+  SpaceParts parts;  ///< Without an encoder, its codes are where the search for the data's codes starts.
+  TrainingReport training;
+  bool wants_std = false;
+};
+
+[[nodiscard]] Generator train_autoencoder(const Task& task);
+[[nodiscard]] Generator train_wgan(const Task& task);
+[[nodiscard]] Generator fit_ppca(const Task& task);
+[[nodiscard]] Generator train_gplvm(const Task& task);
+
+/// The first `count` principal components of some rows, each times its standard deviation; 0 where there are no more.
+[[nodiscard]] Matrix scaled_axes(const FloatMatrix& rows, Index count, std::uint64_t seed);
+
+}  // namespace geodesica::models

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "geodesica/models/generator.h"
+
+namespace geodesica::models {
+
+/// How a network's last layer describes a row of data. All values are flat.
+struct Observation {
+  net::Value mean;
+  net::Value loss;        ///< The negative log likelihood, up to a constant.
+  net::Value dispersion;  ///< A negative binomial's r, which depends on no input.
+};
+
+/// Throws InputError if the data cannot come from the options' likelihood.
+void require_likelihood(const Task& task);
+
+/// What an encoder is given for the row x.
+[[nodiscard]] net::Value encoder_input(const Task& task, const net::Value& x);
+
+[[nodiscard]] Observation observe(const Task& task, const net::Value& output, const net::Value& x);
+
+}  // namespace geodesica::models
