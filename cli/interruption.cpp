@@ -27,7 +27,7 @@ void Interruption::check() const {
 }
 
 std::filesystem::path checkpoint_for(const std::string& output) {
-  const std::filesystem::path path = std::filesystem::absolute(output).lexically_normal();
+  std::filesystem::path path = std::filesystem::absolute(output).lexically_normal();
   return (path.has_filename() ? path : path.parent_path()).concat(".checkpoint");
 }
 

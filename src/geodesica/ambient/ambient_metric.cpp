@@ -94,7 +94,7 @@ void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, ma
 Settings with_wishes(Settings recipe, const Wishes& wishes) {
   Settings::List terms;
   for (const std::string& label : wishes.avoid) terms.push_back({{"kind", "cost"}, {"label", label}});
-  if (!wishes.prefer.empty()) terms.push_back({{"kind", "support"}, {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())}, {"epsilon", 0.03}});
+  if (!wishes.prefer.empty()) terms.push_back({{"kind", "support"}, {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())}, {"epsilon", 0.01}});
   if (wishes.stay_near_data) terms.push_back({{"kind", "support"}});
   for (Settings& term : terms) {
     term.set("weight", 1 / static_cast<double>(terms.size()));

@@ -14,6 +14,8 @@ constexpr int max_corrections = 8;
 
 Shot lost(Index dim) { return {undefined_answer(dim), RowVector::Zero(dim)}; }
 
+Shot straight(const RowVector& point, const RowVector& vector, double error) { return {{point + vector, error}, vector}; }
+
 /// A geodesic under way, at constant speed.
 class Flight {
  public:
@@ -129,7 +131,7 @@ Task<double> gap(Probe& probe, RowVector a, RowVector b) {
 Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance, const Deadline& deadline) {
   if (!start.defined()) co_return lost(point.size());
   const double length = start.norm(vector);
-  if (length == 0) co_return {{point + vector}, vector};
+  if (length == 0) co_return straight(point, vector, 0);
 
   // Below the resolution of float32, the line is a geodesic as far as its momentum is constant.
   Polyline line{.nodes = straight_line(point, point + vector, 1), .rounding = 0};
@@ -137,7 +139,7 @@ Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVe
   if (line.rounding > 0.02 * tolerance) {
     const TangentSpace end = co_await TangentSpace::at(probe, point + vector);
     const double error = start.norm(start.raise(end.lower(vector) - start.lower(vector)));
-    if (error <= tolerance * length) co_return {{point + vector, error}, vector};
+    if (error <= tolerance * length) co_return straight(point, vector, error);
   }
 
   double turn = std::min(0.15, std::sqrt(tolerance));

@@ -1,7 +1,7 @@
 // The autoencoder and the VAE (Kingma and Welling, 2014).
 
 #include "geodesica/fitting/rbf.h"
-#include "geodesica/io/checkpoint.h"
+#include <fmt/format.h>
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/net/layers.h"
