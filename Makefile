@@ -33,6 +33,7 @@ lint: configure $(VENV)/lint.installed
 
 bench: build $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
+	$(VENV)/bin/python bench/training.py
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full

@@ -1,11 +1,14 @@
 """Runs and times the built program."""
 
 import csv
+import gzip
 import statistics
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build/release"
@@ -34,6 +37,13 @@ def geodesica(*words: object, repeats: int = 1) -> Run:
         int(result.stderr.split()[-1]) / 1024,
         list(csv.DictReader(result.stdout.splitlines())),
     )
+
+
+def fashion(part: str) -> tuple[np.ndarray, np.ndarray]:
+    """The images and labels of Debian's Fashion-MNIST; `part` is train or t10k."""
+    folder = Path("/usr/share/datasets/fashion-mnist")
+    images, labels = (gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes()) for name in ("images-idx3", "labels-idx1"))
+    return np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28), np.frombuffer(labels, np.uint8, offset=8)
 
 
 def print_row(*cells: object) -> None:

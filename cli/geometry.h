@@ -27,8 +27,10 @@ class Geometry {
   /// The points of this manifold in a file.
   [[nodiscard]] Matrix points(const std::string& file);
 
- private:
-  [[nodiscard]] bool steers() const;
+ /// Whether any option changes the metric.
+[[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
+
+private: [[nodiscard]] bool steers() const;
 
   std::string name_;
   std::string recipe_;

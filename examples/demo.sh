@@ -1,8 +1,13 @@
 #!/usr/bin/env bash
-# Usage: demo.sh PROGRAM FOLDER. Shortest paths between handwritten digits, through a 2-D VAE's decoder.
+# Usage: demo.sh PROGRAM FOLDER. From pictures of clothes to straight, shortest and steered paths between them.
 set -euo pipefail
-program=$1 out=$2 example=$(dirname "$0")/digits2
+program=$1 out=$2 data=/usr/share/datasets/fashion-mnist
 mkdir -p "$out"
-"$program" import "$example/decoder.onnx" --codes "$example/codes.npy" --labels "$example/labels.npy" -o "$out/space"
-"$program" path "$out/space" --from 0,500,1000 --to 1500,1999,100 --strip "$out/paths.png"
-echo "The decoded paths are in $out/paths.png"
+
+echo "Training a VAE on T-shirts (0), trousers (1), dresses (3) and ankle boots (9)"
+"$program" fit $data/train-images-idx3-ubyte.gz --labels $data/train-labels-idx1-ubyte.gz --classes 0,1,3,9 \
+  --dim 2 -o "$out/space"
+
+echo "Paths from T-shirts to trousers, told to avoid dresses"
+"$program" path "$out/space" --from 1,2,5 --to 8,10,17 --avoid 3 --compare --frames 14 --strip "$out/paths.png"
+echo "$out/paths.png has three rows for each pair: the straight line, the shortest path and the steered one."

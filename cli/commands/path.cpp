@@ -51,6 +51,15 @@ Matrix straight_frames(const Pairs& pairs, Index frames) {
   return points;
 }
 
+/// Each entry holds `frames` points for every pair. The result holds all entries' frames for the first pair, and so on.
+Matrix interleave(const std::vector<Matrix>& entries, Index frames) {
+  Matrix points(entries[0].rows() * std::ssize(entries), entries[0].cols());
+  for (Index row = 0; row < points.rows() / frames; ++row) {
+    points.middleRows(row * frames, frames) = entries[row % entries.size()].middleRows(row / std::ssize(entries) * frames, frames);
+  }
+  return points;
+}
+
 Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path, const Matrix& on_line, Index frames) {
   Results results({"pair", "length", "error", "status", "frame", "class", "path", "straight"});
   for (Index i = 0; i < std::ssize(paths); ++i) {
@@ -81,11 +90,12 @@ Results run_path(Arguments& arguments) {
   std::string strip;
   std::string classifier;
   std::vector<std::string> via;
-  Index frames = 10;
+  Index frames = 10; bool compare = false;
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
-  arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
+  arguments.optional("--compare", compare, "Put the straight line and the plain shortest path above each row of the strip");
+arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
   arguments.optional("--frames", frames, "Frames for each path");
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
 
@@ -93,12 +103,17 @@ Results run_path(Arguments& arguments) {
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
-  const io::FrameLayout layout = strip.empty() ? io::FrameLayout() : strip_layout(geometry.space(), strip, pairs.from.rows() * frames);
-  const Matrix on_line = classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
+  const io::FrameLayout layout = strip.empty() ? io::FrameLayout() : strip_layout(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1)); const Matrix on_line = classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
   const std::vector<Path> paths = paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
-  if (!strip.empty()) io::write_strip(strip, geometry.space().decode(sample_paths(paths, frames)).values, layout, frames);
+  if (!strip.empty()) {
+  std::vector<Matrix> rows;
+  if (compare) rows.push_back(straight_frames(pairs, frames));
+  if (compare && geometry.is_steered()) rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
+  rows.push_back(sample_paths(paths, frames));
+  io::write_strip(strip, geometry.space().decode(interleave(rows, frames)).values, layout, frames);
+}
   if (!classifier.empty()) return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line, frames);
   Results results({"pair", "length", "error", "status"});
   for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});

@@ -12,6 +12,8 @@ namespace {
 constexpr double route_margin = 1.04;
 /// A path this many times as long as its route has slipped into another valley.
 constexpr double slip_margin = 1.05;
+/// The same for a grid route, whose length is less exact.
+constexpr double pinned_slip_margin = 1.3;
 /// Of the line's extent.
 constexpr double nudge_share = 0.02;
 constexpr Index scouting_segments = 8;
@@ -101,7 +103,7 @@ class Search {
         nudge(line.nodes, mean);
       Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free, options_.tolerance, deadline_);
       if (is_better(path, best)) best = std::move(path);
-      if (pinned || best.length <= slip_margin * route.lengths.sum() || deadline_.passed()) break;
+      if (best.length <= (pinned ? pinned_slip_margin : slip_margin) * route.lengths.sum() || deadline_.passed()) break;
     }
     co_return best;
   }

@@ -115,7 +115,8 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
   const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
   const FloatMatrix inputs = candidates.cast<float>();
   const Matrix images = as_rows(net::evaluate({{u}, {image}}, {inputs.data()}, inputs.rows())[0]).cast<double>() * factors.asDiagonal();
-  const double variance = std::max((images.rowwise() - images.colwise().mean()).rowwise().squaredNorm().mean(), 1e-60);
+  const RowVector mean_image = images.colwise().mean();
+  const double variance = std::max((images.rowwise() - mean_image).rowwise().squaredNorm().mean(), 1e-60);
   const net::Value square = net::squared_norm((image - target) * fitting::as_constant(factors / std::sqrt(variance), {size}));
   // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
   const net::Value loss = square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));

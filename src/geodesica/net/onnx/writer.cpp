@@ -47,8 +47,8 @@ std::string Writer::name(const net::Value& value) {
   return names_.at(value);
 }
 
-void Writer::add_outputs(const net::Graph& graph, const std::string& input, const std::vector<std::string>& names) {
-  names_[graph.inputs[0]] = input;
+void Writer::add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs, const std::vector<std::string>& names) {
+for (size_t i = 0; i < inputs.size(); ++i) names_[graph.inputs[i]] = inputs[i];
   for (const net::Value& value : net::topological_order(graph.outputs)) {
     if (value->op) names_[value] = value->op->write(*value, *this);
   }
@@ -67,7 +67,7 @@ void Writer::insert(bool at_front) {
 
 std::string export_graph(const net::Graph& graph, const std::string& input, const std::vector<std::string>& outputs) {
   Model model{{.inputs = {{input, Type::float32, batched(graph.inputs[0]->shape)}}}, 18, 8};
-  Writer(model).add_outputs(net::freeze(graph), input, outputs);
+  Writer(model).add_outputs(net::freeze(graph), {input}, outputs);
   return serialize(model);
 }
 

@@ -30,8 +30,8 @@ class Writer {
 
   /// The name of a constant, or of a value that has been written.
   std::string name(const net::Value& value);
-  /// Writes a graph without parameters that reads the model's value `input`, and adds its outputs to the model's.
-  void add_outputs(const net::Graph& graph, const std::string& input, const std::vector<std::string>& names);
+  /// Writes a graph without parameters that reads the model's values `inputs`, and adds its outputs to the model's.
+  void add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs, const std::vector<std::string>& names);
 
   /// Names the last node's output.
   void finish(const std::string& name) { nodes_.back().outputs = {name}; }
