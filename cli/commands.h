@@ -19,5 +19,14 @@ Results run_log(Arguments& arguments);
 Results run_transport(Arguments& arguments);
 Results run_log_volume(Arguments& arguments);
 Results run_curvature(Arguments& arguments);
+Results run_distances(Arguments& arguments);
+Results run_merge(Arguments& arguments);
+Results run_neighbors(Arguments& arguments);
+Results run_mean(Arguments& arguments);
+Results run_pga(Arguments& arguments);
+Results run_cluster(Arguments& arguments);
+Results run_density(Arguments& arguments);
+Results run_sample(Arguments& arguments);
+Results run_score(Arguments& arguments);
 
 }  // namespace geodesica::cli

@@ -26,6 +26,8 @@ class Geometry {
   [[nodiscard]] Matrix codes() { return is_closed_form() ? Matrix() : space().codes(); }
   /// The points of this manifold in a file.
   [[nodiscard]] Matrix points(const std::string& file);
+/// The same, or the codes if no file is named.
+[[nodiscard]] Matrix points_or_codes(const std::string& file);
 
  /// Whether any option changes the metric.
 [[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
@@ -53,6 +55,11 @@ class Solver {
   std::string start_ = "auto";
   ProgressBar bar_;
 };
+
+/// Throws InputError unless each name that is not empty can take an array.
+void require_outputs(const std::vector<std::string>& names);
+
+[[nodiscard]] Vector read_weights(const std::string& file, Index count);
 
 /// Writes the rows to `output`, and lists the error and the status of each under its number, which is called `noun`.
 [[nodiscard]] Results write_rows(const std::string& output, const Rows& rows, const std::string& noun);

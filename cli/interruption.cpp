@@ -1,5 +1,7 @@
 #include "cli/interruption.h"
 
+#include <unistd.h>
+
 #include <csignal>
 
 namespace geodesica::cli {
@@ -9,7 +11,7 @@ volatile std::sig_atomic_t received = 0;
 
 void note(int signal) {
   received = signal;
-  std::signal(signal, SIG_DFL);
+  alarm(10);  // Ends the program if the work does not come to a check.
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ struct Interrupted {
   int signal;
 };
 
-/// While it lives, the first Ctrl-C or request to terminate waits for `check`, so that a checkpoint can be written.
+/// While it lives, Ctrl-C or a request to terminate waits for `check`, so that a checkpoint can be written.
 class Interruption {
  public:
   Interruption();

@@ -31,6 +31,15 @@ constexpr auto commands = std::to_array<Command>({
     {"transport", run_transport, "Carry vectors parallel along shortest paths"},
     {"log-volume", run_log_volume, "The logarithm of the metric's volume at latent points"},
     {"curvature", run_curvature, "The Gaussian curvature of a two-dimensional space"},
+{"distances", run_distances, "The matrix of geodesic distances"},
+{"merge", run_merge, "Put the shards of a distance matrix together"},
+{"neighbors", run_neighbors, "Each point's nearest others by geodesic distance"},
+{"mean", run_mean, "The Fréchet mean of points"},
+{"pga", run_pga, "Principal geodesic analysis"},
+{"cluster", run_cluster, "Geodesic k-means, k-medoids, or a mixture of LANDs"},
+{"density", run_density, "A geodesic kernel density estimate"},
+{"sample", run_sample, "Draw latent points from the prior, or by the metric"},
+{"score", run_score, "Precision and recall of generated data"},
 });
 
 void print_help() {

@@ -9,5 +9,5 @@ echo "Training a VAE on T-shirts (0), trousers (1), dresses (3) and ankle boots 
   --dim 2 -o "$out/space"
 
 echo "Paths from T-shirts to trousers, told to avoid dresses"
-"$program" path "$out/space" --from 1,2,5 --to 8,10,17 --avoid 3 --compare --frames 14 --strip "$out/paths.png"
+"$program" path "$out/space" --from 1,2,5 --to 8,11,16 --avoid 3 --compare --frames 14 --strip "$out/paths.png"
 echo "$out/paths.png has three rows for each pair: the straight line, the shortest path and the steered one."

@@ -4,7 +4,7 @@
 
 namespace geodesica::fitting {
 
-using IndexMatrix = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
 
 /// One row for each query, from the nearest on. Ties go to the lower index.
 struct Neighbors {

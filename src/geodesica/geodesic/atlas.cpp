@@ -6,8 +6,7 @@ namespace {
 
 /// The grid reaches this share of the codes' extent past them.
 constexpr double padding_share = 0.1;
-/// A grid route this much longer than the best one may still relax to the shortest path.
-constexpr double route_slack = 0.12;
+
 
 }  // namespace
 
@@ -58,25 +57,32 @@ Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const M
   co_return mean;
 }
 
+const Grid& Atlas::grid() const {
+  return grid_.get([&] { return std::make_unique<Grid>(measure_grid(*metric_, low_, high_, metric_->dim() == 2 ? table_side(0) : 24)); });
+}
+
+const Roadmap* Atlas::roadmap() const {
+  if (has_grid() ? low_.size() == 0 : metric_->dim() == 1 || codes_.rows() < 2) return nullptr;
+  return &roadmap_.get([&] { return std::make_unique<Roadmap>(has_grid() ? grid_roadmap(grid()) : neighbor_roadmap(*metric_, codes_)); });
+}
+
+const MetricTable& Atlas::table(int level) const {
+  return tables_.at(level).get([&] { return std::make_unique<MetricTable>(level == 0 ? grid() : measure_grid(*metric_, low_, high_, table_side(level))); });
+}
+
 Task<std::vector<Route>> Atlas::routes(Probe& probe, RowVector a, RowVector b) const {
-  if (!has_grid() && (metric_->dim() == 1 || codes_.rows() < 2)) co_return {};
-  const Index cells = metric_->dim() == 2 ? 4096 : 13824;
   std::unique_ptr<Roadmap> own;
-  const Roadmap* roadmap = nullptr;
+  const Roadmap* map = nullptr;
   const std::function<void()> fetch = [&] {
     if (has_grid() && !(covers(a) && covers(b))) {
       const RowVector padding = RowVector::Constant(a.size(), 0.75 * (b - a).norm());
-      own = std::make_unique<Roadmap>(
-          grid_roadmap(*metric_, a.cwiseMin(b) - padding, a.cwiseMax(b) + padding, cells / 3));
+      own = std::make_unique<Roadmap>(grid_roadmap(measure_grid(*metric_, a.cwiseMin(b) - padding, a.cwiseMax(b) + padding, a.size() == 2 ? 37 : 17)));
     }
-    roadmap = own ? own.get() : &roadmap_.get([&] {
-      return std::make_unique<Roadmap>(has_grid() ? grid_roadmap(*metric_, low_, high_, cells)
-                                                  : neighbor_roadmap(*metric_, codes_));
-    });
+    map = own ? own.get() : roadmap();
   };
   co_await probe.call(fetch);
-  co_return roadmap->routes(a, b, has_grid() ? 4 : 1,
-                            has_grid() ? route_slack : 0);
+  if (map == nullptr) co_return {};
+  co_return map->routes(a, b, has_grid() ? grid_routes : 1, has_grid() ? route_slack : 0);
 }
 
 }  // namespace geodesica

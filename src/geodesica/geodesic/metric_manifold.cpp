@@ -1,7 +1,10 @@
 #include "geodesica/geodesic/metric_manifold.h"
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/curvature.h"
+#include "geodesica/geodesic/fan.h"
+#include "geodesica/geodesic/neighbors.h"
 #include "geodesica/geodesic/shoot.h"
 #include "geodesica/geodesic/transport.h"
 
@@ -17,6 +20,24 @@ Rows collect(const std::vector<Answer>& answers, Index columns) {
   }
   return rows;
 }
+
+/// Straight lines in the latent space.
+class LinearChart final : public Chart {
+ public:
+  LinearChart(const MetricManifold& manifold, const RowVector& center) : manifold_(manifold), center_(center), space_(manifold.tensors(center)) {}
+
+  [[nodiscard]] Matrix points(ConstMatrixView coordinates) const override { return space_.vectors(coordinates).rowwise() + center_; }
+  [[nodiscard]] Matrix coordinates(ConstMatrixView points) const override { return space_.components(points.rowwise() - center_); }
+  [[nodiscard]] Vector log_volumes(ConstMatrixView coordinates) const override {
+    const Matrix frame = space_.vectors(Matrix::Identity(center_.size(), center_.size()));
+    return manifold_.log_volume(points(coordinates)).array() + frame.diagonal().array().log().sum();
+  }
+
+ private:
+  const MetricManifold& manifold_;
+  RowVector center_;
+  TangentSpace space_;
+};
 
 Task<Answer> exp_of(Probe& probe, const Job& job, RowVector point, RowVector vector) {
   const TangentSpace start = co_await TangentSpace::at(probe, point);
@@ -61,7 +82,48 @@ Vector MetricManifold::log_volume(ConstMatrixView points) const {
 std::vector<Path> MetricManifold::paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
   const Job job{*atlas_, options};
-  return Lockstep(metric(), options.progress).solve(from.rows(), [&](Probe& probe, Index i) { return connect(probe, job, from.row(i), to.row(i)); });
+  return connect_all(job, from, to); }
+
+std::unique_ptr<Fan> MetricManifold::fan(Matrix points, const SolverOptions& options) const {
+  require_pairs(points, points, options);
+  return warm_fan(atlas_, std::move(points), options);
+}
+
+std::unique_ptr<Chart> MetricManifold::chart(const RowVector& center) const { return std::make_unique<LinearChart>(*this, center); }
+
+Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
+  require(a, "the starts");
+  require(b, "the ends");
+  const Roadmap* const roadmap = atlas_->roadmap();
+  Matrix lengths = roadmap != nullptr ? roadmap->lengths(a, b) : Matrix::Constant(a.rows(), b.rows(), HUGE_VAL);
+  // A grid knows little within a cell or two, and nothing outside; a graph over codes makes long detours.
+  const RowVector inverse_scale = atlas_->scale().cwiseInverse();
+  const auto needs_line = [&](Index i, Index j) {
+    return !atlas_->has_grid() || !atlas_->covers(a.row(i)) || !atlas_->covers(b.row(j)) || (a.row(i) - b.row(j)).cwiseProduct(inverse_scale).norm() < 0.3;
+  };
+  std::vector<Polyline> lines;
+  std::vector<double*> targets;
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < b.rows(); ++j) {
+      if (!needs_line(i, j)) continue;
+      lines.push_back({.nodes = straight_line(a.row(i), b.row(j), 3)});
+      targets.push_back(&lengths(i, j));
+    }
+    if (lines.size() < 1024 && i + 1 < a.rows()) continue;
+    measure_all(metric(), lines);
+    for (size_t k = 0; k < lines.size(); ++k) {
+      const double length = lines[k].energies.cwiseSqrt().sum();
+      if (std::isfinite(length)) *targets[k] = atlas_->has_grid() ? length : std::min(length, *targets[k]);
+    }
+    lines.clear();
+    targets.clear();
+  }
+  return lengths;
+}
+
+NeighborGraph MetricManifold::neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {
+  require_neighbors(points, count, options);
+  return find_neighbors({*atlas_, options}, points, count);
 }
 
 Rows MetricManifold::exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options) const {

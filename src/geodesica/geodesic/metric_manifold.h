@@ -27,8 +27,12 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options = {}) const override;
   [[nodiscard]] Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const override;
 
- private:
-  std::shared_ptr<const class Atlas> atlas_;
+ [[nodiscard]] std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const override;
+[[nodiscard]] std::unique_ptr<Chart> chart(const RowVector& center) const override;
+[[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override;
+[[nodiscard]] NeighborGraph neighbors(ConstMatrixView points, Index count, const SolverOptions& options = {}) const override;
+
+private: std::shared_ptr<const class Atlas> atlas_;
 };
 
 }  // namespace geodesica

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <bit>
 #include <numeric>
+
+#include "geodesica/core/parallel.h"
 #include <queue>
 
 
@@ -17,13 +20,7 @@ constexpr std::int32_t no_parent = -1;
 
 }  // namespace
 
-/// Shortest routes from one point.
-struct Roadmap::Tree {
-  std::vector<float> distances;
-  std::vector<std::int32_t> parents;
-  std::vector<std::int32_t> settled;  ///< In the order of their distances.
-  float shortest = unreached;         ///< To the other point.
-};
+
 
 Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengths, const RowVector& scale)
     : points_(std::move(points)),
@@ -43,8 +40,18 @@ Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengt
     if (!std::isfinite(lengths[i])) continue;
     const auto length = static_cast<float>(lengths[i] / unit_);
     edges_[first_edges_[links[i].from + 1]++] = {static_cast<std::int32_t>(links[i].to), length};
-    edges_[first_edges_[links[i].to + 1]++] = {static_cast<std::int32_t>(links[i].from), length};
-  }
+    edges_[first_edges_[links[i].to + 1]++] = {static_cast<std::int32_t>(links[i].from), length}; }
+
+// Each landmark is the node farthest from those before, in the latent space (Goldberg and Harrelson, 2005).
+bearings_.resize(points_.rows());
+Eigen::ArrayXf gaps = (scaled_points_.rowwise() - scaled_points_.row(points_.rows() / 2)).rowwise().squaredNorm();
+for (Index k = 0; k < Bearings::SizeAtCompileTime; ++k) {
+  Index landmark = 0;
+  gaps.maxCoeff(&landmark);
+  gaps = gaps.min((scaled_points_.rowwise() - scaled_points_.row(landmark)).rowwise().squaredNorm().array());
+  const Tree whole = tree(points_.row(landmark));
+  for (Index node = 0; node < points_.rows(); ++node) bearings_[node][k] = whole.distances[node] < unreached ? whole.distances[node] : 0;
+}
 }
 
 /// Joins a point to the nearest nodes, each at the pace of that node's edge in the most similar direction.
@@ -77,34 +84,62 @@ std::vector<Roadmap::Edge> Roadmap::attach(ConstRowView point) const {
   return attached;
 }
 
-/// Dijkstra's algorithm, over the nodes that can lie on a route within the slack.
-Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, double slack,
-                            const Tree* opposite) const {
+float Roadmap::reach(const Tree& tree, const std::vector<Edge>& targets) {
+  float shortest = unreached;
+  for (const Edge& target : targets) shortest = std::min(shortest, tree.distances[target.to] + target.length);
+  return shortest;
+}
+
+/// A* over the nodes that can lie on a route up to `margin` times the shortest. `ahead(node)` is at most the distance
+/// that is left from there.
+template <class Ahead>
+Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin, const Ahead& ahead) const {
   Tree tree{std::vector(points_.rows(), unreached), std::vector(points_.rows(), no_parent)};
-  if (opposite != nullptr) tree.shortest = opposite->shortest;
-  const auto margin = static_cast<float>(1 + slack + 1e-5);
-  using Entry = std::pair<float, std::int32_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
-  const auto reach = [&](std::int32_t node, float distance, std::int32_t parent) {
-    if (distance >= tree.distances[node]) return;
-    if (opposite != nullptr && distance + opposite->distances[node] > margin * tree.shortest) return;
+  std::vector<std::uint8_t> done(points_.rows());
+  // The bits of a float that is not negative are in the order of the values.
+  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> queue;
+  const auto offer = [&](std::int32_t node, float distance, std::int32_t parent) {
+    if (distance >= tree.distances[node] || done[node] != 0) return;
     tree.distances[node] = distance;
     tree.parents[node] = parent;
-    queue.emplace(distance, node);
+    if (const float total = distance + ahead(node); total < unreached) queue.push(std::uint64_t{std::bit_cast<std::uint32_t>(total)} << 32U | static_cast<std::uint32_t>(node));
   };
-  for (const Edge& source : sources) reach(source.to, source.length, no_parent);
-  while (!queue.empty() && queue.top().first <= margin * tree.shortest) {
-    const auto [distance, node] = queue.top();
+  for (const Edge& source : sources) offer(source.to, source.length, no_parent);
+  while (!queue.empty() && std::bit_cast<float>(static_cast<std::uint32_t>(queue.top() >> 32U)) <= margin * reach(tree, targets)) {
+    const auto node = static_cast<std::int32_t>(queue.top());
     queue.pop();
-    if (distance > tree.distances[node]) continue;
+    if (std::exchange(done[node], 1) != 0) continue;
     tree.settled.push_back(node);
-    for (const Edge& target : targets) {
-      if (target.to == node) tree.shortest = std::min(tree.shortest, distance + target.length);
-    }
-    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e)
-      reach(edges_[e].to, distance + edges_[e].length, node);
+    const float distance = tree.distances[node];
+    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e) offer(edges_[e].to, distance + edges_[e].length, node);
   }
   return tree;
+}
+
+Roadmap::Tree Roadmap::tree(ConstRowView point) const {
+  return grow(attach(point), {}, 1, [](std::int32_t /*node*/) { return 0.0F; });
+}
+
+Roadmap::Tree Roadmap::grow_towards(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin) const {
+  // The way on is at least bearing − latest, and at least earliest − bearing.
+Bearings earliest = Bearings::Constant(unreached);
+Bearings latest = -earliest;
+for (const Edge& target : targets) {
+  earliest = earliest.min(bearings_[target.to] + target.length);
+  latest = latest.max(bearings_[target.to] - target.length);
+}
+  return grow(sources, targets, margin, [&](std::int32_t node) { return std::max(0.0F, (bearings_[node] - latest).max(earliest - bearings_[node]).maxCoeff()); });
+}
+
+Matrix Roadmap::lengths(ConstMatrixView a, ConstMatrixView b) const {
+  std::vector<std::vector<Edge>> ends(b.rows());
+  parallel_for(b.rows(), [&](Index j) { ends[j] = attach(b.row(j)); });
+  Matrix result(a.rows(), b.rows());
+  parallel_for(a.rows(), [&](Index i) {
+    const Tree whole = tree(a.row(i));
+    for (Index j = 0; j < b.rows(); ++j) result(i, j) = unit_ * reach(whole, ends[j]);
+  });
+  return result;
 }
 
 Route Roadmap::route_through(Index via, ConstRowView a, const Tree& from_a, ConstRowView b, const Tree& from_b) const {
@@ -127,30 +162,48 @@ Route Roadmap::route_through(Index via, ConstRowView a, const Tree& from_a, Cons
   return route;
 }
 
-std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, double slack) const {
-  const std::vector<Edge> near_a = attach(a);
-  const std::vector<Edge> near_b = attach(b);
-  const Tree from_a = grow(near_a, near_b, slack, nullptr);
-  if (from_a.shortest == unreached) return {};
-  const Tree from_b = grow(near_b, {}, slack, &from_a);
-
-  // A stretch that both trees share is a geodesic of the graph from end to end, and a long one marks a route that
-  // cannot be shortened locally (the plateaus of Abraham, Delling, Goldberg and Werneck, 2013).
-  const auto through = [&](Index node) { return from_a.distances[node] + from_b.distances[node]; };
-  std::vector<std::int32_t> vias{std::ranges::min(from_b.settled, {}, through)};
+/// The middle of the shortest route, then a node on each other. A stretch that both trees share is a geodesic of the
+/// graph from end to end, and a long one marks a route that cannot be shortened locally (the plateaus of Abraham,
+/// Delling, Goldberg and Werneck, 2013).
+std::vector<std::int32_t> Roadmap::find_vias(const Tree& from_a, const Tree& from_b, float margin) const {
+  using Distances = Eigen::Map<const Eigen::ArrayXf>;
+  const Eigen::ArrayXf through = Distances(from_a.distances.data(), points_.rows()) + Distances(from_b.distances.data(), points_.rows());
+  const float shortest = through.minCoeff();
+  if (shortest == unreached) return {};
+  std::vector<std::int32_t> vias{static_cast<std::int32_t>(std::ranges::find(through, shortest) - through.begin())};
   std::vector<float> shared(points_.rows(), 0);
-  const auto long_enough = static_cast<float>(least_plateau) * from_a.shortest;
+  const auto long_enough = static_cast<float>(least_plateau) * shortest;
   for (const std::int32_t node : from_b.settled) {
+    if (through[node] > margin * shortest) continue;
     const std::int32_t next = from_b.parents[node];
     if (next == no_parent || from_a.parents[next] != node) continue;
     shared[node] = shared[next] + from_b.distances[node] - from_b.distances[next];
     if (shared[node] >= long_enough && shared[next] < long_enough) vias.push_back(node);
   }
-  std::ranges::stable_sort(vias, {}, through);
+  std::ranges::stable_sort(vias, {}, [&](std::int32_t node) { return through[node]; });
+  return vias;
+}
+
+std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, double slack, const Tree* whole_a, const Tree* whole_b) const {
+  const auto margin = static_cast<float>(1 + slack + 1e-5);
+  Tree own_a;
+  Tree own_b;
+  const Tree& from_a = whole_a != nullptr ? *whole_a : own_a;
+  const Tree& from_b = whole_b != nullptr ? *whole_b : own_b;
+  if (whole_a == nullptr || whole_b == nullptr) {
+    const std::vector<Edge> near_a = attach(a);
+    const std::vector<Edge> near_b = attach(b);
+    if (near_a.empty()) return {};
+    if (whole_a == nullptr && whole_b == nullptr) own_a = grow_towards(near_a, near_b, margin);
+    if (whole_b == nullptr) own_b = grow(near_b, near_a, margin, [&](std::int32_t node) { return from_a.distances[node]; });
+    if (whole_a == nullptr && whole_b != nullptr) own_a = grow(near_a, near_b, margin, [&](std::int32_t node) { return from_b.distances[node]; });
+  }
+  const std::vector<std::int32_t> vias = find_vias(from_a, from_b, margin);
   std::vector<Route> found;
   for (const Index via : vias) {
     Route route = route_through(via, a, from_a, b, from_b);
-    if (std::ranges::all_of(found, [&](const Route& other) { return parts_from(route, other); })) found.push_back(std::move(route));
+if (!found.empty() && route.nodes.rows() == found[0].nodes.rows() && route.nodes == found[0].nodes) continue;
+if (std::ranges::all_of(found, [&](const Route& other) { return parts_from(route, other); })) found.push_back(std::move(route));
     if (std::ssize(found) == count) break;
   }
   return found;

@@ -8,8 +8,7 @@
 namespace geodesica {
 namespace {
 
-/// A grid route is relaxed only if it is at most this many times as long as the best path so far.
-constexpr double route_margin = 1.04;
+
 /// A path this many times as long as its route has slipped into another valley.
 constexpr double slip_margin = 1.05;
 /// The same for a grid route, whose length is less exact.
@@ -50,10 +49,7 @@ class Search {
     const bool reversed = std::ranges::lexicographical_compare(b, a);
     if (reversed) a.swap(b);
     Path path = co_await search(probe, a, b);
-    if (reversed) {
-      path.points.colwise().reverseInPlace();
-      path.steps.reverseInPlace();
-    }
+    if (reversed) path = reverse(std::move(path));
     co_return path;
   }
 
@@ -74,7 +70,7 @@ class Search {
         crosses_wall(straight.nodes, straight.lengths) || crosses_wall(best.points, best.steps)) {
       const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
       for (const Route& route : routes) {
-        if (grid_first && route.lengths.sum() > route_margin * best.length) break;
+        if (grid_first && route.lengths.sum() > Atlas::route_margin * best.length) break;
         const Index hops = route.lengths.size();
         const Index segments =
             std::clamp<Index>(static_cast<Index>(0.7 * hops), 4, 16);

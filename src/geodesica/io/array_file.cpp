@@ -57,21 +57,20 @@ return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels
 }); }
 
 template <class T>
-void write_array(const Path& path, const BasicArray<T>& array) {
+void write_array(const Path& path, const Shape& shape, std::span<const T> values) {
   const char separator = separator_for(path);
-  if (separator == 0) {
-    return write_file(path, {npy_header(array.shape, sizeof(T) == 4 ? "<f4" : "<f8"), as_bytes(array.values)});
-  }
-  const Index columns = array.shape.empty() ? 1 : element_count(std::span(array.shape).subspan(1));
+  if (separator == 0) return write_file(path, {npy_header(shape, std::is_integral_v<T> ? "<i8" : sizeof(T) == 4 ? "<f4" : "<f8"), as_bytes(values)});
+  const Index columns = shape.empty() ? 1 : element_count(std::span(shape).subspan(1));
   std::string text;
-  for (Index i = 0; i < std::ssize(array.values); ++i) {
-    fmt::format_to(std::back_inserter(text), "{:#}{}", array.values[i], (i + 1) % columns == 0 ? '\n' : separator);
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    fmt::format_to(std::back_inserter(text), "{:#}{}", values[i], (i + 1) % columns == 0 ? '\n' : separator);
   }
   write_file(path, {text});
 }
 
-template void write_array(const Path&, const Array&);
-template void write_array(const Path&, const FloatArray&);
+template void write_array(const Path&, const Shape&, std::span<const double>);
+template void write_array(const Path&, const Shape&, std::span<const float>);
+template void write_array(const Path&, const Shape&, std::span<const Index>);
 
 void require_array_output(const Path& path) {
   separator_for(path);

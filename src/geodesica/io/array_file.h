@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/core/array.h"
+#include "geodesica/core/matrix.h"
 #include "geodesica/io/file.h"
 
 namespace geodesica::io {
@@ -14,7 +14,10 @@ namespace geodesica::io {
 
 /// Writes .npy, or for .csv, .tsv and .txt a table with one line for each entry of the first axis.
 template <class T>
-void write_array(const Path& path, const BasicArray<T>& array);
+void write_array(const Path& path, const Shape& shape, std::span<const T> values);
+template <class T>
+void write_array(const Path& path, const BasicArray<T>& array) { write_array<T>(path, array.shape, array.values); }
+inline void write_array(const Path& path, const Matrix& matrix) { write_array<double>(path, {matrix.rows(), matrix.cols()}, {matrix.data(), static_cast<size_t>(matrix.size())}); }
 
 /// Throws what `write_array` would for this name, so that no long work is wasted.
 void require_array_output(const Path& path);

@@ -13,11 +13,19 @@ namespace {
 constexpr int format = 1;
 constexpr const char* manifest = "checkpoint.toml";
 
+std::string digest_of(const std::vector<std::string_view>& parts) {
+  uLong sum = 0;
+  size_t size = 0;
+  for (const std::string_view part : parts) {
+    if (!part.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part.data()), part.size());
+    size += part.size();
+  }
+  return fmt::format("{:08x}-{:x}", sum, size);
+}
+
 }  // namespace
 
-std::string digest(std::string_view bytes) {
-  return fmt::format("{:08x}-{:x}", crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), bytes.size());
-}
+std::string digest(std::string_view bytes) { return digest_of({bytes}); }
 
 Checkpoint::Checkpoint(Path folder, std::string_view identity) : folder_(std::move(folder)), identity_(digest(identity)) {
   if (!folder_.empty()) Settings::require_output(folder_, manifest);
@@ -27,7 +35,8 @@ bool Checkpoint::restore() {
   if (folder_.empty() || !exists(folder_ / manifest)) return false;
   const Settings stored = Settings::open_manifest(folder_ / manifest, format);
   if (stored.text("work") != identity_) return false;
-  const std::string bytes = stored.bytes("state");
+  const MappedFile file = with_place(folder_.string(), [&] { return MappedFile(folder_ / "state.bin"); });
+const std::string_view bytes = file.bytes();
   size_t size = 0;
   for (const std::span<std::byte> part : parts_) size += part.size();
   if (size != bytes.size() || stored.text("digest") != digest(bytes)) {
@@ -41,11 +50,12 @@ bool Checkpoint::restore() {
 
 void Checkpoint::save() const {
   if (folder_.empty()) return;
-  std::string bytes;
-  for (const std::span<std::byte> part : parts_) bytes.append(reinterpret_cast<const char*>(part.data()), part.size());
-  Settings stored{{"format", format}, {"work", identity_}, {"digest", digest(bytes)}};
-  stored.set("state", Settings::File{".bin", std::move(bytes)});
-  stored.save(folder_, manifest);
+  std::vector<std::string_view> bytes;
+for (const std::span<std::byte> part : parts_) bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
+write_folder(folder_, {manifest, "state.bin"}, [&](const Path& to) {
+  write_file(to / "state.bin", bytes);
+  write_file(to / manifest, {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", format, identity_, digest_of(bytes))});
+});
 }
 
 void Checkpoint::guard(const std::function<void()>& report) {

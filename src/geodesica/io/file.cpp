@@ -68,7 +68,7 @@ MappedFile::~MappedFile() {
   if (size_ > 0) munmap(address_, size_);
 }
 
-void write_file(const Path& path, std::initializer_list<std::string_view> parts) {
+void write_file(const Path& path, const std::vector<std::string_view>& parts) {
   require_parent_folder(path);
   if (fs::exists(path) && !fs::is_regular_file(path)) {
     throw InputError("{}: this is not a plain file; choose another name", path.string());

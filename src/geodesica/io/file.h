@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <set>
 #include <string>
+#include <vector>
 #include <string_view>
 
 namespace geodesica::io {
@@ -30,7 +31,7 @@ class MappedFile {
 };
 
 /// Writes the parts under a temporary name and renames it, so that an older file survives any failure.
-void write_file(const Path& path, std::initializer_list<std::string_view> parts);
+void write_file(const Path& path, const std::vector<std::string_view>& parts);
 
 /// Lets `fill` write a temporary folder, then swaps it in. Files of an existing folder that `owned` does not name are
 /// carried over.

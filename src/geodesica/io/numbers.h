@@ -28,9 +28,10 @@ template <class T>
   return values;
 }
 
-template <class T>
-[[nodiscard]] std::string_view as_bytes(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+/// Of a vector, a span or a matrix.
+template <class Values>
+[[nodiscard]] std::string_view as_bytes(const Values& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())};
 }
 
 }  // namespace geodesica::io

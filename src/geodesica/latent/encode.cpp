@@ -128,7 +128,7 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
   const Index wave = std::max(block, std::min((Index{1} << 22) / size, 32 * block));
   for (Index start = 0; start < data.rows(); start += wave) {
     const FloatMatrix targets = data.read(start, std::min(wave, data.rows() - start));
-    const fitting::IndexMatrix nearest = fitting::nearest(targets.cast<double>() * factors.asDiagonal(), images, 1).indices;
+    const IndexMatrix nearest = fitting::nearest(targets.cast<double>() * factors.asDiagonal(), images, 1).indices;
     parallel_for(ceil_div(targets.rows(), block), [&](Index b) {
       const Index count = std::min(block, targets.rows() - b * block);
       std::vector<Descent> descents;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <vector>
 
 #include "geodesica/core/progress.h"
@@ -34,8 +35,40 @@ struct Estimates {
 using Scalars = Estimates<Vector>;
 using Rows = Estimates<Matrix>;
 
+/// The shortest paths from one centre to many points.
+struct Spokes {
+  Matrix components;  ///< Each path's first velocity, as long as the path, in the manifold's frame at the centre.
+  Scalars lengths;
+};
+
+/// Fixed points, seen from a centre that moves. Each call may start from the paths of the one before.
+class Fan {
+ public:
+  virtual ~Fan() = default;
+  [[nodiscard]] virtual Spokes from(const RowVector& center) = 0;
+};
+
+/// Coordinates around a centre that are cheap to compute. There, they agree with components in the manifold's frame.
+class Chart {
+ public:
+  virtual ~Chart() = default;
+  /// NaN for coordinates that stand for no point.
+  [[nodiscard]] virtual Matrix points(ConstMatrixView coordinates) const = 0;
+  [[nodiscard]] virtual Matrix coordinates(ConstMatrixView points) const = 0;
+  /// The logarithm of the volume for a unit of coordinate volume; −∞ where the chart covers points a second time.
+  [[nodiscard]] virtual Vector log_volumes(ConstMatrixView coordinates) const = 0;
+};
+
+/// For each point, the nearest others, from the nearest on.
+struct NeighborGraph {
+  IndexMatrix indices;
+  Matrix distances;
+  Matrix errors;
+  std::vector<Status> status;  ///< Row after row.
+};
+
 /// A Riemannian manifold. Points and tangent vectors are rows, and row i of one argument goes with row i of the
-/// others. No result depends on the other rows. Arguments that are not points or tangent vectors of this manifold,
+/// others. The other rows change no result by more than the tolerance. Arguments that are not points or tangent vectors of this manifold,
 /// and options out of range, throw InputError. Calls come from one thread at a time.
 class Manifold {
  public:
@@ -68,8 +101,17 @@ class Manifold {
   /// The Gaussian curvature. Throws InputError unless `dim` is 2.
   [[nodiscard]] virtual Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const = 0;
 
- protected:
-  void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const;
+ /// The operations below have generic versions, which a manifold may replace by faster ones. The results of the
+/// first two refer to the manifold, and must not outlive it.
+[[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;
+[[nodiscard]] virtual std::unique_ptr<Chart> chart(const RowVector& center) const;
+/// From each of `a` to each of `b`, quickly and with no bound on the error.
+[[nodiscard]] virtual Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const;
+[[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count, const SolverOptions& options = {}) const;
+
+protected:
+void require_neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const;
+void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const;
   void require_vectors(ConstMatrixView points, ConstMatrixView vectors) const;
   void require_surface() const;
 };

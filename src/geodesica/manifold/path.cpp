@@ -11,6 +11,12 @@ Path undefined_path(const Matrix& points) {
   return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, Status::not_finite};
 }
 
+Path reverse(Path path) {
+  path.points.colwise().reverseInPlace();
+  path.steps.reverseInPlace();
+  return path;
+}
+
 Array stack_paths(std::span<const Path> paths) {
   if (paths.empty()) return {{0, 0, 0}, {}};
   Index count = 0;

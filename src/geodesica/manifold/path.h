@@ -18,6 +18,9 @@ struct Path {
 /// The result for a line on which the metric is not defined.
 [[nodiscard]] Path undefined_path(const Matrix& points);
 
+/// From the second point to the first.
+[[nodiscard]] Path reverse(Path path);
+
 /// The paths as one array (n, points, dim). Shorter ones are filled up with points on their own segments.
 [[nodiscard]] Array stack_paths(std::span<const Path> paths);
 

@@ -1,0 +1,19 @@
+#include "cli/commands.h"
+#include "cli/distance_output.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::cli {
+
+Results run_merge(Arguments& arguments) {
+  std::vector<std::string> shards;
+  std::string output;
+  arguments.optional("shards", shards, "The folders from 'geodesica distances --shard'");
+  arguments.required("-o,--output", output, "Where to write the matrix");
+  arguments.parse("part1 part2 part3 -o distances.npy");
+  io::require_array_output(output);
+  const Distances whole = merge_shards(std::ssize(shards), [&](Index i) { return Distances::load(shards[i]); });
+  io::write_array(output, whole.values);
+  return describe(whole);
+}
+
+}  // namespace geodesica::cli

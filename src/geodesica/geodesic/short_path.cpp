@@ -1,0 +1,39 @@
+#include "geodesica/geodesic/short_path.h"
+
+#include "geodesica/geodesic/relax.h"
+
+namespace geodesica {
+namespace {
+
+/// What halving two segments for ever adds, as a share of what the first halving added: a third on a smooth curve,
+/// and more at creases.
+constexpr double later_growth = 0.4;
+
+Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends, double chord) {
+  if (ends.row(0) == ends.row(1)) co_return {chord, 0};
+  Polyline line{.nodes = straight_line(ends.row(0), ends.row(1), 2), .weights = Vector::Ones(2), .rounding = 0};
+  co_await probe.measure(line);
+  if (line.rounding > 1e-3) co_return {chord, HUGE_VAL};
+  line.rounding.reset();
+  const double tolerance = job.options.tolerance;
+  const auto growth = [&] { return line.energies.cwiseSqrt().sum() - chord; };
+  double remaining = growth() * (1 + later_growth);
+  if (remaining > tolerance * chord) {
+    const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
+    const Relaxation relaxed = co_await relax(probe, line, *mean, Motion::free, 0.4 * tolerance, job.deadline);
+    if (relaxed.status != Status::converged) co_return {chord, HUGE_VAL};
+    remaining = relaxed.remaining * chord / 2;
+  }
+  co_return {chord + (1 + later_growth) * growth() - remaining / 4, remaining * 0.75 + 0.25 * std::abs(growth())};
+}
+
+}  // namespace
+
+std::vector<Estimate> short_distances(const Job& job, ConstMatrixView points, std::span<const Link> links) {
+  const Vector chords = job.atlas.metric().link_energies(points, links).cwiseSqrt();
+  return Lockstep(job.atlas.metric(), job.options.progress).solve(std::ssize(links), [&](Probe& probe, Index i) {
+    return estimate(probe, job, points({links[i].from, links[i].to}, Eigen::all), chords[i]);
+  });
+}
+
+}  // namespace geodesica

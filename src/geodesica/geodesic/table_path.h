@@ -1,0 +1,13 @@
+#pragma once
+
+#include "geodesica/geodesic/roadmap.h"
+#include "geodesica/geodesic/table.h"
+#include "geodesica/manifold/path.h"
+
+namespace geodesica {
+
+/// The geodesic beside a route, on a table. `coarse` has half as many cells a side, and what the length differs by
+/// there is the estimate of the table's error. The status is `converged` only if the error is within the tolerance.
+[[nodiscard]] Path table_path(const MetricTable& fine, const MetricTable& coarse, const Route& route, double tolerance);
+
+}  // namespace geodesica

@@ -1,0 +1,146 @@
+#include "geodesica/stats/distances.h"
+
+#include "geodesica/core/error.h"
+#include "geodesica/core/random.h"
+#include "geodesica/io/checkpoint.h"
+
+namespace geodesica {
+namespace {
+
+constexpr Index sampled_pairs = 100;
+
+/// Works through square blocks, in which the pairs share their ends.
+class Blocks {
+ public:
+  Blocks(const Manifold& manifold, const Matrix& a, const Matrix& b, bool symmetric, const DistanceOptions& options)
+      : manifold_(manifold), a_(a), b_(b), symmetric_(symmetric), options_(options),
+        side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48), deadline_(options.solver.time_limit) {}
+
+  Distances run() {
+    const Index size = element_count(Shape{a_.rows(), b_.rows()});
+    result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()), std::vector(size, Status::converged)};
+    const SolverOptions& solver = options_.solver;
+    result_.job = io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)), symmetric_, options_.rough, solver.tolerance, static_cast<int>(solver.start)));
+    const Matrix probes = spread_rows(a_, 16);
+    result_.fingerprint = manifold_.inner(probes, directions(probes), directions(probes)).unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; }).sum();
+    result_.shard = options_.shard;
+    result_.shards = options_.shards;
+
+    std::vector<std::pair<Index, Index>> corners;
+    for (Index row = 0, number = 0; row < a_.rows(); row += side_) {
+      for (Index column = symmetric_ ? row : 0; column < b_.rows(); column += width()) {
+        if (number++ % options_.shards == options_.shard) corners.emplace_back(row, column);
+      }
+    }
+    Index next = 0;
+    io::Checkpoint checkpoint(options_.checkpoint, fmt::format("{} {} {} {}", result_.job, result_.fingerprint, options_.shard, options_.shards));
+    checkpoint.track(std::span(result_.values.data(), size));
+    checkpoint.track(std::span(result_.errors.data(), a_.rows()));
+    checkpoint.track(result_.status);
+    checkpoint.track(std::span(&next, 1));
+    checkpoint.restore();
+    const Progress report = [&](Index /*done*/, Index /*total*/) {
+      const auto tell = [&] {
+        if (solver.progress) solver.progress(next, std::ssize(corners));
+      };
+      // Results that the time limit cuts short must not be taken over by a later run.
+      deadline_.passed() ? tell() : checkpoint.guard(tell);
+    };
+    while (next < std::ssize(corners)) {
+      fill(corners[next].first, corners[next].second, report);
+      report(++next, 0);
+    }
+    if (options_.rough) sample_errors();
+    return std::move(result_);
+  }
+
+ private:
+  /// Rough distances cost a search for each row, however long it is.
+  [[nodiscard]] Index width() const { return options_.rough ? 4096 : side_; }
+
+  [[nodiscard]] Matrix directions(const Matrix& points) const {
+    if (manifold_.dim() == manifold_.coordinates()) return Random(0).normals(points.rows(), points.cols());
+    return manifold_.log(points, points.colwise().reverse()).values;
+  }
+
+  void record(Index i, Index j, double value, double error, Status status) {
+    result_.values(i, j) = value;
+    result_.status[i * b_.rows() + j] = status;
+    if (value > 0) result_.errors[i] = std::max(result_.errors[i], error / value);
+  }
+
+  void fill(Index row, Index column, const Progress& report) {
+    const Index rows = std::min(side_, a_.rows() - row);
+    const Index columns = std::min(width(), b_.rows() - column);
+    std::vector<Index> starts;
+    std::vector<Index> ends;
+    for (Index i = row; i < row + rows; ++i) {
+      for (Index j = symmetric_ ? std::max(i, column) : column; j < column + columns; ++j) {
+        starts.push_back(i);
+        ends.push_back(j);
+      }
+    }
+    Scalars found;
+    if (options_.rough) {
+      const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
+      found = {Vector(starts.size()), Vector::Zero(std::ssize(starts))};
+      for (Index k = 0; k < found.values.size(); ++k) {
+        found.values[k] = block(starts[k] - row, ends[k] - column);
+        found.status.push_back(std::isfinite(found.values[k]) ? Status::converged : Status::not_finite);
+      }
+    } else {
+      found = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance, std::max(deadline_.remaining(), 0.0), options_.solver.start, report});
+    }
+    for (Index k = 0; k < found.values.size(); ++k) {
+      record(starts[k], ends[k], found.values[k], found.errors[k], found.status[k]);
+      if (symmetric_) record(ends[k], starts[k], found.values[k], found.errors[k], found.status[k]);
+    }
+  }
+
+  void sample_errors() {
+    Random random(0);
+    std::vector<Index> starts;
+    std::vector<Index> ends;
+    for (Index tries = 0; tries < 20 * sampled_pairs * options_.shards && std::ssize(starts) < sampled_pairs; ++tries) {
+      const Index i = random.below(a_.rows());
+      const Index j = random.below(b_.rows());
+      if (!(result_.values(i, j) > 0)) continue;
+      starts.push_back(i);
+      ends.push_back(j);
+    }
+    const Vector solved = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance}).values;
+    std::vector<double> shares;
+    for (Index k = 0; k < solved.size(); ++k) {
+      if (solved[k] > 0) shares.push_back(result_.values(starts[k], ends[k]) / solved[k] - 1);
+    }
+    result_.sampled_errors = Eigen::Map<Vector>(shares.data(), std::ssize(shares));
+    result_.errors.setConstant(std::nan(""));
+  }
+
+  const Manifold& manifold_;
+  const Matrix& a_;
+  const Matrix& b_;
+  bool symmetric_;
+  const DistanceOptions& options_;
+  Index side_;
+  Deadline deadline_;
+  Distances result_;
+};
+
+Distances checked(const Manifold& manifold, const Matrix& a, const Matrix& b, bool symmetric, const DistanceOptions& options) {
+  manifold.require(a, "the points");
+  manifold.require(b, "the other points");
+  validate(options.solver);
+  if (options.shards < 1 || options.shards > 100'000 || options.shard < 0 || options.shard >= options.shards) {
+    throw InputError("shard {} of {} does not exist; give one of up to 100000", options.shard, options.shards);
+  }
+  return Blocks(manifold, a, b, symmetric, options).run();
+}
+
+}  // namespace
+
+Distances distances(const Manifold& manifold, const Matrix& points, const DistanceOptions& options) { return checked(manifold, points, points, true, options); }
+
+Distances distances(const Manifold& manifold, const Matrix& a, const Matrix& b, const DistanceOptions& options) { return checked(manifold, a, b, false, options); }
+
+}  // namespace geodesica
