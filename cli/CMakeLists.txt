@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(geodesica_cli ${cli_sources})
 set_target_properties(geodesica_cli PROPERTIES OUTPUT_NAME geodesica RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -79,14 +79,18 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
   return metric;
 }
 
+AmbientMetric AmbientMetric::of_fitted(Settings fitted) {
+  AmbientMetric metric;
+  metric.fitted_ = std::move(fitted);
+  metric.fitted_.take_in_files();
+  return metric;
+}
+
 AmbientMetric AmbientMetric::load(const io::Path& folder) {
   if (!exists(folder / manifest)) {
     throw InputError("{}: this folder has no {}; give a recipe file, or a folder from 'geodesica metric'", folder.string(), manifest);
   }
-  AmbientMetric metric;
-  metric.fitted_ = Settings::open_manifest(folder / manifest, format);
-  metric.fitted_.take_in_files();
-  return metric;
+  return of_fitted(Settings::open_manifest(folder / manifest, format));
 }
 
 void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, manifest); }

@@ -15,7 +15,9 @@ class AmbientMetric {
   /// Throws InputError, with the line if it came from a file, for a wrong recipe.
   [[nodiscard]] static AmbientMetric fit(const io::Settings& recipe, const Examples& examples, std::uint64_t seed = 0);
 
-  [[nodiscard]] static AmbientMetric load(const io::Path& folder);
+  /// From what `fitted` gives.
+[[nodiscard]] static AmbientMetric of_fitted(io::Settings fitted);
+[[nodiscard]] static AmbientMetric load(const io::Path& folder);
   void save(const io::Path& folder) const;
 
   /// One line for each part of the recipe that left a number out, with the values chosen.

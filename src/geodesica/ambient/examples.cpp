@@ -101,7 +101,7 @@ Matrix Material::principal_axes(const io::Settings& term, Index count) const {
 }
 
 Matrix Material::view(const io::Settings& term) const {
-  const Index usual = term.has("bandwidth") || term.has("centers") || dim() <= 32 ? dim() : std::max<Index>(16, examples_.latent_dim);
+  const Index usual = term.has("bandwidth") || term.has("centers") || dim() <= 32 ? dim() : std::clamp<Index>(examples_.latent_dim, 16, 64);
   const Index count = term.integer("components", 1, 1000, usual);
   return count < dim() ? principal_axes(term, count) : Matrix();
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <bit>
+#include <utility>
 #include <numeric>
 
 #include "geodesica/core/parallel.h"

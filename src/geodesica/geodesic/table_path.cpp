@@ -1,6 +1,7 @@
 #include "geodesica/geodesic/table_path.h"
 
 #include <numeric>
+#include <utility>
 
 namespace geodesica {
 namespace {

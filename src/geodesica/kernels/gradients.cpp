@@ -12,16 +12,7 @@ namespace {
 constexpr Index strip_rows = 48;
 constexpr Index image_shares = 8;
 
-/// The first `columns` columns of x, as rows.
-void transpose(const float* x, Index stride, Index rows, Index columns, float* out) {
-  constexpr Index tile = 8;  // Rows a power of two apart share a set of the cache, which has eight ways.
-  for (Index first = 0; first < rows; first += tile) {
-    const Index end = std::min(rows, first + tile);
-    for (Index column = 0; column < columns; ++column) {
-      for (Index row = first; row < end; ++row) out[column * rows + row] = x[row * stride + column];
-    }
-  }
-}
+
 
 }  // namespace
 
@@ -38,7 +29,7 @@ void OuterProducts::sum(const float* a, const float* b, Index rows, float* out) 
     const Index first = strip * strip_rows;
     const Index count = std::min(strip_rows, a_columns_ - first);
     float* const left = transposed_.data() + first * rows;
-    transpose(a + first, a_columns_, rows, count, left);
+    transpose(a + first, a_columns_, rows, count, left, rows);
     packed_->multiply(left, rows, count, out + first * b_columns_, b_columns_);
   });
 }
@@ -89,7 +80,7 @@ void ConvolutionGradient::sum(const float* fine, const float* coarse, Index imag
     for (Index image = i; image < images; image += image_shares) {
       copy_runs(padding_, fine + image * fine_size, share.padded.data());
       share.patches.assign(share.padded.data(), patch_starts_, patch_offsets_);
-      transpose(coarse + image * pixels * channels, channels, pixels, channels, share.transposed.data());
+      transpose(coarse + image * pixels * channels, channels, pixels, channels, share.transposed.data(), pixels);
       share.patches.multiply(share.transposed.data(), pixels, channels, share.product.data(), patch);
       add_scaled(1, share.product.data(), share.total.data(), channels * patch);
     }
@@ -98,7 +89,7 @@ void ConvolutionGradient::sum(const float* fine, const float* coarse, Index imag
   for (Index i = 1; i < image_shares; ++i) add_scaled(1, shares_[i].total.data(), total, channels * patch);
   // From (taps, fine channels) to the weights' order.
   for (Index c = 0; c < channels; ++c) {
-    transpose(total + c * patch, window_.fine_channels, element_count(window_.taps), window_.fine_channels, out + c * patch);
+    transpose(total + c * patch, window_.fine_channels, element_count(window_.taps), window_.fine_channels, out + c * patch, element_count(window_.taps));
   }
 }
 

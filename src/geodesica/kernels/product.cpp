@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geodesica/kernels/rows.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "geodesica/kernels/product.cpp"
 #include <hwy/foreach_target.h>
@@ -81,12 +83,20 @@ HWY_INLINE void multiply_any_tile(const Tile& tile, Index rows, Index vectors) {
 
 void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
           const float* bias, float* panels) {
-  for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
+const auto has_step = [](std::span<const Index> offsets, Index step) {
+  return std::ranges::adjacent_find(offsets, [step](Index a, Index b) { return b - a != step; }) == offsets.end();
+};
+const bool transposed = column_offsets.size() > 1 && has_step(row_offsets, 1) && has_step(column_offsets, column_offsets[1] - column_offsets[0]);
+for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
     const Index columns = std::min(tile_vectors * lanes, std::ssize(column_offsets) - first);
     const Index width = ceil_div(columns, lanes) * lanes;
     for (Index n = 0; n < width; ++n) *panels++ = bias != nullptr && n < columns ? bias[first + n] : 0;
-    bool adjacent = columns == width;
-for (Index n = 1; n < columns; ++n) adjacent = adjacent && column_offsets[first + n] == column_offsets[first] + n;
+    if (transposed && columns == width) {
+  transpose(values + row_offsets[0] + column_offsets[first], column_offsets[1] - column_offsets[0], columns, std::ssize(row_offsets), panels, width);
+  panels += width * std::ssize(row_offsets);
+  continue;
+}
+const bool adjacent = columns == width && has_step(column_offsets.subspan(first, columns), 1);
 for (const Index row : row_offsets) {
   if (adjacent) {
     const float* source = values + row + column_offsets[first];

@@ -75,8 +75,35 @@ void add_scaled(float weight, const float* x, float* out, Index count) {
   });
 }
 
-void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) {
-  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+void transpose(const float* x, Index stride, Index rows, Index columns, float* out, Index out_stride) {
+  // A cache line of columns at a time, in tiles of four by four.
+  for (Index first = 0; first < columns; first += 16) {
+    const Index end = std::min(columns, first + 16);
+    Index r = 0;
+#if HWY_TARGET != HWY_SCALAR
+    const hn::FixedTag<float, 4> d;
+    for (; r + 4 <= rows && (end - first) % 4 == 0; r += 4) {
+      for (Index c = first; c < end; c += 4) {
+        const auto row = [&](Index i) HWY_ATTR { return hn::LoadU(d, x + (r + i) * stride + c); };
+        const auto even_low = hn::InterleaveLower(d, row(0), row(2));
+        const auto odd_low = hn::InterleaveLower(d, row(1), row(3));
+        const auto even_high = hn::InterleaveUpper(d, row(0), row(2));
+        const auto odd_high = hn::InterleaveUpper(d, row(1), row(3));
+        float* const to = out + c * out_stride + r;
+        hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, to);
+        hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, to + out_stride);
+        hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d, to + 2 * out_stride);
+        hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d, to + 3 * out_stride);
+      }
+    }
+#endif
+    for (; r < rows; ++r) {
+      for (Index c = first; c < end; ++c) out[c * out_stride + r] = x[r * stride + c];
+    }
+  }
+}
+
+void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) { for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
     const auto g = hn::LoadU(d, gradient + i);
     const auto m = hn::MulAdd(hn::Set(d, step.first_decay), hn::LoadU(d, first + i) - g, g);
     const auto v = hn::MulAdd(hn::Set(d, step.second_decay), hn::LoadU(d, second + i) - g * g, g * g);
@@ -123,6 +150,7 @@ HWY_EXPORT(dot);
 HWY_EXPORT(sum_rows);
 HWY_EXPORT(spring_force);
 HWY_EXPORT(add_scaled);
+HWY_EXPORT(transpose);
 HWY_EXPORT(adam);
 HWY_EXPORT(copy_runs);
 HWY_EXPORT(add_runs);
@@ -139,7 +167,9 @@ void spring_force(const float* before, const float* y, const float* after, float
   HWY_DYNAMIC_DISPATCH(spring_force)(before, y, after, p, q, out, count);
 }
 void add_scaled(float weight, const float* x, float* out, Index count) {
-  HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count);
+  HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count); }
+void transpose(const float* x, Index stride, Index rows, Index columns, float* out, Index out_stride) {
+  HWY_DYNAMIC_DISPATCH(transpose)(x, stride, rows, columns, out, out_stride);
 }
 void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) {
   HWY_DYNAMIC_DISPATCH(adam)(step, gradient, first, second, weights, count);

@@ -22,6 +22,9 @@ void spring_force(const float* before, const float* y, const float* after, float
 /// out += weight·x
 void add_scaled(float weight, const float* x, float* out, Index count);
 
+/// out[c·out_stride + r] = x[r·stride + c]
+void transpose(const float* x, Index stride, Index rows, Index columns, float* out, Index out_stride);
+
 /// One step of Adam (Kingma and Ba, 2015). `rate` and `epsilon` include its bias correction.
 struct AdamStep {
   float rate;

@@ -30,6 +30,12 @@ Array stack_paths(std::span<const Path> paths) {
   return array;
 }
 
+RowVector filled_steps(const Path& path, Index count) {
+  Vector marks = Vector::Zero(path.steps.size() + 1);
+  for (Index i = 0; i < path.steps.size(); ++i) marks[i + 1] = marks[i] + path.steps[i];
+  return differences(fill_up(marks, count)).transpose();
+}
+
 Matrix sample_paths(std::span<const Path> paths, Index count) {
   Matrix points(std::ssize(paths) * count, paths.empty() ? 0 : paths[0].points.cols());
   for (Index i = 0; i < std::ssize(paths); ++i) {

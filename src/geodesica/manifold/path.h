@@ -24,6 +24,9 @@ struct Path {
 /// The paths as one array (n, points, dim). Shorter ones are filled up with points on their own segments.
 [[nodiscard]] Array stack_paths(std::span<const Path> paths);
 
+/// The lengths of the segments once the path is filled up to `count` points.
+[[nodiscard]] RowVector filled_steps(const Path& path, Index count);
+
 /// `count` points at equal steps of length along each path, one path after the other. `count` is at least 2.
 [[nodiscard]] Matrix sample_paths(std::span<const Path> paths, Index count);
 

@@ -53,7 +53,8 @@ class Component {
     const RowVector pull = Moments(view_.data.components, shares).mean - Moments(view_.own, integral(view_).shares).mean;
     const double size = pace_ * std::sqrt(-2 * gaussian_exponents(pull, view_.covariance)[0]);
     if (!(size > 0.01)) return 0;
-    View trial{manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull), {}, {}, view_.covariance};
+    View trial = view_;
+trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull);
     if (trial.center.allFinite()) {
       trial.data = data_fan_->from(trial.center);
       trial.own = own_fan_->from(trial.center).components;

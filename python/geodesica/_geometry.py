@@ -1,0 +1,119 @@
+"""Paths and the maps of Riemannian geometry, for any manifold."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+import numpy as np
+
+from . import _cluster, _native
+from ._inputs import Array, array_of, numbers_of
+from ._path import Path
+from ._progress import Options, solver
+from ._results import Estimate, estimate_of, status_of
+
+
+class Geometry:
+    """Each method takes one point or a batch of them, and answers alike. An integer stands for that code.
+
+    Solvers take the keywords `tolerance` (0.01, a share of the length), `time_limit` (seconds), `start` ("auto",
+    "roadmap" or "straight") and `progress` (False, or a function of done and total).
+    """
+
+    codes: Array
+    """(n, coordinates): the points that show which part of the space matters. There may be none."""
+
+    def __init__(self, native: Any, codes: Array) -> None:
+        self._manifold = native
+        self._lock = threading.RLock()
+        self.codes = codes
+
+    @property
+    def dim(self) -> int:
+        return int(self._manifold.dim)
+
+    @contextmanager
+    def _solver(self, title: str, options: Options) -> Iterator[Any]:
+        with self._lock, solver(title, **options) as native:
+            yield native
+
+    def _points(self, values: Any, indexes: bool = True) -> tuple[Array, bool]:
+        """The rows, and whether they were given as a single one."""
+        size = self._manifold.coordinates
+        array = array_of(values)
+        if indexes and array.ndim == 0 and array.dtype.kind in "iu" and len(self.codes):
+            if not -len(self.codes) <= array < len(self.codes):
+                raise _native.InputError(f"there is no code {array}; choose one from 0 to {len(self.codes) - 1}")
+            return self.codes[[int(array)]], True
+        array = numbers_of(array)
+        if array.shape == (size,) or (array.ndim == 0 and size == 1):
+            return array.reshape(1, size), True
+        if array.ndim == 0 or array.size != len(array) * size:
+            raise _native.InputError(f"shape {array.shape}, but points have {size} value(s); give (n, {size}) or one")
+        return array.reshape(-1, size), False
+
+    def _batch(self, *arguments: Any) -> tuple[list[Array], bool]:
+        """The same for arguments that go together. A single row serves for all."""
+        rows, singles = zip(*map(self._points, arguments), strict=True)
+        counts = {len(array) for array in rows} - {1}
+        if len(counts) > 1:
+            raise _native.InputError(f"the batches have {[len(array) for array in rows]} rows; give as many of each")
+        return [np.ascontiguousarray(array) for array in np.broadcast_arrays(*rows)], all(singles)
+
+    def _solve(self, name: str, options: Options, *arguments: Any) -> Estimate:
+        rows, single = self._batch(*arguments)
+        with self._solver(name, options) as native:
+            return estimate_of(getattr(self._manifold, name)(*rows, native), single)
+
+    def _evaluate(self, name: str, *arguments: Any) -> Any:
+        rows, single = self._batch(*arguments)
+        with self._lock:
+            values = getattr(self._manifold, name)(*rows)
+        return values[0] if single else values
+
+    def _paths(self, a: Array, via: Array, b: Array, options: Options) -> tuple[Array, ...]:
+        with self._solver("paths", options) as native:
+            points, steps, lengths = self._manifold.paths(a, via, b, native)
+        return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths
+
+    def path(self, a: Any, b: Any, *, via: Any = (), client: Any = None, **options: Unpack[Options]) -> Path:
+        """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs."""
+        (a, b), single = self._batch(a, b)
+        stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
+        parts = self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)
+        points, steps, length, error, codes = (part[0] if single else part for part in parts)
+        return Path(points, length, error, status_of(codes), steps, self)
+
+    def distance(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
+        """The length of the shortest path from each of `a` to its partner in `b`."""
+        return self._solve("distance", options, a, b)
+
+    def exp(self, points: Any, vectors: Any, **options: Unpack[Options]) -> Estimate:
+        """Where the geodesic with that velocity is after unit time."""
+        return self._solve("exp", options, points, numbers_of(vectors))
+
+    def log(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
+        """The shortest path's first velocity, as long as the path."""
+        return self._solve("log", options, a, b)
+
+    def transport(self, a: Any, b: Any, vectors: Any, **options: Unpack[Options]) -> Estimate:
+        """Vectors at `a`, carried parallel along the shortest path to `b`."""
+        return self._solve("transport", options, a, b, numbers_of(vectors))
+
+    def curvature(self, points: Any, **options: Unpack[Options]) -> Estimate:
+        """The Gaussian curvature of a two-dimensional space."""
+        return self._solve("curvature", options, points)
+
+    def tensor(self, points: Any) -> Array:
+        """The matrix of the inner product."""
+        flat: Array = self._evaluate("tensors", points)
+        return flat.reshape(*flat.shape[:-1], self._manifold.coordinates, self._manifold.coordinates)
+
+    def inner(self, points: Any, u: Any, v: Any) -> Any:
+        """The inner product of two tangent vectors."""
+        return self._evaluate("inner", points, numbers_of(u), numbers_of(v))
+
+    def log_volume(self, points: Any) -> Any:
+        """Half the logarithm of the tensor's determinant."""
+        return self._evaluate("log_volume", points)

@@ -1,0 +1,85 @@
+"""Brings what users pass to the exact types that the native module takes."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+Array = NDArray[Any]
+File = str | os.PathLike[str]
+
+
+def array_of(values: Any) -> Array:
+    """From NumPy, PyTorch on any device, JAX, a data frame or nested lists."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
+    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+
+
+def numbers_of(values: Any) -> Array:
+    array = array_of(values)
+    if array.dtype.kind == "c":
+        raise _native.InputError("the values are complex; give real numbers")
+    try:
+        return np.asarray(array, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise _native.InputError(f"not all values are numbers ({error}); leave out columns of text") from None
+
+
+def points_of(values: Any) -> Array:
+    """With one flat row for each entry of the first axis."""
+    array = np.atleast_1d(numbers_of(values))
+    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+def label_of(value: Any) -> str:
+    """2, 2.0 and "2" are one label."""
+    value = value.item() if hasattr(value, "item") else value
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def labels_of(values: Any) -> list[str]:
+    """From none, one or many."""
+    if values is None:
+        return []
+    return [label_of(value) for value in array_of(list(values) if isinstance(values, set) else values).ravel()]
+
+
+def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0) -> Any:
+    """From a file, or from an array whose memory is shared if it can be."""
+    if data is None:
+        result = _native.Data()
+    elif isinstance(data, str | os.PathLike):
+        result = _native.Data.open(data, label_column, image_size)
+    else:
+        if label_column:
+            labels, data = data[label_column], data.drop(columns=label_column)
+        array = array_of(data)
+        plain = array.dtype.kind in "fiu" and array.dtype.isnative and array.itemsize <= 8
+        result = _native.Data(np.ascontiguousarray(array) if plain else numbers_of(array))
+    if labels is not None:
+        result.labels = labels_of(labels)
+    return result
+
+
+def recipe_of(recipe: Mapping[str, Any] | File | None) -> Any:
+    """From a TOML file, or from a dict with the same keys, in which arrays may stand for files."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key): plain(item) for key, item in value.items()}
+        if isinstance(value, str | os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        array = numbers_of(value)
+        return float(array) if array.ndim == 0 else array
+
+    if isinstance(recipe, str | os.PathLike):
+        return _native.Recipe.open(recipe)
+    return _native.Recipe(plain(recipe or {}))

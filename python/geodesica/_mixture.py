@@ -1,0 +1,69 @@
+"""Locally adaptive normal distributions (Arvanitidis, Hansen and Hauberg, 2016)."""
+
+from dataclasses import astuple, dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from . import _native
+from ._geometry import Geometry
+from ._inputs import Array
+from ._progress import Options
+from ._results import Estimate, estimate_of, status_code, status_of
+
+
+@dataclass(frozen=True)
+class Land:
+    """exp(−½ vᵀ·covariance⁻¹·v − log_normalizer), where v is the logarithm at the centre, in an orthonormal frame.
+
+    `error` is that of `log_normalizer`. A component that has lost its points has the weight 0.
+    """
+
+    center: Array
+    covariance: Array
+    log_normalizer: float
+    error: float
+    weight: float
+    status: str
+
+
+def land_of(parts: tuple[Any, ...]) -> Land:
+    center, covariance, log_normalizer, error, weight, code = parts
+    return Land(center, covariance, log_normalizer, error, weight, status_of(code))
+
+
+def _parts(land: Land) -> tuple[Any, ...]:
+    return *astuple(land)[:-1], status_code(land.status)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Densities are for a unit of the manifold's volume; add `log_volume` for a unit of coordinate volume."""
+
+    manifold: Geometry
+    components: list[Land]
+
+    def log_joint(self, points: Any, **options: Unpack[Options]) -> Estimate:
+        """log(weight·density) of each component, (points, components)."""
+        rows, single = self.manifold._points(points)
+        with self.manifold._solver("paths", options) as native:
+            parts = [_parts(land) for land in self.components]
+            return estimate_of(_native.land_log_joint(self.manifold._manifold, parts, rows, native), single)
+
+    def log_density(self, points: Any, **options: Unpack[Options]) -> Estimate:
+        """Of the whole mixture."""
+        joint = self.log_joint(points, **options)
+        return Estimate(np.logaddexp.reduce(joint.value, axis=-1), joint.error, joint.status)
+
+    def sample(self, count: int, component: int | None = None, *, seed: int = 0, **options: Unpack[Options]) -> tuple[Array, Array]:
+        """Points from one component or from the mixture, and the component of each."""
+        weights = [land.weight for land in self.components]
+        chosen = np.random.default_rng(seed).choice(len(weights), count, p=weights)
+        if component is not None:
+            chosen[:] = component
+        points = np.empty((count, len(self.components[0].center)))
+        with self.manifold._solver("paths", options) as native:
+            for k, draws in zip(*np.unique(chosen, return_counts=True), strict=True):
+                land = _parts(self.components[k])
+                points[chosen == k] = _native.sample_land(self.manifold._manifold, land, int(draws), native, seed + int(k))
+        return points, chosen

@@ -1,0 +1,53 @@
+"""One shortest path, or a batch of them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ._inputs import Array
+
+
+def resample(points: Array, steps: Array, count: int) -> Array:
+    """`count` points at equal steps of length along one polyline."""
+    marks = np.r_[0, np.cumsum(steps)] if np.sum(steps) > 0 else np.arange(len(points))
+    return np.stack([np.interp(np.linspace(0, marks[-1], count), marks, axis) for axis in points.T], 1)
+
+
+@dataclass(frozen=True)
+class Path:
+    """A polyline. For a batch, each field has one more axis in front, and `path[i]` picks a path."""
+
+    points: Array = field(repr=False)
+    length: Any
+    """Of this polyline under the metric."""
+    error: Any
+    """An estimate of the error in `length`, plus the polyline's excess over the geodesic beside it."""
+    status: Any
+    """One of converged, iteration_limit, time_limit and not_finite."""
+    steps: Array = field(repr=False)
+    """The length of each segment."""
+    space: Any = field(repr=False)
+
+    def __getitem__(self, index: Any) -> "Path":
+        if self.points.ndim == 2:
+            raise TypeError("this is a single path; its nodes are in `points`")
+        return Path(self.points[index], self.length[index], self.error[index], self.status[index], self.steps[index], self.space)
+
+    def sample(self, count: int = 10) -> Array:
+        """`count` points at equal steps of length, with both ends."""
+        if self.points.ndim == 2:
+            return resample(self.points, self.steps, count)
+        return np.stack([resample(points, steps, count) for points, steps in zip(self.points, self.steps, strict=True)])
+
+    def decode(self, count: int = 10) -> Array:
+        """The decoder's mean at those points."""
+        points = self.sample(count)
+        frames: Array = self.space.decode(points.reshape(-1, points.shape[-1]))
+        return frames.reshape(*points.shape[:-1], *frames.shape[1:])
+
+    def plot(self, ax: Any = None, frames: int = 10, **style: Any) -> Any:
+        """Draws the path over the codes with matplotlib and, on a new figure, decoded images below. Gives the axes."""
+        from ._plot import plot_paths
+
+        return plot_paths(self, ax, frames, style)

@@ -1,0 +1,53 @@
+"""A progress bar for terminals and notebooks, and the options that go with it."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypedDict
+
+from . import _native
+
+Show = Callable[[int, int], None]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every solver takes."""
+
+    tolerance: float
+    time_limit: float
+    start: str
+    progress: bool | Show
+
+
+@contextmanager
+def progress_bar(title: str, progress: bool | Show = True) -> Iterator[Show]:
+    """Draws on standard error once work has taken a second, if someone is looking. A function takes its place."""
+    began, drawn = time.monotonic(), ""
+
+    def show(done: int, total: int) -> None:
+        nonlocal drawn
+        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        line = f"{title} [{'#' * (30 * done // max(total, 1)):<30}] {done}/{total}"
+        if progress and watched and line != drawn and time.monotonic() > began + 1:
+            print("\r" + line.ljust(len(drawn)), end="", file=sys.stderr, flush=True)
+            drawn = line
+
+    try:
+        yield progress if callable(progress) else show
+    finally:
+        if drawn:
+            print("\r" + " " * len(drawn) + "\r", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def solver(
+    title: str,
+    tolerance: float = 0.01,
+    time_limit: float = math.inf,
+    start: str = "auto",
+    progress: bool | Show = True,
+) -> Iterator[Any]:
+    with progress_bar(title, progress) as show:
+        yield _native.Options(tolerance, time_limit, start, show)

@@ -1,0 +1,249 @@
+"""A decoder with its codes."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._backends import JaxBackend
+from ._export import to_native
+from ._external import Cost, ExternalSpace, scale_of
+from ._folders import Files, pack, unpack
+from ._inputs import Array, File, array_of, data_of, labels_of, numbers_of, points_of, recipe_of
+from ._manifold import Manifold
+from ._numpy import NumpyBackend
+from ._progress import Show, progress_bar
+from ._results import Estimate, Training, estimate_of, status_of
+
+
+def _codes(codes: Any, dim: int | None) -> Array:
+    if codes is None and dim is None:
+        raise _native.InputError("the latent dimension is unknown; give codes or dim")
+    return np.empty((0, dim or 0)) if codes is None else points_of(codes)
+
+
+def _restore(version: int, files: Files | None, external: ExternalSpace | None, metric: Files, cost: Cost | None, training: Training | None) -> "Space":
+    if version > 1:
+        raise _native.InputError(f"the pickle has format {version}, but this package reads up to 1; upgrade geodesica")
+    source = external if files is None else unpack(_native.Space.load, files)
+    space = Space(source, external, unpack(_native.Metric.load, metric), cost)
+    space.training = training
+    return space
+
+
+class Space(Manifold):
+    """A latent space under the pull-back of a metric on data space. Make one with a `from_` method, `fit` or `load`."""
+
+    labels: Array | None
+    """As text, one for each code."""
+    output_shape: tuple[int, ...]
+    route: str
+    """Where the decoder runs: "native", or "callback" for its own framework."""
+    training: Training | None = None
+    """How `fit` went."""
+
+    def __init__(self, source: Any, external: ExternalSpace | None = None, metric: Any = None, cost: Cost | None = None) -> None:
+        self._source, self._external, self._metric, self._cost = source, external, metric or _native.Metric(), cost
+        self.route = "callback" if source is external else "native"
+        self.labels = np.array(source.labels) if source.labels else None
+        self.output_shape = tuple(source.output_shape)
+        manifold = source.manifold(self._metric) if cost is None else source.manifold(self._metric, cost)
+        super().__init__(manifold, source.codes.reshape(-1, source.dim))
+
+    def __repr__(self) -> str:
+        return f"<Space: {self.dim} → {self.output_shape}, {len(self.codes)} codes, {self.route}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A native space travels without the module that it came from.
+        files, external = (pack(self._source), None) if self.route == "native" else (None, self._external)
+        return _restore, (1, files, external, pack(self._metric), self._cost, self.training)
+
+    @staticmethod
+    def load(folder: File) -> "Space":
+        """From a folder that `save` or the command line wrote."""
+        return Space(_native.Space.load(folder))
+
+    @staticmethod
+    def from_points(points: Any, labels: Any = None) -> "Space":
+        """Data space itself, to be steered."""
+        return Space(_native.Space.of_points(points_of(points), labels_of(labels)))
+
+    @staticmethod
+    def from_onnx(
+        model: File | Sequence[File],
+        codes: Any = None,
+        labels: Any = None,
+        data: Any = None,
+        *,
+        latent: str = "",
+        fix: Mapping[str, Any] | None = None,
+        mean: str = "",
+        std: str = "",
+        variance: str = "",
+        log_variance: str = "",
+        likelihood: str = "gaussian",
+        logits: bool = False,
+        dispersion: Any = (),
+        fit_std: bool = True,
+    ) -> "Space":
+        """As `geodesica import`. Several models form an ensemble. With `data`, missing codes and σ are fitted."""
+        files = [model] if isinstance(model, str | os.PathLike) else list(model)
+        names = {"latent": latent, "mean": mean, "std": std, "variance": variance, "log_variance": log_variance}
+        fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
+        known, r = data_of(data, labels), numbers_of(dispersion).ravel()
+        with progress_bar("encoding") as show:
+            return Space(_native.Space.from_onnx(files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, show))
+
+    @staticmethod
+    def from_torch(
+        decoder: Any,
+        codes: Any = None,
+        labels: Any = None,
+        data: Any = None,
+        *,
+        dim: int | None = None,
+        route: str = "auto",
+        batch: int | None = None,
+        verbose: bool = True,
+    ) -> "Space":
+        """From a module or a function that maps (n, dim) to a mean, or to a mean and a standard deviation.
+
+        A decoder on the CPU is exported to the native engine, if that gives the same outputs. Otherwise, or with
+        `route="callback"`, it is called where it lives, on `batch` rows at a time. It runs in evaluation mode. The
+        route is printed, and kept in `route`. `data` is what steering is fitted to, in place of the decoded codes.
+        """
+        from ._torch import TorchBackend
+
+        if route not in ("auto", "native", "callback"):
+            raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
+        backend = TorchBackend(decoder, codes)
+        external = ExternalSpace(backend, _codes(codes, dim), labels_of(labels), None if data is None else array_of(data), batch)
+        native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
+        if route == "native" or (route == "auto" and backend.device.type == "cpu"):
+            native, reason = to_native(external, lambda file: Space.from_onnx(file, codes, labels, data, fit_std=False)._source)
+        if native is None and route == "native":
+            raise _native.InputError(f"the decoder cannot run natively: {reason}; give route='callback'")
+        if verbose:
+            where = "the native engine" if native else f"PyTorch on {backend.device} ({reason})"
+            print(f"geodesica: the decoder runs in {where}", file=sys.stderr)
+        return Space(native or external, external)
+
+    @staticmethod
+    def from_function(
+        function: Callable[[Any], Any],
+        codes: Any = None,
+        labels: Any = None,
+        data: Any = None,
+        *,
+        dim: int | None = None,
+        batch: int | None = None,
+    ) -> "Space":
+        """The same for a JAX function, or for a NumPy one, whose derivatives are taken by finite differences."""
+        codes = _codes(codes, dim)
+        probe = function(np.resize(codes if len(codes) else 0.0, (2, codes.shape[1])))
+        first = next(iter(probe.values())) if isinstance(probe, dict) else probe[0]
+        backend = JaxBackend(function) if type(first).__module__.startswith("jax") else NumpyBackend(function, scale_of(codes))
+        external = ExternalSpace(backend, codes, labels_of(labels), None if data is None else array_of(data), batch)
+        return Space(external, external)
+
+    @staticmethod
+    def fit(
+        data: Any,
+        dim: int,
+        labels: Any = None,
+        *,
+        model: str = "vae",
+        likelihood: str = "gaussian",
+        architecture: str = "dense",
+        hidden: Sequence[int] = (),
+        scale: str = "auto",
+        metric: Mapping[str, Any] | File | None = None,
+        beta: float = 1,
+        inducing: int = 64,
+        epochs: int = 0,
+        batch: int = 0,
+        learning_rate: float = 0,
+        validation: float = 0.05,
+        label_column: str = "",
+        image_size: int = 0,
+        seed: int = 0,
+        checkpoint: File = "",
+        progress: bool | Show = True,
+    ) -> "Space":
+        """As `geodesica fit`, on an array, a data frame, a file or a folder of pictures. A 0 is the model's choice."""
+        network = (model, dim, likelihood, scale, architecture, list(hidden), beta, inducing)
+        schedule = (epochs, batch, learning_rate, validation, seed, os.fspath(checkpoint))
+        with progress_bar("training", progress) as show:
+            known = data_of(data, labels, label_column, image_size)
+            native, *figures, unconverged = _native.Space.fit(known, recipe_of(metric), *network, *schedule, show)
+        space = Space(native)
+        space.training = Training(*figures)
+        status_of((np.arange(len(space.codes)) < unconverged).astype(int))
+        return space
+
+    def _need_native(self, wish: str) -> Any:
+        if self.route != "native":
+            raise _native.InputError(f"{wish} needs a decoder on the native route; export it to ONNX")
+        return self._source
+
+    def save(self, folder: File, metric: File | None = None) -> None:
+        """Writes the folder that the command line reads. Steering is not part of it, but goes to the folder `metric`."""
+        self._need_native("saving").save(folder)
+        if metric is not None:
+            self._metric.save(metric)
+
+    def steer(
+        self,
+        metric: Mapping[str, Any] | File | None = None,
+        *,
+        avoid: Any = None,
+        prefer: Any = None,
+        stay_near_data: bool = False,
+        cost: Cost | None = None,
+        noise: str = "",
+        seed: int = 0,
+    ) -> "Space":
+        """The same decoder under another metric, which replaces any earlier steering.
+
+        `metric` is a recipe, as a dict or a file, or the folder of a fitted metric. `avoid` and `prefer` take labels.
+        `cost` maps a batch of decoded means to a positive factor on each one's squared lengths. It is written in the
+        decoder's framework, and so takes the callback route.
+        """
+        if cost is not None and self._external is None:
+            raise _native.InputError("a cost function needs a space from from_torch or from_function; use a recipe")
+        source = self._source if cost is None else self._external
+        wishes = (labels_of(avoid), labels_of(prefer), stay_near_data, noise)
+        if isinstance(metric, str | os.PathLike) and os.path.isdir(metric):  # noqa: PTH112
+            if any(wishes):
+                raise _native.InputError(f"{metric}: this metric is fitted already; give other wishes with its recipe")
+            return Space(source, self._external, _native.Metric.load(metric), cost)
+        return Space(source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost)
+
+    @property
+    def choices(self) -> list[str]:
+        """The numbers that steering chose by itself."""
+        return list(self._metric.choices)
+
+    def decode(self, points: Any) -> Array:
+        """The decoder's mean."""
+        rows, single = self._points(points)
+        frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
+        return frames[0] if single else frames
+
+    def encode(self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True) -> Estimate:
+        """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code."""
+        with progress_bar("encoding", progress) as show:
+            return estimate_of(self._need_native("encoding").encode(data_of(data, None, label_column, image_size), show))
+
+    def classify(self, classifier: File, points: Any) -> Array:
+        """The class probabilities that an ONNX model gives the decoded points."""
+        rows, single = self._points(points)
+        probabilities: Array = self._need_native("classifying").classify(classifier, rows)
+        return probabilities[0] if single else probabilities
+
+    def sample_prior(self, count: int, *, seed: int = 0) -> Array:
+        """From the standard normal distribution."""
+        return np.asarray(_native.sample_prior(self.dim, count, seed))

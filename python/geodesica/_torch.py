@@ -1,0 +1,77 @@
+"""PyTorch modules: exported to the native engine, or called where they are."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ._backends import Pull, outputs_of
+from ._inputs import Array, array_of
+
+
+class _Outputs(torch.nn.Module):
+    def __init__(self, decoder: Any) -> None:
+        super().__init__()
+        self.decoder = decoder
+
+    def forward(self, z: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(outputs_of(self.decoder(z)))
+
+
+class TorchBackend:
+    name = "PyTorch"
+
+    def __init__(self, decoder: Any, codes: Any) -> None:
+        self.decoder = decoder
+        # A method, such as `model.decode`, belongs to its module.
+        owner = getattr(decoder, "__self__", decoder)
+        self.owner = owner if isinstance(owner, torch.nn.Module) else torch.nn.Module()
+        tensors = [*self.owner.parameters(), *self.owner.buffers(), *([codes] if torch.is_tensor(codes) else [])]
+        sample = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
+        self.device, self.dtype = sample.device, sample.dtype
+
+    @property
+    def xp(self) -> Any:
+        return torch
+
+    @contextlib.contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Without dropout and batch statistics. The module is left as it was."""
+        modes = [(module, module.training) for module in self.owner.modules()]
+        self.owner.eval()
+        try:
+            yield
+        finally:
+            for module, training in modes:
+                module.training = training
+
+    def constant(self, values: Array) -> torch.Tensor:
+        dtype = torch.promote_types(self.dtype, torch.float32) if values.dtype.kind == "f" else None
+        return torch.tensor(values, dtype=dtype, device=self.device)
+
+    def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
+        with self.evaluating(), torch.inference_mode(False), torch.set_grad_enabled(keeps):
+            z = self.constant(points).requires_grad_(keeps)
+            results = head([output.to(z.dtype) for output in outputs_of(self.decoder(z.to(self.dtype)))])
+
+        def gradient(cotangents: Sequence[Any]) -> Array:
+            used = [(result, self.constant(c)) for result, c in zip(results, cotangents, strict=True) if result.requires_grad]
+            if not used:
+                raise RuntimeError("the decoder's outputs have no gradient; remove no_grad and detach from it")
+            return array_of(torch.autograd.grad([pair[0] for pair in used], z, [pair[1] for pair in used])[0])
+
+        return [array_of(result) for result in results], gradient
+
+    def export(self, points: Array, outputs: int, file: Path, dynamo: bool) -> None:
+        with self.evaluating(), warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
+            warnings.simplefilter("ignore")
+            z = torch.tensor(np.asarray(points), dtype=self.dtype, device=self.device)
+            module = _Outputs(self.decoder).eval()
+            if self.owner is not self.decoder:
+                module.owner = self.owner
+            torch.onnx.export(module, (z,), file, input_names=["z"], output_names=["mean", "std"][:outputs], dynamo=dynamo)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nanobind/eigen/dense.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "geodesica/io/settings.h"
+#include "geodesica/manifold/manifold.h"
+
+// The private module under the Python package, which brings arguments to the exact types that these functions take.
+
+namespace geodesica::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+/// Other Python threads run meanwhile.
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+/// A progress function that answers Ctrl-C, and calls `show(done, total)` a few times a second.
+[[nodiscard]] Progress watched(Progress show);
+/// Shares the array's memory.
+[[nodiscard]] io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array);
+
+void bind_manifolds(nb::module_& module);
+void bind_spaces(nb::module_& module);
+void bind_external(nb::module_& module);
+void bind_statistics(nb::module_& module);
+
+}  // namespace geodesica::python

@@ -1,0 +1,45 @@
+#include "geodesica/core/error.h"
+#include "geodesica/core/parallel.h"
+#include "python/native/bindings.h"
+
+namespace geodesica::python {
+
+Progress watched(Progress show) {
+  return [show = std::move(show), next = std::make_shared<Deadline>(0.05)](Index done, Index total) {
+    if (!next->passed()) return;
+    *next = Deadline(0.05);
+    const nb::gil_scoped_acquire lock;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    show(done, total);
+  };
+}
+
+io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array) {
+  using enum io::NumberType::Kind;
+  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
+  const io::NumberType type{code == nb::dlpack::dtype_code::Float ? real : code == nb::dlpack::dtype_code::Int ? signed_integer : unsigned_integer, array.dtype().bits / 8};
+  return {std::make_shared<std::decay_t<decltype(array)>>(array), {static_cast<const char*>(array.data()), array.nbytes()}, type, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
+}
+
+}  // namespace geodesica::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares the parameter.
+NB_MODULE(_native, module) {
+  using namespace geodesica;
+  using namespace geodesica::python;
+  nb::set_leak_warnings(false);  // Frameworks keep user functions, and so spaces, alive past the interpreter's end.
+  const nb::exception<InputError> error(module, "InputError", PyExc_ValueError);
+  nb::register_exception_translator([](const std::exception_ptr& failure, void* /*payload*/) {
+    try {
+      std::rethrow_exception(failure);
+    } catch (const std::system_error& fault) {
+      PyErr_SetObject(PyExc_OSError, nb::make_tuple(fault.code().value(), fault.what()).ptr());
+    }
+  });
+  module.attr("version") = GEODESICA_VERSION;
+  module.def("set_thread_count", set_thread_count);
+  bind_manifolds(module);
+  bind_spaces(module);
+  bind_external(module);
+  bind_statistics(module);
+}
