@@ -1,6 +1,15 @@
 import pytest
+from support import ROOT, run
 
 
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def digits():
+    """The folder of a 2-D VAE on four digits."""
+    folder = ROOT / "examples/digits2"
+    run("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "--labels", folder / "labels.npy", "-o", "space")
+    return "space"

@@ -7,12 +7,6 @@ DIGITS = ROOT / "examples/digits2"
 CODES, LABELS, PAIRS = (np.load(DIGITS / f"{name}.npy") for name in ("codes", "labels", "pairs"))
 
 
-@pytest.fixture
-def digits():
-    run("import", DIGITS / "decoder.onnx", "--codes", DIGITS / "codes.npy", "--labels", DIGITS / "labels.npy", "-o", "space")
-    return "space"
-
-
 def nearest_labels(points):
     return LABELS[cKDTree(CODES).query(points)[1]]
 

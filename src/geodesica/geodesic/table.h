@@ -15,8 +15,8 @@ class MetricTable {
   explicit MetricTable(const Grid& grid);
 
   [[nodiscard]] float side() const { return side_; }
-  [[nodiscard]] Place place(ConstRowView point) const { return (point - low_).cwiseQuotient(extent_).cast<float>(); }
-  [[nodiscard]] Eigen::RowVector2d point(const Place& place) const { return low_ + place.transpose().cast<double>().cwiseProduct(extent_); }
+  [[nodiscard]] Place place(ConstRowView point) const { return {static_cast<float>((point[0] - low_[0]) / extent_[0]), static_cast<float>((point[1] - low_[1]) / extent_[1])}; }
+  [[nodiscard]] Eigen::RowVector2d point(const Place& place) const { return low_ + Eigen::RowVector2d(place.x(), place.y()).cwiseProduct(extent_); }
   /// What a length of 1 stands for.
   [[nodiscard]] double unit() const { return unit_; }
 

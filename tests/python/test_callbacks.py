@@ -1,0 +1,108 @@
+"""Decoders that run in PyTorch, JAX and NumPy, against the native engine."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from geodesica import Space
+from support import ROOT, assert_close
+from torch import nn
+from torch_decoder import TorchDecoder
+
+CODES = np.random.default_rng(0).normal(size=(120, 4))
+LABELS = (CODES[:, 0] > 0.5).astype(int)
+
+
+class Stochastic(nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.body = nn.Sequential(nn.Linear(4, 32), nn.BatchNorm1d(32), nn.Tanh(), nn.Dropout())
+        self.mean, self.std = nn.Linear(32, 48), nn.Linear(32, 48)
+
+    def forward(self, z):
+        hidden = self.body(2 * z)
+        return self.mean(hidden), nn.functional.softplus(self.std(hidden))
+
+
+def lengths(space, count=6):
+    return space.path(CODES[:count], CODES[-count:]).length
+
+
+@pytest.mark.parametrize(
+    "wishes",
+    [
+        {},
+        {"noise": "none"},
+        {"avoid": 1},
+        {"avoid": 1, "stay_near_data": True},
+        {"metric": {"projection": {"components": 8}, "term": [{"kind": "local_lda"}]}},
+        {"metric": {"projection": {"components": 8}}, "noise": "exact"},
+        {"metric": {"term": [{"kind": "local_covariance"}]}},
+    ],
+)
+def test_both_routes_give_the_same_metric_and_paths(wishes):
+    decoder = Stochastic()
+    native, callback = (Space.from_torch(decoder, CODES, LABELS, route=route).steer(**wishes) for route in ("native", "callback"))
+    assert (native.route, callback.route) == ("native", "callback")
+    assert_close(callback.tensor(CODES[:3]), native.tensor(CODES[:3]), 5e-3)
+    np.testing.assert_allclose(lengths(callback), lengths(native), rtol=0.01)
+    assert decoder.training
+    assert all(parameter.grad is None for parameter in decoder.parameters())
+
+
+@pytest.mark.parametrize("name", ["digits2", "fashion16", "conv32"])
+def test_both_routes_agree_on_the_workloads(name):
+    folder = ROOT / "bench/workloads" / name
+    codes, pairs = np.load(folder / "codes.npy"), np.load(folder / "pairs.npy")[:8]
+    spaces = Space.from_onnx(folder / "decoder.onnx", codes), Space.from_torch(TorchDecoder(folder / "decoder.onnx"), codes, route="callback")
+    np.testing.assert_allclose(*(space.path(pairs[:, 0], pairs[:, 1]).length for space in spaces), rtol=0.01)
+
+
+def test_a_decoder_that_cannot_be_exported_is_called_and_says_why(capsys):
+    space = Space.from_torch(lambda z: torch.cat([z, torch.lgamma(3 + z.tanh())], 1), torch.tensor(CODES))
+    assert space.route == "callback"
+    assert "PyTorch on cpu (" in capsys.readouterr().err
+    assert space.path(0, 1).status == "converged"
+
+
+def test_an_export_that_froze_a_branch_is_noticed():
+    def decoder(z):
+        return z * float(z.abs().max() > -1) + float(z[0, 0].detach()) * (len(z) > 2)
+
+    assert Space.from_torch(decoder, CODES).route == "callback"
+
+
+def test_a_method_of_a_model_and_a_distribution_serve():
+    class Model(Stochastic):
+        def decode(self, z):
+            return torch.distributions.Normal(*self(z))
+
+    expected = lengths(Space.from_torch(Stochastic(), CODES))
+    for route in ("native", "callback"):
+        np.testing.assert_allclose(lengths(Space.from_torch(Model().double().decode, CODES, route=route)), expected, rtol=0.01)
+
+
+def test_small_batches_and_pickling_change_nothing():
+    space = Space.from_torch(Stochastic(), CODES, LABELS, route="callback", batch=3).steer(avoid=1)
+    expected = lengths(Space.from_torch(Stochastic(), CODES, LABELS).steer(avoid=1), 2)
+    np.testing.assert_allclose(lengths(pickle.loads(pickle.dumps(space)), 2), expected, rtol=0.01)
+
+
+def test_only_small_arrays_leave_the_device(monkeypatch):
+    space = Space.from_torch(nn.Sequential(nn.Linear(4, 3000), nn.Tanh()), CODES, LABELS, route="callback").steer(avoid=1)
+    widths, cpu = [], torch.Tensor.cpu
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: widths.append(tensor[0].numel()) or cpu(tensor))
+    space.path(0, 1)
+    assert max(widths) == 16
+
+
+@pytest.mark.parametrize("framework", ["numpy", "jax.numpy", "torch"])
+def test_each_framework_goes_around_a_bump_and_takes_a_cost(framework):
+    xp = __import__(framework, fromlist=["exp"])
+    make = Space.from_torch if framework == "torch" else Space.from_function
+    bump = make(lambda z: xp.concatenate([z, 5 * xp.exp(-(z * z).sum(1))[:, None]], 1), dim=5)
+    assert bump.path([-3, 0, 0, 0, 0], [3, 0, 0, 0, 0]).length == pytest.approx(6.905187, rel=0.01)
+    half_plane = make(lambda z: z * xp.ones(1), dim=2).steer(cost=lambda x: 1 / x[:, 1] ** 2)
+    assert half_plane.path([-1, 1], [1, 1], start="straight").length == pytest.approx(1.762747, rel=0.01)

@@ -1,0 +1,37 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from geodesica import Space
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings) as cluster, Client(cluster) as connected:
+        yield connected
+
+
+def test_a_cluster_gives_the_same_paths(client, digits):
+    space = Space.load(digits).steer(avoid=2)
+    a, b = space.codes[:10], space.codes[-10:]
+    shared, alone = space.path(a, b, client=client), space.path(a, b)
+    assert (shared.length == alone.length).all()
+    np.testing.assert_allclose(shared.sample(), alone.sample(), atol=1e-9)
+
+
+@pytest.mark.parametrize("kills", [False, True])
+def test_a_cluster_gives_the_same_matrix_also_if_a_worker_is_killed(client, digits, kills):
+    space = Space.load(digits)
+    victims = list(client.run(os.getpid).values())[:kills]
+
+    def kill_half_way(done, total):
+        if done >= total // 2 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    points = space.codes[:: 9 + kills]
+    shared = space.distances(points, client=client, progress=kill_half_way)
+    assert not victims
+    assert shared.value.tobytes() == space.distances(points).value.tobytes()
