@@ -18,7 +18,7 @@ auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, cons
     lengths.status.push_back(path.status);
   }
   Matrix points = to_matrix(stack_paths(found));
-  Matrix steps = Matrix::Zero(count, points.cols() / from.cols() - 1);
+  Matrix steps = Matrix::Zero(count, std::max<Index>(points.cols() / from.cols() - 1, 0));
   for (Index i = 0; i < count; ++i) steps.row(i) = filled_steps(found[i], steps.cols() + 1);
   return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)));
 }

@@ -37,7 +37,7 @@ def lengths(space, count=6):
         {"noise": "none"},
         {"avoid": 1},
         {"avoid": 1, "stay_near_data": True},
-        {"metric": {"projection": {"components": 8}, "term": [{"kind": "local_lda"}]}},
+        {"metric": {"projection": {"components": 8}, "term": [{"kind": "mixture", "clusters": 1}]}},
         {"metric": {"projection": {"components": 8}}, "noise": "exact"},
         {"metric": {"term": [{"kind": "local_covariance"}]}},
     ],

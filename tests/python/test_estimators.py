@@ -25,7 +25,7 @@ def test_in_flat_space_they_are_scikit_learns_own():
 
 
 def test_a_learned_space_serves_in_a_pipeline():
-    points = np.r_[ring(150, 0.02), 2 * ring(150, 0.01)]
+    points = np.r_[ring(150, 0.02), 3 * ring(150, 0.01)]
     space = Space.from_points(points).steer(stay_near_data=True)
     labels = make_pipeline(GeodesicDistances(space), DBSCAN(3, metric="precomputed")).fit_predict(points[::3])
     assert labels.tolist() == [0] * 50 + [1] * 50

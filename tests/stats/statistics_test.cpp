@@ -93,7 +93,7 @@ TEST(Land, HasTheKnownNormalizerOnTheHyperbolicPlaneInAnyChart) {
 }
 
 TEST(Land, CountsNoPointOfTheSphereTwice) {
-  EXPECT_NEAR(std::exp(make_land(*sphere(2), RowVector{{0, 0, 1}}, 4 * Matrix::Identity(2, 2)).log_normalizer), 8.9855, 0.15);
+  EXPECT_NEAR(std::exp(make_land(*sphere(2), RowVector{{0, 0, 1}}, 4 * Matrix::Identity(2, 2)).log_normalizer), 9.0218, 0.15);
 }
 
 TEST(Land, InFlatSpaceIsAGaussian) {

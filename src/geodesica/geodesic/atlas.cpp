@@ -63,7 +63,11 @@ const Grid& Atlas::grid() const {
 
 const Roadmap* Atlas::roadmap() const {
   if (has_grid() ? low_.size() == 0 : metric_->dim() == 1 || codes_.rows() < 2) return nullptr;
-  return &roadmap_.get([&] { return std::make_unique<Roadmap>(has_grid() ? grid_roadmap(grid()) : neighbor_roadmap(*metric_, codes_)); });
+  return &roadmap_.get([&] {
+  auto map = std::make_unique<Roadmap>(has_grid() ? grid_roadmap(grid()) : neighbor_roadmap(*metric_, codes_));
+  map->add_landmarks();
+  return map;
+});
 }
 
 const MetricTable& Atlas::table(int level) const {

@@ -113,7 +113,7 @@ Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) con
     measure_all(metric(), lines);
     for (size_t k = 0; k < lines.size(); ++k) {
       const double length = lines[k].energies.cwiseSqrt().sum();
-      if (std::isfinite(length)) *targets[k] = atlas_->has_grid() ? length : std::min(length, *targets[k]);
+      if (std::isfinite(length)) *targets[k] = atlas_->has_grid() || length < 1.5 * *targets[k] ? length : *targets[k];
     }
     lines.clear();
     targets.clear();

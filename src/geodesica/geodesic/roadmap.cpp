@@ -43,8 +43,11 @@ Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengt
     edges_[first_edges_[links[i].from + 1]++] = {static_cast<std::int32_t>(links[i].to), length};
     edges_[first_edges_[links[i].to + 1]++] = {static_cast<std::int32_t>(links[i].from), length}; }
 
+bearings_.assign(points_.rows(), Bearings::Zero());
+}
+
 // Each landmark is the node farthest from those before, in the latent space (Goldberg and Harrelson, 2005).
-bearings_.resize(points_.rows());
+void Roadmap::add_landmarks() {
 Eigen::ArrayXf gaps = (scaled_points_.rowwise() - scaled_points_.row(points_.rows() / 2)).rowwise().squaredNorm();
 for (Index k = 0; k < Bearings::SizeAtCompileTime; ++k) {
   Index landmark = 0;

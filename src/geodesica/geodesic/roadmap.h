@@ -31,6 +31,8 @@ struct Tree {
   /// None if the graph does not join the points. A point's whole tree, if it is at hand, saves a search.
 [[nodiscard]] std::vector<Route> routes(ConstRowView a, ConstRowView b, Index count, double slack, const Tree* whole_a = nullptr, const Tree* whole_b = nullptr) const;
 [[nodiscard]] Tree tree(ConstRowView point) const;
+/// Makes later searches faster, at the cost of eight.
+void add_landmarks();
 /// The lengths of the shortest routes from each of `a` to each of `b`; infinite where there is none.
 [[nodiscard]] Matrix lengths(ConstMatrixView a, ConstMatrixView b) const;
 

@@ -71,7 +71,9 @@ Generator train_autoencoder(const Task& task) {
   // The first loss tells one recipe from another.
   lesson.identity += fmt::to_string(lesson.assess(thin_out(index_range(0, task.data.rows()), 64)));
 
-  Generator generator{.training = train(lesson, task.data.rows(), training), .wants_std = options.likelihood == Likelihood::gaussian};
+  Generator generator;
+generator.training = train(lesson, task.data.rows(), training);
+generator.wants_std = options.likelihood == Likelihood::gaussian;
   generator.parts.decoders = {onnx::export_graph({{z}, {reshape(observed.mean, task.shape)}}, "z", {"mean"})};
   generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
   generator.parts.likelihood = options.likelihood;

@@ -62,7 +62,8 @@ Generator train_gplvm(const Task& task) {
   };
   TrainingOptions training = task.options.training;
   training.batch = rows.rows();
-  Generator generator{.training = net::train(lesson, rows.rows(), net::with_defaults(training, rows.rows(), 0, 0.04, 400))};
+  Generator generator;
+generator.training = net::train(lesson, rows.rows(), net::with_defaults(training, rows.rows(), 0, 0.04, 400));
 
   unflatten(unknowns->parameter->values, process);
   const SparseBound bound = sparse_bound(process, targets);

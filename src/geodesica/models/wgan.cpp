@@ -64,7 +64,8 @@ Generator train_wgan(const Task& task) {
     return distance;
   };
 
-  Generator generator{.training = train(lesson, task.data.rows(), training)};
+  Generator generator;
+generator.training = train(lesson, task.data.rows(), training);
   generator.parts.decoders = {onnx::export_graph({{z}, {reshape(task.restore(fake), task.shape)}}, "z", {"mean"})};
   generator.parts.codes = random.normals(2048, dim);
   generator.parts.scales = task.scales;

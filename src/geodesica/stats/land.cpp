@@ -23,7 +23,7 @@ std::pair<Quadrature, Integral> integrate(const Manifold& manifold, const RowVec
   where.second = covariance;
   for (int round = 0;; ++round) {
     Quadrature quadrature(manifold, center, where, stats::reach_of(covariance), round < 2 ? 1024 : count, Random(options.seed).fork(round));
-    Integral integral(quadrature, manifold.fan(quadrature.points, options.solver)->from(center).components, covariance);
+    Integral integral(quadrature, manifold.fan(quadrature.points, stats::for_quadrature(options.solver))->from(center).components, covariance);
     if (round == 2 || !std::isfinite(integral.log_value)) return {std::move(quadrature), std::move(integral)};
     const Matrix before = where.covariance();
     where = {chart->coordinates(quadrature.points), integral.shares};

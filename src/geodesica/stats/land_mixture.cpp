@@ -41,7 +41,7 @@ class Component {
     Moments where(rows, weights);
     where.second += 0.02 * view_.covariance;
     quadrature_.emplace(manifold_, view_.center, where, stats::reach_of(view_.covariance), manifold_.dim() <= 2 ? 2048 : 1024, random);
-    own_fan_ = manifold_.fan(quadrature_->points, options_.solver);
+    own_fan_ = manifold_.fan(quadrature_->points, stats::for_quadrature(options_.solver));
     view_.own = own_fan_->from(view_.center).components;
   }
 

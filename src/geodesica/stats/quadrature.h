@@ -36,6 +36,12 @@ struct Integral {
 [[nodiscard]] Status status() const { return !std::isfinite(log_value) ? Status::not_finite : error() <= 0.1 ? Status::converged : Status::iteration_limit; }
 };
 
+/// The errors of a quadrature's paths average out, so they get a looser tolerance.
+[[nodiscard]] inline SolverOptions for_quadrature(SolverOptions options) {
+  options.tolerance = std::min(4 * options.tolerance, 0.5);
+  return options;
+}
+
 /// The distance past which a Gaussian with this covariance has no mass to speak of, even on a steep wall.
 [[nodiscard]] double reach_of(const Matrix& covariance);
 
