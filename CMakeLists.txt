@@ -35,9 +35,9 @@ target_link_libraries(geodesica
 
 # The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/geodesica/kernels/*.cpp)
+set(kernel_targets "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 set_source_files_properties(${kernel_sources} PROPERTIES
-  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>"
-  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>" COMPILE_DEFINITIONS ${kernel_targets})
 
 add_subdirectory(cli)
 if(GEODESICA_PYTHON)
@@ -46,6 +46,7 @@ endif()
 if(GEODESICA_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 if(NOT SKBUILD)
   include(cmake/install.cmake)

@@ -1,13 +1,18 @@
 """Times geodesica and stochman on each workload, and judges both by ONNX Runtime."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from judge_paths import Workload
 from peer_paths import Tuning, solve
-from program import ROOT, geodesica, print_header, print_row
+from program import ROOT, geodesica, print_header, print_row, timed
+from torch_decoder import TorchDecoder
 
+from geodesica import Space
+
+WORKLOADS = ROOT / "bench/workloads"
 # The best settings found for stochman on these very pairs.
 TUNINGS = {
     "digits2": Tuning(10, 16, 3.0, 0.8, 36),
@@ -21,24 +26,87 @@ def verdict(workload: Workload, curves: np.ndarray) -> str:
     return f"{(excess <= 0.01).sum()}/{len(excess)}, worst {excess.max():+.1%}"
 
 
-def compare(name: str, scratch: Path) -> None:
-    folder = ROOT / "bench/workloads" / name
-    workload = Workload(folder)
-    geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / name)
-    ours = geodesica("path", scratch / name, "--pairs", folder / "pairs.npy", "-o", scratch / "curves.npy", repeats=5)
+def in_python(space: Space, pairs: np.ndarray) -> tuple[np.ndarray, float]:
+    """The curves and the median time, each run with a new roadmap."""
+    times = []
+    for _ in range(3):
+        fresh, began = space.steer(), time.perf_counter()
+        curves = fresh.path(pairs[:, 0], pairs[:, 1]).points
+        times.append(time.perf_counter() - began)
+    return curves, float(np.median(times))
+
+
+def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[object]]:
+    """Prints a workload's rows. Gives stochman's time for a pair, and a row of other figures."""
+    workload, space, model = Workload(folder), scratch / folder.name, folder / "decoder.onnx"
+    imported = geodesica("import", model, "--codes", folder / "codes.npy", "-o", space)
+    words = ["path", space, "--pairs", folder / "pairs.npy", "-o", scratch / "curves.npy"]
+    ours, single = geodesica(*words, repeats=7), geodesica(*words, "--threads", 1, repeats=3)
+    engine = {
+        name: float(value) for name, value in timed("bench/engine_bench", space, folder / "pairs.npy").rows[0].items()
+    }
+
+    def row(
+        solver: str, curves: np.ndarray, seconds: float, rows: float | None = None, judge: Workload = workload
+    ) -> None:
+        count = "" if rows is None else f"{rows:.0f}"
+        print_row(folder.name, solver, f"{seconds:.3f}", f"{seconds / ours.seconds:.1f}", count, verdict(judge, curves))
+
     curves = np.load(scratch / "curves.npy")
+    row("geodesica", curves, ours.seconds, engine["rows"])
     misprint = max(
-        abs(float(row["length"]) / workload.length(curve) - 1) for row, curve in zip(ours.rows, curves, strict=True)
+        abs(float(line["length"]) / workload.length(curve) - 1) for line, curve in zip(ours.rows, curves, strict=True)
     )
-    remark = f"{ours.megabytes:.0f} MB; printed lengths within {misprint:.2%}"
-    print_row(name, "geodesica", f"{ours.seconds:.3f}", 1, verdict(workload, curves), remark)
-    for title, tuning in [("stochman, defaults", None), ("stochman, tuned", TUNINGS[name])]:
-        curves, seconds, _ = solve(folder / "decoder.onnx", workload.pairs, tuning)
-        print_row(name, title, f"{seconds:.2f}", f"{seconds / ours.seconds:.1f}", verdict(workload, curves), "")
+    if (folder / "steer.toml").exists():
+        seconds = geodesica(*words, "--metric", folder / "steer.toml", repeats=7).seconds
+        row("geodesica, steered", np.load(scratch / "curves.npy"), seconds, judge=Workload(folder, steered=True))
+    row("from Python", *in_python(Space.load(space), workload.pairs))
+    callback = Space.from_torch(
+        TorchDecoder(model, True), np.load(folder / "codes.npy"), route="callback", verbose=False
+    )
+    row("from Python, calling PyTorch", *in_python(callback, workload.pairs))
+    usual = solve(model, workload.pairs, None)
+    row("stochman, defaults", *usual)
+    row("stochman, tuned", *solve(model, workload.pairs, tuning))
+    alone = np.mean([solve(model, pair[None], None)[1] for pair in workload.pairs[:5]]) / engine["alone"]
+    others = [
+        f"{imported.seconds:.2f}",
+        f"{alone:.0f}",
+        f"{single.seconds / ours.seconds:.2f}",
+        f"{engine['share_of_peak']:.0%}",
+    ]
+    return usual[1] / len(workload.pairs), [folder.name, *others, f"{ours.megabytes:.0f}", f"{misprint:.2%}"]
+
+
+def many_pairs(name: str, peer: float, scratch: Path) -> None:
+    codes = np.load(WORKLOADS / name / "codes.npy")
+    for count in (1000, 10000):
+        np.save(scratch / "pairs.npy", codes[np.random.default_rng(0).integers(len(codes), size=(count, 2))])
+        run = geodesica("path", scratch / name, "--pairs", scratch / "pairs.npy", "-o", scratch / "curves.npy")
+        output = (scratch / "curves.npy").stat().st_size / 2**20
+        print_row(
+            name,
+            count,
+            f"{run.seconds:.2f}",
+            f"{peer * count / run.seconds:.0f}",
+            f"{run.megabytes:.0f}",
+            f"{output:.0f}",
+        )
+
+
+def main(scratch: Path) -> None:
+    print_header("workload", "solver", "seconds", "ratio", "rows a pair", "within 1%")
+    results = {name: compare(WORKLOADS / name, tuning, scratch) for name, tuning in TUNINGS.items()}
+    print_header(
+        "workload", "import, s", "one pair, × stochman", "two threads, × one", "share of peak", "MB", "lengths off by"
+    )
+    for _, row in results.values():
+        print_row(*row)
+    print_header("workload", "pairs", "seconds", "× stochman", "MB", "output, MB")
+    for name in ("digits2", "fashion16"):
+        many_pairs(name, results[name][0], scratch)
 
 
 if __name__ == "__main__":
-    print_header("workload", "solver", "seconds", "ratio", "within 1%", "")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in TUNINGS:
-            compare(name, Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

@@ -13,7 +13,13 @@ class Vae(nn.Module):
         super().__init__()
         self.mean, self.scale = images.mean(0), images.var(0).mean().sqrt()
         self.logits = self.mean.clamp(0.005, 0.995).logit()
-        down: list[nn.Module] = [nn.Linear(784, 512), nn.SiLU(), nn.Linear(512, 256), nn.SiLU(), nn.Linear(256, 2 * dim)]
+        down: list[nn.Module] = [
+            nn.Linear(784, 512),
+            nn.SiLU(),
+            nn.Linear(512, 256),
+            nn.SiLU(),
+            nn.Linear(256, 2 * dim),
+        ]
         up: list[nn.Module] = [nn.Linear(dim, 256), nn.SiLU(), nn.Linear(256, 512), nn.SiLU(), nn.Linear(512, 784)]
         if convolutional:
             down = [nn.Unflatten(1, (1, 28, 28)), nn.Conv2d(1, 16, 4, 2, 1), nn.SiLU(), nn.Conv2d(16, 32, 4, 2, 1)]
@@ -51,7 +57,9 @@ def train(images: np.ndarray, test: np.ndarray, dim: int, epochs: int, convoluti
     for epoch in range(epochs):
         for number, rows in enumerate(torch.randperm(len(data)).tensor_split(batches)):
             done = (epoch + number / batches) / epochs
-            adam.param_groups[0]["lr"] = 1.5e-3 * min(1, 0.05 + done / 0.03) * (0.505 + 0.495 * math.cos(math.pi * done))
+            adam.param_groups[0]["lr"] = (
+                1.5e-3 * min(1, 0.05 + done / 0.03) * (0.505 + 0.495 * math.cos(math.pi * done))
+            )
             adam.zero_grad()
             model.loss(data[rows], min(1, 0.02 + 3 * done)).backward()
             adam.step()

@@ -22,12 +22,16 @@ class Run:
 
 
 def geodesica(*words: object, repeats: int = 1) -> Run:
+    return timed("geodesica", *words, repeats=repeats)
+
+
+def timed(program: str, *words: object, repeats: int = 1) -> Run:
     """The whole command's median time, its peak memory and what it printed."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
         result = subprocess.run(
-            ["time", "-f", "%M", BUILD / "geodesica", *map(str, words)], capture_output=True, text=True, check=False
+            ["time", "-f", "%M", BUILD / program, *map(str, words)], capture_output=True, text=True, check=False
         )
         times.append(time.perf_counter() - began)
         if result.returncode not in (0, 3):
@@ -42,7 +46,9 @@ def geodesica(*words: object, repeats: int = 1) -> Run:
 def fashion(part: str) -> tuple[np.ndarray, np.ndarray]:
     """The images and labels of Debian's Fashion-MNIST; `part` is train or t10k."""
     folder = Path("/usr/share/datasets/fashion-mnist")
-    images, labels = (gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes()) for name in ("images-idx3", "labels-idx1"))
+    images, labels = (
+        gzip.decompress((folder / f"{part}-{name}-ubyte.gz").read_bytes()) for name in ("images-idx3", "labels-idx1")
+    )
     return np.frombuffer(images, np.uint8, offset=16).reshape(-1, 28, 28), np.frombuffer(labels, np.uint8, offset=8)
 
 

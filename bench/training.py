@@ -25,9 +25,19 @@ def compare(scratch: Path) -> None:
         ours = (all_ - one) / (EPOCHS - 1)
         rows = geodesica("encode", scratch / "space", scratch / "test.npy", "-o", scratch / "z.npy").rows
         error = np.mean([float(row["error"]) ** 2 for row in rows]) / 784
-        results = {"geodesica": (ours, error), "PyTorch": peer_training.train(train, test, 16, EPOCHS, layers == "conv")}
+        results = {
+            "geodesica": (ours, error),
+            "PyTorch": peer_training.train(train, test, 16, EPOCHS, layers == "conv"),
+        }
         for name, (seconds, mean_square) in results.items():
-            print_row(layers, name, f"{seconds:.2f}", f"{seconds / ours:.2f}", f"{mean_square:.5f}", f"{mean_square / floor:.2f}")
+            print_row(
+                layers,
+                name,
+                f"{seconds:.2f}",
+                f"{seconds / ours:.2f}",
+                f"{mean_square:.5f}",
+                f"{mean_square / floor:.2f}",
+            )
 
 
 def memory(scratch: Path) -> None:
@@ -36,7 +46,18 @@ def memory(scratch: Path) -> None:
     for copies in (1, 10):
         np.save(scratch / "many.npy", np.tile(images, (copies, 1, 1)))
         np.save(scratch / "labels.npy", np.tile(labels, copies))
-        run = geodesica("fit", scratch / "many.npy", "--labels", scratch / "labels.npy", "--dim", 16, "--epochs", 1, "-o", scratch / "space")
+        run = geodesica(
+            "fit",
+            scratch / "many.npy",
+            "--labels",
+            scratch / "labels.npy",
+            "--dim",
+            16,
+            "--epochs",
+            1,
+            "-o",
+            scratch / "space",
+        )
         size = copies * images.nbytes / 2**20
         print_row(copies * len(images), f"{size:.0f}", f"{run.megabytes - size:.0f}")
 

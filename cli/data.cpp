@@ -7,8 +7,10 @@ namespace geodesica::cli {
 
 DataArguments::DataArguments(Arguments& arguments) {
   arguments.optional("--labels", labels_, "A file with one label for each row");
-  arguments.optional("--label-column", options_.columns.label, "The table's column of labels, by name or from 1; or an array of the .npz");
-  arguments.optional("--ignore-column,--id-column", options_.columns.ignored, "A column that holds no data; repeatable");
+  arguments.optional("--label-column", options_.columns.label,
+                     "The table's column of labels, by name or from 1; or an array of the .npz");
+  arguments.optional("--ignore-column,--id-column", options_.columns.ignored,
+                     "A column that holds no data; repeatable");
   arguments.optional("--classes", classes_, "Keep only the rows with these labels, as in 0,1,7");
   arguments.optional("--image-size", options_.image_size, "Resize a folder's pictures to a square with this side");
 }

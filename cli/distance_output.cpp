@@ -9,7 +9,8 @@ namespace geodesica::cli {
 Results describe(const Distances& distances) {
   if (const Vector& errors = distances.sampled_errors; errors.size() > 0) {
     Results results({"sampled_pairs", "median_error", "least_error", "largest_error", "status"});
-    results.add({errors.size(), median(errors), errors.minCoeff(), errors.maxCoeff(), std::ranges::max(distances.status)});
+    results.add(
+        {errors.size(), median(errors), errors.minCoeff(), errors.maxCoeff(), std::ranges::max(distances.status)});
     return results;
   }
   Results results({"row", "relative_error", "status", "unconverged_columns"});

@@ -17,10 +17,13 @@ Geometry::Geometry(Arguments& arguments) {
 }
 
 bool Geometry::is_closed_form() const {
-  return name_.find(':') != std::string::npos && name_.find('/') == std::string::npos && !std::filesystem::exists(name_);
+  return name_.find(':') != std::string::npos && name_.find('/') == std::string::npos &&
+         !std::filesystem::exists(name_);
 }
 
-bool Geometry::steers() const { return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty(); }
+bool Geometry::steers() const {
+  return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty();
+}
 
 const Space& Geometry::space() {
   if (is_closed_form()) throw InputError("{}: a closed form has no decoder, codes or data; give a space folder", name_);
@@ -44,7 +47,8 @@ const AmbientMetric& Geometry::metric() {
 
 const Manifold& Geometry::manifold() {
   if (!manifold_) {
-    manifold_ = is_closed_form() && !steers() && recipe_.empty() ? closed_form_space(name_) : space().manifold(metric());
+    manifold_ =
+        is_closed_form() && !steers() && recipe_.empty() ? closed_form_space(name_) : space().manifold(metric());
   }
   return *manifold_;
 }
@@ -68,7 +72,8 @@ void require_outputs(const std::vector<std::string>& names) {
 
 Vector read_weights(const std::string& file, Index count) {
   Vector weights = to_matrix(io::read_array(file)).reshaped();
-  if (weights.size() != count || weights.minCoeff() < 0) throw InputError("{}: {} weights for {} points; give one of 0 or more for each", file, weights.size(), count);
+  if (weights.size() != count || weights.minCoeff() < 0)
+    throw InputError("{}: {} weights for {} points; give one of 0 or more for each", file, weights.size(), count);
   return weights;
 }
 

@@ -26,13 +26,14 @@ class Geometry {
   [[nodiscard]] Matrix codes() { return is_closed_form() ? Matrix() : space().codes(); }
   /// The points of this manifold in a file.
   [[nodiscard]] Matrix points(const std::string& file);
-/// The same, or the codes if no file is named.
-[[nodiscard]] Matrix points_or_codes(const std::string& file);
+  /// The same, or the codes if no file is named.
+  [[nodiscard]] Matrix points_or_codes(const std::string& file);
 
- /// Whether any option changes the metric.
-[[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
+  /// Whether any option changes the metric.
+  [[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
 
-private: [[nodiscard]] bool steers() const;
+ private:
+  [[nodiscard]] bool steers() const;
 
   std::string name_;
   std::string recipe_;

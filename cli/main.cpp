@@ -20,8 +20,8 @@ struct Command {
 constexpr auto commands = std::to_array<Command>({
     {"import", run_import, "Make a space from trained ONNX decoders, or from a table of points"},
     {"fit", run_fit, "Train a generator on data, and make its space"},
-{"info", run_info, "Describe a space"},
-{"encode", run_encode, "Map data to latent points"},
+    {"info", run_info, "Describe a space"},
+    {"encode", run_encode, "Map data to latent points"},
     {"decode", run_decode, "Map latent points to data space"},
     {"tensor", run_tensor, "The metric tensor at latent points"},
     {"path", run_path, "Shortest paths between pairs of latent points"},
@@ -31,15 +31,15 @@ constexpr auto commands = std::to_array<Command>({
     {"transport", run_transport, "Carry vectors parallel along shortest paths"},
     {"log-volume", run_log_volume, "The logarithm of the metric's volume at latent points"},
     {"curvature", run_curvature, "The Gaussian curvature of a two-dimensional space"},
-{"distances", run_distances, "The matrix of geodesic distances"},
-{"merge", run_merge, "Put the shards of a distance matrix together"},
-{"neighbors", run_neighbors, "Each point's nearest others by geodesic distance"},
-{"mean", run_mean, "The Fréchet mean of points"},
-{"pga", run_pga, "Principal geodesic analysis"},
-{"cluster", run_cluster, "Geodesic k-means, k-medoids, or a mixture of LANDs"},
-{"density", run_density, "A geodesic kernel density estimate"},
-{"sample", run_sample, "Draw latent points from the prior, or by the metric"},
-{"score", run_score, "Precision and recall of generated data"},
+    {"distances", run_distances, "The matrix of geodesic distances"},
+    {"merge", run_merge, "Put the shards of a distance matrix together"},
+    {"neighbors", run_neighbors, "Each point's nearest others by geodesic distance"},
+    {"mean", run_mean, "The Fréchet mean of points"},
+    {"pga", run_pga, "Principal geodesic analysis"},
+    {"cluster", run_cluster, "Geodesic k-means, k-medoids, or a mixture of LANDs"},
+    {"density", run_density, "A geodesic kernel density estimate"},
+    {"sample", run_sample, "Draw latent points from the prior, or by the metric"},
+    {"score", run_score, "Precision and recall of generated data"},
 });
 
 void print_help() {
@@ -91,8 +91,8 @@ int main(int argc, char** argv) {
   } catch (const HelpShown&) {
     return 0;
   } catch (const Interrupted& stop) {
-return fail("stopped; run the same command to go on", 128 + stop.signal);
-} catch (const geodesica::InputError& error) {
+    return fail("stopped; run the same command to go on", 128 + stop.signal);
+  } catch (const geodesica::InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {
     return fail("out of memory; split the input into smaller jobs", 1);

@@ -26,7 +26,8 @@ Matrix read_vectors(const std::string& file, Index count, Index dim) {
 
 PairOptions::PairOptions(Arguments& arguments) {
   arguments.optional("--pairs", file_, "Pairs of points, (n, 2, d)");
-  arguments.optional("--from", from_, "In place of --pairs: the code to start at, counted from 0; or a list, as in 4,7");
+  arguments.optional("--from", from_,
+                     "In place of --pairs: the code to start at, counted from 0; or a list, as in 4,7");
   arguments.optional("--to", to_, "The code to end at, or a list");
 }
 
@@ -40,7 +41,8 @@ Pairs PairOptions::read(const Matrix& codes, Index dim) const {
   const Matrix rows = to_matrix(array);
   if (rows.cols() != 2 * dim || (array.shape.size() > 2 && array.shape[1] != 2)) {
     throw InputError(
-        "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns", file_, to_string(array.shape), dim, 2 * dim);
+        "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns",
+        file_, to_string(array.shape), dim, 2 * dim);
   }
   return {rows.leftCols(dim), rows.rightCols(dim)};
 }

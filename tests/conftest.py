@@ -11,5 +11,14 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def digits():
     """The folder of a 2-D VAE on four digits."""
     folder = ROOT / "examples/digits2"
-    run("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "--labels", folder / "labels.npy", "-o", "space")
+    run(
+        "import",
+        folder / "decoder.onnx",
+        "--codes",
+        folder / "codes.npy",
+        "--labels",
+        folder / "labels.npy",
+        "-o",
+        "space",
+    )
     return "space"

@@ -32,22 +32,33 @@ struct Mixture {
 };
 
 Mixture gaussians(const Manifold& manifold, const Matrix& points, Index count, std::uint64_t seed) {
-  if (manifold.dim() != manifold.coordinates()) throw InputError("the points of this space fill no open set, so a GMM has no density; use land");
-  if (count < 1 || count > points.rows()) throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
+  if (manifold.dim() != manifold.coordinates())
+    throw InputError("the points of this space fill no open set, so a GMM has no density; use land");
+  if (count < 1 || count > points.rows())
+    throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
   const fitting::GaussianMixture gmm = fitting::fit_gmm(points, count, seed);
   Mixture mixture;
-  for (Index k = 0; k < gmm.weights.size(); ++k) mixture.components.push_back({gmm.means.row(k), gmm.covariances[k], 0, 0, gmm.weights[k], gmm.status});
-  mixture.log_joint = [&manifold, gmm](const Matrix& at) { return Rows{gmm.log_joint(at).colwise() - manifold.log_volume(at), {}, {Status::converged}}; };
+  for (Index k = 0; k < gmm.weights.size(); ++k)
+    mixture.components.push_back({gmm.means.row(k), gmm.covariances[k], 0, 0, gmm.weights[k], gmm.status});
+  mixture.log_joint = [&manifold, gmm](const Matrix& at) {
+    return Rows{gmm.log_joint(at).colwise() - manifold.log_volume(at), {}, {Status::converged}};
+  };
   mixture.sample = [](const Land& part, Index draws, std::uint64_t own_seed) -> Matrix {
-    return product(Random(own_seed).normals(draws, part.center.size()), cholesky(part.covariance).transpose()).rowwise() + part.center;
+    return product(Random(own_seed).normals(draws, part.center.size()), cholesky(part.covariance).transpose())
+               .rowwise() +
+           part.center;
   };
   return mixture;
 }
 
 Mixture lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
   const std::vector<Land> fitted = fit_lands(manifold, points, count, options);
-  return {fitted, [&manifold, fitted, options](const Matrix& at) { return land_log_joint(manifold, fitted, at, options.solver); },
-          [&manifold, options](const Land& land, Index draws, std::uint64_t seed) { return sample_land(manifold, land, draws, {options.solver, seed}); }};
+  return {
+      fitted,
+      [&manifold, fitted, options](const Matrix& at) { return land_log_joint(manifold, fitted, at, options.solver); },
+      [&manifold, options](const Land& land, Index draws, std::uint64_t seed) {
+        return sample_land(manifold, land, draws, {options.solver, seed});
+      }};
 }
 
 Results report(const Mixture& mixture, const Matrix& points, const Outputs& outputs, Geometry& geometry) {
@@ -56,7 +67,8 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
   const Matrix logs = mixture.log_joint(points).values;
   std::vector<Index> members;
   for (const auto& row : logs.rowwise()) row.maxCoeff(&members.emplace_back());
-  const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}} : mixture.log_joint(geometry.points(outputs.held_out));
+  const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}}
+                                                 : mixture.log_joint(geometry.points(outputs.held_out));
 
   Matrix centers(count, points.cols());
   Matrix covariances(0, dim);
@@ -66,13 +78,18 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
     if (part.weight == 0) fmt::print(stderr, "cluster {} has lost its points; ask for fewer\n", k);
     centers.row(k) = part.center;
     covariances = stack_rows(covariances, part.covariance);
-    if (!outputs.samples.empty()) samples = stack_rows(samples, part.weight > 0 ? mixture.sample(part, outputs.count, geometry.seed() + k) : Matrix::Constant(outputs.count, points.cols(), std::nan("")));
-    results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(), fitting::log_sum_exp(held_out.values).mean(), std::max(part.status, std::ranges::max(held_out.status))});
+    if (!outputs.samples.empty())
+      samples = stack_rows(samples, part.weight > 0 ? mixture.sample(part, outputs.count, geometry.seed() + k)
+                                                    : Matrix::Constant(outputs.count, points.cols(), std::nan("")));
+    results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(),
+                 fitting::log_sum_exp(held_out.values).mean(),
+                 std::max(part.status, std::ranges::max(held_out.status))});
     ++k;
   }
   outputs.write(members, centers);
   if (!outputs.covariances.empty()) io::write_array(outputs.covariances, to_array(covariances, {count, dim, dim}));
-  if (!outputs.samples.empty()) io::write_array(outputs.samples, to_array(samples, {count, outputs.count, points.cols()}));
+  if (!outputs.samples.empty())
+    io::write_array(outputs.samples, to_array(samples, {count, outputs.count, points.cols()}));
   return results;
 }
 
@@ -101,23 +118,28 @@ Results run_cluster(Arguments& arguments) {
   Outputs outputs;
   arguments.optional("points", file, "Points, (n, d); by default the codes");
   arguments.required("-k,--clusters", count, "How many");
-  arguments.choice("--method", method, {"kmeans", "kmedoids", "land", "gmm"}, "A gmm ignores the metric, and is there to compare with");
+  arguments.choice("--method", method, {"kmeans", "kmedoids", "land", "gmm"},
+                   "A gmm ignores the metric, and is there to compare with");
   arguments.optional("-o,--output", outputs.members, "Where to write each point's cluster, (n)");
   arguments.optional("--centers", outputs.centers, "Where to write the centres, (k, d)");
   arguments.optional("--covariances", outputs.covariances, "For a mixture: where to write them, (k, d, d)");
-  arguments.optional("--samples", outputs.samples, "For a mixture: where to write draws from each component, (k, count, d)");
+  arguments.optional("--samples", outputs.samples,
+                     "For a mixture: where to write draws from each component, (k, count, d)");
   arguments.optional("--count", outputs.count, "Draws from each component");
-  arguments.optional("--held-out", outputs.held_out, "For a mixture: other points whose mean log likelihood is printed");
+  arguments.optional("--held-out", outputs.held_out,
+                     "For a mixture: other points whose mean log likelihood is printed");
   arguments.parse("space -k 3 --method land -o clusters.npy");
   require_outputs({outputs.members, outputs.centers, outputs.covariances, outputs.samples});
-  if (outputs.count < 1 || outputs.count > 1'000'000) throw InputError("--count is {}; choose from 1 to 1000000", outputs.count);
+  if (outputs.count < 1 || outputs.count > 1'000'000)
+    throw InputError("--count is {}; choose from 1 to 1000000", outputs.count);
   const Matrix points = geometry.points_or_codes(file);
   const Manifold& manifold = geometry.manifold();
   const ClusterOptions options{solver.options(), geometry.seed()};
   if (!outputs.held_out.empty()) static_cast<void>(geometry.points(outputs.held_out));
   if (method == "land") return report(lands(manifold, points, count, options), points, outputs, geometry);
   if (method == "gmm") return report(gaussians(manifold, points, count, options.seed), points, outputs, geometry);
-  if (!(outputs.covariances + outputs.samples + outputs.held_out).empty()) throw InputError("{} gives no distribution; use --method land or gmm", method);
+  if (!(outputs.covariances + outputs.samples + outputs.held_out).empty())
+    throw InputError("{} gives no distribution; use --method land or gmm", method);
   return report((method == "kmeans" ? kmeans : kmedoids)(manifold, points, count, options), outputs);
 }
 

@@ -20,11 +20,14 @@ Results run_density(Arguments& arguments) {
   arguments.parse("space grid.npy -o density.npy");
   require_outputs({output});
   const Matrix points = geometry.points_or_codes(file);
-  if (!arguments.given("--bandwidth")) fmt::print(stderr, "bandwidth = {:.6g}\n", bandwidth = typical_bandwidth(geometry.manifold(), points));
-  const Scalars density = kernel_density(geometry.manifold(), geometry.points(queries), points, bandwidth, solver.options());
+  if (!arguments.given("--bandwidth"))
+    fmt::print(stderr, "bandwidth = {:.6g}\n", bandwidth = typical_bandwidth(geometry.manifold(), points));
+  const Scalars density =
+      kernel_density(geometry.manifold(), geometry.points(queries), points, bandwidth, solver.options());
   if (!output.empty()) io::write_array(output, to_array(density.values, {density.values.size()}));
   Results results({"point", "density", "error", "status"});
-  for (Index i = 0; i < density.values.size(); ++i) results.add({i, density.values[i], density.errors[i], density.status[i]});
+  for (Index i = 0; i < density.values.size(); ++i)
+    results.add({i, density.values[i], density.errors[i], density.status[i]});
   return results;
 }
 

@@ -15,7 +15,8 @@ namespace {
 void parse_shard(const std::string& text, DistanceOptions& options) {
   const char* const end = text.data() + text.size();
   const char* const slash = std::from_chars(text.data(), end, options.shard).ptr;
-  if (slash == text.data() || *slash != '/' || std::from_chars(slash + 1, end, options.shards).ptr != end || slash + 1 == end || options.shard > options.shards) {
+  if (slash == text.data() || *slash != '/' || std::from_chars(slash + 1, end, options.shards).ptr != end ||
+      slash + 1 == end || options.shard > options.shards) {
     throw InputError("--shard {}: write I/N, such as 2/8", text);
   }
   if (options.shard == options.shards) options.shard = 0;
@@ -48,7 +49,8 @@ Results run_distances(Arguments& arguments) {
     interruption.check();
     show(done, total);
   };
-  const Distances result = others.empty() ? distances(geometry.manifold(), points, options) : distances(geometry.manifold(), points, geometry.points(others), options);
+  const Distances result = others.empty() ? distances(geometry.manifold(), points, options)
+                                          : distances(geometry.manifold(), points, geometry.points(others), options);
   shard.empty() ? io::write_array(output, result.values) : result.save(output);
   io::Checkpoint::discard(options.checkpoint);
   return describe(result);

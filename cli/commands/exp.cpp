@@ -18,7 +18,8 @@ Results run_exp(Arguments& arguments) {
 
   io::require_array_output(output);
   Matrix points = geometry.points(points_file);
-  const Matrix vectors = points.rows() == 1 ? read_points(vectors_file, points.cols()) : read_vectors(vectors_file, points.rows(), points.cols());
+  const Matrix vectors = points.rows() == 1 ? read_points(vectors_file, points.cols())
+                                            : read_vectors(vectors_file, points.rows(), points.cols());
   if (points.rows() == 1) points = Matrix(points.replicate(vectors.rows(), 1));
   return write_rows(output, geometry.manifold().exp(points, vectors, solver.options()), "point");
 }

@@ -26,7 +26,8 @@ Results run_fit(Arguments& arguments) {
   arguments.required("--dim", options.dim, "The latent dimension");
   const DataArguments data_arguments(arguments);
   arguments.choice("--model", model, model_names(), "The generator");
-  arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"}, "Of the data, for a vae or ae");
+  arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
+                   "Of the data, for a vae or ae");
   arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
   arguments.choice("--scale", scaling, scalings, "Whether training gives each column its own unit");
@@ -67,9 +68,12 @@ Results run_fit(Arguments& arguments) {
   fit.space.save(output);
   io::Checkpoint::discard(options.training.checkpoint);
 
-  if (fit.unconverged > 0) fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);
+  if (fit.unconverged > 0)
+    fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);
   Results results({"model", "rows", "dim", "epochs", "steps", "loss", "validation_loss", "error", "status"});
-  results.add({model, data.rows.rows(), options.dim, fit.training.epochs, fit.training.steps, fit.training.loss, fit.training.validation_loss, fit.error, fit.unconverged > 0 ? Status::iteration_limit : Status::converged});
+  results.add({model, data.rows.rows(), options.dim, fit.training.epochs, fit.training.steps, fit.training.loss,
+               fit.training.validation_loss, fit.error,
+               fit.unconverged > 0 ? Status::iteration_limit : Status::converged});
   return results;
 }
 

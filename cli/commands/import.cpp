@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/data.h"
-#include "cli/progress_bar.h"
 #include "cli/points.h"
+#include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
@@ -27,11 +27,14 @@ std::vector<double> parse_values(const std::string& text) {
 
 std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text) {
   const size_t equals = text.find('=');
-  if (equals == std::string::npos) throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
+  if (equals == std::string::npos)
+    throw InputError("--fix {}: write NAME=VALUES, such as label=3 or label=0,1,0", text);
   return {text.substr(0, equals), with_place("--fix " + text, [&] { return parse_values(text.substr(equals + 1)); })};
 }
 
-Space table_space(const io::Data& data) { return Space::of_points(data.rows.read(0, data.rows.rows()).cast<double>(), data.labels); }
+Space table_space(const io::Data& data) {
+  return Space::of_points(data.rows.read(0, data.rows.rows()).cast<double>(), data.labels);
+}
 
 }  // namespace
 
@@ -42,7 +45,9 @@ Results run_import(Arguments& arguments) {
   bool logits = false;
   std::string output;
   std::string codes;
-  std::string data; bool no_std = false; Index seed = 0;
+  std::string data;
+  bool no_std = false;
+  Index seed = 0;
   std::vector<std::string> fixed;
   ImportOptions options;
   arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
@@ -51,8 +56,8 @@ Results run_import(Arguments& arguments) {
   const DataArguments data_arguments(arguments);
   arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");
   arguments.optional("--no-std", no_std, "Do not fit a standard deviation to the data");
-arguments.optional("--seed", seed, "For that fit");
-arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
+  arguments.optional("--seed", seed, "For that fit");
+  arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
   arguments.optional("--fix", fixed, "NAME=VALUES or NAME=FILE: the value of another input; repeatable");
   arguments.optional("--mean", options.mean, "The output that holds the mean, if there are several");
   arguments.optional("--std", options.std, "The output that holds a standard deviation");
@@ -60,18 +65,21 @@ arguments.optional("--latent", options.latent, "The input that takes the code, i
   arguments.optional("--log-variance", options.log_variance, "The output that holds a log variance");
   arguments.choice("--likelihood", likelihood, likelihood_names(), "The distribution whose mean the decoder gives");
   arguments.optional("--logits", logits, "The output holds logits or log rates, not the mean");
-  arguments.optional("--dispersion", dispersion, "A negative binomial's r: a number, or a file with one for each output");
+  arguments.optional("--dispersion", dispersion,
+                     "A negative binomial's r: a number, or a file with one for each output");
   arguments.parse("decoder.onnx --codes codes.npy --labels labels.csv -o space");
 
   if (decoders.empty()) {
-    if (!codes.empty() || likelihood != "gaussian") throw InputError("--codes and --likelihood describe a decoder; give one");
+    if (!codes.empty() || likelihood != "gaussian")
+      throw InputError("--codes and --likelihood describe a decoder; give one");
     if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
-table_space(data_arguments.read(data)).save(output);
+    table_space(data_arguments.read(data)).save(output);
     return Results();
   }
   for (const std::string& text : fixed) options.fixed.insert(parse_fixed(text));
   SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
-  if (logits && parts.likelihood == Likelihood::gaussian) throw InputError("--logits needs a distribution; give --likelihood");
+  if (logits && parts.likelihood == Likelihood::gaussian)
+    throw InputError("--logits needs a distribution; give --likelihood");
   if (logits) options.logits_of = parts.likelihood;
   const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
   parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
@@ -80,19 +88,19 @@ table_space(data_arguments.read(data)).save(output);
   for (const std::string& decoder : decoders) {
     parts.decoders.push_back(import_decoder(decoder, options));
     const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
-  if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
+    if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
   }
   if (!data.empty()) {
-  io::Data read = data_arguments.read(data);
-  parts.data = read.rows;
-  parts.labels = std::move(read.labels);
-} else if (!data_arguments.labels().empty()) {
-  if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-  parts.labels = io::read_labels(data_arguments.labels(), parts.codes.rows());
-}
-Space::require_output(output);
-ProgressBar bar("encoding");
-Space::complete(std::move(parts), !no_std, seed, bar.callback()).save(output);
+    io::Data read = data_arguments.read(data);
+    parts.data = read.rows;
+    parts.labels = std::move(read.labels);
+  } else if (!data_arguments.labels().empty()) {
+    if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
+    parts.labels = io::read_labels(data_arguments.labels(), parts.codes.rows());
+  }
+  Space::require_output(output);
+  ProgressBar bar("encoding");
+  Space::complete(std::move(parts), !no_std, seed, bar.callback()).save(output);
   return Results();
 }
 

@@ -16,7 +16,8 @@ Results run_log_volume(Arguments& arguments) {
   const Vector volumes = geometry.manifold().log_volume(geometry.points(points));
   if (!output.empty()) io::write_array(output, to_array(volumes, {volumes.size()}));
   Results results({"point", "log_volume", "status"});
-  for (Index i = 0; i < volumes.size(); ++i) results.add({i, volumes[i], std::isfinite(volumes[i]) ? Status::converged : Status::not_finite});
+  for (Index i = 0; i < volumes.size(); ++i)
+    results.add({i, volumes[i], std::isfinite(volumes[i]) ? Status::converged : Status::not_finite});
   return results;
 }
 

@@ -14,7 +14,9 @@ namespace {
 std::vector<std::string> distinct_labels(const std::vector<std::string>& labels) {
   const std::set distinct(labels.begin(), labels.end());
   std::vector<std::string> sorted(distinct.begin(), distinct.end());
-  std::ranges::stable_sort(sorted, {}, [](const std::string& label) { return label.find_first_not_of("0123456789") == std::string::npos ? label.size() : label.max_size(); });
+  std::ranges::stable_sort(sorted, {}, [](const std::string& label) {
+    return label.find_first_not_of("0123456789") == std::string::npos ? label.size() : label.max_size();
+  });
   return sorted;
 }
 
@@ -36,11 +38,14 @@ Results run_mean(Arguments& arguments) {
   arguments.parse("space points.npy -o mean.npy");
   io::require_array_output(output);
   const Matrix points = geometry.points_or_codes(file);
-  const Vector weights = weight_file.empty() ? Vector(Vector::Ones(points.rows())) : read_weights(weight_file, points.rows());
+  const Vector weights =
+      weight_file.empty() ? Vector(Vector::Ones(points.rows())) : read_weights(weight_file, points.rows());
   per_label = per_label || !label_file.empty();
   std::vector<std::string> labels(points.rows());
-  if (per_label) labels = label_file.empty() ? geometry.space().parts().labels : io::read_labels(label_file, points.rows());
-  if (per_label && label_file.empty() && (labels.empty() || !file.empty())) throw InputError("--per-label: these points have no labels; give --labels");
+  if (per_label)
+    labels = label_file.empty() ? geometry.space().parts().labels : io::read_labels(label_file, points.rows());
+  if (per_label && label_file.empty() && (labels.empty() || !file.empty()))
+    throw InputError("--per-label: these points have no labels; give --labels");
 
   const std::vector<std::string> groups = distinct_labels(labels);
   Matrix means(groups.size(), points.cols());
@@ -48,7 +53,8 @@ Results run_mean(Arguments& arguments) {
   for (Index row = 0; const std::string& group : groups) {
     MeanOptions options{solver.options(), weights};
     for (Index i = 0; i < points.rows(); ++i) options.weights[i] *= labels[i] == group ? 1 : 0;
-    const Mean mean = with_place(per_label ? "label " + group : "the mean", [&] { return frechet_mean(geometry.manifold(), points, options); });
+    const Mean mean = with_place(per_label ? "label " + group : "the mean",
+                                 [&] { return frechet_mean(geometry.manifold(), points, options); });
     means.row(row++) = mean.point;
     results.add({group, std::ranges::count(labels, group), mean.variance, mean.error, mean.status});
   }

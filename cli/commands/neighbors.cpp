@@ -30,7 +30,8 @@ Results run_neighbors(Arguments& arguments) {
   if (!sparse.empty()) io::write_sparse(sparse, graph.indices, graph.distances);
   Results results({"point", "neighbor", "distance", "error", "status"});
   for (Index i = 0; i < n; ++i) {
-    for (Index k = 0; k < count; ++k) results.add({i, graph.indices(i, k), graph.distances(i, k), graph.errors(i, k), graph.status[i * count + k]});
+    for (Index k = 0; k < count; ++k)
+      results.add({i, graph.indices(i, k), graph.distances(i, k), graph.errors(i, k), graph.status[i * count + k]});
   }
   return results;
 }

@@ -19,7 +19,8 @@ io::FrameLayout strip_layout(const Space& space, const std::string& file, Index 
   if (io::extension(file) != ".png") throw InputError("{}: a strip is a PNG picture; end the name with .png", file);
   const std::optional<io::FrameLayout> layout = io::frame_layout(space.output_shape());
   if (!layout) {
-    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points", to_string(space.output_shape()));
+    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points",
+                     to_string(space.output_shape()));
   }
   if (frames * element_count(space.output_shape()) > Index{1} << 27) {
     throw InputError("--strip: the picture would pass 2^27 values; give fewer pairs or --frames");
@@ -47,7 +48,8 @@ Matrix read_waypoints(const std::vector<std::string>& entries, Geometry& geometr
 
 Matrix straight_frames(const Pairs& pairs, Index frames) {
   Matrix points(pairs.from.rows() * frames, pairs.from.cols());
-  for (Index i = 0; i < pairs.from.rows(); ++i) points.middleRows(i * frames, frames) = straight_line(pairs.from.row(i), pairs.to.row(i), frames - 1);
+  for (Index i = 0; i < pairs.from.rows(); ++i)
+    points.middleRows(i * frames, frames) = straight_line(pairs.from.row(i), pairs.to.row(i), frames - 1);
   return points;
 }
 
@@ -55,7 +57,8 @@ Matrix straight_frames(const Pairs& pairs, Index frames) {
 Matrix interleave(const std::vector<Matrix>& entries, Index frames) {
   Matrix points(entries[0].rows() * std::ssize(entries), entries[0].cols());
   for (Index row = 0; row < points.rows() / frames; ++row) {
-    points.middleRows(row * frames, frames) = entries[row % entries.size()].middleRows(row / std::ssize(entries) * frames, frames);
+    points.middleRows(row * frames, frames) =
+        entries[row % entries.size()].middleRows(row / std::ssize(entries) * frames, frames);
   }
   return points;
 }
@@ -73,7 +76,8 @@ Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path
     }
     for (Index frame = 0; frame < frames; ++frame) {
       for (const Index c : classes) {
-        results.add({i, paths[i].length, paths[i].error, paths[i].status, frame, c, on_path(i * frames + frame, c), on_line(i * frames + frame, c)});
+        results.add({i, paths[i].length, paths[i].error, paths[i].status, frame, c, on_path(i * frames + frame, c),
+                     on_line(i * frames + frame, c)});
       }
     }
   }
@@ -90,12 +94,14 @@ Results run_path(Arguments& arguments) {
   std::string strip;
   std::string classifier;
   std::vector<std::string> via;
-  Index frames = 10; bool compare = false;
+  Index frames = 10;
+  bool compare = false;
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
-  arguments.optional("--compare", compare, "Put the straight line and the plain shortest path above each row of the strip");
-arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
+  arguments.optional("--compare", compare,
+                     "Put the straight line and the plain shortest path above each row of the strip");
+  arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
   arguments.optional("--frames", frames, "Frames for each path");
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
 
@@ -103,18 +109,26 @@ arguments.optional("--classify", classifier, "An ONNX classifier to run on the f
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
-  const io::FrameLayout layout = strip.empty() ? io::FrameLayout() : strip_layout(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1)); const Matrix on_line = classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
-  const std::vector<Path> paths = paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
+  const io::FrameLayout layout =
+      strip.empty() ? io::FrameLayout()
+                    : strip_layout(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1));
+  const Matrix on_line =
+      classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
+  const std::vector<Path> paths =
+      paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
   if (!strip.empty()) {
-  std::vector<Matrix> rows;
-  if (compare) rows.push_back(straight_frames(pairs, frames));
-  if (compare && geometry.is_steered()) rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
-  rows.push_back(sample_paths(paths, frames));
-  io::write_strip(strip, geometry.space().decode(interleave(rows, frames)).values, layout, frames);
-}
-  if (!classifier.empty()) return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line, frames);
+    std::vector<Matrix> rows;
+    if (compare) rows.push_back(straight_frames(pairs, frames));
+    if (compare && geometry.is_steered())
+      rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
+    rows.push_back(sample_paths(paths, frames));
+    io::write_strip(strip, geometry.space().decode(interleave(rows, frames)).values, layout, frames);
+  }
+  if (!classifier.empty())
+    return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line,
+                              frames);
   Results results({"pair", "length", "error", "status"});
   for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
   return results;

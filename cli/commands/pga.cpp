@@ -19,18 +19,21 @@ Results run_pga(Arguments& arguments) {
   arguments.optional("--weights", weights, "One weight for each point");
   arguments.optional("-o,--output", output, "Where to write each point's scores, (n, k)");
   arguments.optional("--mean", mean, "Where to write the mean, (d)");
-  arguments.optional("--directions", directions, "Where to write the unit vectors at the mean, (k, d), for 'geodesica exp'");
+  arguments.optional("--directions", directions,
+                     "Where to write the unit vectors at the mean, (k, d), for 'geodesica exp'");
   arguments.parse("space -k 2 -o scores.npy");
   require_outputs({output, mean, directions});
   const Matrix points = geometry.points_or_codes(file);
-  const PrincipalGeodesics found = principal_geodesics(geometry.manifold(), points, arguments.given("-k") ? count : geometry.manifold().dim(),
-                                                       {solver.options(), weights.empty() ? Vector() : read_weights(weights, points.rows())});
+  const PrincipalGeodesics found =
+      principal_geodesics(geometry.manifold(), points, arguments.given("-k") ? count : geometry.manifold().dim(),
+                          {solver.options(), weights.empty() ? Vector() : read_weights(weights, points.rows())});
   if (!output.empty()) io::write_array(output, found.scores.values);
   if (!mean.empty()) io::write_array(mean, to_array(found.mean.point, {points.cols()}));
   if (!directions.empty()) io::write_array(directions, found.directions);
   const Status status = std::max(found.mean.status, std::ranges::max(found.scores.status));
   Results results({"component", "variance", "share", "status"});
-  for (Index k = 0; k < found.variances.size(); ++k) results.add({k, found.variances[k], found.variances[k] / found.mean.variance, status});
+  for (Index k = 0; k < found.variances.size(); ++k)
+    results.add({k, found.variances[k], found.variances[k] / found.mean.variance, status});
   return results;
 }
 

@@ -13,7 +13,8 @@ Results run_sample(Arguments& arguments) {
   Index count = 0;
   double scale = 0;
   SampleOptions options;
-  arguments.choice("--from", source, {"prior", "metric"}, "The standard normal, or a density that shuns where the decoder stretches");
+  arguments.choice("--from", source, {"prior", "metric"},
+                   "The standard normal, or a density that shuns where the decoder stretches");
   arguments.required("--count", count, "How many points");
   arguments.required("-o,--output", output, "Where to write them, (count, d)");
   arguments.optional("--radius", options.radius, "Of the ball to sample in; by default it holds 99% of the codes");

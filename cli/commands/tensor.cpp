@@ -17,7 +17,8 @@ Results run_tensor(Arguments& arguments) {
   const Index dim = geometry.manifold().coordinates();
   io::write_array(output, to_array(tensors, {tensors.rows(), dim, dim}));
   Results results({"point", "status"});
-  for (Index i = 0; i < tensors.rows(); ++i) results.add({i, tensors.row(i).allFinite() ? Status::converged : Status::not_finite});
+  for (Index i = 0; i < tensors.rows(); ++i)
+    results.add({i, tensors.row(i).allFinite() ? Status::converged : Status::not_finite});
   return results;
 }
 

@@ -22,8 +22,16 @@ def scale_of(codes: Array) -> Array:
 class Link:
     """Follows the solver's plan: it measures steps and projects outputs beside the decoder."""
 
-    def __init__(self, backend: Backend, cost: Cost | None, measures: bool, projected: int, projection: Array, uses_std: bool) -> None:
-        self.backend, self.cost, self.measures, self.projected, self.uses_std = backend, cost, measures, projected, uses_std
+    def __init__(
+        self, backend: Backend, cost: Cost | None, measures: bool, projected: int, projection: Array, uses_std: bool
+    ) -> None:
+        self.backend, self.cost, self.measures, self.projected, self.uses_std = (
+            backend,
+            cost,
+            measures,
+            projected,
+            uses_std,
+        )
         self.projection = backend.constant(projection.T) if projection.size else None
         self.pull: Pull | None = None
 
@@ -45,7 +53,9 @@ class Link:
     def forward(self, points: Array, links: Array, keeps: bool) -> tuple[Array, Array]:
         ends = [self.backend.constant(column) for column in links.T] if len(links) else [slice(-1), slice(1, None)]
         self.pull = None
-        (steps, features), pull = self.backend.run(points, lambda outputs: self.head(outputs, len(points), *ends), keeps)
+        (steps, features), pull = self.backend.run(
+            points, lambda outputs: self.head(outputs, len(points), *ends), keeps
+        )
         self.pull = pull if keeps else None
         return np.array(steps, np.float64), np.array(features, np.float32, order="C")
 
@@ -56,7 +66,9 @@ class Link:
 
 
 class ExternalSpace:
-    def __init__(self, backend: Backend, codes: Array, labels: list[str], data: Array | None, batch: int | None) -> None:
+    def __init__(
+        self, backend: Backend, codes: Array, labels: list[str], data: Array | None, batch: int | None
+    ) -> None:
         self.backend, self.codes, self.labels, self.data = backend, codes, labels, data
         self.dim = codes.shape[1]
         probe = np.resize(codes if len(codes) else 0.0, (2, self.dim))
@@ -72,7 +84,9 @@ class ExternalSpace:
         frames = np.empty((len(points), math.prod(self.output_shape)), np.float32)
         for first in range(0, len(points), self.batch):
             rows = points[first : first + self.batch]
-            frames[first : first + self.batch] = self.backend.run(rows, lambda outputs: outputs[:1], False)[0][0].reshape(len(rows), -1)
+            frames[first : first + self.batch] = self.backend.run(rows, lambda outputs: outputs[:1], False)[0][
+                0
+            ].reshape(len(rows), -1)
         return frames
 
     def fit_metric(self, recipe: Any, seed: int) -> Any:
@@ -85,4 +99,6 @@ class ExternalSpace:
             return link.forward, link.backward
 
         scale = scale_of(self.codes)
-        return _native.external_manifold(self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect)
+        return _native.external_manifold(
+            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect
+        )

@@ -81,7 +81,9 @@ class Geometry:
         """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs."""
         (a, b), single = self._batch(a, b)
         stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
-        parts = self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)
+        parts = (
+            self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)
+        )
         points, steps, length, error, codes = (part[0] if single else part for part in parts)
         return Path(points, length, error, status_of(codes), steps, self)
 

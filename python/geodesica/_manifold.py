@@ -12,7 +12,17 @@ from ._geometry import Geometry
 from ._inputs import Array, File, numbers_of, points_of
 from ._mixture import Mixture, land_of
 from ._progress import Options, Show, progress_bar
-from ._results import Clusters, Distances, Estimate, Mean, Neighbors, PrincipalGeodesics, Samples, estimate_of, status_of
+from ._results import (
+    Clusters,
+    Distances,
+    Estimate,
+    Mean,
+    Neighbors,
+    PrincipalGeodesics,
+    Samples,
+    estimate_of,
+    status_of,
+)
 
 
 def _mean(parts: tuple[Array, float, float, int]) -> Mean:
@@ -55,7 +65,9 @@ class Manifold(Geometry):
             raise _native.InputError("there are no points; give some, or a space with codes")
         return rows
 
-    def _distances(self, a: Array, b: Array, fast: bool, shard: tuple[int, int], checkpoint: str, options: Options) -> Any:
+    def _distances(
+        self, a: Array, b: Array, fast: bool, shard: tuple[int, int], checkpoint: str, options: Options
+    ) -> Any:
         with self._solver("blocks", options) as native:
             return _native.distances(self._manifold, a, b, native, fast, *shard, checkpoint)
 
@@ -94,17 +106,23 @@ class Manifold(Geometry):
         with self._solver("paths", options) as native:
             return _mean(_native.mean(self._manifold, self._set(points), _weights(weights), native))
 
-    def pga(self, points: Any = None, k: int | None = None, weights: Any = None, **options: Unpack[Options]) -> PrincipalGeodesics:
+    def pga(
+        self, points: Any = None, k: int | None = None, weights: Any = None, **options: Unpack[Options]
+    ) -> PrincipalGeodesics:
         """Principal geodesic analysis, with `k` components or all."""
         with self._solver("paths", options) as native:
             count = self.dim if k is None else k
-            mean, directions, variances, scores = _native.pga(self._manifold, self._set(points), count, _weights(weights), native)
+            mean, directions, variances, scores = _native.pga(
+                self._manifold, self._set(points), count, _weights(weights), native
+            )
         return PrincipalGeodesics(_mean(mean), directions, variances, estimate_of(scores))
 
     def _cluster(self, method: Callable[..., Any], points: Any, k: int, seed: int, options: Options) -> Clusters:
         with self._solver("paths", options) as native:
             centers, labels, distances, codes, medoids = method(self._manifold, self._set(points), k, native, seed)
-        return Clusters(centers, np.array(labels), estimate_of(distances), status_of(codes), np.array(medoids) if medoids else None)
+        return Clusters(
+            centers, np.array(labels), estimate_of(distances), status_of(codes), np.array(medoids) if medoids else None
+        )
 
     def kmeans(self, points: Any = None, *, k: int, seed: int = 0, **options: Unpack[Options]) -> Clusters:
         """Clusters around Fréchet means."""
@@ -117,7 +135,10 @@ class Manifold(Geometry):
     def lands(self, points: Any = None, *, k: int = 1, seed: int = 0, **options: Unpack[Options]) -> Mixture:
         """Fits a mixture of `k` locally adaptive normal distributions."""
         with self._solver("paths", options) as native:
-            return Mixture(self, [land_of(parts) for parts in _native.fit_lands(self._manifold, self._set(points), k, native, seed)])
+            return Mixture(
+                self,
+                [land_of(parts) for parts in _native.fit_lands(self._manifold, self._set(points), k, native, seed)],
+            )
 
     def land(self, center: Any, covariance: Any, *, seed: int = 0, **options: Unpack[Options]) -> Mixture:
         """One such distribution, with its normalizer. The covariance is in an orthonormal frame at the centre."""
@@ -130,7 +151,9 @@ class Manifold(Geometry):
         with self._lock:
             return float(_native.typical_bandwidth(self._manifold, self._set(points)))
 
-    def density(self, queries: Any, points: Any = None, bandwidth: float | None = None, **options: Unpack[Options]) -> Estimate:
+    def density(
+        self, queries: Any, points: Any = None, bandwidth: float | None = None, **options: Unpack[Options]
+    ) -> Estimate:
         """At each query, the sum of exp(−distance² / 2·bandwidth²) over the points."""
         rows, single = self._points(queries)
         width = self.bandwidth(points) if bandwidth is None else bandwidth
@@ -142,5 +165,7 @@ class Manifold(Geometry):
     ) -> Samples:
         """From the density 1 / (1 + volume / scale) in a ball. By default the codes set the radius and the scale."""
         with self._lock, progress_bar("steps", progress) as show:
-            points, *figures, code = _native.sample_by_metric(self._manifold, self.codes, count, radius, log_scale, seed, show)
+            points, *figures, code = _native.sample_by_metric(
+                self._manifold, self.codes, count, radius, log_scale, seed, show
+            )
         return Samples(points, figures[0], figures[1], figures[2], figures[3], status_of(code))

@@ -55,7 +55,9 @@ class Mixture:
         joint = self.log_joint(points, **options)
         return Estimate(np.logaddexp.reduce(joint.value, axis=-1), joint.error, joint.status)
 
-    def sample(self, count: int, component: int | None = None, *, seed: int = 0, **options: Unpack[Options]) -> tuple[Array, Array]:
+    def sample(
+        self, count: int, component: int | None = None, *, seed: int = 0, **options: Unpack[Options]
+    ) -> tuple[Array, Array]:
         """Points from one component or from the mixture, and the component of each."""
         weights = [land.weight for land in self.components]
         chosen = np.random.default_rng(seed).choice(len(weights), count, p=weights)
@@ -65,5 +67,7 @@ class Mixture:
         with self.manifold._solver("paths", options) as native:
             for k, draws in zip(*np.unique(chosen, return_counts=True), strict=True):
                 land = _parts(self.components[k])
-                points[chosen == k] = _native.sample_land(self.manifold._manifold, land, int(draws), native, seed + int(k))
+                points[chosen == k] = _native.sample_land(
+                    self.manifold._manifold, land, int(draws), native, seed + int(k)
+                )
         return points, chosen

@@ -39,7 +39,9 @@ class NumpyBackend:
                 moved = [outputs_of(self.function(points + sign * step)) for sign in (1, -1)]
                 for parity in (0, 1):
                     chosen = np.arange(len(points)) % 2 == parity
-                    (steps, features), (steps_back, features_back) = (head(_mix(chosen, side, outputs)) for side in moved)
+                    (steps, features), (steps_back, features_back) = (
+                        head(_mix(chosen, side, outputs)) for side in moved
+                    )
                     links = np.where(weights != 0, weights * (steps - steps_back), 0)
                     change = np.r_[links, 0] + np.r_[0, links] + (feature_weights * (features - features_back)).sum(1)
                     result[chosen, axis] = change[chosen] / (2 * reach[axis])

@@ -32,7 +32,9 @@ class Path:
     def __getitem__(self, index: Any) -> "Path":
         if self.points.ndim == 2:
             raise TypeError("this is a single path; its nodes are in `points`")
-        return Path(self.points[index], self.length[index], self.error[index], self.status[index], self.steps[index], self.space)
+        return Path(
+            self.points[index], self.length[index], self.error[index], self.status[index], self.steps[index], self.space
+        )
 
     def sample(self, count: int = 10) -> Array:
         """`count` points at equal steps of length, with both ends."""

@@ -40,14 +40,18 @@ def plot_paths(path: Any, ax: Any, frames: int, style: dict[str, Any]) -> Any:
     space, batch = path.space, path.points.ndim == 3
     curves = path.points if batch else path.points[None]
     if ax is None:
-        decoded = (path[:MAX_STRIPS] if batch else path).decode(frames) if hasattr(space, "decode") and frames > 1 else None
+        decoded = (
+            (path[:MAX_STRIPS] if batch else path).decode(frames) if hasattr(space, "decode") and frames > 1 else None
+        )
         images = None if decoded is None else as_images(decoded.reshape(-1, *space.output_shape))
         if images is None:
             ax = pyplot.subplots(layout="constrained")[1]
         else:
             strip = np.vstack([np.hstack(row) for row in images.reshape(-1, frames, *images.shape[1:])])
             height = 6 * strip.shape[0] / strip.shape[1]
-            ax, below = pyplot.subplots(2, figsize=(6.4, 4.8 + height), height_ratios=[4.5, height], layout="constrained")[1]
+            ax, below = pyplot.subplots(
+                2, figsize=(6.4, 4.8 + height), height_ratios=[4.5, height], layout="constrained"
+            )[1]
             below.imshow((strip - strip.min()) / max(np.ptp(strip), 1e-30), cmap="gray")
             below.axis("off")
 

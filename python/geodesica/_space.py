@@ -25,7 +25,14 @@ def _codes(codes: Any, dim: int | None) -> Array:
     return np.empty((0, dim or 0)) if codes is None else points_of(codes)
 
 
-def _restore(version: int, files: Files | None, external: ExternalSpace | None, metric: Files, cost: Cost | None, training: Training | None) -> "Space":
+def _restore(
+    version: int,
+    files: Files | None,
+    external: ExternalSpace | None,
+    metric: Files,
+    cost: Cost | None,
+    training: Training | None,
+) -> "Space":
     if version > 1:
         raise _native.InputError(f"the pickle has format {version}, but this package reads up to 1; upgrade geodesica")
     source = external if files is None else unpack(_native.Space.load, files)
@@ -45,7 +52,9 @@ class Space(Manifold):
     training: Training | None = None
     """How `fit` went."""
 
-    def __init__(self, source: Any, external: ExternalSpace | None = None, metric: Any = None, cost: Cost | None = None) -> None:
+    def __init__(
+        self, source: Any, external: ExternalSpace | None = None, metric: Any = None, cost: Cost | None = None
+    ) -> None:
         self._source, self._external, self._metric, self._cost = source, external, metric or _native.Metric(), cost
         self.route = "callback" if source is external else "native"
         self.labels = np.array(source.labels) if source.labels else None
@@ -95,7 +104,11 @@ class Space(Manifold):
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
         known, r = data_of(data, labels), numbers_of(dispersion).ravel()
         with progress_bar("encoding") as show:
-            return Space(_native.Space.from_onnx(files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, show))
+            return Space(
+                _native.Space.from_onnx(
+                    files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, show
+                )
+            )
 
     @staticmethod
     def from_torch(
@@ -120,10 +133,14 @@ class Space(Manifold):
         if route not in ("auto", "native", "callback"):
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
         backend = TorchBackend(decoder, codes)
-        external = ExternalSpace(backend, _codes(codes, dim), labels_of(labels), None if data is None else array_of(data), batch)
+        external = ExternalSpace(
+            backend, _codes(codes, dim), labels_of(labels), None if data is None else array_of(data), batch
+        )
         native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
         if route == "native" or (route == "auto" and backend.device.type == "cpu"):
-            native, reason = to_native(external, lambda file: Space.from_onnx(file, codes, labels, data, fit_std=False)._source)
+            native, reason = to_native(
+                external, lambda file: Space.from_onnx(file, codes, labels, data, fit_std=False)._source
+            )
         if native is None and route == "native":
             raise _native.InputError(f"the decoder cannot run natively: {reason}; give route='callback'")
         if verbose:
@@ -145,7 +162,11 @@ class Space(Manifold):
         codes = _codes(codes, dim)
         probe = function(np.resize(codes if len(codes) else 0.0, (2, codes.shape[1])))
         first = next(iter(probe.values())) if isinstance(probe, dict) else probe[0]
-        backend = JaxBackend(function) if type(first).__module__.startswith("jax") else NumpyBackend(function, scale_of(codes))
+        backend = (
+            JaxBackend(function)
+            if type(first).__module__.startswith("jax")
+            else NumpyBackend(function, scale_of(codes))
+        )
         external = ExternalSpace(backend, codes, labels_of(labels), None if data is None else array_of(data), batch)
         return Space(external, external)
 
@@ -220,7 +241,9 @@ class Space(Manifold):
             if any(wishes):
                 raise _native.InputError(f"{metric}: this metric is fitted already; give other wishes with its recipe")
             return Space(source, self._external, _native.Metric.load(metric), cost)
-        return Space(source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost)
+        return Space(
+            source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost
+        )
 
     @property
     def choices(self) -> list[str]:
@@ -233,10 +256,14 @@ class Space(Manifold):
         frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
         return frames[0] if single else frames
 
-    def encode(self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True) -> Estimate:
+    def encode(
+        self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True
+    ) -> Estimate:
         """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code."""
         with progress_bar("encoding", progress) as show:
-            return estimate_of(self._need_native("encoding").encode(data_of(data, None, label_column, image_size), show))
+            return estimate_of(
+                self._need_native("encoding").encode(data_of(data, None, label_column, image_size), show)
+            )
 
     def classify(self, classifier: File, points: Any) -> Array:
         """The class probabilities that an ONNX model gives the decoded points."""

@@ -60,7 +60,11 @@ class TorchBackend:
             results = head([output.to(z.dtype) for output in outputs_of(self.decoder(z.to(self.dtype)))])
 
         def gradient(cotangents: Sequence[Any]) -> Array:
-            used = [(result, self.constant(c)) for result, c in zip(results, cotangents, strict=True) if result.requires_grad]
+            used = [
+                (result, self.constant(c))
+                for result, c in zip(results, cotangents, strict=True)
+                if result.requires_grad
+            ]
             if not used:
                 raise RuntimeError("the decoder's outputs have no gradient; remove no_grad and detach from it")
             return array_of(torch.autograd.grad([pair[0] for pair in used], z, [pair[1] for pair in used])[0])
@@ -74,4 +78,6 @@ class TorchBackend:
             module = _Outputs(self.decoder).eval()
             if self.owner is not self.decoder:
                 module.owner = self.owner
-            torch.onnx.export(module, (z,), file, input_names=["z"], output_names=["mean", "std"][:outputs], dynamo=dynamo)
+            torch.onnx.export(
+                module, (z,), file, input_names=["z"], output_names=["mean", "std"][:outputs], dynamo=dynamo
+            )

@@ -74,7 +74,9 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         queries, count = self._check(X), self.n_neighbors + 1
         rough = self.space_.distances(queries, self.points_, fast=True).value
         near = np.sort(np.argsort(rough, kind="stable")[:, : 3 * count])
-        solved = self.space_.distance(queries.repeat(near.shape[1], 0), self.points_[near.ravel()], tolerance=self.tolerance)
+        solved = self.space_.distance(
+            queries.repeat(near.shape[1], 0), self.points_[near.ravel()], tolerance=self.tolerance
+        )
         distances = solved.value.reshape(near.shape)
         order = np.argsort(distances, kind="stable")[:, :count]
         return self._graph(np.take_along_axis(near, order, 1), np.take_along_axis(distances, order, 1))
@@ -88,7 +90,9 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
 class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, _OnManifold):
     """k-means with Fréchet means. `transform` gives the distances to the centres."""
 
-    def __init__(self, space: Manifold | None = None, n_clusters: int = 3, tolerance: float = 0.01, random_state: Any = None) -> None:
+    def __init__(
+        self, space: Manifold | None = None, n_clusters: int = 3, tolerance: float = 0.01, random_state: Any = None
+    ) -> None:
         self.space, self.n_clusters, self.tolerance, self.random_state = space, n_clusters, tolerance, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -113,12 +117,16 @@ class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerM
 class LandMixture(DensityMixin, _OnManifold):
     """A mixture of locally adaptive normal distributions. Densities are for a unit of the manifold's volume."""
 
-    def __init__(self, space: Manifold | None = None, n_components: int = 1, tolerance: float = 0.01, random_state: Any = None) -> None:
+    def __init__(
+        self, space: Manifold | None = None, n_components: int = 1, tolerance: float = 0.01, random_state: Any = None
+    ) -> None:
         self.space, self.n_components, self.tolerance, self.random_state = space, n_components, tolerance, random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         points = self._start(X, max(self.n_components, 2))
-        self.mixture_ = self.space_.lands(points, k=self.n_components, seed=_seed(self.random_state), tolerance=self.tolerance)
+        self.mixture_ = self.space_.lands(
+            points, k=self.n_components, seed=_seed(self.random_state), tolerance=self.tolerance
+        )
         lands = self.mixture_.components
         self.weights_ = np.array([land.weight for land in lands])
         self.means_ = np.array([land.center for land in lands])
@@ -163,7 +171,9 @@ class GeodesicKernelDensity(DensityMixin, _OnManifold):
         queries = self._check(X)
         sums = self.space_.density(queries, self.points_, self.bandwidth_, tolerance=self.tolerance).value
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(sums / len(self.points_)) - self.space_.dim / 2 * np.log(2 * np.pi * self.bandwidth_**2))
+            return np.asarray(
+                np.log(sums / len(self.points_)) - self.space_.dim / 2 * np.log(2 * np.pi * self.bandwidth_**2)
+            )
 
     def score(self, X: Any, y: Any = None) -> float:
         return float(self.score_samples(X).sum())

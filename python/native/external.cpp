@@ -12,20 +12,28 @@ using Forward = std::function<std::tuple<Vector, FloatMatrix>(Matrix, IndexMatri
 using Backward = std::function<Matrix(Vector, FloatMatrix)>;
 using Connect = std::function<std::tuple<Forward, Backward>(bool, Index, Matrix, bool)>;
 
-std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Shape& output, bool has_std, const RowVector& scale, Index batch, const AmbientMetric& metric, const Connect& connect) {
+std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Shape& output, bool has_std,
+                                                  const RowVector& scale, Index batch, const AmbientMetric& metric,
+                                                  const Connect& connect) {
   const auto decoder = [&](const ExternalPlan& plan) -> ExternalDecoder {
-    const auto [forward, backward] = connect(plan.measures_steps, plan.projected_outputs, plan.projection, plan.uses_std);
+    const auto [forward, backward] =
+        connect(plan.measures_steps, plan.projected_outputs, plan.projection, plan.uses_std);
     const auto pass = [forward](const Matrix& points, const IndexMatrix& links, bool keeps) {
       auto [steps, features] = forward(points, links, keeps);
       return ExternalDecoder::Pass{std::move(steps), std::move(features)};
     };
     return {pass, backward, batch};
   };
-  return std::make_shared<MetricManifold>(external_metric({scale.size(), output, has_std, scale}, metric, decoder), codes);
+  return std::make_shared<MetricManifold>(external_metric({scale.size(), output, has_std, scale}, metric, decoder),
+                                          codes);
 }
 
-AmbientMetric fit_metric(const io::Settings& recipe, const Matrix& codes, const Shape& output, const io::Data& data, const std::function<FloatMatrix(Matrix)>& decode, std::uint64_t seed) {
-  return AmbientMetric::fit(recipe, {output, codes.cols(), data.rows, data.labels, codes.rows(), [&](const std::vector<Index>& rows) { return decode(codes(rows, Eigen::all)); }}, seed);
+AmbientMetric fit_metric(const io::Settings& recipe, const Matrix& codes, const Shape& output, const io::Data& data,
+                         const std::function<FloatMatrix(Matrix)>& decode, std::uint64_t seed) {
+  return AmbientMetric::fit(recipe,
+                            {output, codes.cols(), data.rows, data.labels, codes.rows(),
+                             [&](const std::vector<Index>& rows) { return decode(codes(rows, Eigen::all)); }},
+                            seed);
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace geodesica::python {
 namespace {
 
 /// The curves filled up to one array, each one's steps likewise, and the lengths.
-auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, const Matrix& to, const SolverOptions& options) {
+auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, const Matrix& to,
+           const SolverOptions& options) {
   const std::vector<Path> found = paths_via(manifold, from, via, to, options);
   const auto count = std::ssize(found);
   Scalars lengths{Vector(count), Vector(count)};
@@ -26,9 +27,13 @@ auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, cons
 }  // namespace
 
 void bind_manifolds(nb::module_& module) {
-  nb::class_<SolverOptions>(module, "Options").def("__init__", [](SolverOptions* self, double tolerance, double time_limit, const std::string& start, const Progress& show) {
-    new (self) SolverOptions{tolerance, time_limit, static_cast<Start>(find_name(start, {"auto", "roadmap", "straight"}, "start")), watched(show)};
-  });
+  nb::class_<SolverOptions>(module, "Options")
+      .def("__init__", [](SolverOptions* self, double tolerance, double time_limit, const std::string& start,
+                          const Progress& show) {
+        new (self) SolverOptions{tolerance, time_limit,
+                                 static_cast<Start>(find_name(start, {"auto", "roadmap", "straight"}, "start")),
+                                 watched(show)};
+      });
 
   using M = const Manifold&;
   using X = const Matrix&;
@@ -36,24 +41,43 @@ void bind_manifolds(nb::module_& module) {
   nb::class_<Manifold>(module, "Manifold")
       .def_prop_ro("dim", &Manifold::dim)
       .def_prop_ro("coordinates", &Manifold::coordinates)
-      .def("tensors", [](M m, X points) { return m.tensors(points); }, Unlocked())
-      .def("inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Unlocked())
-      .def("log_volume", [](M m, X points) { return m.log_volume(points); }, Unlocked())
+      .def(
+          "tensors", [](M m, X points) { return m.tensors(points); }, Unlocked())
+      .def(
+          "inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Unlocked())
+      .def(
+          "log_volume", [](M m, X points) { return m.log_volume(points); }, Unlocked())
       .def("paths", paths, Unlocked())
-      .def("distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())
-      .def("exp", [](M m, X points, X vectors, O options) { return unpack(m.exp(points, vectors, options)); }, Unlocked())
-      .def("log", [](M m, X from, X to, O options) { return unpack(m.log(from, to, options)); }, Unlocked())
-      .def("transport", [](M m, X from, X to, X vectors, O options) { return unpack(m.transport(from, to, vectors, options)); }, Unlocked())
-      .def("curvature", [](M m, X points, O options) { return unpack(m.curvature(points, options)); }, Unlocked())
-      .def("neighbors", [](M m, X points, Index count, O options) {
-        NeighborGraph graph = m.neighbors(points, count, options);
-        return std::tuple(std::move(graph.indices), std::move(graph.distances), std::move(graph.errors), codes_of(graph.status));
-      }, Unlocked());
+      .def(
+          "distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())
+      .def(
+          "exp", [](M m, X points, X vectors, O options) { return unpack(m.exp(points, vectors, options)); },
+          Unlocked())
+      .def(
+          "log", [](M m, X from, X to, O options) { return unpack(m.log(from, to, options)); }, Unlocked())
+      .def(
+          "transport",
+          [](M m, X from, X to, X vectors, O options) { return unpack(m.transport(from, to, vectors, options)); },
+          Unlocked())
+      .def(
+          "curvature", [](M m, X points, O options) { return unpack(m.curvature(points, options)); }, Unlocked())
+      .def(
+          "neighbors",
+          [](M m, X points, Index count, O options) {
+            NeighborGraph graph = m.neighbors(points, count, options);
+            return std::tuple(std::move(graph.indices), std::move(graph.distances), std::move(graph.errors),
+                              codes_of(graph.status));
+          },
+          Unlocked());
 
   module.def("closed_form", [](const std::string& name) { return closed_form_space(name); });
-  module.def("tensor_field", [](Index dim, const std::function<Matrix(Matrix)>& tensors, const Matrix& codes) -> std::shared_ptr<const Manifold> {
-    return std::make_shared<MetricManifold>(std::make_shared<TensorField>(dim, [tensors](ConstMatrixView points) { return tensors(points); }), codes);
-  });
+  module.def("tensor_field",
+             [](Index dim, const std::function<Matrix(Matrix)>& tensors,
+                const Matrix& codes) -> std::shared_ptr<const Manifold> {
+               return std::make_shared<MetricManifold>(
+                   std::make_shared<TensorField>(dim, [tensors](ConstMatrixView points) { return tensors(points); }),
+                   codes);
+             });
 }
 
 }  // namespace geodesica::python

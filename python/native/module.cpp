@@ -17,8 +17,14 @@ Progress watched(Progress show) {
 io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array) {
   using enum io::NumberType::Kind;
   const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
-  const io::NumberType type{code == nb::dlpack::dtype_code::Float ? real : code == nb::dlpack::dtype_code::Int ? signed_integer : unsigned_integer, array.dtype().bits / 8};
-  return {std::make_shared<std::decay_t<decltype(array)>>(array), {static_cast<const char*>(array.data()), array.nbytes()}, type, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
+  const io::NumberType type{code == nb::dlpack::dtype_code::Float ? real
+                            : code == nb::dlpack::dtype_code::Int ? signed_integer
+                                                                  : unsigned_integer,
+                            array.dtype().bits / 8};
+  return {std::make_shared<std::decay_t<decltype(array)>>(array),
+          {static_cast<const char*>(array.data()), array.nbytes()},
+          type,
+          Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
 }
 
 }  // namespace geodesica::python

@@ -31,20 +31,28 @@ io::Settings to_settings(nb::handle value) {
   return Array{Shape(array.shape_ptr(), array.shape_ptr() + array.ndim()), {array.data(), array.data() + array.size()}};
 }
 
-Likelihood likelihood_named(const std::string& name) { return static_cast<Likelihood>(find_name(name, likelihood_names(), "likelihood")); }
+Likelihood likelihood_named(const std::string& name) {
+  return static_cast<Likelihood>(find_name(name, likelihood_names(), "likelihood"));
+}
 
 void bind_inputs(nb::module_& module) {
   nb::class_<io::Settings>(module, "Recipe")
       .def("__init__", [](io::Settings* self, const nb::dict& recipe) { new (self) io::Settings(to_settings(recipe)); })
       .def_static("open", &io::Settings::open)
-      .def("with_wishes", [](io::Settings recipe, Labels avoid, Labels prefer, bool stay_near_data, const std::string& noise) {
-        if (!noise.empty()) recipe.set("noise", noise);
-        return with_wishes(std::move(recipe), {std::move(avoid), std::move(prefer), stay_near_data});
-      });
+      .def("with_wishes",
+           [](io::Settings recipe, Labels avoid, Labels prefer, bool stay_near_data, const std::string& noise) {
+             if (!noise.empty()) recipe.set("noise", noise);
+             return with_wishes(std::move(recipe), {std::move(avoid), std::move(prefer), stay_near_data});
+           });
   nb::class_<io::Data>(module, "Data")
       .def(nb::init<>())
       .def("__init__", [](io::Data* self, const AnyArray& rows) { new (self) io::Data{to_dataset(rows)}; })
-      .def_static("open", [](const io::Path& path, const std::string& label_column, Index image_size) { return io::read_data(path, {.columns = {label_column}, .image_size = image_size}); }, Unlocked())
+      .def_static(
+          "open",
+          [](const io::Path& path, const std::string& label_column, Index image_size) {
+            return io::read_data(path, {.columns = {label_column}, .image_size = image_size});
+          },
+          Unlocked())
       .def_rw("labels", &io::Data::labels)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
@@ -55,22 +63,39 @@ void bind_inputs(nb::module_& module) {
       .def_prop_ro("choices", &AmbientMetric::choices);
 }
 
-auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim, const std::string& likelihood, const std::string& scale,
-         const std::string& architecture, const Shape& hidden, double beta, Index inducing, Index epochs, Index batch, double learning_rate, double validation,
+auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
+         const std::string& likelihood, const std::string& scale, const std::string& architecture, const Shape& hidden,
+         double beta, Index inducing, Index epochs, Index batch, double learning_rate, double validation,
          std::uint64_t seed, const std::string& checkpoint, const Progress& show) {
   const Progress progress = watched(show);
-  const TrainingOptions training{epochs, batch, learning_rate, validation, seed, checkpoint, [&](Index step, Index steps, double /*loss*/) { progress(step, steps); }};
-  Fit result = fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
-                                static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
-                                find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe, training, progress});
-  return std::tuple(std::move(result.space), result.training.epochs, result.training.loss, result.training.validation_loss, result.error, result.unconverged);
+  const TrainingOptions training{
+      epochs, batch, learning_rate, validation, seed, checkpoint, [&](Index step, Index steps, double /*loss*/) {
+        progress(step, steps);
+      }};
+  Fit result =
+      fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
+                       static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
+                       find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
+                       training, progress});
+  return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
+                    result.training.validation_loss, result.error, result.unconverged);
 }
 
-Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const io::Data& data, const std::string& likelihood, bool logits, const RowVector& dispersion,
-                const std::map<std::string, std::string>& names, const std::map<std::string, std::vector<double>>& fixed, bool fits_std, const Progress& show) {
+Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const io::Data& data,
+                const std::string& likelihood, bool logits, const RowVector& dispersion,
+                const std::map<std::string, std::string>& names,
+                const std::map<std::string, std::vector<double>>& fixed, bool fits_std, const Progress& show) {
   SpaceParts parts{{}, codes, data.labels, data.rows, likelihood_named(likelihood), dispersion};
-  if (logits && parts.likelihood == Likelihood::gaussian) throw InputError("logits need a distribution; give a likelihood");
-  const ImportOptions options{names.at("latent"), fixed, names.at("mean"), names.at("std"), names.at("variance"), names.at("log_variance"), logits ? parts.likelihood : Likelihood::gaussian, codes.cols()};
+  if (logits && parts.likelihood == Likelihood::gaussian)
+    throw InputError("logits need a distribution; give a likelihood");
+  const ImportOptions options{names.at("latent"),
+                              fixed,
+                              names.at("mean"),
+                              names.at("std"),
+                              names.at("variance"),
+                              names.at("log_variance"),
+                              logits ? parts.likelihood : Likelihood::gaussian,
+                              codes.cols()};
   for (const io::Path& file : files) parts.decoders.push_back(import_decoder(file, options));
   return Space::complete(std::move(parts), fits_std, 0, watched(show));
 }
@@ -88,13 +113,29 @@ void bind_spaces(nb::module_& module) {
       .def("save", &Space::save, Unlocked())
       .def_prop_ro("dim", &Space::dim)
       .def_prop_ro("output_shape", &Space::output_shape)
-      .def_prop_ro("codes", [](S space) -> Matrix { return space.codes(); }, nb::rv_policy::move)
+      .def_prop_ro(
+          "codes", [](S space) -> Matrix { return space.codes(); }, nb::rv_policy::move)
       .def_prop_ro("labels", [](S space) { return space.parts().labels; })
-      .def("decode", [](S space, const Matrix& points) -> FloatMatrix { return as_rows(space.decode(points)); }, Unlocked())
-      .def("encode", [](S space, const io::Data& data, const Progress& show) { return unpack(space.encode(data.rows, watched(show))); }, Unlocked())
-      .def("classify", [](S space, const io::Path& model, const Matrix& points) { return space.classify(model, points); }, Unlocked())
+      .def(
+          "decode", [](S space, const Matrix& points) -> FloatMatrix { return as_rows(space.decode(points)); },
+          Unlocked())
+      .def(
+          "encode",
+          [](S space, const io::Data& data, const Progress& show) {
+            return unpack(space.encode(data.rows, watched(show)));
+          },
+          Unlocked())
+      .def(
+          "classify",
+          [](S space, const io::Path& model, const Matrix& points) { return space.classify(model, points); },
+          Unlocked())
       .def("fit_metric", &Space::fit_metric, Unlocked())
-      .def("manifold", [](S space, const AmbientMetric& metric) -> std::shared_ptr<const Manifold> { return space.manifold(metric); }, Unlocked());
+      .def(
+          "manifold",
+          [](S space, const AmbientMetric& metric) -> std::shared_ptr<const Manifold> {
+            return space.manifold(metric);
+          },
+          Unlocked());
 }
 
 }  // namespace geodesica::python

@@ -15,11 +15,18 @@ using X = const Matrix&;
 using O = const SolverOptions&;
 using LandTuple = std::tuple<RowVector, Matrix, double, double, double, int>;
 
-auto unpack(const Mean& mean) { return std::tuple(mean.point, mean.variance, mean.error, static_cast<int>(mean.status)); }
+auto unpack(const Mean& mean) {
+  return std::tuple(mean.point, mean.variance, mean.error, static_cast<int>(mean.status));
+}
 
-auto unpack(const Clustering& found) { return std::tuple(found.centers, found.members, python::unpack(found.distances), codes_of(found.status), found.medoids); }
+auto unpack(const Clustering& found) {
+  return std::tuple(found.centers, found.members, python::unpack(found.distances), codes_of(found.status),
+                    found.medoids);
+}
 
-LandTuple unpack(const Land& land) { return {land.center, land.covariance, land.log_normalizer, land.error, land.weight, static_cast<int>(land.status)}; }
+LandTuple unpack(const Land& land) {
+  return {land.center, land.covariance, land.log_normalizer, land.error, land.weight, static_cast<int>(land.status)};
+}
 
 Land pack(const LandTuple& parts) {
   const auto& [center, covariance, log_normalizer, error, weight, status] = parts;
@@ -34,26 +41,45 @@ void bind_distances(nb::module_& module) {
       .def("status", [](const Distances& all) { return codes_of(all.status); })
       .def("save", &Distances::save)
       .def_static("load", &Distances::load);
-  module.def("distances", [](M m, X a, X b, O options, bool rough, Index shard, Index shards, const std::string& checkpoint) {
-    const DistanceOptions chosen{options, rough, shard, shards, checkpoint};
-    return b.rows() > 0 ? distances(m, a, b, chosen) : distances(m, a, chosen);
-  }, Unlocked());
+  module.def(
+      "distances",
+      [](M m, X a, X b, O options, bool rough, Index shard, Index shards, const std::string& checkpoint) {
+        const DistanceOptions chosen{options, rough, shard, shards, checkpoint};
+        return b.rows() > 0 ? distances(m, a, b, chosen) : distances(m, a, chosen);
+      },
+      Unlocked());
   module.def("merge_shards", merge_shards);
 }
 
 void bind_mixtures(nb::module_& module) {
-  module.def("fit_lands", [](M m, X points, Index count, O options, std::uint64_t seed) {
-    std::vector<LandTuple> lands;
-    for (const Land& land : fit_lands(m, points, count, {options, seed})) lands.push_back(unpack(land));
-    return lands;
-  }, Unlocked());
-  module.def("make_land", [](M m, const RowVector& center, X covariance, O options, std::uint64_t seed) { return unpack(make_land(m, center, covariance, {options, seed})); }, Unlocked());
-  module.def("land_log_joint", [](M m, const std::vector<LandTuple>& parts, X points, O options) {
-    std::vector<Land> lands(parts.size());
-    std::ranges::transform(parts, lands.begin(), pack);
-    return python::unpack(land_log_joint(m, lands, points, options));
-  }, Unlocked());
-  module.def("sample_land", [](M m, const LandTuple& land, Index count, O options, std::uint64_t seed) { return sample_land(m, pack(land), count, {options, seed}); }, Unlocked());
+  module.def(
+      "fit_lands",
+      [](M m, X points, Index count, O options, std::uint64_t seed) {
+        std::vector<LandTuple> lands;
+        for (const Land& land : fit_lands(m, points, count, {options, seed})) lands.push_back(unpack(land));
+        return lands;
+      },
+      Unlocked());
+  module.def(
+      "make_land",
+      [](M m, const RowVector& center, X covariance, O options, std::uint64_t seed) {
+        return unpack(make_land(m, center, covariance, {options, seed}));
+      },
+      Unlocked());
+  module.def(
+      "land_log_joint",
+      [](M m, const std::vector<LandTuple>& parts, X points, O options) {
+        std::vector<Land> lands(parts.size());
+        std::ranges::transform(parts, lands.begin(), pack);
+        return python::unpack(land_log_joint(m, lands, points, options));
+      },
+      Unlocked());
+  module.def(
+      "sample_land",
+      [](M m, const LandTuple& land, Index count, O options, std::uint64_t seed) {
+        return sample_land(m, pack(land), count, {options, seed});
+      },
+      Unlocked());
 }
 
 }  // namespace
@@ -61,24 +87,53 @@ void bind_mixtures(nb::module_& module) {
 void bind_statistics(nb::module_& module) {
   bind_distances(module);
   bind_mixtures(module);
-  module.def("mean", [](M m, X points, const Vector& weights, O options) { return unpack(frechet_mean(m, points, {options, weights})); }, Unlocked());
-  module.def("pga", [](M m, X points, Index count, const Vector& weights, O options) {
-    const PrincipalGeodesics found = principal_geodesics(m, points, count, {options, weights});
-    return std::tuple(unpack(found.mean), found.directions, found.variances, python::unpack(found.scores));
-  }, Unlocked());
-  module.def("kmeans", [](M m, X points, Index count, O options, std::uint64_t seed) { return unpack(kmeans(m, points, count, {options, seed})); }, Unlocked());
-  module.def("kmedoids", [](M m, X points, Index count, O options, std::uint64_t seed) { return unpack(kmedoids(m, points, count, {options, seed})); }, Unlocked());
-  module.def("density", [](M m, X queries, X points, double bandwidth, O options) { return python::unpack(kernel_density(m, queries, points, bandwidth, options)); }, Unlocked());
+  module.def(
+      "mean",
+      [](M m, X points, const Vector& weights, O options) {
+        return unpack(frechet_mean(m, points, {options, weights}));
+      },
+      Unlocked());
+  module.def(
+      "pga",
+      [](M m, X points, Index count, const Vector& weights, O options) {
+        const PrincipalGeodesics found = principal_geodesics(m, points, count, {options, weights});
+        return std::tuple(unpack(found.mean), found.directions, found.variances, python::unpack(found.scores));
+      },
+      Unlocked());
+  module.def(
+      "kmeans",
+      [](M m, X points, Index count, O options, std::uint64_t seed) {
+        return unpack(kmeans(m, points, count, {options, seed}));
+      },
+      Unlocked());
+  module.def(
+      "kmedoids",
+      [](M m, X points, Index count, O options, std::uint64_t seed) {
+        return unpack(kmedoids(m, points, count, {options, seed}));
+      },
+      Unlocked());
+  module.def(
+      "density",
+      [](M m, X queries, X points, double bandwidth, O options) {
+        return python::unpack(kernel_density(m, queries, points, bandwidth, options));
+      },
+      Unlocked());
   module.def("typical_bandwidth", typical_bandwidth, Unlocked());
   module.def("sample_prior", sample_prior);
-  module.def("sample_by_metric", [](M m, X codes, Index count, double radius, double log_scale, std::uint64_t seed, const Progress& show) {
-    const Samples s = sample_by_metric(m, codes, count, {radius, log_scale, seed, watched(show)});
-    return std::tuple(s.points, s.radius, s.log_scale, s.acceptance, s.effective_size, static_cast<int>(s.status));
-  }, Unlocked());
-  module.def("precision_recall", [](X real, X samples, Index rank) {
-    const Score score = precision_recall(real, samples, rank);
-    return std::tuple(score.precision, score.recall);
-  }, Unlocked());
+  module.def(
+      "sample_by_metric",
+      [](M m, X codes, Index count, double radius, double log_scale, std::uint64_t seed, const Progress& show) {
+        const Samples s = sample_by_metric(m, codes, count, {radius, log_scale, seed, watched(show)});
+        return std::tuple(s.points, s.radius, s.log_scale, s.acceptance, s.effective_size, static_cast<int>(s.status));
+      },
+      Unlocked());
+  module.def(
+      "precision_recall",
+      [](X real, X samples, Index rank) {
+        const Score score = precision_recall(real, samples, rank);
+        return std::tuple(score.precision, score.recall);
+      },
+      Unlocked());
 }
 
 }  // namespace geodesica::python

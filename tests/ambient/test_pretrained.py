@@ -29,13 +29,24 @@ def test_resnet18_matches_onnx_runtime_along_a_path_and_steers_it():
     expected = probabilities(line)
     words = ["path", "space", "--pairs", saved("pair", pair), "--classify", "resnet.onnx"]
     plain = run(*words)
-    assert_close(column(plain, "straight"), expected[column(plain, "frame").astype(int), column(plain, "class").astype(int)], 1e-3)
+    assert_close(
+        column(plain, "straight"),
+        expected[column(plain, "frame").astype(int), column(plain, "class").astype(int)],
+        1e-3,
+    )
 
     avoided = expected[3:7].mean(0).argmax()
     strength = 20 / expected[:, avoided].max()
-    Path("r.toml").write_text(f'[[term]]\nkind = "cost"\nclassifier = "resnet.onnx"\nclass = {avoided}\nstrength = {strength}')
+    Path("r.toml").write_text(
+        f'[[term]]\nkind = "cost"\nclassifier = "resnet.onnx"\nclass = {avoided}\nstrength = {strength}'
+    )
     tensors = computed("tensor", "space", saved("line", line), "--metric", "r.toml")
-    assert_close(tensors, computed("tensor", "space", "line.npy") * (1 + strength * expected[:, avoided, None, None]), 1e-3)
-    assert call(*words[:4], "--metric", "r.toml", "--tolerance", 0.05, "--time-limit", 120, "-o", "steered.npy").returncode == 0
+    assert_close(
+        tensors, computed("tensor", "space", "line.npy") * (1 + strength * expected[:, avoided, None, None]), 1e-3
+    )
+    assert (
+        call(*words[:4], "--metric", "r.toml", "--tolerance", 0.05, "--time-limit", 120, "-o", "steered.npy").returncode
+        == 0
+    )
     (curve,) = np.load("steered.npy")
     assert probabilities(curve[:: len(curve) // 10])[:, avoided].mean() < expected[:, avoided].mean() / 2

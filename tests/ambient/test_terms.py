@@ -106,7 +106,9 @@ def test_local_lda_with_grouped_labels():
 
 @pytest.mark.parametrize("kind", ["mixture", "local_lda"])
 def test_a_learned_metric_finds_the_axis_that_parts_the_classes(kind):
-    data = np.random.default_rng(0).normal(size=(400, 4)) * [0.1, 3, 3, 3] + np.outer(np.arange(400) % 2, [0.6, 0, 0, 0])
+    data = np.random.default_rng(0).normal(size=(400, 4)) * [0.1, 3, 3, 3] + np.outer(
+        np.arange(400) % 2, [0.6, 0, 0, 0]
+    )
     run("import", "--data", saved("data", data), "--labels", saved("labels", np.arange(400) % 2), "-o", "space")
     diagonals = tensors(f'[[term]]\nkind = "{kind}"', data[:20])[0].diagonal(0, 1, 2)
     assert (diagonals[:, 0] > 30 * diagonals[:, 1:].max(1)).all()
@@ -138,7 +140,14 @@ def test_a_projection_holds_the_principal_components(size, count):
     random = np.random.default_rng(0)
     data = np.float32(random.normal(size=(300, size)) * 0.8 ** np.arange(size) + 5)
     b = Builder()
-    run("import", b.save(y=b.Gemm(b.input("z", ["n", 2]), b.normal(2, size))), "--data", saved("data", data), "-o", "space")
+    run(
+        "import",
+        b.save(y=b.Gemm(b.input("z", ["n", 2]), b.normal(2, size))),
+        "--data",
+        saved("data", data),
+        "-o",
+        "space",
+    )
     Path("recipe.toml").write_text(f"[projection]\ncomponents = {count}")
     run("metric", "space", "--metric", "recipe.toml", "-o", "fitted")
     axes = np.load("fitted/projection.npy")

@@ -23,15 +23,23 @@ def share_of(label, curves):
 
 def test_a_recipe_gives_the_reference_tensors_and_lengths(digits):
     steer = ("--metric", DIGITS / "steer.toml")
-    for actual, expected in zip(computed("tensor", digits, DIGITS / "points.npy", *steer), np.load(DIGITS / "tensors_steered.npy"), strict=True):
+    for actual, expected in zip(
+        computed("tensor", digits, DIGITS / "points.npy", *steer), np.load(DIGITS / "tensors_steered.npy"), strict=True
+    ):
         assert_close(actual, expected, 1e-3)
-    excess = column(run("path", digits, "--pairs", DIGITS / "pairs.npy", *steer), "length") / np.load(DIGITS / "best_steered.npy") - 1
+    excess = (
+        column(run("path", digits, "--pairs", DIGITS / "pairs.npy", *steer), "length")
+        / np.load(DIGITS / "best_steered.npy")
+        - 1
+    )
     assert (np.abs(excess) < 0.01).sum() >= 99
 
 
 def test_avoiding_a_label_halves_its_share_and_preferring_it_raises_it(digits):
     pairs = saved("pairs", PAIRS[(nearest_labels(PAIRS) != 2).all(1)])
-    plain, avoiding, preferring = (share_of(2, computed("path", digits, "--pairs", pairs, *wish)) for wish in ([], ["--avoid", 2], ["--prefer", 2]))
+    plain, avoiding, preferring = (
+        share_of(2, computed("path", digits, "--pairs", pairs, *wish)) for wish in ([], ["--avoid", 2], ["--prefer", 2])
+    )
     assert avoiding < plain / 2
     assert preferring > 1.5 * plain
 
@@ -53,9 +61,16 @@ def test_a_path_passes_its_waypoints(digits):
 
 def test_exp_returns_where_log_aimed_or_log_says_that_it_does_not(digits):
     pairs = np.stack([CODES[::50], CODES[cKDTree(CODES).query(CODES[::50], 60)[1][:, -1]]], 1)
-    sure = np.array(["converged" in line for line in call("log", digits, "--pairs", saved("pairs", pairs), "-o", "v.npy").stdout.splitlines()[1:]])
+    sure = np.array(
+        [
+            "converged" in line
+            for line in call("log", digits, "--pairs", saved("pairs", pairs), "-o", "v.npy").stdout.splitlines()[1:]
+        ]
+    )
     call("exp", digits, saved("starts", pairs[:, 0]), "v.npy", "-o", "ends.npy")
-    misses = column(run("path", digits, "--pairs", saved("misses", np.stack([np.load("ends.npy"), pairs[:, 1]], 1))), "length")
+    misses = column(
+        run("path", digits, "--pairs", saved("misses", np.stack([np.load("ends.npy"), pairs[:, 1]], 1))), "length"
+    )
     assert (misses <= 0.0101 * column(run("path", digits, "--pairs", "pairs.npy"), "length"))[sure].all()
     assert sure.mean() >= 0.95
 

@@ -69,7 +69,9 @@ def test_fisher_rao_metrics_match_the_fisher_information(likelihood, op, link, v
     run("import", "decoder.onnx", "--likelihood", likelihood, *extra, *["--logits"] * logits, "-o", "space")
     mean = link(POINTS @ weights)
     assert_close(computed("decode", "space", saved("z", POINTS)), mean, 1e-5)
-    assert_close(tensors(), gram(jacobians(lambda z: link(z @ weights), POINTS) / np.sqrt(variance(mean))[..., None]), 1e-3)
+    assert_close(
+        tensors(), gram(jacobians(lambda z: link(z @ weights), POINTS) / np.sqrt(variance(mean))[..., None]), 1e-3
+    )
 
 
 @pytest.mark.parametrize("clip", [False, True])
@@ -77,7 +79,9 @@ def test_a_saturated_bernoulli_is_half_a_turn_from_its_opposite(clip):
     b = Builder()
     p = b.Sigmoid(b.input("z", ["n", 1]))
     run("import", b.save(y=b.Clip(p, 0.0, 1.0) if clip else p), "--likelihood", "bernoulli", "-o", "space")
-    assert column(run("path", "space", "--pairs", saved("pair", [[[-300], [300]]])), "length") == pytest.approx(np.pi, 1e-3)
+    assert column(run("path", "space", "--pairs", saved("pair", [[[-300], [300]]])), "length") == pytest.approx(
+        np.pi, 1e-3
+    )
 
 
 def test_a_fisher_rao_metric_refuses_a_projection():

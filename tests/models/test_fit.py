@@ -69,7 +69,9 @@ def test_convolutions_take_colour_and_odd_sides(shape, model):
 @pytest.mark.parametrize("size", [6, 300])
 def test_ppca_matches_scikit_learn(size):
     random = np.random.default_rng(0)
-    data = 5 + random.normal(size=(500, size)) / np.arange(1, size + 1) @ np.linalg.qr(random.normal(size=(size, size)))[0]
+    data = (
+        5 + random.normal(size=(500, size)) / np.arange(1, size + 1) @ np.linalg.qr(random.normal(size=(size, size)))[0]
+    )
     fit(data, "--model", "ppca", dim=3)
     pca = PCA(3, whiten=True, svd_solver="full").fit(data)
     assert_close(np.load("space/codes.npy"), pca.transform(data), 1e-4)
@@ -103,7 +105,14 @@ def test_the_wgan_covers_seven_gaussians_and_goes_on_linearly(seed):
 def test_columns_of_very_different_scales_are_all_learned(model):
     random = np.random.default_rng(0)
     u, v = random.normal(size=(2, 600))
-    data = np.stack([u, v, u + v, np.sin(u), v * v, 0 * u], 1) + 0.02 * random.normal(size=(600, 6)) * [1, 1, 1, 1, 1, 0]
+    data = np.stack([u, v, u + v, np.sin(u), v * v, 0 * u], 1) + 0.02 * random.normal(size=(600, 6)) * [
+        1,
+        1,
+        1,
+        1,
+        1,
+        0,
+    ]
     data = data * [1e6, 1e-6, 1, 1e3, 1e-3, 1] + [0, 0, 100, 0, 0, 7]
     fit(data, "--model", model)
     errors = decode(np.load("space/codes.npy")) - data
@@ -115,7 +124,13 @@ def test_columns_of_very_different_scales_are_all_learned(model):
 def test_counts_give_their_rates_and_their_dispersion(likelihood):
     random = np.random.default_rng(0)
     rates = np.exp(2 + random.normal(size=(1500, 2)) @ random.normal(size=(2, 40)) / 2)
-    fit(random.poisson(rates if likelihood == "poisson" else random.gamma(4, rates / 4)), "--likelihood", likelihood, "--epochs", 100)
+    fit(
+        random.poisson(rates if likelihood == "poisson" else random.gamma(4, rates / 4)),
+        "--likelihood",
+        likelihood,
+        "--epochs",
+        100,
+    )
     assert np.median(np.abs(np.log(decode(np.load("space/codes.npy")) / rates))) < 0.12
     if likelihood != "poisson":
         assert 3.2 < np.median(np.load("space/dispersion.npy")) < 5
@@ -154,16 +169,32 @@ def test_an_imported_decoder_gets_codes_and_a_std_from_its_data():
 
 def test_a_metric_decides_what_the_reconstruction_keeps():
     data = np.random.default_rng(0).normal(size=(600, 3))
-    Path("recipe.toml").write_text('[[term]]\nkind = "mixture"\ncenters = [[0, 0, 0]]\nmatrices = [[1, 100, 1]]\nbandwidth = 1')
+    Path("recipe.toml").write_text(
+        '[[term]]\nkind = "mixture"\ncenters = [[0, 0, 0]]\nmatrices = [[1, 100, 1]]\nbandwidth = 1'
+    )
     fit(data, "--model", "ae", "--metric", "recipe.toml", "--epochs", 200, dim=1)
     errors = (decode(np.load("space/codes.npy")) - data).std(0)
     assert errors[1] < 0.2 * min(errors[0], errors[2])
 
 
-@pytest.mark.parametrize("words", [["--model", "vae"], ["--architecture", "conv"], ["--model", "wgan"], ["--model", "gplvm"]])
+@pytest.mark.parametrize(
+    "words", [["--model", "vae"], ["--architecture", "conv"], ["--model", "wgan"], ["--model", "gplvm"]]
+)
 def test_training_gives_the_same_bytes_at_any_thread_count(words):
     for threads in (1, 2):
-        call("fit", saved("data", blobs(150)), "--dim", 2, "--epochs", 4, "--threads", threads, "-o", f"space{threads}", *words)
+        call(
+            "fit",
+            saved("data", blobs(150)),
+            "--dim",
+            2,
+            "--epochs",
+            4,
+            "--threads",
+            threads,
+            "-o",
+            f"space{threads}",
+            *words,
+        )
     assert contents("space1") == contents("space2")
 
 

@@ -25,14 +25,16 @@ void expect_finite_differences(const Value& x, const Value& loss) {
     const Eigen::RowVectorXf start = Eigen::Map<Eigen::RowVectorXf>(parameter.values.data(), parameters[i]->size);
     const Eigen::Map<const Eigen::RowVectorXf> gradient(gradients[i].data(), start.size());
     // Half along the gradient, so that the slope is not lost in rounding.
-    const Eigen::RowVectorXf direction = random.normals(1, start.size()).cast<float>().normalized() / 2 + gradient.normalized();
+    const Eigen::RowVectorXf direction =
+        random.normals(1, start.size()).cast<float>().normalized() / 2 + gradient.normalized();
     const auto loss_at = [&](float step) {
       std::ranges::copy(Eigen::RowVectorXf(start + step * direction), parameter.values.begin());
       ++parameter.version;
       return rows * learner.evaluate(rows, normal_rows(x->size))[0];
     };
     const double slope = (loss_at(0.01F) - loss_at(-0.01F)) / 0.02;
-    EXPECT_NEAR(slope, gradient.dot(direction), 0.01 * gradient.norm() + 2e-5 * std::abs(loss_at(0))) << "parameter " << i;
+    EXPECT_NEAR(slope, gradient.dot(direction), 0.01 * gradient.norm() + 2e-5 * std::abs(loss_at(0)))
+        << "parameter " << i;
   }
 }
 
@@ -47,14 +49,16 @@ TEST(Learner, ConvolutionGradientsMatchFiniteDifferences) {
   for (const Shape& sides : {Shape{8, 8}, Shape{7, 10}}) {
     Random random(0);
     const Value x = input({1, sides[0], sides[1], 3});
-    expect_finite_differences(x, squared_norm(doubling_layer(silu(halving_layer(x, 18, random)), sides, 3, random) - x));
+    expect_finite_differences(x,
+                              squared_norm(doubling_layer(silu(halving_layer(x, 18, random)), sides, 3, random) - x));
   }
 }
 
 TEST(Learner, AGradientPenaltyHasTheRightGradient) {
   Random random(0);
   const Value x = input({1, 6, 6, 2});
-  const Value score = linear_layer(silu(linear_layer(flatten(silu(halving_layer(x, 4, random))), 9, random)), 1, random);
+  const Value score =
+      linear_layer(silu(linear_layer(flatten(silu(halving_layer(x, 4, random))), 9, random)), 1, random);
   expect_finite_differences(x, squared_norm(vjp({{x}, {score}}, {filled({1}, 1)})[0]) + score);
 }
 

@@ -5,10 +5,11 @@ import pickle
 import numpy as np
 import pytest
 import torch
-from geodesica import Space
 from support import ROOT, assert_close
 from torch import nn
 from torch_decoder import TorchDecoder
+
+from geodesica import Space
 
 CODES = np.random.default_rng(0).normal(size=(120, 4))
 LABELS = (CODES[:, 0] > 0.5).astype(int)
@@ -44,7 +45,9 @@ def lengths(space, count=6):
 )
 def test_both_routes_give_the_same_metric_and_paths(wishes):
     decoder = Stochastic()
-    native, callback = (Space.from_torch(decoder, CODES, LABELS, route=route).steer(**wishes) for route in ("native", "callback"))
+    native, callback = (
+        Space.from_torch(decoder, CODES, LABELS, route=route).steer(**wishes) for route in ("native", "callback")
+    )
     assert (native.route, callback.route) == ("native", "callback")
     assert_close(callback.tensor(CODES[:3]), native.tensor(CODES[:3]), 5e-3)
     np.testing.assert_allclose(lengths(callback), lengths(native), rtol=0.01)
@@ -56,7 +59,10 @@ def test_both_routes_give_the_same_metric_and_paths(wishes):
 def test_both_routes_agree_on_the_workloads(name):
     folder = ROOT / "bench/workloads" / name
     codes, pairs = np.load(folder / "codes.npy"), np.load(folder / "pairs.npy")[:8]
-    spaces = Space.from_onnx(folder / "decoder.onnx", codes), Space.from_torch(TorchDecoder(folder / "decoder.onnx"), codes, route="callback")
+    spaces = (
+        Space.from_onnx(folder / "decoder.onnx", codes),
+        Space.from_torch(TorchDecoder(folder / "decoder.onnx"), codes, route="callback"),
+    )
     np.testing.assert_allclose(*(space.path(pairs[:, 0], pairs[:, 1]).length for space in spaces), rtol=0.01)
 
 
@@ -81,7 +87,9 @@ def test_a_method_of_a_model_and_a_distribution_serve():
 
     expected = lengths(Space.from_torch(Stochastic(), CODES))
     for route in ("native", "callback"):
-        np.testing.assert_allclose(lengths(Space.from_torch(Model().double().decode, CODES, route=route)), expected, rtol=0.01)
+        np.testing.assert_allclose(
+            lengths(Space.from_torch(Model().double().decode, CODES, route=route)), expected, rtol=0.01
+        )
 
 
 def test_small_batches_and_pickling_change_nothing():
@@ -91,7 +99,9 @@ def test_small_batches_and_pickling_change_nothing():
 
 
 def test_only_small_arrays_leave_the_device(monkeypatch):
-    space = Space.from_torch(nn.Sequential(nn.Linear(4, 3000), nn.Tanh()), CODES, LABELS, route="callback").steer(avoid=1)
+    space = Space.from_torch(nn.Sequential(nn.Linear(4, 3000), nn.Tanh()), CODES, LABELS, route="callback").steer(
+        avoid=1
+    )
     widths, cpu = [], torch.Tensor.cpu
     monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: widths.append(tensor[0].numel()) or cpu(tensor))
     space.path(0, 1)

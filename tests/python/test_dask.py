@@ -4,6 +4,7 @@ import signal
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
+
 from geodesica import Space
 
 

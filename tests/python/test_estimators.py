@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from geodesica import Space
 from geodesica.sklearn import GeodesicDistances, GeodesicKernelDensity, GeodesicKMeans, GeodesicNeighbors, LandMixture
 from shapes import ring
 from sklearn.cluster import DBSCAN
@@ -9,19 +8,33 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import assert_close
 
+from geodesica import Space
+
 pytestmark = pytest.mark.filterwarnings("ignore::geodesica.ConvergenceWarning")
 
 
-@parametrize_with_checks([GeodesicDistances(), GeodesicNeighbors(), GeodesicKMeans(), LandMixture(), GeodesicKernelDensity()])
+@parametrize_with_checks(
+    [GeodesicDistances(), GeodesicNeighbors(), GeodesicKMeans(), LandMixture(), GeodesicKernelDensity()]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
 
 def test_in_flat_space_they_are_scikit_learns_own():
     points, new = ring(60), ring(9, seed=1)
-    assert_close(GeodesicNeighbors().fit_transform(points).toarray(), KNeighborsTransformer().fit_transform(points).toarray(), 1e-12)
-    assert_close(GeodesicNeighbors().fit(points).transform(new).toarray(), KNeighborsTransformer().fit(points).transform(new).toarray(), 1e-12)
-    assert_close(*(kind(bandwidth=0.3).fit(points).score_samples(new) for kind in (GeodesicKernelDensity, KernelDensity)), 1e-6)
+    assert_close(
+        GeodesicNeighbors().fit_transform(points).toarray(),
+        KNeighborsTransformer().fit_transform(points).toarray(),
+        1e-12,
+    )
+    assert_close(
+        GeodesicNeighbors().fit(points).transform(new).toarray(),
+        KNeighborsTransformer().fit(points).transform(new).toarray(),
+        1e-12,
+    )
+    assert_close(
+        *(kind(bandwidth=0.3).fit(points).score_samples(new) for kind in (GeodesicKernelDensity, KernelDensity)), 1e-6
+    )
 
 
 def test_a_learned_space_serves_in_a_pipeline():

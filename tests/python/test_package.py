@@ -5,15 +5,16 @@ import pickle
 import threading
 import time
 
-import geodesica
 import matplotlib
 import numpy as np
 import pandas
 import pytest
 import torch
-from geodesica import Manifold, Space
 from shapes import ring
 from support import ROOT, assert_close, column, computed, run, saved
+
+import geodesica
+from geodesica import Manifold, Space
 
 matplotlib.use("agg")
 PAIRS = np.load(ROOT / "examples/digits2/pairs.npy")
@@ -112,7 +113,9 @@ def test_fitting_a_data_frame_is_fitting_its_array():
     assert (space.codes == np.load("space/codes.npy")).all()
     assert (np.asarray(space.encode(frame, label_column="side")) == space.codes).all()
     space.steer(avoid="a").save("saved", metric="metric")
-    assert (space.steer("metric").tensor(3) == computed("tensor", "saved", saved("p", space.codes[3]), "--metric", "metric")).all()
+    assert (
+        space.steer("metric").tensor(3) == computed("tensor", "saved", saved("p", space.codes[3]), "--metric", "metric")
+    ).all()
 
 
 def test_statistics_in_flat_space():

@@ -9,7 +9,9 @@
 namespace geodesica {
 namespace {
 
-MetricManifold flat_plane() { return MetricManifold(decoder(2, [](const net::Value& z) { return net::Values{z}; }), 2 * normal_matrix(50, 2, 9)); }
+MetricManifold flat_plane() {
+  return MetricManifold(decoder(2, [](const net::Value& z) { return net::Values{z}; }), 2 * normal_matrix(50, 2, 9));
+}
 
 /// Points at the given distances from a centre, in directions that cancel.
 Matrix star(const Manifold& manifold, const RowVector& center, double reach) {
@@ -19,7 +21,8 @@ Matrix star(const Manifold& manifold, const RowVector& center, double reach) {
 
 Matrix to_half_plane(const Matrix& disk) {
   Matrix points = disk;
-  for (auto p : points.rowwise()) p = RowVector{{2 * p[0], 1 - p.squaredNorm()}} / (p[0] * p[0] + (1 - p[1]) * (1 - p[1]));
+  for (auto p : points.rowwise())
+    p = RowVector{{2 * p[0], 1 - p.squaredNorm()}} / (p[0] * p[0] + (1 - p[1]) * (1 - p[1]));
   return points;
 }
 
@@ -42,11 +45,16 @@ TEST(Mean, OfTwoPointsIsTheMidpoint) {
 TEST(Mean, InFlatSpaceIsTheWeightedAverage) {
   const Matrix points = normal_matrix(300, 2, 1);
   const Vector weights = normal_matrix(300, 1, 2).cwiseAbs();
-  EXPECT_LT((frechet_mean(flat_plane(), points, {.weights = weights}).point - weights.transpose() * points / weights.sum()).norm(), 2e-3);
+  EXPECT_LT(
+      (frechet_mean(flat_plane(), points, {.weights = weights}).point - weights.transpose() * points / weights.sum())
+          .norm(),
+      2e-3);
 }
 
 TEST(Mean, MatchesClosedFormsOnTheSphereAndTheHyperbolicPlane) {
-  for (const auto& [name, center, reach] : {std::tuple("sphere:2", RowVector{{0.6, 0, 0.8}}, 1.0), {"poincare:2", RowVector{{0.3, -0.4}}, 4.0}, {"lorentz:2", RowVector{{3, 2, 2}}, 2.0}}) {
+  for (const auto& [name, center, reach] : {std::tuple("sphere:2", RowVector{{0.6, 0, 0.8}}, 1.0),
+                                            {"poincare:2", RowVector{{0.3, -0.4}}, 4.0},
+                                            {"lorentz:2", RowVector{{3, 2, 2}}, 2.0}}) {
     const auto manifold = closed_form_space(name);
     const Mean mean = frechet_mean(*manifold, star(*manifold, center, reach));
     EXPECT_LT((mean.point - center).norm(), 1e-6) << name;
@@ -60,7 +68,8 @@ TEST(Mean, MatchesClosedFormsOnTheSphereAndTheHyperbolicPlane) {
 
 TEST(PrincipalGeodesics, FindTheGreatCircleOfTheData) {
   Matrix points(9, 3);
-  for (Index i = 0; i < 9; ++i) points.row(i) << std::cos(0.2 * static_cast<double>(i - 4)), 0, std::sin(0.2 * static_cast<double>(i - 4));
+  for (Index i = 0; i < 9; ++i)
+    points.row(i) << std::cos(0.2 * static_cast<double>(i - 4)), 0, std::sin(0.2 * static_cast<double>(i - 4));
   const PrincipalGeodesics found = principal_geodesics(*sphere(2), points, 2);
   EXPECT_NEAR(std::abs(found.directions(0, 2)), 1, 1e-9);
   EXPECT_NEAR(found.variances[0], 0.04 * 60 / 9, 1e-9);
@@ -72,15 +81,20 @@ TEST(Density, MatchesClosedFormsInTwoCharts) {
   const Matrix points = 0.2 * normal_matrix(12, 2, 3);
   const Matrix queries = 0.2 * normal_matrix(3, 2, 4);
   const Scalars hyperbolic = kernel_density(*poincare_ball(2), queries, points, 0.4);
-  const Scalars learned = kernel_density(MetricManifold(half_plane()), to_half_plane(queries), to_half_plane(points), 0.4);
+  const Scalars learned =
+      kernel_density(MetricManifold(half_plane()), to_half_plane(queries), to_half_plane(points), 0.4);
   const Scalars spherical = kernel_density(MetricManifold(stereographic_sphere()), queries, points, 0.4);
   for (Index i = 0; i < 3; ++i) {
     const Eigen::ArrayXd squares = (points.rowwise() - queries.row(i)).rowwise().squaredNorm();
     const auto sum = [](const Eigen::ArrayXd& distances) { return (distances.square() / -0.32).exp().sum(); };
-    const double expected = sum((1 + 2 * squares / (1 - queries.row(i).squaredNorm()) / (1 - points.rowwise().squaredNorm().array())).acosh());
+    const double expected = sum(
+        (1 + 2 * squares / (1 - queries.row(i).squaredNorm()) / (1 - points.rowwise().squaredNorm().array())).acosh());
     EXPECT_NEAR(hyperbolic.values[i], expected, 1e-9);
     EXPECT_NEAR(learned.values[i], expected, 0.01 * expected);
-    EXPECT_NEAR(spherical.values[i] / sum((1 - 2 * squares / (1 + queries.row(i).squaredNorm()) / (1 + points.rowwise().squaredNorm().array())).acos()), 1, 0.01);
+    EXPECT_NEAR(spherical.values[i] / sum((1 - 2 * squares / (1 + queries.row(i).squaredNorm()) /
+                                                   (1 + points.rowwise().squaredNorm().array()))
+                                              .acos()),
+                1, 0.01);
   }
 }
 
@@ -88,12 +102,17 @@ TEST(Land, HasTheKnownNormalizerOnTheHyperbolicPlaneInAnyChart) {
   const Matrix unit = Matrix::Identity(2, 2);
   EXPECT_NEAR(std::exp(make_land(*poincare_ball(2), RowVector{{0.5, 0.2}}, unit).log_normalizer), 8.8636, 0.03);
   EXPECT_NEAR(std::exp(make_land(*lorentz_space(2), RowVector{{3, 2, 2}}, unit).log_normalizer), 8.8636, 0.03);
-  const auto disk = field(2, [](const RowVector& z) { return RowVector::Constant(2, z.norm() < 1 ? std::pow(2 / (1 - z.squaredNorm()), 2) : std::nan("")); });
-  EXPECT_NEAR(std::exp(make_land(MetricManifold(disk), RowVector{{0.1, 0}}, unit, {{.start = Start::straight}}).log_normalizer), 8.8636, 0.2);
+  const auto disk = field(2, [](const RowVector& z) {
+    return RowVector::Constant(2, z.norm() < 1 ? std::pow(2 / (1 - z.squaredNorm()), 2) : std::nan(""));
+  });
+  EXPECT_NEAR(
+      std::exp(make_land(MetricManifold(disk), RowVector{{0.1, 0}}, unit, {{.start = Start::straight}}).log_normalizer),
+      8.8636, 0.2);
 }
 
 TEST(Land, CountsNoPointOfTheSphereTwice) {
-  EXPECT_NEAR(std::exp(make_land(*sphere(2), RowVector{{0, 0, 1}}, 4 * Matrix::Identity(2, 2)).log_normalizer), 9.0218, 0.15);
+  EXPECT_NEAR(std::exp(make_land(*sphere(2), RowVector{{0, 0, 1}}, 4 * Matrix::Identity(2, 2)).log_normalizer), 9.0218,
+              0.15);
 }
 
 TEST(Land, InFlatSpaceIsAGaussian) {
@@ -102,7 +121,8 @@ TEST(Land, InFlatSpaceIsAGaussian) {
   const Matrix offsets = points.rowwise() - middle;
   const Matrix covariance = product(offsets.transpose(), offsets) / 400;
   const MetricManifold plane = flat_plane();
-  for (const auto closed = euclidean_space(2); const Manifold* manifold : {closed.get(), static_cast<const Manifold*>(&plane)}) {
+  for (const auto closed = euclidean_space(2);
+       const Manifold* manifold : {closed.get(), static_cast<const Manifold*>(&plane)}) {
     const Land land = fit_lands(*manifold, points, 1)[0];
     EXPECT_EQ(land.status, Status::converged);
     EXPECT_LT((land.center - middle).norm(), 0.02);
@@ -124,10 +144,12 @@ TEST(Land, AComponentThatLosesItsPointsIsReported) {
 }
 
 TEST(Clusters, AllMethodsSeparateCapsOfTheSphere) {
-  const Matrix points = (Matrix::Identity(3, 3).replicate(30, 1) + 0.12 * normal_matrix(90, 3, 7)).rowwise().normalized();
+  const Matrix points =
+      (Matrix::Identity(3, 3).replicate(30, 1) + 0.12 * normal_matrix(90, 3, 7)).rowwise().normalized();
   Matrix centers(3, 3);
   for (Index k = 0; const Land& land : fit_lands(*sphere(2), points, 3)) centers.row(k++) = land.center;
-  for (const Clustering& found : {kmeans(*sphere(2), points, 3), kmedoids(*sphere(2), points, 3), assign(*sphere(2), points, centers)}) {
+  for (const Clustering& found :
+       {kmeans(*sphere(2), points, 3), kmedoids(*sphere(2), points, 3), assign(*sphere(2), points, centers)}) {
     for (Index i = 0; i < 90; ++i) EXPECT_GT(found.centers(found.members[i], i % 3), 0.98);
   }
 }
@@ -148,7 +170,8 @@ TEST(Tables, GiveHyperbolicDistancesWithinTheirErrors) {
   EXPECT_EQ(found.values, found.values.transpose());
   for (Index i = 0; i < 40; ++i) {
     for (Index j = 0; j < i; ++j) {
-      const double exact = std::acosh(1 + (points.row(i) - points.row(j)).squaredNorm() / (2 * points(i, 1) * points(j, 1)));
+      const double exact =
+          std::acosh(1 + (points.row(i) - points.row(j)).squaredNorm() / (2 * points(i, 1) * points(j, 1)));
       EXPECT_NEAR(found.values(i, j) / exact, 1, std::min(found.errors[i], 0.003));
     }
   }

@@ -26,7 +26,9 @@ def test_distances_agree_with_paths_and_are_a_metric(digits):
     pairs = np.stack([points[:30], points[30:60]], 1)
     lengths = column(run("path", digits, "--pairs", saved("pairs", pairs)), "length")
     np.testing.assert_allclose(matrix.diagonal(30)[:30], lengths, rtol=0.01)
-    np.testing.assert_allclose(computed("distances", digits, saved("few", points[:2]), "points.npy"), matrix[:2], rtol=0.01)
+    np.testing.assert_allclose(
+        computed("distances", digits, saved("few", points[:2]), "points.npy"), matrix[:2], rtol=0.01
+    )
 
     summary = run("distances", digits, "points.npy", "--fast", "-o", "fast.npy")[0]
     errors = (np.load("fast.npy")[matrix > 0] / matrix[matrix > 0]) - 1
@@ -76,7 +78,9 @@ def test_neighbors_are_the_least_of_the_matrix_and_load_in_scipy(digits):
 
 def test_means_for_each_label_with_weights():
     points, weights, labels = RANDOM.normal(size=(30, 3)), RANDOM.uniform(size=30), np.arange(30) % 3 * 5
-    means = computed("mean", "euclidean:3", saved("p", points), "--weights", saved("w", weights), "--labels", saved("l", labels))
+    means = computed(
+        "mean", "euclidean:3", saved("p", points), "--weights", saved("w", weights), "--labels", saved("l", labels)
+    )
     assert_close(means, [np.average(points[labels == k], 0, weights[labels == k]) for k in (0, 5, 10)], 1e-9)
     assert computed("mean", "euclidean:3", "p.npy").shape == (3,)
     scores = computed("pga", "euclidean:3", "p.npy", "-k", 1)
@@ -93,7 +97,15 @@ def test_no_point_of_a_grid_is_more_central_than_the_mean(digits):
 
 def test_a_land_beats_a_gaussian_on_an_arc_in_the_same_measure():
     Path("recipe.toml").write_text('[[term]]\nkind = "local_covariance"')
-    words = [saved("arc", ring(400, 0.08)), "--metric", "recipe.toml", "-k", 3, "--held-out", saved("new", ring(300, 0.08, 1))]
+    words = [
+        saved("arc", ring(400, 0.08)),
+        "--metric",
+        "recipe.toml",
+        "-k",
+        3,
+        "--held-out",
+        saved("new", ring(300, 0.08, 1)),
+    ]
     land = run("cluster", *words, "--method", "land", "--samples", "draws.npy", "--count", 300)[0]
     gmm = run("cluster", *words, "--method", "gmm")[0]
     assert float(land["held_out"]) > float(gmm["held_out"])
@@ -127,7 +139,13 @@ def test_precision_and_recall_follow_their_definition():
 
 @pytest.mark.parametrize(
     "words",
-    [["cluster", "-k", 1, "--method", "land", "--start", "straight"], ["neighbors"], ["mean"], ["density", "codes.npy"], ["sample", "--from", "metric", "--count", 50]],
+    [
+        ["cluster", "-k", 1, "--method", "land", "--start", "straight"],
+        ["neighbors"],
+        ["mean"],
+        ["density", "codes.npy"],
+        ["sample", "--from", "metric", "--count", 50],
+    ],
 )
 def test_statistics_give_the_same_bytes_at_any_thread_count(words):
     run("import", mlp(), "--codes", saved("codes", np.random.default_rng(1).normal(size=(60, 2))), "-o", "space")

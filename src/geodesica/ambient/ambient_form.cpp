@@ -24,7 +24,8 @@ const TermKind& kind_of(const io::Settings& term) {
 AmbientForm::AmbientForm(const AmbientMetric& metric, Index size) : terms_(metric.fitted().tables("term")) {
   const io::Settings& fitted = metric.fitted();
   if (const Index own = fitted.integer("size", 1, max_elements, size); own != size) {
-    throw InputError("{}: the metric is for points of {} values, but the decoder gives {}; fit it on this space", fitted.place("size"), own, size);
+    throw InputError("{}: the metric is for points of {} values, but the decoder gives {}; fit it on this space",
+                     fitted.place("size"), own, size);
   }
   if (fitted.has("projection")) projection_ = fitted.rows("projection", size);
 }
@@ -41,7 +42,8 @@ LocalTensor AmbientForm::at(const Place& place) const {
     if (part.scale) net::accumulate(sum.scale, part.scale * weight);
     if (part.diagonal) net::accumulate(sum.diagonal, part.diagonal * weight);
     for (const auto& [weights, factors] : part.blends) {
-      if (factors.rows() % weights->size != 0) throw InputError("{}: this does not fit the centres; fit the metric again", term.place("factors"));
+      if (factors.rows() % weights->size != 0)
+        throw InputError("{}: this does not fit the centres; fit the metric again", term.place("factors"));
       sum.blends.push_back({weights * weight, factors});
     }
   }
@@ -54,7 +56,8 @@ Value AmbientForm::squared_length(const LocalTensor& tensor, const Value& step) 
   if (tensor.scale) length = net::total(squares) * tensor.scale;
   if (tensor.diagonal) net::accumulate(length, net::total(squares * tensor.diagonal));
   for (const auto& [weights, factors] : tensor.blends) {
-    const Value images = net::reshape(net::dense(step, as_constant(factors), true), {weights->size, factors.rows() / weights->size});
+    const Value images =
+        net::reshape(net::dense(step, as_constant(factors), true), {weights->size, factors.rows() / weights->size});
     net::accumulate(length, net::total(net::flatten(net::sum(images * images, {1})) * weights));
   }
   return length;

@@ -20,10 +20,13 @@ Matrix fit_projection(const Settings& table, const Examples& examples, std::uint
   const Index size = element_count(examples.shape);
   const Index most = std::min<Index>(size, 1000);
   const Matrix matrix = table.has("matrix") ? table.rows("matrix", size) : Matrix();
-  const Index count = table.has("matrix") ? matrix.rows() : table.integer("components", 1, most, std::min(most, std::max<Index>(10, 2 * examples.latent_dim)));
+  const Index count = table.has("matrix") ? matrix.rows()
+                                          : table.integer("components", 1, most,
+                                                          std::min(most, std::max<Index>(10, 2 * examples.latent_dim)));
   if (count < examples.latent_dim) {
     throw InputError("{}: {} component(s) make the metric of a {}-dimensional latent singular; give at least {}",
-                     table.place(table.has("matrix") ? "matrix" : "components"), count, examples.latent_dim, examples.latent_dim);
+                     table.place(table.has("matrix") ? "matrix" : "components"), count, examples.latent_dim,
+                     examples.latent_dim);
   }
   return table.has("matrix") ? matrix : ambient::Material(examples, {}, seed).principal_axes(table, count);
 }
@@ -55,7 +58,8 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     if (projection.size() > 0) throw InputError("{}: this is a second projection; keep one", table.place());
     projection = fit_projection(table, examples, seed);
     fitted.set("projection", projection);
-    if (!table.has("matrix") && !table.has("components")) metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
+    if (!table.has("matrix") && !table.has("components"))
+      metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
   }
   const ambient::Material material(examples, projection, seed);
   double total = 0;
@@ -75,7 +79,8 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     fitted.append("term", std::move(result));
     ++number;
   }
-  if (recipe.has("term") && total == 0) throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
+  if (recipe.has("term") && total == 0)
+    throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
   return metric;
 }
 
@@ -88,7 +93,8 @@ AmbientMetric AmbientMetric::of_fitted(Settings fitted) {
 
 AmbientMetric AmbientMetric::load(const io::Path& folder) {
   if (!exists(folder / manifest)) {
-    throw InputError("{}: this folder has no {}; give a recipe file, or a folder from 'geodesica metric'", folder.string(), manifest);
+    throw InputError("{}: this folder has no {}; give a recipe file, or a folder from 'geodesica metric'",
+                     folder.string(), manifest);
   }
   return of_fitted(Settings::open_manifest(folder / manifest, format));
 }
@@ -98,7 +104,10 @@ void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, ma
 Settings with_wishes(Settings recipe, const Wishes& wishes) {
   Settings::List terms;
   for (const std::string& label : wishes.avoid) terms.push_back({{"kind", "cost"}, {"label", label}});
-  if (!wishes.prefer.empty()) terms.push_back({{"kind", "support"}, {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())}, {"epsilon", 0.01}});
+  if (!wishes.prefer.empty())
+    terms.push_back({{"kind", "support"},
+                     {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())},
+                     {"epsilon", 0.01}});
   if (wishes.stay_near_data) terms.push_back({{"kind", "support"}});
   for (Settings& term : terms) {
     term.set("weight", 1 / static_cast<double>(terms.size()));

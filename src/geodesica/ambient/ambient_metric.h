@@ -16,8 +16,8 @@ class AmbientMetric {
   [[nodiscard]] static AmbientMetric fit(const io::Settings& recipe, const Examples& examples, std::uint64_t seed = 0);
 
   /// From what `fitted` gives.
-[[nodiscard]] static AmbientMetric of_fitted(io::Settings fitted);
-[[nodiscard]] static AmbientMetric load(const io::Path& folder);
+  [[nodiscard]] static AmbientMetric of_fitted(io::Settings fitted);
+  [[nodiscard]] static AmbientMetric load(const io::Path& folder);
   void save(const io::Path& folder) const;
 
   /// One line for each part of the recipe that left a number out, with the values chosen.

@@ -20,15 +20,20 @@ io::Settings blend_settings(const io::Settings& term, const Matrix& centers, con
   }
   return {{"clusters", static_cast<double>(centers.rows())},
           {"bandwidth", term.positive("bandwidth", fitting::typical_spacing(centers, 1) / 2)},
-          {"centers", centers}, {"factors", factors}, {"diagonals", diagonals}};
+          {"centers", centers},
+          {"factors", factors},
+          {"diagonals", diagonals}};
 }
 
-io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters, const LocalLearner& learn) {
+io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters,
+                         const LocalLearner& learn) {
   require_alone(term, "centers", {"clusters"});
   Sample sample = material.sample(term);
   const std::vector<Index> classes = material.classes(term, sample);
-  const Index clusters = term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 25, 1, usual_clusters));
-  const Matrix centers = term.has("centers") ? material.centers(term) : fitting::kmeans(sample.points, clusters, material.seed()).centers;
+  const Index clusters =
+      term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 25, 1, usual_clusters));
+  const Matrix centers =
+      term.has("centers") ? material.centers(term) : fitting::kmeans(sample.points, clusters, material.seed()).centers;
   std::vector<LowRank> matrices(centers.rows());
   parallel_for(centers.rows(), [&](Index k) { matrices[k] = learn(centers.row(k), sample.points, classes); });
   return blend_settings(term, centers, matrices);

@@ -13,13 +13,16 @@ struct LowRank {
 };
 
 /// The fitted term for one matrix at each centre. It takes the bandwidth from `term`, or chooses one.
-[[nodiscard]] io::Settings blend_settings(const io::Settings& term, const Matrix& centers, const std::vector<LowRank>& matrices);
+[[nodiscard]] io::Settings blend_settings(const io::Settings& term, const Matrix& centers,
+                                          const std::vector<LowRank>& matrices);
 
 /// Learns a matrix from labelled points, for the place `center`.
-using LocalLearner = std::function<LowRank(const RowVector& center, const Matrix& points, const std::vector<Index>& classes)>;
+using LocalLearner =
+    std::function<LowRank(const RowVector& center, const Matrix& points, const std::vector<Index>& classes)>;
 
 /// The fitted term for matrices learned at the term's `centers`, or else at `clusters` k-means centres.
-[[nodiscard]] io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters, const LocalLearner& learn);
+[[nodiscard]] io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters,
+                                       const LocalLearner& learn);
 
 [[nodiscard]] LocalTensor build_blend(const io::Settings& fitted, const Place& place);
 

@@ -19,8 +19,9 @@ Value resize(const Value& x, Index axis, Index extent) {
   const Index old = x->shape[axis];
   std::vector<net::Tap> taps;
   for (Index i = 0; i < extent; ++i) {
-    const double place = std::clamp((static_cast<double>(i) + 0.5) * static_cast<double>(old) / static_cast<double>(extent) - 0.5, 0.0,
-                                    static_cast<double>(old - 1));
+    const double place =
+        std::clamp((static_cast<double>(i) + 0.5) * static_cast<double>(old) / static_cast<double>(extent) - 0.5, 0.0,
+                   static_cast<double>(old - 1));
     const auto left = static_cast<Index>(place);
     const auto share = static_cast<float>(place - static_cast<double>(left));
     taps.insert(taps.end(), {{i, left, 1 - share}, {i, std::min(left + 1, old - 1), share}});
@@ -33,7 +34,8 @@ Value fit_input(const Value& x, const Shape& shape) {
   const auto to = io::frame_layout(shape);
   if (!from || !to || (from->channels == 3 && to->channels == 1)) {
     if (x->size == element_count(shape)) return net::reshape(x, shape);
-    throw InputError("the classifier takes {}, but the decoder gives {}; export it for that shape", to_string(shape), to_string(x->shape));
+    throw InputError("the classifier takes {}, but the decoder gives {}; export it for that shape", to_string(shape),
+                     to_string(x->shape));
   }
   if (x->size == element_count(shape) && to->channels == 1 && from->channels == 1) return net::reshape(x, shape);
   Value image = from->channels_first ? net::transpose(net::reshape(x, {3, from->height, from->width}), {1, 2, 0})
@@ -64,7 +66,8 @@ std::string read_classifier(const io::Path& path) {
 Value classify(const std::string& model, const Value& x) {
   const net::Graph graph = onnx::lower(onnx::parse_model(model));
   Value scores = net::flatten(net::call(graph, {fit_input(x, graph.inputs[0]->shape)}).at(0));
-  if (!gives_probabilities(graph)) scores = scores->size == 1 ? net::map(net::Function::sigmoid, scores) : net::softmax(scores, {0});
+  if (!gives_probabilities(graph))
+    scores = scores->size == 1 ? net::map(net::Function::sigmoid, scores) : net::softmax(scores, {0});
   return scores->size == 1 ? net::concatenate({net::scalar(1) - scores, scores}, 0) : scores;
 }
 

@@ -18,7 +18,9 @@ constexpr Index max_values = Index{1} << 24;
 void require_labels(const io::Settings& term, std::string_view key, const std::vector<std::string>& wanted,
                     const std::vector<std::string>& labels) {
   if (labels.empty()) {
-    throw InputError("{}: the points have no labels; import the space with --labels, or give the term 'data' and 'labels'", term.place(key));
+    throw InputError(
+        "{}: the points have no labels; import the space with --labels, or give the term 'data' and 'labels'",
+        term.place(key));
   }
   const std::set distinct(labels.begin(), labels.end());
   for (const std::string& label : wanted) {
@@ -37,12 +39,15 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes) cons
   const io::Dataset data = term.has("data") ? term.dataset("data") : examples_.data;
   decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
   const Index count = decodes ? examples_.codes : data.rows();
-  if (count == 0) throw InputError("{}: the space has neither codes nor data; import it with either, or give 'data'", term.place());
+  if (count == 0)
+    throw InputError("{}: the space has neither codes nor data; import it with either, or give 'data'", term.place());
   if (!decodes && data.row_size() != size) {
-    throw InputError("{}: the rows have shape {}; give rows of {} values, as the decoder does", term.place("data"), to_string(data.row_shape()), size);
+    throw InputError("{}: the rows have shape {}; give rows of {} values, as the decoder does", term.place("data"),
+                     to_string(data.row_shape()), size);
   }
   std::vector<std::string> labels = term.has("data") ? std::vector<std::string>() : examples_.labels;
-  if (term.has("labels")) labels = with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
+  if (term.has("labels"))
+    labels = with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
 
   std::vector<Index> rows = index_range(0, count);
   if (selects && term.has("label")) {
@@ -57,7 +62,8 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes) cons
     const std::vector<Index> some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
     sample.points.middleRows(first, std::ssize(some)) = project(decodes ? examples_.decode(some) : data.read(some));
   }
-  if (!sample.points.allFinite()) throw InputError("{}: the points hold NaN or infinity; remove those rows", term.place("data"));
+  if (!sample.points.allFinite())
+    throw InputError("{}: the points hold NaN or infinity; remove those rows", term.place("data"));
   for (size_t i = 0; i < rows.size() && !labels.empty(); ++i) sample.labels.push_back(labels[rows[i]]);
   return sample;
 }
@@ -77,7 +83,8 @@ std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) c
     for (Index number = 0; const std::vector<std::string>& group : term.groups("groups")) {
       require_labels(term, "groups", group, sample.labels);
       for (const std::string& label : group) {
-        if (!numbers.emplace(label, number).second) throw InputError("{}: '{}' is there twice; keep one", term.place("groups"), label);
+        if (!numbers.emplace(label, number).second)
+          throw InputError("{}: '{}' is there twice; keep one", term.place("groups"), label);
       }
       ++number;
     }
@@ -91,17 +98,21 @@ std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) c
     kept.push_back(i);
     classes.push_back(numbers[sample.labels[i]]);
   }
-  if (classes.empty() || std::ranges::max(classes) == 0) throw InputError("{}: there is one class; give at least two", term.place("groups"));
+  if (classes.empty() || std::ranges::max(classes) == 0)
+    throw InputError("{}: there is one class; give at least two", term.place("groups"));
   sample = {sample.points(kept, Eigen::all)};
   return classes;
 }
 
 Matrix Material::principal_axes(const io::Settings& term, Index count) const {
-  return fitting::principal_components(io::Dataset::of(read(term, false, false).points.cast<float>()), count, seed_, 3).axes;
+  return fitting::principal_components(io::Dataset::of(read(term, false, false).points.cast<float>()), count, seed_, 3)
+      .axes;
 }
 
 Matrix Material::view(const io::Settings& term) const {
-  const Index usual = term.has("bandwidth") || term.has("centers") || dim() <= 32 ? dim() : std::clamp<Index>(examples_.latent_dim, 16, 64);
+  const Index usual = term.has("bandwidth") || term.has("centers") || dim() <= 32
+                          ? dim()
+                          : std::clamp<Index>(examples_.latent_dim, 16, 64);
   const Index count = term.integer("components", 1, 1000, usual);
   return count < dim() ? principal_axes(term, count) : Matrix();
 }

@@ -6,7 +6,7 @@
 namespace geodesica {
 namespace {
 
-constexpr size_t history_size = 12;
+constexpr size_t history_size = 16;
 
 }  // namespace
 
@@ -19,6 +19,14 @@ bool QuasiNewton::add(Matrix step, Matrix change, const Guess& guess) {
   return true;
 }
 
+void QuasiNewton::rewrite(const std::function<void(Matrix&, Matrix&)>& map) {
+  for (Pair& pair : pairs_) {
+    map(pair.step, pair.change);
+    pair.curvature = dot(pair.step, pair.change);
+  }
+  std::erase_if(pairs_, [](const Pair& pair) { return !(pair.curvature > 0); });
+}
+
 Matrix QuasiNewton::descent(Matrix gradient, const Guess& guess) const {
   std::array<double, history_size> shares{};
   for (size_t i = pairs_.size(); i-- > 0;) {
@@ -26,7 +34,8 @@ Matrix QuasiNewton::descent(Matrix gradient, const Guess& guess) const {
     gradient -= shares[i] * pairs_[i].change;
   }
   Matrix direction = scale_ * guess(gradient);
-  for (size_t i = 0; i < pairs_.size(); ++i) direction += (shares[i] - dot(pairs_[i].change, direction) / pairs_[i].curvature) * pairs_[i].step;
+  for (size_t i = 0; i < pairs_.size(); ++i)
+    direction += (shares[i] - dot(pairs_[i].change, direction) / pairs_[i].curvature) * pairs_[i].step;
   return -direction;
 }
 

@@ -14,7 +14,11 @@ class QuasiNewton {
   using Guess = std::function<Matrix(const Matrix&)>;
 
   /// The guess is scaled to the last step's curvature, within these bounds.
-  QuasiNewton(double least_scale, double most_scale) : least_scale_(least_scale), most_scale_(most_scale) {}
+  QuasiNewton(double first_scale, double least_scale, double most_scale)
+      : scale_(first_scale), least_scale_(least_scale), most_scale_(most_scale) {}
+
+  /// Takes what has been learned over to other variables. `map` rewrites a step and its change in place.
+  void rewrite(const std::function<void(Matrix& step, Matrix& change)>& map);
 
   /// A step, and the change in the gradient. False if the function curves down along it; such a step teaches nothing.
   bool add(Matrix step, Matrix change, const Guess& guess);
@@ -28,7 +32,7 @@ class QuasiNewton {
   };
 
   std::deque<Pair> pairs_;
-  double scale_ = 1;
+  double scale_;
   double least_scale_;
   double most_scale_;
 };

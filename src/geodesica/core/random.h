@@ -34,17 +34,17 @@ class Random {
   /// In [0, count).
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
 
- /// The same entries in a random order.
-std::vector<Index> shuffled(std::vector<Index> entries) {
-  for (Index i = std::ssize(entries); i > 1; --i) std::swap(entries[i - 1], entries[below(i)]);
-  return entries;
-}
+  /// The same entries in a random order.
+  std::vector<Index> shuffled(std::vector<Index> entries) {
+    for (Index i = std::ssize(entries); i > 1; --i) std::swap(entries[i - 1], entries[below(i)]);
+    return entries;
+  }
 
-void fill_normal(float* out, Index count) {
-  for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(normal());
-}
+  void fill_normal(float* out, Index count) {
+    for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(normal());
+  }
 
-private:
+ private:
   std::uint64_t bits() {
     std::uint64_t z = state_ += 0x9e3779b97f4a7c15U;
     z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;

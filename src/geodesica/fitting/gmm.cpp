@@ -13,8 +13,10 @@ Matrix GaussianMixture::log_joint(ConstMatrixView points) const {
   Matrix logs(points.rows(), weights.size());
   parallel_for(weights.size(), [&](Index k) {
     const Matrix lower = cholesky(covariances[k]);
-    const double normalizer = lower.diagonal().array().log().sum() + 0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(points.cols());
-    logs.col(k) = std::log(weights[k]) - normalizer - 0.5 * whiten(lower, points.rowwise() - means.row(k)).rowwise().squaredNorm().array();
+    const double normalizer = lower.diagonal().array().log().sum() +
+                              0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(points.cols());
+    logs.col(k) = std::log(weights[k]) - normalizer -
+                  0.5 * whiten(lower, points.rowwise() - means.row(k)).rowwise().squaredNorm().array();
   });
   return logs;
 }

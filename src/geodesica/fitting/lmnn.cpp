@@ -49,13 +49,15 @@ struct Problem {
 
 Matrix learn_lmnn(const Matrix& points, const std::vector<Index>& classes, std::uint64_t seed) {
   Problem problem{points.rowwise() - points.colwise().mean(), classes, std::vector<std::vector<Index>>(points.rows())};
-  Matrix map = principal_components(io::Dataset::of(points.cast<float>()), std::min(max_rank, points.cols()), seed, 2).axes /
-               typical_spacing(points, targets_each);
+  Matrix map =
+      principal_components(io::Dataset::of(points.cast<float>()), std::min(max_rank, points.cols()), seed, 2).axes /
+      typical_spacing(points, targets_each);
   if (std::ranges::count(classes, classes[0]) == points.rows()) return map;
   const IndexMatrix order = nearest(points, points, points.rows()).indices;
   for (Index i = 0; i < points.rows(); ++i) {
     for (const Index j : order.row(i)) {
-      if (j != i && classes[j] == classes[i] && problem.targets[i].size() < targets_each) problem.targets[i].push_back(j);
+      if (j != i && classes[j] == classes[i] && problem.targets[i].size() < targets_each)
+        problem.targets[i].push_back(j);
     }
   }
   Matrix gradient;

@@ -37,15 +37,16 @@ Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count) 
     const Index rows = std::min(block_queries, queries.rows() - start);
     std::vector<std::vector<Candidate>> heaps(rows);
     for (Index first = 0; first < points.rows(); first += block_points) {
-      const Matrix squares =
-          squared_distances(queries.middleRows(start, rows), points.middleRows(first, std::min(block_points, points.rows() - first)));
+      const Matrix squares = squared_distances(queries.middleRows(start, rows),
+                                               points.middleRows(first, std::min(block_points, points.rows() - first)));
       for (Index i = 0; i < rows; ++i) offer(heaps[i], count, squares.row(i).data(), first, squares.cols());
     }
     for (Index i = 0; i < rows; ++i) {
       // The product's rounding is a share of the points' norms, so the winners are measured again.
       for (auto& [distance, index] : heaps[i]) distance = (queries.row(start + i) - points.row(index)).norm();
       std::ranges::sort(heaps[i]);
-      for (Index k = 0; k < count; ++k) std::tie(result.distances(start + i, k), result.indices(start + i, k)) = heaps[i][k];
+      for (Index k = 0; k < count; ++k)
+        std::tie(result.distances(start + i, k), result.indices(start + i, k)) = heaps[i][k];
     }
   });
   return result;

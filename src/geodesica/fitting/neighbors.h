@@ -4,8 +4,6 @@
 
 namespace geodesica::fitting {
 
-
-
 /// One row for each query, from the nearest on. Ties go to the lower index.
 struct Neighbors {
   IndexMatrix indices;

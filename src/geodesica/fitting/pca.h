@@ -15,7 +15,8 @@ struct PrincipalComponents {
 
 /// The first `count` components, by randomized subspace iteration (Halko, Martinsson and Tropp, 2011) with `passes`
 /// passes over the data. It is exact if `count` is near the size of a row.
-[[nodiscard]] PrincipalComponents principal_components(const io::Dataset& data, Index count, std::uint64_t seed, int passes = 5);
+[[nodiscard]] PrincipalComponents principal_components(const io::Dataset& data, Index count, std::uint64_t seed,
+                                                       int passes = 5);
 
 /// Of each column.
 struct Moments {

@@ -16,7 +16,8 @@ FloatMatrix multiply(const FloatMatrix& a, const kernels::PackedMatrix& b) {
   parallel_for(ceil_div(a.rows(), block_rows), [&](Index block) {
     const kernels::FlushSubnormals flush;
     const Index first = block * block_rows;
-    b.multiply(a.row(first).data(), a.cols(), std::min(block_rows, a.rows() - first), result.row(first).data(), result.cols());
+    b.multiply(a.row(first).data(), a.cols(), std::min(block_rows, a.rows() - first), result.row(first).data(),
+               result.cols());
   });
   return result;
 }
@@ -36,7 +37,8 @@ Matrix squared_distances(ConstMatrixView a, ConstMatrixView b) {
     const Matrix axes = b.transpose();
     Matrix squares = Matrix::Zero(a.rows(), b.rows());
     for (Index i = 0; i < a.rows(); ++i) {
-      for (Index axis = 0; axis < a.cols(); ++axis) squares.row(i).array() += (axes.row(axis).array() - a(i, axis)).square();
+      for (Index axis = 0; axis < a.cols(); ++axis)
+        squares.row(i).array() += (axes.row(axis).array() - a(i, axis)).square();
     }
     return squares;
   }

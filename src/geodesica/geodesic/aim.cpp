@@ -28,7 +28,8 @@ Task<Path> tighten(Probe& probe, const Job& job, Path path) {
   if (path.status != Status::converged || path.length == 0 || path.error < 1e-9 * path.length) co_return path;
   const double tolerance = job.options.tolerance;
   const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, path.points);
-  Path finer = co_await shorten(probe, with_own_weights(path), *mean, Motion::free, std::max(tolerance / 10, 2e-5), job.deadline);
+  Path finer = co_await shorten(probe, with_own_weights(path), *mean, Motion::free, std::max(tolerance / 10, 2e-5),
+                                job.deadline);
   if (!(finer.length <= path.length + path.error)) co_return path;
   Polyline line = with_own_weights(finer);
   co_await probe.measure(line);
@@ -43,7 +44,8 @@ Task<RowVector> first_velocity(Probe& probe, const Path& path, const TangentSpac
   const RowVector step = path.points.row(1) - path.points.row(0);
   const RowVector velocity = line.rounding > 1e-3 ? step : start.raise(-line.gradient.row(0), step);
   const double speed = start.norm(velocity);
-  co_return speed > 0 ? RowVector(velocity * (path.length / speed)) : RowVector(path.points.bottomRows(1) - path.points.row(0));
+  co_return speed > 0 ? RowVector(velocity * (path.length / speed))
+                      : RowVector(path.points.bottomRows(1) - path.points.row(0));
 }
 
 Task<Answer> aim(Probe& probe, const Job& job, RowVector a, RowVector b) {
@@ -70,7 +72,8 @@ Task<Answer> aim(Probe& probe, const Job& job, RowVector a, RowVector b) {
         inverse = rotation(goal.components(shot.velocity), start.components(velocity));
         best_miss = miss;
       } else if (const RowVector change = best_miss - miss; change.squaredNorm() > 0) {
-        inverse += change.transpose().lazyProduct(start.components(velocity - best.value) - change * inverse) / change.squaredNorm();
+        inverse += change.transpose().lazyProduct(start.components(velocity - best.value) - change * inverse) /
+                   change.squaredNorm();
       }
       // A hit by a geodesic of another length is no shortest path.
       if ((shots == 0 || error < best.error) && std::abs(start.norm(velocity) - path.length) <= allowed + path.error) {

@@ -13,12 +13,12 @@ namespace geodesica {
 class Atlas {
  public:
   /// A grid route this much longer than the best one may still relax to the shortest path.
-static constexpr double route_slack = 0.12;
-static constexpr Index grid_routes = 4;
-/// A grid route is relaxed only if it is at most this many times as long as the best path so far.
-static constexpr double route_margin = 1.04;
+  static constexpr double route_slack = 0.12;
+  static constexpr Index grid_routes = 4;
+  /// A grid route is relaxed only if it is at most this many times as long as the best path so far.
+  static constexpr double route_margin = 1.04;
 
-Atlas(std::shared_ptr<const Metric> metric, Matrix codes);
+  Atlas(std::shared_ptr<const Metric> metric, Matrix codes);
 
   [[nodiscard]] const Metric& metric() const { return *metric_; }
 
@@ -34,18 +34,20 @@ Atlas(std::shared_ptr<const Metric> metric, Matrix codes);
   /// The shortest route, and others that may turn out shorter; none if there is no roadmap.
   Task<std::vector<Route>> routes(Probe& probe, RowVector a, RowVector b) const;
 
- /// The roadmap over the codes; null if there is none. The calls below are for the thread that may call the metric.
-[[nodiscard]] const Roadmap* roadmap() const;
-/// Whether the grid holds the point.
-[[nodiscard]] bool covers(const RowVector& point) const;
+  /// The roadmap over the codes; null if there is none. The calls below are for the thread that may call the metric.
+  [[nodiscard]] const Roadmap* roadmap() const;
+  /// Whether the grid holds the point.
+  [[nodiscard]] bool covers(const RowVector& point) const;
 
-static constexpr int table_levels = 4;
-[[nodiscard]] static constexpr Index table_side(int level) { return Index{64} << level; }
-[[nodiscard]] bool has_tables() const { return metric_->dim() == 2 && low_.size() > 0; }
-[[nodiscard]] const MetricTable& table(int level) const;
+  static constexpr int table_levels = 4;
+  [[nodiscard]] static constexpr Index table_side(int level) { return Index{64} << level; }
+  [[nodiscard]] bool has_tables() const { return metric_->dim() == 2 && low_.size() > 0; }
+  [[nodiscard]] const MetricTable& table(int level) const;
+  /// Whether the metric has features that the first table blurs, as strong steering gives it.
+  [[nodiscard]] bool is_rough() const;
 
-private:
-[[nodiscard]] const Grid& grid() const;
+ private:
+  [[nodiscard]] const Grid& grid() const;
 
   std::shared_ptr<const Metric> metric_;
   Matrix codes_;
@@ -53,9 +55,10 @@ private:
   RowVector low_;  ///< The corners of the grid; empty if the codes do not span a box.
   RowVector high_;
   Lazy<std::shared_ptr<const MeanMetric>> mean_metric_;
+  Lazy<bool> rough_;
   Lazy<Grid> grid_;
-Lazy<Roadmap> roadmap_;
-std::array<Lazy<MetricTable>, table_levels> tables_;
+  Lazy<Roadmap> roadmap_;
+  std::array<Lazy<MetricTable>, table_levels> tables_;
 };
 
 }  // namespace geodesica

@@ -13,8 +13,8 @@ double brioschi(const Matrix& grid) {
   const RowVector g = grid.row(4);
   const RowVector u = (grid.row(7) - grid.row(1)) / 2;
   const RowVector v = (grid.row(5) - grid.row(3)) / 2;
-  const double second = (grid(8, 1) - grid(6, 1) - grid(2, 1) + grid(0, 1)) / 4 - (grid(5, 0) - 2 * g[0] + grid(3, 0)) / 2 -
-                        (grid(7, 3) - 2 * g[3] + grid(1, 3)) / 2;
+  const double second = (grid(8, 1) - grid(6, 1) - grid(2, 1) + grid(0, 1)) / 4 -
+                        (grid(5, 0) - 2 * g[0] + grid(3, 0)) / 2 - (grid(7, 3) - 2 * g[3] + grid(1, 3)) / 2;
   const Matrix first{{second, u[0] / 2, u[1] - v[0] / 2}, {v[1] - u[3] / 2, g[0], g[1]}, {v[3] / 2, g[1], g[3]}};
   const Matrix other{{0, v[0] / 2, u[3] / 2}, {v[0] / 2, g[0], g[1]}, {u[3] / 2, g[1], g[3]}};
   return (determinant(first) - determinant(other)) / std::pow(g[0] * g[3] - g[1] * g[1], 2);
@@ -34,13 +34,15 @@ Task<Answer> gaussian_curvature(Probe& probe, RowVector point, RowVector scale, 
   Vector values(ladder);
   for (Index rung = 0; rung < ladder; ++rung) {
     const RowVector h = steps(rung);
-    values[rung] = brioschi(tensors.middleRows(rung * stencil, stencil) * Eigen::Vector4d(h[0] * h[0], h[0] * h[1], h[0] * h[1], h[1] * h[1]).asDiagonal());
+    values[rung] = brioschi(tensors.middleRows(rung * stencil, stencil) *
+                            Eigen::Vector4d(h[0] * h[0], h[0] * h[1], h[0] * h[1], h[1] * h[1]).asDiagonal());
   }
   // Richardson's rule. From fine to coarse, rounding fades, and then the steps outgrow the metric's features.
   const Vector refined = (4 * values.tail(ladder - 1) - values.head(ladder - 1)) / 3;
   Answer best = undefined_answer(1);
   for (Index rung = refined.size() - 2; rung > 0; --rung) {
-    const double error = (std::abs(refined[rung] - refined[rung - 1]) + std::abs(refined[rung] - refined[rung + 1])) / 2;
+    const double error =
+        (std::abs(refined[rung] - refined[rung - 1]) + std::abs(refined[rung] - refined[rung + 1])) / 2;
     if (error > 30 * best.error) break;
     if (std::isfinite(error) && !(error >= best.error)) best = {RowVector::Constant(1, refined[rung]), error};
   }

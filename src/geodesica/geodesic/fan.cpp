@@ -32,7 +32,10 @@ class WarmFan final : public Fan {
     std::vector<Path> fresh = connect_all(job, center.replicate(std::ssize(cold), 1), points_(cold, Eigen::all));
     for (size_t k = 0; k < cold.size(); ++k) spokes_[cold[k]] = {std::move(fresh[k])};
 
-    const std::vector<RowVector> velocities = Lockstep(atlas_->metric(), options_.progress).solve(count, [&](Probe& probe, Index i) { return follow(probe, job, spokes_[i], center, start, relaxes); });
+    const std::vector<RowVector> velocities =
+        Lockstep(atlas_->metric(), options_.progress).solve(count, [&](Probe& probe, Index i) {
+          return follow(probe, job, spokes_[i], center, start, relaxes);
+        });
     Spokes result{Matrix(count, center.size()), {Vector(count), Vector(count)}};
     for (Index i = 0; const Spoke& spoke : spokes_) {
       result.components.row(i) = velocities[i];
@@ -52,16 +55,20 @@ class WarmFan final : public Fan {
   };
 
   /// Moves the path's start to the centre, tightens it, and gives its velocity.
-  static Task<RowVector> follow(Probe& probe, const Job& job, Spoke& spoke, const RowVector& center, const TangentSpace& start, bool relaxes) {
+  static Task<RowVector> follow(Probe& probe, const Job& job, Spoke& spoke, const RowVector& center,
+                                const TangentSpace& start, bool relaxes) {
     Path& path = spoke.path;
     if (relaxes && path.length > 0 && path.steps.size() > 1 && path.error > 1e-9 * path.length) {
       Polyline line{path.points, (path.steps.array() + 1e-6 * path.steps.mean()).inverse()};
       const RowVector shift = center - path.points.row(0);
-      for (Index i = 0; i < line.segments(); ++i) line.nodes.row(i) += path.steps.tail(line.segments() - i).sum() / path.steps.sum() * shift;
+      for (Index i = 0; i < line.segments(); ++i)
+        line.nodes.row(i) += path.steps.tail(line.segments() - i).sum() / path.steps.sum() * shift;
       co_await probe.measure(line);
       if (spoke.stretch.size() == 0) spoke.stretch = path.steps.array() / line.energies.array().sqrt().max(1e-300);
       const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
-      const Relaxation relaxed = co_await relax(probe, line, *mean, job.atlas.has_grid() ? Motion::across : Motion::free, 0.003 * job.options.tolerance, job.deadline);
+      const Relaxation relaxed =
+          co_await relax(probe, line, *mean, job.atlas.has_grid() ? Motion::across : Motion::free,
+                         0.003 * job.options.tolerance, job.deadline);
       path.points = line.nodes;
       path.steps = line.energies.cwiseSqrt().cwiseProduct(spoke.stretch);
       path.length = path.steps.sum();

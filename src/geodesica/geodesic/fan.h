@@ -6,6 +6,7 @@
 namespace geodesica {
 
 /// A fan whose paths follow their centre: after a small move, each is relaxed from where it was.
-[[nodiscard]] std::unique_ptr<Fan> warm_fan(std::shared_ptr<const Atlas> atlas, Matrix points, const SolverOptions& options);
+[[nodiscard]] std::unique_ptr<Fan> warm_fan(std::shared_ptr<const Atlas> atlas, Matrix points,
+                                            const SolverOptions& options);
 
 }  // namespace geodesica

@@ -16,7 +16,8 @@ std::vector<Link> corner_links(const Lattice& corners, Index dim) {
       ahead[axis] = corners.holds(cell, step) ? corners.offset(step) : 0;
     }
     for (Index i = 0; i < dim; ++i) {
-      for (Index j = 0; j < dim; ++j) links.push_back({corner + (i > j ? ahead[j] : 0), corner + ahead[i] + (i < j ? ahead[j] : 0)});
+      for (Index j = 0; j < dim; ++j)
+        links.push_back({corner + (i > j ? ahead[j] : 0), corner + ahead[i] + (i < j ? ahead[j] : 0)});
     }
   }
   return links;
@@ -28,7 +29,8 @@ Matrix Lattice::points(const RowVector& origin, const RowVector& spacing) const 
   Matrix all(size(), origin.size());
   for (Index i = 0; i < size(); ++i) {
     const Cell at = cell(i);
-    for (Index axis = 0; axis < origin.size(); ++axis) all(i, axis) = origin[axis] + static_cast<double>(at[axis]) * spacing[axis];
+    for (Index axis = 0; axis < origin.size(); ++axis)
+      all(i, axis) = origin[axis] + static_cast<double>(at[axis]) * spacing[axis];
   }
   return all;
 }
@@ -40,7 +42,7 @@ Grid measure_grid(const Metric& metric, ConstRowView low, ConstRowView high, Ind
   const Vector energies = metric.link_energies(corners.points(low, grid.spacing), corner_links(corners, dim));
   grid.tensors.assign(grid.cells.size(), Eigen::Matrix3d::Zero());
   const auto corner_count = Index{1} << dim;
-  for (Index index = 0; Eigen::Matrix3d& tensor : grid.tensors) {
+  for (Index index = 0; Eigen::Matrix3d & tensor : grid.tensors) {
     const Index first = corners.offset(grid.cells.cell(index++));
     for (Index bits = 0; bits < corner_count; ++bits) {
       const Cell step{bits & 1, bits >> 1 & 1, bits >> 2 & 1};

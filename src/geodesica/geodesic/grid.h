@@ -15,7 +15,9 @@ struct Lattice {
 
   [[nodiscard]] Index size() const { return extents[0] * extents[1] * extents[2]; }
   [[nodiscard]] Index offset(const Cell& cell) const { return cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]); }
-  [[nodiscard]] Cell cell(Index i) const { return {i % extents[0], i / extents[0] % extents[1], i / extents[0] / extents[1]}; }
+  [[nodiscard]] Cell cell(Index i) const {
+    return {i % extents[0], i / extents[0] % extents[1], i / extents[0] / extents[1]};
+  }
   [[nodiscard]] bool holds(const Cell& cell, const Cell& step) const {
     for (size_t axis = 0; axis < 3; ++axis) {
       if (cell[axis] + step[axis] < 0 || cell[axis] + step[axis] >= extents[axis]) return false;

@@ -7,7 +7,8 @@ namespace geodesica {
 
 void Polyline::record(Index segment, double energy) {
   energies[segment] = energy;
-  if (balances && energy > 0) weights[segment] = std::clamp(1 / std::sqrt(energy), weights[segment] / 4, weights[segment] * 4);
+  if (balances && energy > 0)
+    weights[segment] = std::clamp(1 / std::sqrt(energy), weights[segment] / 4, weights[segment] * 4);
 }
 
 Matrix Metric::apply(ConstMatrixView points, ConstMatrixView vectors) const {

@@ -24,10 +24,15 @@ Rows collect(const std::vector<Answer>& answers, Index columns) {
 /// Straight lines in the latent space.
 class LinearChart final : public Chart {
  public:
-  LinearChart(const MetricManifold& manifold, const RowVector& center) : manifold_(manifold), center_(center), space_(manifold.tensors(center)) {}
+  LinearChart(const MetricManifold& manifold, const RowVector& center)
+      : manifold_(manifold), center_(center), space_(manifold.tensors(center)) {}
 
-  [[nodiscard]] Matrix points(ConstMatrixView coordinates) const override { return space_.vectors(coordinates).rowwise() + center_; }
-  [[nodiscard]] Matrix coordinates(ConstMatrixView points) const override { return space_.components(points.rowwise() - center_); }
+  [[nodiscard]] Matrix points(ConstMatrixView coordinates) const override {
+    return space_.vectors(coordinates).rowwise() + center_;
+  }
+  [[nodiscard]] Matrix coordinates(ConstMatrixView points) const override {
+    return space_.components(points.rowwise() - center_);
+  }
   [[nodiscard]] Vector log_volumes(ConstMatrixView coordinates) const override {
     const Matrix frame = space_.vectors(Matrix::Identity(center_.size(), center_.size()));
     return manifold_.log_volume(points(coordinates)).array() + frame.diagonal().array().log().sum();
@@ -63,7 +68,9 @@ Vector MetricManifold::inner(ConstMatrixView points, ConstMatrixView u, ConstMat
   return metric().apply(points, u).cwiseProduct(v).rowwise().sum();
 }
 
-Matrix MetricManifold::frame(const RowVector& point) const { return TangentSpace(tensors(point)).vectors(Matrix::Identity(dim(), dim())); }
+Matrix MetricManifold::frame(const RowVector& point) const {
+  return TangentSpace(tensors(point)).vectors(Matrix::Identity(dim(), dim()));
+}
 
 Vector MetricManifold::log_volume(ConstMatrixView points) const {
   require(points, "the points");
@@ -82,14 +89,17 @@ Vector MetricManifold::log_volume(ConstMatrixView points) const {
 std::vector<Path> MetricManifold::paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
   const Job job{*atlas_, options};
-  return connect_all(job, from, to); }
+  return connect_all(job, from, to);
+}
 
 std::unique_ptr<Fan> MetricManifold::fan(Matrix points, const SolverOptions& options) const {
   require_pairs(points, points, options);
   return warm_fan(atlas_, std::move(points), options);
 }
 
-std::unique_ptr<Chart> MetricManifold::chart(const RowVector& center) const { return std::make_unique<LinearChart>(*this, center); }
+std::unique_ptr<Chart> MetricManifold::chart(const RowVector& center) const {
+  return std::make_unique<LinearChart>(*this, center);
+}
 
 Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
   require(a, "the starts");
@@ -99,7 +109,8 @@ Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) con
   // A grid knows little within a cell or two, and nothing outside; a graph over codes makes long detours.
   const RowVector inverse_scale = atlas_->scale().cwiseInverse();
   const auto needs_line = [&](Index i, Index j) {
-    return !atlas_->has_grid() || !atlas_->covers(a.row(i)) || !atlas_->covers(b.row(j)) || (a.row(i) - b.row(j)).cwiseProduct(inverse_scale).norm() < 0.3;
+    return !atlas_->has_grid() || !atlas_->covers(a.row(i)) || !atlas_->covers(b.row(j)) ||
+           (a.row(i) - b.row(j)).cwiseProduct(inverse_scale).norm() < 0.3;
   };
   std::vector<Polyline> lines;
   std::vector<double*> targets;
@@ -141,7 +152,8 @@ Rows MetricManifold::log(ConstMatrixView from, ConstMatrixView to, const SolverO
   return collect(Lockstep(metric(), options.progress).solve(from.rows(), start), dim());
 }
 
-Rows MetricManifold::transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options) const {
+Rows MetricManifold::transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
+                               const SolverOptions& options) const {
   require_pairs(from, to, options);
   require_vectors(from, vectors);
   const Job job{*atlas_, options};
@@ -153,7 +165,9 @@ Scalars MetricManifold::curvature(ConstMatrixView points, const SolverOptions& o
   require_surface();
   require(points, "the points");
   validate(options);
-  const auto start = [&](Probe& probe, Index i) { return gaussian_curvature(probe, points.row(i), atlas_->scale(), options.tolerance); };
+  const auto start = [&](Probe& probe, Index i) {
+    return gaussian_curvature(probe, points.row(i), atlas_->scale(), options.tolerance);
+  };
   const Rows rows = collect(Lockstep(metric(), options.progress).solve(points.rows(), start), 1);
   return {rows.values, rows.errors, rows.status};
 }

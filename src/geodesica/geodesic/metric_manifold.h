@@ -21,18 +21,23 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] Matrix frame(const RowVector& point) const override;
   /// −∞ where the metric is singular.
   [[nodiscard]] Vector log_volume(ConstMatrixView points) const override;
-  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const override;
-  [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options = {}) const override;
+  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
+                                        const SolverOptions& options = {}) const override;
+  [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors,
+                         const SolverOptions& options = {}) const override;
   [[nodiscard]] Rows log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const override;
-  [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options = {}) const override;
+  [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
+                               const SolverOptions& options = {}) const override;
   [[nodiscard]] Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const override;
 
- [[nodiscard]] std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const override;
-[[nodiscard]] std::unique_ptr<Chart> chart(const RowVector& center) const override;
-[[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override;
-[[nodiscard]] NeighborGraph neighbors(ConstMatrixView points, Index count, const SolverOptions& options = {}) const override;
+  [[nodiscard]] std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const override;
+  [[nodiscard]] std::unique_ptr<Chart> chart(const RowVector& center) const override;
+  [[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override;
+  [[nodiscard]] NeighborGraph neighbors(ConstMatrixView points, Index count,
+                                        const SolverOptions& options = {}) const override;
 
-private: std::shared_ptr<const class Atlas> atlas_;
+ private:
+  std::shared_ptr<const class Atlas> atlas_;
 };
 
 }  // namespace geodesica

@@ -21,8 +21,7 @@ MeanMetric::MeanMetric(Index dim, const Matrix& tensors, const RowVector& varian
   }
   if (sum.size() > 0 && sum.trace() > 0) {
     // The floor keeps steps along a nearly ignored latent within the range of the codes.
-    const double floor =
-        (has_scale ? 1e-2 : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
+    const double floor = (has_scale ? 1e-2 : 1e-4) * sum.diagonal().dot(scale) / static_cast<double>(dim);
     tensor_ = sum;
     tensor_.diagonal() += floor * scale.cwiseInverse();
     const Matrix lower = cholesky(tensor_);

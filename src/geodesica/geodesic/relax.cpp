@@ -12,8 +12,6 @@ namespace {
 constexpr int max_steps = 400;
 constexpr int max_backtracks = 12;
 
-
-
 double energy(const Polyline& line) { return line.weights.dot(line.energies); }
 
 /// The directions in which the inner nodes may move.
@@ -21,13 +19,17 @@ class Freedom {
  public:
   Freedom(const Polyline& line, const MeanMetric& mean, Motion motion) {
     if (motion == Motion::free) return;
-    const auto unit = [&](Matrix rows) -> Matrix { return rows.array().colwise() / mean.squared_norms(rows).array().sqrt().max(1e-300); };
+    const auto unit = [&](Matrix rows) -> Matrix {
+      return rows.array().colwise() / mean.squared_norms(rows).array().sqrt().max(1e-300);
+    };
     const Matrix steps = unit(differences(line.nodes));
     tangents_ = unit(steps.topRows(steps.rows() - 1) + steps.bottomRows(steps.rows() - 1));
     lowered_ = mean.lower(tangents_);
   }
 
-  [[nodiscard]] Matrix gradient(const Polyline& line) const { return without(line.gradient.middleRows(1, line.segments() - 1), tangents_, lowered_); }
+  [[nodiscard]] Matrix gradient(const Polyline& line) const {
+    return without(line.gradient.middleRows(1, line.segments() - 1), tangents_, lowered_);
+  }
   [[nodiscard]] Matrix direction(Matrix rows) const { return without(std::move(rows), lowered_, tangents_); }
 
  private:
@@ -40,8 +42,6 @@ class Freedom {
   Matrix lowered_;
 };
 
-
-
 /// The share of `direction` that changes no segment by more than about its own extent, so that no node leaps
 /// over a ridge.
 double trusted_share(const Polyline& line, const Matrix& direction, const MeanMetric& mean) {
@@ -49,18 +49,31 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
   moves.middleRows(1, direction.rows()) = direction;
   const Vector extents = mean.squared_norms(differences(line.nodes));
   const Vector changes = mean.squared_norms(differences(moves));
-  return std::min(
-      1.0, 1.0 / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
+  return std::min(1.0, 1.0 / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
 }
 
 }  // namespace
 
+// A step is interpolated, which bends the line only at the old nodes; so those alone feel the change.
+void split_history(QuasiNewton& history, const std::vector<bool>& chosen) {
+  history.rewrite([&](Matrix& step, Matrix& change) {
+    Matrix whole = Matrix::Zero(step.rows() + 2, step.cols());
+    whole.middleRows(1, step.rows()) = step;
+    whole = split_segments(whole, chosen);
+    step = whole.middleRows(1, whole.rows() - 2);
+    Matrix loads = Matrix::Zero(step.rows(), step.cols());
+    for (Index i = 0, row = -1; i < change.rows(); ++i) loads.row(row += chosen[i] ? 2 : 1) = change.row(i);
+    change = std::move(loads);
+  });
+}
+
 Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain,
-                       const Deadline& deadline) {
+                       const Deadline& deadline, QuasiNewton* experience) {
   if (energy(line) == 0) co_return {Status::converged, 0};
-  QuasiNewton history(0.05, 4);
-Preconditioner preconditioner(mean, line);
-const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditioner.solve(gradient); };
+  QuasiNewton fresh = new_history();
+  QuasiNewton& history = experience != nullptr ? *experience : fresh;
+  Preconditioner preconditioner(mean, line);
+  const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditioner.solve(gradient); };
   const Freedom freedom(line, mean, motion);
   Polyline trial{.weights = line.weights};
   double gain = 0;
@@ -72,8 +85,7 @@ const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditi
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
-    if (!curves_down && expected < least_gain && gain < 2.0 * least_gain)
-      co_return {Status::converged, expected + gain};
+    if (!curves_down && expected < least_gain && gain < 2 * least_gain) co_return {Status::converged, expected + gain};
     if (deadline.passed()) co_return {Status::time_limit, expected + gain};
 
     double share = trusted_share(line, direction, mean);
@@ -84,6 +96,7 @@ const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditi
       co_await probe.measure(trial);
       std::swap(trial.memo, line.memo);
       gain = trial.gradient.allFinite() ? 1 - energy(trial) / before : std::nan("");
+
       if (gain > -1e-4 * share * slope) break;
       // No step down gains anything that counts: the line rests on a crease, or rounding hides the rest.
       if (-share * slope < least_gain / 4 && std::isfinite(gain)) co_return {Status::converged, least_gain};
@@ -94,8 +107,7 @@ const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditi
     std::swap(trial.memo, line.memo);
     std::swap(trial, line);
     preconditioner = Preconditioner(mean, line);
-    curves_down =
-        !history.add(share * direction, freedom.gradient(line) - gradient, guess) && gain > 1e-3 * least_gain;
+    curves_down = !history.add(share * direction, freedom.gradient(line) - gradient, guess) && gain > 1e-3 * least_gain;
   }
   co_return {Status::iteration_limit, gain};
 }

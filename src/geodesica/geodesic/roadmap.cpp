@@ -1,15 +1,14 @@
 #include "geodesica/geodesic/roadmap.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
-#include <bit>
-#include <utility>
 #include <numeric>
+#include <utility>
 
-#include "geodesica/core/parallel.h"
 #include <queue>
-
+#include "geodesica/core/parallel.h"
 
 namespace geodesica {
 namespace {
@@ -20,8 +19,6 @@ constexpr float unreached = std::numeric_limits<float>::infinity();
 constexpr std::int32_t no_parent = -1;
 
 }  // namespace
-
-
 
 Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengths, const RowVector& scale)
     : points_(std::move(points)),
@@ -41,21 +38,23 @@ Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengt
     if (!std::isfinite(lengths[i])) continue;
     const auto length = static_cast<float>(lengths[i] / unit_);
     edges_[first_edges_[links[i].from + 1]++] = {static_cast<std::int32_t>(links[i].to), length};
-    edges_[first_edges_[links[i].to + 1]++] = {static_cast<std::int32_t>(links[i].from), length}; }
+    edges_[first_edges_[links[i].to + 1]++] = {static_cast<std::int32_t>(links[i].from), length};
+  }
 
-bearings_.assign(points_.rows(), Bearings::Zero());
+  bearings_.assign(points_.rows(), Bearings::Zero());
 }
 
 // Each landmark is the node farthest from those before, in the latent space (Goldberg and Harrelson, 2005).
 void Roadmap::add_landmarks() {
-Eigen::ArrayXf gaps = (scaled_points_.rowwise() - scaled_points_.row(points_.rows() / 2)).rowwise().squaredNorm();
-for (Index k = 0; k < Bearings::SizeAtCompileTime; ++k) {
-  Index landmark = 0;
-  gaps.maxCoeff(&landmark);
-  gaps = gaps.min((scaled_points_.rowwise() - scaled_points_.row(landmark)).rowwise().squaredNorm().array());
-  const Tree whole = tree(points_.row(landmark));
-  for (Index node = 0; node < points_.rows(); ++node) bearings_[node][k] = whole.distances[node] < unreached ? whole.distances[node] : 0;
-}
+  Eigen::ArrayXf gaps = (scaled_points_.rowwise() - scaled_points_.row(points_.rows() / 2)).rowwise().squaredNorm();
+  for (Index k = 0; k < Bearings::SizeAtCompileTime; ++k) {
+    Index landmark = 0;
+    gaps.maxCoeff(&landmark);
+    gaps = gaps.min((scaled_points_.rowwise() - scaled_points_.row(landmark)).rowwise().squaredNorm().array());
+    const Tree whole = tree(points_.row(landmark));
+    for (Index node = 0; node < points_.rows(); ++node)
+      bearings_[node][k] = whole.distances[node] < unreached ? whole.distances[node] : 0;
+  }
 }
 
 /// Joins a point to the nearest nodes, each at the pace of that node's edge in the most similar direction.
@@ -97,7 +96,8 @@ float Roadmap::reach(const Tree& tree, const std::vector<Edge>& targets) {
 /// A* over the nodes that can lie on a route up to `margin` times the shortest. `ahead(node)` is at most the distance
 /// that is left from there.
 template <class Ahead>
-Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin, const Ahead& ahead) const {
+Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin,
+                            const Ahead& ahead) const {
   Tree tree{std::vector(points_.rows(), unreached), std::vector(points_.rows(), no_parent)};
   std::vector<std::uint8_t> done(points_.rows());
   // The bits of a float that is not negative are in the order of the values.
@@ -106,16 +106,19 @@ Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<
     if (distance >= tree.distances[node] || done[node] != 0) return;
     tree.distances[node] = distance;
     tree.parents[node] = parent;
-    if (const float total = distance + ahead(node); total < unreached) queue.push(std::uint64_t{std::bit_cast<std::uint32_t>(total)} << 32U | static_cast<std::uint32_t>(node));
+    if (const float total = distance + ahead(node); total < unreached)
+      queue.push(std::uint64_t{std::bit_cast<std::uint32_t>(total)} << 32U | static_cast<std::uint32_t>(node));
   };
   for (const Edge& source : sources) offer(source.to, source.length, no_parent);
-  while (!queue.empty() && std::bit_cast<float>(static_cast<std::uint32_t>(queue.top() >> 32U)) <= margin * reach(tree, targets)) {
+  while (!queue.empty() &&
+         std::bit_cast<float>(static_cast<std::uint32_t>(queue.top() >> 32U)) <= margin * reach(tree, targets)) {
     const auto node = static_cast<std::int32_t>(queue.top());
     queue.pop();
     if (std::exchange(done[node], 1) != 0) continue;
     tree.settled.push_back(node);
     const float distance = tree.distances[node];
-    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e) offer(edges_[e].to, distance + edges_[e].length, node);
+    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e)
+      offer(edges_[e].to, distance + edges_[e].length, node);
   }
   return tree;
 }
@@ -124,15 +127,18 @@ Roadmap::Tree Roadmap::tree(ConstRowView point) const {
   return grow(attach(point), {}, 1, [](std::int32_t /*node*/) { return 0.0F; });
 }
 
-Roadmap::Tree Roadmap::grow_towards(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin) const {
+Roadmap::Tree Roadmap::grow_towards(const std::vector<Edge>& sources, const std::vector<Edge>& targets,
+                                    float margin) const {
   // The way on is at least bearing − latest, and at least earliest − bearing.
-Bearings earliest = Bearings::Constant(unreached);
-Bearings latest = -earliest;
-for (const Edge& target : targets) {
-  earliest = earliest.min(bearings_[target.to] + target.length);
-  latest = latest.max(bearings_[target.to] - target.length);
-}
-  return grow(sources, targets, margin, [&](std::int32_t node) { return std::max(0.0F, (bearings_[node] - latest).max(earliest - bearings_[node]).maxCoeff()); });
+  Bearings earliest = Bearings::Constant(unreached);
+  Bearings latest = -earliest;
+  for (const Edge& target : targets) {
+    earliest = earliest.min(bearings_[target.to] + target.length);
+    latest = latest.max(bearings_[target.to] - target.length);
+  }
+  return grow(sources, targets, margin, [&](std::int32_t node) {
+    return std::max(0.0F, (bearings_[node] - latest).max(earliest - bearings_[node]).maxCoeff());
+  });
 }
 
 Matrix Roadmap::lengths(ConstMatrixView a, ConstMatrixView b) const {
@@ -171,7 +177,8 @@ Route Roadmap::route_through(Index via, ConstRowView a, const Tree& from_a, Cons
 /// Delling, Goldberg and Werneck, 2013).
 std::vector<std::int32_t> Roadmap::find_vias(const Tree& from_a, const Tree& from_b, float margin) const {
   using Distances = Eigen::Map<const Eigen::ArrayXf>;
-  const Eigen::ArrayXf through = Distances(from_a.distances.data(), points_.rows()) + Distances(from_b.distances.data(), points_.rows());
+  const Eigen::ArrayXf through =
+      Distances(from_a.distances.data(), points_.rows()) + Distances(from_b.distances.data(), points_.rows());
   const float shortest = through.minCoeff();
   if (shortest == unreached) return {};
   std::vector<std::int32_t> vias{static_cast<std::int32_t>(std::ranges::find(through, shortest) - through.begin())};
@@ -188,7 +195,8 @@ std::vector<std::int32_t> Roadmap::find_vias(const Tree& from_a, const Tree& fro
   return vias;
 }
 
-std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, double slack, const Tree* whole_a, const Tree* whole_b) const {
+std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, double slack, const Tree* whole_a,
+                                   const Tree* whole_b) const {
   const auto margin = static_cast<float>(1 + slack + 1e-5);
   Tree own_a;
   Tree own_b;
@@ -199,15 +207,18 @@ std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, 
     const std::vector<Edge> near_b = attach(b);
     if (near_a.empty()) return {};
     if (whole_a == nullptr && whole_b == nullptr) own_a = grow_towards(near_a, near_b, margin);
-    if (whole_b == nullptr) own_b = grow(near_b, near_a, margin, [&](std::int32_t node) { return from_a.distances[node]; });
-    if (whole_a == nullptr && whole_b != nullptr) own_a = grow(near_a, near_b, margin, [&](std::int32_t node) { return from_b.distances[node]; });
+    if (whole_b == nullptr)
+      own_b = grow(near_b, near_a, margin, [&](std::int32_t node) { return from_a.distances[node]; });
+    if (whole_a == nullptr && whole_b != nullptr)
+      own_a = grow(near_a, near_b, margin, [&](std::int32_t node) { return from_b.distances[node]; });
   }
   const std::vector<std::int32_t> vias = find_vias(from_a, from_b, margin);
   std::vector<Route> found;
   for (const Index via : vias) {
     Route route = route_through(via, a, from_a, b, from_b);
-if (!found.empty() && route.nodes.rows() == found[0].nodes.rows() && route.nodes == found[0].nodes) continue;
-if (std::ranges::all_of(found, [&](const Route& other) { return parts_from(route, other); })) found.push_back(std::move(route));
+    if (!found.empty() && route.nodes.rows() == found[0].nodes.rows() && route.nodes == found[0].nodes) continue;
+    if (std::ranges::all_of(found, [&](const Route& other) { return parts_from(route, other); }))
+      found.push_back(std::move(route));
     if (std::ssize(found) == count) break;
   }
   return found;

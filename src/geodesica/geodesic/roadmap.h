@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "geodesica/manifold/curve.h"
 #include "geodesica/geodesic/metric.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 
@@ -18,38 +18,41 @@ struct Route {
 class Roadmap {
  public:
   /// Shortest routes from one point.
-struct Tree {
-  std::vector<float> distances;
-  std::vector<std::int32_t> parents;
-  std::vector<std::int32_t> settled;  ///< Each after its parent.
-};
+  struct Tree {
+    std::vector<float> distances;
+    std::vector<std::int32_t> parents;
+    std::vector<std::int32_t> settled;  ///< Each after its parent.
+  };
 
-/// A link whose length is not finite is left out. `scale` has, for each axis, the extent of a unit step.
+  /// A link whose length is not finite is left out. `scale` has, for each axis, the extent of a unit step.
   Roadmap(Matrix points, std::span<const Link> links, const Vector& lengths, const RowVector& scale);
 
   /// The shortest route, then up to `count` − 1 that pass elsewhere and are at most the share `slack` longer.
   /// None if the graph does not join the points. A point's whole tree, if it is at hand, saves a search.
-[[nodiscard]] std::vector<Route> routes(ConstRowView a, ConstRowView b, Index count, double slack, const Tree* whole_a = nullptr, const Tree* whole_b = nullptr) const;
-[[nodiscard]] Tree tree(ConstRowView point) const;
-/// Makes later searches faster, at the cost of eight.
-void add_landmarks();
-/// The lengths of the shortest routes from each of `a` to each of `b`; infinite where there is none.
-[[nodiscard]] Matrix lengths(ConstMatrixView a, ConstMatrixView b) const;
+  [[nodiscard]] std::vector<Route> routes(ConstRowView a, ConstRowView b, Index count, double slack,
+                                          const Tree* whole_a = nullptr, const Tree* whole_b = nullptr) const;
+  [[nodiscard]] Tree tree(ConstRowView point) const;
+  /// Makes later searches faster, at the cost of eight.
+  void add_landmarks();
+  /// The lengths of the shortest routes from each of `a` to each of `b`; infinite where there is none.
+  [[nodiscard]] Matrix lengths(ConstMatrixView a, ConstMatrixView b) const;
 
-private:
-struct Edge {
-  std::int32_t to;
-  float length;
-};
-using Bearings = Eigen::Array<float, 8, 1>;
+ private:
+  struct Edge {
+    std::int32_t to;
+    float length;
+  };
+  using Bearings = Eigen::Array<float, 8, 1>;
 
-[[nodiscard]] std::vector<Edge> attach(ConstRowView point) const;
-template <class Ahead>
-[[nodiscard]] Tree grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin, const Ahead& ahead) const;
-[[nodiscard]] Tree grow_towards(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin) const;
-[[nodiscard]] std::vector<std::int32_t> find_vias(const Tree& from_a, const Tree& from_b, float margin) const;
-[[nodiscard]] static float reach(const Tree& tree, const std::vector<Edge>& targets);
-[[nodiscard]] Route route_through(Index via, ConstRowView a, const Tree& from_a, ConstRowView b,
+  [[nodiscard]] std::vector<Edge> attach(ConstRowView point) const;
+  template <class Ahead>
+  [[nodiscard]] Tree grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin,
+                          const Ahead& ahead) const;
+  [[nodiscard]] Tree grow_towards(const std::vector<Edge>& sources, const std::vector<Edge>& targets,
+                                  float margin) const;
+  [[nodiscard]] std::vector<std::int32_t> find_vias(const Tree& from_a, const Tree& from_b, float margin) const;
+  [[nodiscard]] static float reach(const Tree& tree, const std::vector<Edge>& targets);
+  [[nodiscard]] Route route_through(Index via, ConstRowView a, const Tree& from_a, ConstRowView b,
                                     const Tree& from_b) const;
 
   /// Whether the route is somewhere more than two unit steps from the other.
@@ -60,8 +63,8 @@ template <class Ahead>
   Eigen::MatrixXf scaled_points_;
   std::vector<Index> first_edges_;
   std::vector<Edge> edges_;
-std::vector<Bearings> bearings_;  ///< Each node's distances from some landmarks, which bound those between nodes.
-  double unit_ = 1;  ///< Of the edges' lengths, so that they fit a float.
+  std::vector<Bearings> bearings_;  ///< Each node's distances from some landmarks, which bound those between nodes.
+  double unit_ = 1;                 ///< Of the edges' lengths, so that they fit a float.
 };
 
 struct Grid;

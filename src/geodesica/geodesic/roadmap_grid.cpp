@@ -34,13 +34,11 @@ std::vector<Stride> stencil(const Lattice& cells, Index dim) {
   return strides;
 }
 
-
-
 }  // namespace
 
 Roadmap grid_roadmap(const Grid& grid) {
-const auto& [centers, low, spacing, tensors] = grid;
-const Index dim = low.size();
+  const auto& [centers, low, spacing, tensors] = grid;
+  const Index dim = low.size();
 
   const std::vector<Stride> strides = stencil(centers, dim);
   std::vector<Link> links;

@@ -4,25 +4,27 @@
 #include <cmath>
 
 #include "geodesica/geodesic/shorten.h"
+#include "geodesica/geodesic/table_path.h"
 
 namespace geodesica {
 namespace {
-
 
 /// A path this many times as long as its route has slipped into another valley.
 constexpr double slip_margin = 1.05;
 /// The same for a grid route, whose length is less exact.
 constexpr double pinned_slip_margin = 1.3;
+/// If a table misses a path's length by more than this share, it may have chosen the wrong route too.
+constexpr double trusted_miss = 0.02;
 /// Of the line's extent.
 constexpr double nudge_share = 0.02;
 constexpr Index scouting_segments = 8;
 /// Past this relative rounding error, chords say nothing and lengths come from the tangent map.
 constexpr double too_noisy = 1e-3;
 
-/// Whether some part of a line is far steeper than its ends.
-bool crosses_wall(const Matrix& nodes, const Vector& lengths) {
+/// Whether some part of a line is `height` times as steep as its ends.
+bool crosses_wall(const Matrix& nodes, const Vector& lengths, double height) {
   const Eigen::ArrayXd speeds = lengths.array() / differences(nodes).rowwise().norm().array().max(1e-300);
-  return !speeds.allFinite() || speeds.maxCoeff() > 2.5 * std::max(speeds[0], speeds[speeds.size() - 1]);
+  return !speeds.allFinite() || speeds.maxCoeff() > height * std::max(speeds[0], speeds[speeds.size() - 1]);
 }
 
 /// A converged path is preferred unless the other is clearly shorter.
@@ -66,14 +68,17 @@ class Search {
     const bool grid_first = may_use_roadmap && atlas_.has_grid();
     if (!grid_first) best = co_await descend(probe, straight, 4, line, *mean);
     if (!may_use_roadmap) co_return best;
+    if (atlas_.has_tables() && atlas_.covers(a) && atlas_.covers(b)) {
+      const double miss = co_await follow_table(probe, a, b, line, *mean, best);
+      if (best.status == Status::converged && miss <= trusted_miss) co_return best;
+    }
     if (grid_first || options_.start == Start::roadmap || a.size() <= 8 || best.status != Status::converged ||
-        crosses_wall(straight.nodes, straight.lengths) || crosses_wall(best.points, best.steps)) {
+        crosses_wall(straight.nodes, straight.lengths, 10) || crosses_wall(best.points, best.steps, 16)) {
       const std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
       for (const Route& route : routes) {
         if (grid_first && route.lengths.sum() > Atlas::route_margin * best.length) break;
         const Index hops = route.lengths.size();
-        const Index segments =
-            std::clamp<Index>(static_cast<Index>(0.7 * hops), 4, 16);
+        const Index segments = std::clamp<Index>(static_cast<Index>(0.7 * hops), 4, 16);
         // Within a cell or two, the grid knows less than the straight line.
         Path path = co_await descend(probe, grid_first && hops <= 3 ? straight : route, segments, line, *mean);
         if (is_better(path, best)) best = std::move(path);
@@ -87,6 +92,31 @@ class Search {
     co_return best;
   }
 
+  /// Compares routes on a table, and takes only the promising ones to the metric. Improves `best`, and gives the share
+  /// by
+  /// which the table missed the first length.
+  Task<double> follow_table(Probe& probe, const RowVector& a, const RowVector& b, const Polyline& scout,
+                            const MeanMetric& mean, Path& best) const {
+    const MetricTable* table = nullptr;
+    const std::function<void()> fetch = [&] { table = &atlas_.table(atlas_.is_rough() ? 1 : 0); };
+    co_await probe.call(fetch);
+    std::vector<Route> routes = co_await atlas_.routes(probe, a, b);
+    for (Route& route : routes) route = straighten(*table, route);
+    std::erase_if(routes, [](const Route& route) { return !route.lengths.allFinite(); });
+    std::ranges::stable_sort(routes, {}, [](const Route& route) { return route.lengths.sum(); });
+    double miss = std::nan("");
+    for (const Route& route : routes) {
+      if (route.lengths.sum() > (Atlas::route_margin + miss) * best.length) break;
+      Polyline line{.nodes = route.nodes, .memo = scout.memo};
+      line.weights = (route.lengths.array() + 1e-3 * route.lengths.mean() + 1e-30).inverse();
+      Path path =
+          co_await shorten(probe, std::move(line), mean, Motion::across, options_.tolerance, deadline_, Origin::near);
+      if (std::isnan(miss)) miss = std::abs(path.length / route.lengths.sum() - 1);
+      if (is_better(path, best)) best = std::move(path);
+    }
+    co_return miss;
+  }
+
   /// Shortens a route. A coarse level can slip over a ridge into a worse valley; then it starts again, finer.
   Task<Path> descend(Probe& probe, const Route& route, Index segments, const Polyline& scout,
                      const MeanMetric& mean) const {
@@ -95,9 +125,9 @@ class Search {
     for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
       Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
       const bool pinned = atlas_.has_grid() && !is_straight;
-      if (is_straight && !deadline_.passed())
-        nudge(line.nodes, mean);
-      Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free, options_.tolerance, deadline_);
+      if (is_straight && !deadline_.passed()) nudge(line.nodes, mean);
+      Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free,
+                                   options_.tolerance, deadline_);
       if (is_better(path, best)) best = std::move(path);
       if (best.length <= (pinned ? pinned_slip_margin : slip_margin) * route.lengths.sum() || deadline_.passed()) break;
     }

@@ -14,15 +14,21 @@ constexpr int max_corrections = 8;
 
 Shot lost(Index dim) { return {undefined_answer(dim), RowVector::Zero(dim)}; }
 
-Shot straight(const RowVector& point, const RowVector& vector, double error) { return {{point + vector, error}, vector}; }
+Shot straight(const RowVector& point, const RowVector& vector, double error) {
+  return {{point + vector, error}, vector};
+}
 
 /// A geodesic under way, at constant speed.
 class Flight {
  public:
   /// In one step, the velocity may change by about the share `turn`.
   Flight(RowVector point, TangentSpace space, RowVector velocity, double turn)
-      : point_(std::move(point)), velocity_(std::move(velocity)), bend_(RowVector::Zero(point_.size())), space_(std::move(space)),
-        speed_(space_.norm(velocity_)), turn_(turn) {}
+      : point_(std::move(point)),
+        velocity_(std::move(velocity)),
+        bend_(RowVector::Zero(point_.size())),
+        space_(std::move(space)),
+        speed_(space_.norm(velocity_)),
+        turn_(turn) {}
 
   Task<Shot> fly(Probe& probe, const Deadline& deadline) {
     const double shortest = turn_ * turn_ / 16;
@@ -64,7 +70,8 @@ class Flight {
     }
     if (!(residual < turn_ / 4)) co_return HUGE_VAL;
     // The part of the chord that leaves the tangent plane.
-    const double lift = line.energies[0] / (span * span) - space_.covector_components(line.gradient.row(0)).squaredNorm();
+    const double lift =
+        line.energies[0] / (span * span) - space_.covector_components(line.gradient.row(0)).squaredNorm();
     double change = std::max(space_.norm(pace - velocity_), std::sqrt(std::abs(lift))) / speed_;
     if (!(change <= 1.5 * turn_)) co_return change;
 
@@ -72,7 +79,8 @@ class Flight {
     TangentSpace next = co_await TangentSpace::at(probe, end);
     if (!next.defined()) co_return HUGE_VAL;
     const RowVector velocity = next.raise(momentum + line.gradient.colwise().sum(), pace);
-    change = std::max({change, next.norm(velocity - pace) / speed_, std::sqrt(std::abs(next.norm(velocity) / speed_ - 1))});
+    change =
+        std::max({change, next.norm(velocity - pace) / speed_, std::sqrt(std::abs(next.norm(velocity) / speed_ - 1))});
     if (!(change <= 1.5 * turn_)) co_return change;
     bend_ = (velocity - velocity_) / span;
     arrive(end, std::move(next), velocity, span);
@@ -128,7 +136,8 @@ Task<double> gap(Probe& probe, RowVector a, RowVector b) {
   co_return (speed(0) + 4 * speed(1) + speed(2)) / 6;
 }
 
-Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance, const Deadline& deadline) {
+Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance,
+                 const Deadline& deadline) {
   if (!start.defined()) co_return lost(point.size());
   const double length = start.norm(vector);
   if (length == 0) co_return straight(point, vector, 0);

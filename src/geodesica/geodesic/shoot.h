@@ -14,7 +14,8 @@ struct Shot {
 /// The exponential map. Each step solves for the next node at which the discrete energy is stationary, so it sees
 /// the creases of a ReLU decoder, which the geodesic equation does not. The whole flight is repeated with halved steps
 /// until its end settles within the share `tolerance` of its length.
-Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance, const Deadline& deadline);
+Task<Shot> shoot(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance,
+                 const Deadline& deadline);
 
 /// The length of the straight segment between two points that are near each other.
 Task<double> gap(Probe& probe, RowVector a, RowVector b);

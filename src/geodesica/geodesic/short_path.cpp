@@ -1,6 +1,6 @@
 #include "geodesica/geodesic/short_path.h"
 
-#include "geodesica/geodesic/relax.h"
+#include "geodesica/geodesic/shorten.h"
 
 namespace geodesica {
 namespace {
@@ -8,6 +8,9 @@ namespace {
 /// What halving two segments for ever adds, as a share of what the first halving added: a third on a smooth curve,
 /// and more at creases.
 constexpr double later_growth = 0.4;
+
+/// A path this many times as long as its chord may have a shorter one elsewhere.
+constexpr double max_detour = 1.5;
 
 Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends, double chord) {
   if (ends.row(0) == ends.row(1)) co_return {chord, 0};
@@ -18,13 +21,20 @@ Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends, double chord)
   const double tolerance = job.options.tolerance;
   const auto growth = [&] { return line.energies.cwiseSqrt().sum() - chord; };
   double remaining = growth() * (1 + later_growth);
+  const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
   if (remaining > tolerance * chord) {
-    const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
     const Relaxation relaxed = co_await relax(probe, line, *mean, Motion::free, 0.4 * tolerance, job.deadline);
     if (relaxed.status != Status::converged) co_return {chord, HUGE_VAL};
     remaining = relaxed.remaining * chord / 2;
   }
-  co_return {chord + (1 + later_growth) * growth() - remaining / 4, remaining * 0.75 + 0.25 * std::abs(growth())};
+  const Estimate rough{chord + (1 + later_growth) * growth() - remaining / 4,
+                       remaining * 0.75 + 0.25 * std::abs(growth())};
+  if (rough.error <= tolerance * rough.length) co_return rough;
+  line.nodes = split_segments(line.nodes, {true, true});
+  line.weights = Vector::Ones(4);
+  const Path path =
+      co_await shorten(probe, std::move(line), *mean, Motion::free, tolerance, job.deadline, Origin::near);
+  co_return {path.length, path.status == Status::converged && path.length < max_detour * chord ? path.error : HUGE_VAL};
 }
 
 }  // namespace

@@ -9,8 +9,9 @@ struct Estimate {
   double error;
 };
 
-/// The distances of points that are near each other, from a curve with a single inner node. The distance lies between
-/// the chord and the length of that curve; the error is large, or NaN, where the two are far apart.
-[[nodiscard]] std::vector<Estimate> short_distances(const Job& job, ConstMatrixView points, std::span<const Link> links);
+/// The distances of points that are near each other, from a curve with one inner node, or with more if its length and
+/// its chord are far apart. The error is infinite, or NaN, for a pair that needs the whole search.
+[[nodiscard]] std::vector<Estimate> short_distances(const Job& job, ConstMatrixView points,
+                                                    std::span<const Link> links);
 
 }  // namespace geodesica

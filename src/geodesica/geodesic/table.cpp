@@ -3,9 +3,13 @@
 namespace geodesica {
 
 MetricTable::MetricTable(const Grid& grid)
-    : columns_(grid.cells.extents[0]), side_(static_cast<float>(columns_)), low_(grid.low), extent_(grid.spacing * side_) {
+    : columns_(grid.cells.extents[0]),
+      side_(static_cast<float>(columns_)),
+      low_(grid.low),
+      extent_(grid.spacing * side_) {
   double largest = 0;
-  for (const Eigen::Matrix3d& tensor : grid.tensors) largest = std::isfinite(tensor.trace()) ? std::max(largest, tensor.trace()) : largest;
+  for (const Eigen::Matrix3d& tensor : grid.tensors)
+    largest = std::isfinite(tensor.trace()) ? std::max(largest, tensor.trace()) : largest;
   if (largest > 0) unit_ = 1e-8 * std::sqrt(largest);
   roots_.reserve(grid.tensors.size());
   for (const Eigen::Matrix3d& m : grid.tensors) {

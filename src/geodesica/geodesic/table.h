@@ -15,15 +15,20 @@ class MetricTable {
   explicit MetricTable(const Grid& grid);
 
   [[nodiscard]] float side() const { return side_; }
-  [[nodiscard]] Place place(ConstRowView point) const { return {static_cast<float>((point[0] - low_[0]) / extent_[0]), static_cast<float>((point[1] - low_[1]) / extent_[1])}; }
-  [[nodiscard]] Eigen::RowVector2d point(const Place& place) const { return low_ + Eigen::RowVector2d(place.x(), place.y()).cwiseProduct(extent_); }
+  [[nodiscard]] Place place(ConstRowView point) const {
+    return {static_cast<float>((point[0] - low_[0]) / extent_[0]),
+            static_cast<float>((point[1] - low_[1]) / extent_[1])};
+  }
+  [[nodiscard]] RowVector point(const Place& place) const {
+    return RowVector{{low_[0] + place.x() * extent_[0], low_[1] + place.y() * extent_[1]}};
+  }
   /// What a length of 1 stands for.
   [[nodiscard]] double unit() const { return unit_; }
 
   /// Of a straight segment, by the midpoint rule on `samples` pieces. NaN where the metric is not defined.
   [[nodiscard]] float length(const Place& a, const Place& b, int samples) const {
     const Place step = (b - a) / static_cast<float>(samples);
-    
+
     float sum = 0;
     Place at = (a + step / 2) * side_ - Place::Constant(0.5F);
     for (int i = 0; i < samples; ++i, at += step * side_) {

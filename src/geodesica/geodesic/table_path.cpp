@@ -11,14 +11,18 @@ using Place = MetricTable::Place;
 constexpr int max_steps = 30;
 /// The first level has a node for this share of the box's side.
 constexpr float first_spacing = 1.0F / 48;
+/// The same for a start on the true metric. With fewer nodes it would need another level there.
+constexpr float start_spacing = 1.0F / 80;
 /// A path across fewer cells than this says more of the interpolation than of the metric.
 constexpr float least_cells = 5;
 
 /// A polyline on a table.
 class Chain {
  public:
-  Chain(const MetricTable& table, std::vector<Place> places) : nodes(std::move(places)), table_(table), samples_(nodes.size() - 1) {
-    for (size_t i = 0; i < samples_.size(); ++i) samples_[i] = 1 + static_cast<int>(0.7F * table.side() * (nodes[i + 1] - nodes[i]).norm());
+  Chain(const MetricTable& table, std::vector<Place> places)
+      : nodes(std::move(places)), table_(table), samples_(nodes.size() - 1) {
+    for (size_t i = 0; i < samples_.size(); ++i)
+      samples_[i] = 1 + static_cast<int>(0.7F * table.side() * (nodes[i + 1] - nodes[i]).norm());
     length = measure(nodes, steps);
   }
 
@@ -49,14 +53,20 @@ class Chain {
   [[nodiscard]] std::vector<Place> respaced(int segments) const {
     std::vector<float> marks(nodes.size(), 0);
     const float pace = static_cast<float>(length) / extent();
-    for (size_t i = 0; i < steps.size(); ++i) marks[i + 1] = marks[i] + 0.5F * steps[i] + pace * (nodes[i + 1] - nodes[i]).norm();
+    for (size_t i = 0; i < steps.size(); ++i)
+      marks[i + 1] = marks[i] + 0.5F * steps[i] + pace * (nodes[i + 1] - nodes[i]).norm();
     std::vector<Place> places(segments + 1, nodes.back());
     for (size_t k = 0, i = 0; k + 1 < places.size(); ++k) {
       const float mark = marks.back() * static_cast<float>(k) / static_cast<float>(segments);
       while (i + 1 < steps.size() && marks[i + 1] <= mark) ++i;
-      places[k] = nodes[i] + (nodes[i + 1] - nodes[i]) * ((mark - marks[i]) / std::max(marks[i + 1] - marks[i], 1e-30F));
+      places[k] =
+          nodes[i] + (nodes[i + 1] - nodes[i]) * ((mark - marks[i]) / std::max(marks[i + 1] - marks[i], 1e-30F));
     }
     return places;
+  }
+
+  [[nodiscard]] Vector lengths() const {
+    return table_.unit() * Eigen::Map<const Eigen::VectorXf>(steps.data(), std::ssize(steps)).cast<double>();
   }
 
   [[nodiscard]] float extent() const {
@@ -95,7 +105,9 @@ class Chain {
       moves_[i] = Place(-along.y(), along.x()) * std::min(0.05F, 0.3F / (table_.side() * along.norm() + 1e-12F));
     }
     for (size_t i = 0; i < last; ++i) {
-      const auto change = [&](float s, float t) { return table_.length(nodes[i] + s * moves_[i], nodes[i + 1] + t * moves_[i + 1], samples_[i]) - steps[i]; };
+      const auto change = [&](float s, float t) {
+        return table_.length(nodes[i] + s * moves_[i], nodes[i + 1] + t * moves_[i + 1], samples_[i]) - steps[i];
+      };
       const std::array here{change(1, 0), change(-1, 0)};
       const std::array next{change(0, 1), change(0, -1)};
       rows_[i].slope += (here[0] - here[1]) / 2;
@@ -103,7 +115,8 @@ class Chain {
       rows_[i + 1].slope += (next[0] - next[1]) / 2;
       rows_[i + 1].curvature += next[0] + next[1];
       const float mixed = change(1, 1) + change(-1, -1) - here[0] - here[1] - next[0] - next[1];
-      rows_[i].spring = i == 0 || i + 1 == last ? std::abs(here[0] + here[1] + next[0] + next[1]) : std::max(-mixed / 2, 0.0F);
+      rows_[i].spring =
+          i == 0 || i + 1 == last ? std::abs(here[0] + here[1] + next[0] + next[1]) : std::max(-mixed / 2, 0.0F);
     }
   }
 
@@ -133,7 +146,8 @@ class Chain {
       slope += row.slope * row.offset;
       moves_[i] *= row.offset;
       // No node leaps over a ridge, and no segment folds back.
-      excess = std::max({excess, moves_[i].norm() / first_spacing, (moves_[i] - moves_[i + 1]).norm() / ((nodes[i] - nodes[i + 1]).norm() + 1e-9F)});
+      excess = std::max({excess, moves_[i].norm() / first_spacing,
+                         (moves_[i] - moves_[i + 1]).norm() / ((nodes[i] - nodes[i + 1]).norm() + 1e-9F)});
     }
     for (Place& move : moves_) move /= excess;
     return -slope / 2;
@@ -145,26 +159,42 @@ class Chain {
   std::vector<Row> rows_;
 };
 
+Chain first_chain(const MetricTable& table, const Route& route, double least_gain, float spacing) {
+  std::vector<Place> places;
+  // Within a cell or two, the grid knows less than the straight line.
+  const Index stride = route.lengths.size() <= 3 ? route.lengths.size() : 1;
+  for (Index i = 0; i < route.nodes.rows(); i += stride) places.push_back(table.place(route.nodes.row(i)));
+  Chain start(table, std::move(places));
+  if (!(start.length > 0)) return start;
+  Chain chain(table, start.respaced(std::clamp(static_cast<int>(start.extent() / spacing), 4, 128)));
+  chain.relax(least_gain);
+  return chain;
+}
+
 /// Of the lengths on the two tables, in a few stretches so that errors of both signs do not cancel.
 double table_error(const Chain& fine, const Chain& coarse, double ratio) {
   std::array<double, 3> gaps{};
-  for (size_t i = 0; i < fine.steps.size(); ++i) gaps.at(i * gaps.size() / fine.steps.size()) += fine.steps[i] - ratio * coarse.steps[i];
+  for (size_t i = 0; i < fine.steps.size(); ++i)
+    gaps.at(i * gaps.size() / fine.steps.size()) += fine.steps[i] - ratio * coarse.steps[i];
   return 0.7 * (std::abs(gaps[0]) + std::abs(gaps[1]) + std::abs(gaps[2]));
 }
 
 }  // namespace
 
+Route straighten(const MetricTable& table, const Route& route) {
+  const Chain chain = first_chain(table, route, 2e-4, start_spacing);
+  Route result{Matrix(chain.nodes.size(), 2), chain.lengths()};
+  for (Index i = 0; const Place& place : chain.nodes) result.nodes.row(i++) = table.point(place);
+  result.nodes.topRows(1) = route.nodes.topRows(1);
+  result.nodes.bottomRows(1) = route.nodes.bottomRows(1);
+  return result;
+}
+
 Path table_path(const MetricTable& fine, const MetricTable& coarse, const Route& route, double tolerance) {
-  std::vector<Place> places;
-  // Within a cell or two, the grid knows less than the straight line.
-  const Index stride = route.lengths.size() <= 3 ? route.lengths.size() : 1;
-  for (Index i = 0; i < route.nodes.rows(); i += stride) places.push_back(fine.place(route.nodes.row(i)));
-  const Chain start(coarse, std::move(places));
-  if (!(start.length > 0) || start.extent() * fine.side() < least_cells) return undefined_path(route.nodes);
-  int segments = std::clamp(static_cast<int>(start.extent() / first_spacing), 3, 128);
-  Chain first(coarse, start.respaced(segments));
-  first.relax(0.05 * tolerance);
-  places = std::move(first.nodes);
+  Chain first = first_chain(coarse, route, 0.05 * tolerance, first_spacing);
+  if (first.extent() * fine.side() < least_cells) return undefined_path(route.nodes);
+  auto segments = static_cast<int>(first.steps.size());
+  std::vector<Place> places = std::move(first.nodes);
   for (int level = 0;; ++level) {
     const Chain before(fine, std::move(places));
     if (!(before.length > 0)) return undefined_path(route.nodes);
@@ -175,7 +205,7 @@ Path table_path(const MetricTable& fine, const MetricTable& coarse, const Route&
       places = std::move(chain.nodes);
       continue;
     }
-    Path path{Matrix(segments + 1, 2), fine.unit() * Eigen::Map<Eigen::VectorXf>(chain.steps.data(), segments).cast<double>(), fine.unit() * chain.length,
+    Path path{Matrix(segments + 1, 2), chain.lengths(), fine.unit() * chain.length,
               fine.unit() * (excess + table_error(chain, Chain(coarse, chain.nodes), coarse.unit() / fine.unit()))};
     for (Index i = 0; const Place& place : chain.nodes) {
       // The table says nothing of what lies past its edge.
@@ -184,7 +214,8 @@ Path table_path(const MetricTable& fine, const MetricTable& coarse, const Route&
     }
     path.points.topRows(1) = route.nodes.topRows(1);
     path.points.bottomRows(1) = route.nodes.bottomRows(1);
-    if (!(path.error <= tolerance * path.length)) path.status = std::isfinite(path.length) ? Status::iteration_limit : Status::not_finite;
+    if (!(path.error <= tolerance * path.length))
+      path.status = std::isfinite(path.length) ? Status::iteration_limit : Status::not_finite;
     return path;
   }
 }

@@ -12,7 +12,9 @@ Task<TangentSpace> TangentSpace::at(Probe& probe, Matrix point) {
   co_return TangentSpace(point);
 }
 
-RowVector TangentSpace::raise(const RowVector& covector, const RowVector& near) const { return near + raise(covector - lower(near)); }
+RowVector TangentSpace::raise(const RowVector& covector, const RowVector& near) const {
+  return near + raise(covector - lower(near));
+}
 
 RowVector TangentSpace::raise(const RowVector& covector) const { return vectors(covector_components(covector)); }
 
@@ -22,6 +24,8 @@ Matrix TangentSpace::vectors(const Matrix& components) const { return from_frame
 
 Matrix TangentSpace::covector_components(const Matrix& covectors) const { return whiten(factor_, covectors); }
 
-Answer undefined_answer(Index dim) { return {RowVector::Constant(dim, std::nan("")), std::nan(""), Status::not_finite}; }
+Answer undefined_answer(Index dim) {
+  return {RowVector::Constant(dim, std::nan("")), std::nan(""), Status::not_finite};
+}
 
 }  // namespace geodesica

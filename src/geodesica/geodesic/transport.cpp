@@ -10,18 +10,21 @@ constexpr Index max_rows = 4096;
 
 /// Row i says how the momentum at a changes as b moves along axis i of its frame, in a's frame. For an embedding
 /// that is the matrix of inner products between the two frames.
-Task<Matrix> overlap(Probe& probe, RowVector a, const TangentSpace& from, RowVector b, const TangentSpace& to, double reach) {
+Task<Matrix> overlap(Probe& probe, RowVector a, const TangentSpace& from, RowVector b, const TangentSpace& to,
+                     double reach) {
   const Index dim = a.size();
   const Matrix axes = to.vectors(Matrix::Identity(dim, dim));
   // An axis that the metric nearly ignores is far too long to step along.
   const Vector sizes = (4 * (b - a).norm() / axes.rowwise().norm().array()).min(reach);
   std::vector<Polyline> lines;
   for (Index i = 0; i < 2 * dim; ++i) {
-    lines.push_back({straight_line(a, b + (i < dim ? 1 : -1) * sizes[i % dim] * axes.row(i % dim), 1), Vector::Constant(1, 0.5), true});
+    lines.push_back({straight_line(a, b + (i < dim ? 1 : -1) * sizes[i % dim] * axes.row(i % dim), 1),
+                     Vector::Constant(1, 0.5), true});
   }
   co_await probe.measure(lines);
   Matrix slopes(dim, dim);
-  for (Index i = 0; i < dim; ++i) slopes.row(i) = (lines[dim + i].gradient.row(0) - lines[i].gradient.row(0)) / (2 * sizes[i]);
+  for (Index i = 0; i < dim; ++i)
+    slopes.row(i) = (lines[dim + i].gradient.row(0) - lines[i].gradient.row(0)) / (2 * sizes[i]);
   co_return from.covector_components(slopes);
 }
 
@@ -58,9 +61,12 @@ Task<Answer> carry(Probe& probe, const Job& job, RowVector a, RowVector b, RowVe
   const Index first = std::clamp<Index>(path.steps.size() / 4, 6, 64) | 1;
   const Index max_segments = std::max(4 * first, std::min<Index>(max_rows / a.size(), 1024));
   for (Index segments = first; segments <= max_segments; segments = 2 * segments + 1) {
-    const RowVector carried = co_await carry_along(probe, equal_steps(path.points, path.steps, segments), path.length / static_cast<double>(segments), vector);
+    const RowVector carried = co_await carry_along(probe, equal_steps(path.points, path.steps, segments),
+                                                   path.length / static_cast<double>(segments), vector);
     if (!carried.allFinite()) co_return undefined_answer(a.size());
-    answer.error = segments == first ? start.norm(vector) : goal.norm(carried - answer.value) + std::abs(goal.norm(carried) - start.norm(vector));
+    answer.error = segments == first
+                       ? start.norm(vector)
+                       : goal.norm(carried - answer.value) + std::abs(goal.norm(carried) - start.norm(vector));
     answer.value = carried;
     if (answer.error <= allowed) co_return answer;
     if (job.deadline.passed()) break;

@@ -17,10 +17,13 @@ constexpr Index max_inflated = Index{1} << 33;
 /// Deflate shrinks nothing more than this.
 constexpr Index max_ratio = 1032;
 
-[[noreturn]] void damaged() { throw InputError("the compressed data is cut short or damaged; copy or save the file again"); }
+[[noreturn]] void damaged() {
+  throw InputError("the compressed data is cut short or damaged; copy or save the file again");
+}
 
 void require_size(std::uint64_t bytes) {
-  if (bytes > max_inflated) throw InputError("this unpacks to more than 8 GB; save it as .npy, which is not read into memory");
+  if (bytes > max_inflated)
+    throw InputError("this unpacks to more than 8 GB; save it as .npy, which is not read into memory");
 }
 
 }  // namespace
@@ -49,7 +52,8 @@ std::string read_inflated(const Path& path) {
 }
 
 Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
-  if (!archive_) throw InputError("this cannot be read as a NumPy .npz file; check the path, or write it with numpy.savez");
+  if (!archive_)
+    throw InputError("this cannot be read as a NumPy .npz file; check the path, or write it with numpy.savez");
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     const char* const name = zip_get_name(archive_.get(), i, 0);
     if (name == nullptr) damaged();

@@ -52,14 +52,19 @@ Array read_array(const Path& path) {
 std::vector<std::string> read_labels(const Path& path, Index count) {
   return with_place(path.string(), [&] {
     const std::string bytes = read_inflated(path);
-if (is_idx(bytes)) return labels_of(view_idx(bytes), count);
-return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels(bytes, count);
-}); }
+    if (is_idx(bytes)) return labels_of(view_idx(bytes), count);
+    return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels(bytes, count);
+  });
+}
 
 template <class T>
 void write_array(const Path& path, const Shape& shape, std::span<const T> values) {
   const char separator = separator_for(path);
-  if (separator == 0) return write_file(path, {npy_header(shape, std::is_integral_v<T> ? "<i8" : sizeof(T) == 4 ? "<f4" : "<f8"), io::as_bytes(values)});
+  if (separator == 0)
+    return write_file(path, {npy_header(shape, std::is_integral_v<T> ? "<i8"
+                                               : sizeof(T) == 4      ? "<f4"
+                                                                     : "<f8"),
+                             io::as_bytes(values)});
   const Index columns = shape.empty() ? 1 : element_count(std::span(shape).subspan(1));
   std::string text;
   for (Index i = 0; i < std::ssize(values); ++i) {

@@ -16,8 +16,12 @@ namespace geodesica::io {
 template <class T>
 void write_array(const Path& path, const Shape& shape, std::span<const T> values);
 template <class T>
-void write_array(const Path& path, const BasicArray<T>& array) { write_array<T>(path, array.shape, array.values); }
-inline void write_array(const Path& path, const Matrix& matrix) { write_array<double>(path, {matrix.rows(), matrix.cols()}, {matrix.data(), static_cast<size_t>(matrix.size())}); }
+void write_array(const Path& path, const BasicArray<T>& array) {
+  write_array<T>(path, array.shape, array.values);
+}
+inline void write_array(const Path& path, const Matrix& matrix) {
+  write_array<double>(path, {matrix.rows(), matrix.cols()}, {matrix.data(), static_cast<size_t>(matrix.size())});
+}
 
 /// Throws what `write_array` would for this name, so that no long work is wasted.
 void require_array_output(const Path& path);

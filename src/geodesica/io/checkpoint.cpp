@@ -27,7 +27,8 @@ std::string digest_of(const std::vector<std::string_view>& parts) {
 
 std::string digest(std::string_view bytes) { return digest_of({bytes}); }
 
-Checkpoint::Checkpoint(Path folder, std::string_view identity) : folder_(std::move(folder)), identity_(digest(identity)) {
+Checkpoint::Checkpoint(Path folder, std::string_view identity)
+    : folder_(std::move(folder)), identity_(digest(identity)) {
   if (!folder_.empty()) Settings::require_output(folder_, manifest);
 }
 
@@ -36,7 +37,7 @@ bool Checkpoint::restore() {
   const Settings stored = Settings::open_manifest(folder_ / manifest, format);
   if (stored.text("work") != identity_) return false;
   const MappedFile file = with_place(folder_.string(), [&] { return MappedFile(folder_ / "state.bin"); });
-const std::string_view bytes = file.bytes();
+  const std::string_view bytes = file.bytes();
   size_t size = 0;
   for (const std::span<std::byte> part : parts_) size += part.size();
   if (size != bytes.size() || stored.text("digest") != digest(bytes)) {
@@ -51,11 +52,13 @@ const std::string_view bytes = file.bytes();
 void Checkpoint::save() const {
   if (folder_.empty()) return;
   std::vector<std::string_view> bytes;
-for (const std::span<std::byte> part : parts_) bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
-write_folder(folder_, {manifest, "state.bin"}, [&](const Path& to) {
-  write_file(to / "state.bin", bytes);
-  write_file(to / manifest, {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", format, identity_, digest_of(bytes))});
-});
+  for (const std::span<std::byte> part : parts_)
+    bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
+  write_folder(folder_, {manifest, "state.bin"}, [&](const Path& to) {
+    write_file(to / "state.bin", bytes);
+    write_file(to / manifest,
+               {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", format, identity_, digest_of(bytes))});
+  });
 }
 
 void Checkpoint::guard(const std::function<void()>& report) {

@@ -33,12 +33,16 @@ std::string find_array(const Npz& file, std::initializer_list<const char*> usual
 Data read_npz(const Path& path, std::string name, std::string label_name) {
   const Npz file(path);
   if (name.empty()) {
-    name = file.names().size() == 1 ? file.names()[0] : find_array(file, {"x", "data", "images", "features", "x_train"});
+    name =
+        file.names().size() == 1 ? file.names()[0] : find_array(file, {"x", "data", "images", "features", "x_train"});
     if (label_name.empty() && file.names().size() > 1) {
-      label_name = lower_case(name) == "x_train" ? find_array(file, {"y_train"}) : find_array(file, {"y", "labels", "label", "target"});
+      label_name = lower_case(name) == "x_train" ? find_array(file, {"y_train"})
+                                                 : find_array(file, {"y", "labels", "label", "target"});
     }
   }
-  if (name.empty()) throw InputError("the arrays are '{}'; name one, as in {}:NAME", fmt::join(file.names(), "', '"), path.filename().string());
+  if (name.empty())
+    throw InputError("the arrays are '{}'; name one, as in {}:NAME", fmt::join(file.names(), "', '"),
+                     path.filename().string());
   const auto bytes = std::make_shared<std::string>(file.read(name));
   Data data{with_place(name, [&] { return npy_rows(bytes, *bytes); })};
   if (label_name.empty()) return data;
@@ -70,7 +74,8 @@ Data read_any(const Path& path, const DataOptions& options) {
     LabelledTable table = parse_labelled_table(bytes, options.columns);
     return {Dataset(std::move(table.values)), std::move(table.labels), std::move(table.notes)};
   }
-  if (!options.columns.label.empty() || !options.columns.ignored.empty()) throw InputError("an array has no named columns; give its labels with --labels");
+  if (!options.columns.label.empty() || !options.columns.ignored.empty())
+    throw InputError("an array has no named columns; give its labels with --labels");
   if (!is_idx(bytes)) return {npy_rows(owner, bytes)};
   const NpyView view = view_idx(bytes);
   return {{owner, view.bytes, view.type, view.shape}};

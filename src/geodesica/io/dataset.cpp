@@ -18,13 +18,18 @@ Dataset::Dataset(FloatArray array) : shape_(std::move(array.shape)) {
 Dataset::Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape)
     : owner_(std::move(owner)), bytes_(bytes), type_(type), shape_(std::move(shape)) {
   if (shape_.empty() || element_count(shape_) == 0) {
-    throw InputError("the array {} has no rows; give one row for each point", to_string(shape_)); }
-static_cast<void>(decode_numbers<float>(bytes_.substr(0, type_.bytes), type_));  // Refuses a type that holds no numbers.
+    throw InputError("the array {} has no rows; give one row for each point", to_string(shape_));
+  }
+  static_cast<void>(
+      decode_numbers<float>(bytes_.substr(0, type_.bytes), type_));  // Refuses a type that holds no numbers.
 }
 
 Dataset Dataset::of(FloatMatrix rows) {
   const auto owner = std::make_shared<FloatMatrix>(std::move(rows));
-  return {owner, {reinterpret_cast<const char*>(owner->data()), owner->size() * sizeof(float)}, {NumberType::Kind::real, 4}, {owner->rows(), owner->cols()}};
+  return {owner,
+          {reinterpret_cast<const char*>(owner->data()), owner->size() * sizeof(float)},
+          {NumberType::Kind::real, 4},
+          {owner->rows(), owner->cols()}};
 }
 
 Dataset Dataset::open(const Path& path) { return read_data(path).rows; }

@@ -24,10 +24,10 @@ class Dataset {
   void save(const Path& path) const;
 
   /// A copy of some rows.
-[[nodiscard]] Dataset select(std::span<const Index> rows) const;
+  [[nodiscard]] Dataset select(std::span<const Index> rows) const;
 
-[[nodiscard]] std::string_view bytes() const { return bytes_; }
-[[nodiscard]] Index rows() const { return shape_[0]; }
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] Index rows() const { return shape_[0]; }
   [[nodiscard]] Index row_size() const { return element_count(row_shape()); }
   [[nodiscard]] Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
 

@@ -113,7 +113,6 @@ void require_parent_folder(const Path& path) {
   }
 }
 
-std::string extension(const Path& path) {
-  return lower_case(path.extension().string()); }
+std::string extension(const Path& path) { return lower_case(path.extension().string()); }
 
 }  // namespace geodesica::io

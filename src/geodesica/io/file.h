@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <set>
 #include <string>
-#include <vector>
 #include <string_view>
+#include <vector>
 
 namespace geodesica::io {
 

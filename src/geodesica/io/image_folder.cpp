@@ -19,12 +19,16 @@ struct Header {
   int channels = 0;
 };
 
-[[noreturn]] void unreadable(const Path& name) { throw InputError("{}: this is no readable PNG or JPEG picture; save it again or remove it", name.string()); }
+[[noreturn]] void unreadable(const Path& name) {
+  throw InputError("{}: this is no readable PNG or JPEG picture; save it again or remove it", name.string());
+}
 
 /// Relative to the folder. Hidden files, such as those that macOS adds, are left out.
 std::vector<Path> list_pictures(const Path& folder) {
   std::vector<Path> names;
-  for (auto entry = std::filesystem::recursive_directory_iterator(folder, std::filesystem::directory_options::follow_directory_symlink); entry != decltype(entry)(); ++entry) {
+  for (auto entry = std::filesystem::recursive_directory_iterator(
+           folder, std::filesystem::directory_options::follow_directory_symlink);
+       entry != decltype(entry)(); ++entry) {
     const std::string name = entry->path().filename().string();
     const std::string kind = extension(name);
     if (name.starts_with('.') || name == "__MACOSX" || entry.depth() > 16) {
@@ -33,7 +37,8 @@ std::vector<Path> list_pictures(const Path& folder) {
       names.push_back(entry->path().lexically_relative(folder));
     }
   }
-  if (names.empty()) throw InputError("the folder holds no PNG or JPEG file; give one with a sub-folder of pictures for each class");
+  if (names.empty())
+    throw InputError("the folder holds no PNG or JPEG file; give one with a sub-folder of pictures for each class");
   std::ranges::sort(names);
   return names;
 }
@@ -44,10 +49,12 @@ Header common_header(const Path& folder, const std::vector<Path>& names, Index s
   for (const Path& name : names) {
     Header own;
     if (stbi_info((folder / name).c_str(), &own.width, &own.height, &own.channels) == 0) unreadable(name);
-    if (Index{own.height} * own.width > max_pixels) throw InputError("{}: {} × {} is past the limit of 2^26 pixels; shrink it", name.string(), own.width, own.height);
+    if (Index{own.height} * own.width > max_pixels)
+      throw InputError("{}: {} × {} is past the limit of 2^26 pixels; shrink it", name.string(), own.width, own.height);
     if (common.height == 0) common = {own.height, own.width, 1};
     if (side == 0 && (own.height != common.height || own.width != common.width)) {
-      throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", name.string(), own.width, own.height, names[0].string(), common.width, common.height);
+      throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", name.string(), own.width, own.height,
+                       names[0].string(), common.width, common.height);
     }
     if (own.channels >= 3) common.channels = 3;
   }
@@ -66,7 +73,8 @@ Data read_image_folder(const Path& folder, Index side) {
   const Index frame = std::ssize(*pixels) / shape[0];
   parallel_for(shape[0], [&](Index i) {
     Header own;
-    const std::unique_ptr<stbi_uc, void (*)(void*)> picture(stbi_load((folder / names[i]).c_str(), &own.width, &own.height, &own.channels, size.channels), stbi_image_free);
+    const std::unique_ptr<stbi_uc, void (*)(void*)> picture(
+        stbi_load((folder / names[i]).c_str(), &own.width, &own.height, &own.channels, size.channels), stbi_image_free);
     if (!picture) unreadable(names[i]);
     auto* const out = reinterpret_cast<stbi_uc*>(pixels->data() + i * frame);
     if (own.height == size.height && own.width == size.width) {
@@ -78,7 +86,8 @@ Data read_image_folder(const Path& folder, Index side) {
   Data data{{pixels, *pixels, {NumberType::Kind::unsigned_integer, 1}, shape}};
   if (std::ranges::none_of(names, &Path::has_parent_path)) return data;
   for (const Path& name : names) {
-    if (!name.has_parent_path()) throw InputError("{} is in no class; move it into a sub-folder, or out of this one", name.string());
+    if (!name.has_parent_path())
+      throw InputError("{} is in no class; move it into a sub-folder, or out of this one", name.string());
     data.labels.push_back(name.begin()->string());
   }
   return data;

@@ -30,8 +30,10 @@ NumberType parse_type(std::string_view text) {
   NumberType type{Kind::real, 0, name.starts_with('>')};
   if (name.size() > 2) std::from_chars(name.data() + 2, name.data() + name.size(), type.bytes);
   if (type.bytes > 0 && type.bytes < 65536 && name[1] == 'U') return {Kind::text, 4 * type.bytes, type.big_endian};
-if (type.bytes <= 0 || type.bytes > 16 || std::string_view("fiub").find(name[1]) == std::string_view::npos) {
-    throw InputError("the array holds bytes, objects, records or complex values; save numbers with .astype('float32'), labels with .astype(str)");
+  if (type.bytes <= 0 || type.bytes > 16 || std::string_view("fiub").find(name[1]) == std::string_view::npos) {
+    throw InputError(
+        "the array holds bytes, objects, records or complex values; save numbers with .astype('float32'), labels with "
+        ".astype(str)");
   }
   if (name[1] != 'f') type.kind = name[1] == 'i' ? Kind::signed_integer : Kind::unsigned_integer;
   return type;
@@ -74,14 +76,16 @@ NpyView view_npy(std::string_view bytes) {
 }
 
 std::vector<std::string> labels_of(const NpyView& view, Index count) {
-  if (element_count(view.shape) != count) throw InputError("shape {}, but {} labels are needed; give one for each point", to_string(view.shape), count);
+  if (element_count(view.shape) != count)
+    throw InputError("shape {}, but {} labels are needed; give one for each point", to_string(view.shape), count);
   std::vector<std::string> labels;
   labels.reserve(count);
   for (Index i = 0; i < count; ++i) {
     const std::string_view item = view.bytes.substr(i * view.type.bytes, view.type.bytes);
     if (view.type.kind == NumberType::Kind::text) {
       std::u32string text;
-      for (const double code : decode_numbers<double>(item, {NumberType::Kind::unsigned_integer, 4, view.type.big_endian})) {
+      for (const double code :
+           decode_numbers<double>(item, {NumberType::Kind::unsigned_integer, 4, view.type.big_endian})) {
         if (code > 0x10FFFF) damaged();
         if (code > 0) text += static_cast<char32_t>(code);
       }
@@ -89,13 +93,16 @@ std::vector<std::string> labels_of(const NpyView& view, Index count) {
       continue;
     }
     const double value = decode_numbers<double>(item, view.type)[0];
-    if (!std::isfinite(value)) throw InputError("the label at [{}] is {}; remove that row or replace the value", i, std::isnan(value) ? "NaN" : "infinite");
+    if (!std::isfinite(value))
+      throw InputError("the label at [{}] is {}; remove that row or replace the value", i,
+                       std::isnan(value) ? "NaN" : "infinite");
     labels.push_back(fmt::format("{}", value));
   }
   return labels;
 }
 
-template <class T> BasicArray<T> parse_npy(std::string_view bytes) {
+template <class T>
+BasicArray<T> parse_npy(std::string_view bytes) {
   const NpyView view = view_npy(bytes);
   BasicArray<T> array{view.shape, decode_numbers<T>(view.bytes, view.type)};
   if (view.fortran_order) {

@@ -48,7 +48,7 @@ void decode_numbers(std::string_view bytes, NumberType type, T* out) {
     case NumberType::Kind::brain_float: return decode_as<T, Eigen::bfloat16>(bytes, type, out);
     case NumberType::Kind::signed_integer: return decode_as<T, int8_t, int16_t, int32_t, int64_t>(bytes, type, out);
     case NumberType::Kind::text: throw InputError("the array holds text; save it with .astype('float32')");
-case NumberType::Kind::unsigned_integer: break;
+    case NumberType::Kind::unsigned_integer: break;
   }
   decode_as<T, uint8_t, uint16_t, uint32_t, uint64_t>(bytes, type, out);
 }

@@ -166,7 +166,8 @@ Matrix Settings::rows(std::string_view key, Index columns) const {
   if (std::ssize(values.values) == columns) values.shape = {1, columns};
   Matrix matrix = to_matrix(values);
   if (matrix.cols() != columns || matrix.rows() == 0 || !matrix.allFinite()) {
-    throw InputError("{}: the shape is {}; give rows of {} finite values", place(key), to_string(values.shape), columns);
+    throw InputError("{}: the shape is {}; give rows of {} finite values", place(key), to_string(values.shape),
+                     columns);
   }
   return matrix;
 }

@@ -25,7 +25,8 @@ class TomlFormat {
     } else if (node.is_string() || node.is_boolean()) {
       settings = node.is_string() ? node.value_or("") : node.value_or(false) ? "true" : "false";
     } else {
-      throw InputError("{}: line {}: a date has no meaning here; put it in quotes", file.string(), node.source().begin.line);
+      throw InputError("{}: line {}: a date has no meaning here; put it in quotes", file.string(),
+                       node.source().begin.line);
     }
     settings.file_ = file;
     settings.line_ = node.source().begin.line;
@@ -33,18 +34,21 @@ class TomlFormat {
   }
 
   /// `section` is the table's dotted name, and `prefix` starts the names of its files.
-  static std::string table_text(const Settings& table, const Path& folder, const std::string& section, const std::string& prefix) {
+  static std::string table_text(const Settings& table, const Path& folder, const std::string& section,
+                                const std::string& prefix) {
     std::string values;
     std::string tables;
     for (const std::string& key : table.keys_) {
       const Settings& entry = *table.find(key);
       const auto* list = std::get_if<Settings::List>(&entry.value_);
       if (entry.value_.index() == 0) {
-        tables += fmt::format("\n[{}{}]\n{}", section, key, table_text(entry, folder, section + key + ".", prefix + key + "-"));
+        tables += fmt::format("\n[{}{}]\n{}", section, key,
+                              table_text(entry, folder, section + key + ".", prefix + key + "-"));
       } else if (list != nullptr && !list->empty() && list->front().value_.index() == 0) {
         for (size_t i = 0; i < list->size(); ++i) {
-          tables += fmt::format("\n[[{}{}]]\n{}", section, key,
-                                table_text((*list)[i], folder, section + key + ".", fmt::format("{}{}{}-", prefix, key, i + 1)));
+          tables += fmt::format(
+              "\n[[{}{}]]\n{}", section, key,
+              table_text((*list)[i], folder, section + key + ".", fmt::format("{}{}{}-", prefix, key, i + 1)));
         }
       } else {
         values += fmt::format("{} = {}\n", key, value_text(entry, folder, prefix + key));
@@ -65,12 +69,14 @@ class TomlFormat {
     if (const auto* number = std::get_if<double>(&entry.value_)) return fmt::to_string(*number);
     if (const auto* list = std::get_if<Settings::List>(&entry.value_)) {
       std::vector<std::string> items;
-      for (const Settings& item : *list) items.push_back(value_text(item, folder, fmt::format("{}{}", text, items.size() + 1)));
+      for (const Settings& item : *list)
+        items.push_back(value_text(item, folder, fmt::format("{}{}", text, items.size() + 1)));
       return fmt::format("[{}]", fmt::join(items, ", "));
     }
     if (const auto* array = std::get_if<Array>(&entry.value_)) write_array(folder / (text += ".npy"), *array);
     if (const auto* dataset = std::get_if<Dataset>(&entry.value_)) dataset->save(folder / (text += ".npy"));
-    if (const auto* file = std::get_if<Settings::File>(&entry.value_)) write_file(folder / (text += file->extension), {file->bytes});
+    if (const auto* file = std::get_if<Settings::File>(&entry.value_))
+      write_file(folder / (text += file->extension), {file->bytes});
     if (const auto* own = std::get_if<std::string>(&entry.value_)) text = *own;
     std::ostringstream quoted;
     quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
@@ -90,7 +96,8 @@ Settings Settings::open(const Path& toml) {
 Settings Settings::open_manifest(const Path& toml, int newest) {
   Settings manifest = open(toml);
   if (const Index format = manifest.integer("format", 1, 1'000'000); format > newest) {
-    throw InputError("{} {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"), format, newest);
+    throw InputError("{} {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"), format,
+                     newest);
   }
   return manifest;
 }
@@ -107,7 +114,8 @@ void Settings::save(const Path& folder, const std::string& manifest) const {
   require_output(folder, manifest);
   std::set<std::string> owned{manifest};
   if (exists(folder / manifest)) TomlFormat::collect_texts(open(folder / manifest), owned);
-  write_folder(folder, owned, [&](const Path& to) { write_file(to / manifest, {TomlFormat::table_text(*this, to, "", "")}); });
+  write_folder(folder, owned,
+               [&](const Path& to) { write_file(to / manifest, {TomlFormat::table_text(*this, to, "", "")}); });
 }
 
 }  // namespace geodesica::io

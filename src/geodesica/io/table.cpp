@@ -36,9 +36,10 @@ char find_separator(std::string_view text, bool numeric) {
       const auto numbers = std::ranges::count_if(record.cells, is_number);
       // "1, 2" splits at blanks too, into "1," and "2".
       const bool stray = separator != ',' && std::ranges::any_of(record.cells, [&](const std::string& cell) {
-  if (separator != ' ') return separator == '|' && std::ranges::count(cell, ',') > 1;
-  return cell.ends_with(',') || cell.starts_with(',') || (cell.find(',') != std::string::npos && !is_number(cell));
-});
+                           if (separator != ' ') return separator == '|' && std::ranges::count(cell, ',') > 1;
+                           return cell.ends_with(',') || cell.starts_with(',') ||
+                                  (cell.find(',') != std::string::npos && !is_number(cell));
+                         });
       if (!record.comment && !stray && record.cells.size() > 1 && (!numeric || numbers > 0)) ++score;
     }
     if (score > best_score && (numeric || score + 2 >= records) && (numeric || 2 * score > records)) {
@@ -63,7 +64,8 @@ bool is_numbered_header(const std::vector<std::string>& cells, size_t first) {
 
 bool names_row_ids(const std::string& cell) {
   const std::string name = lower_case(cell);
-  return name.empty() || name == "id" || name == "index" || name == "unnamed: 0" || name.ends_with("_id") || name.ends_with(" id");
+  return name.empty() || name == "id" || name == "index" || name == "unnamed: 0" || name.ends_with("_id") ||
+         name.ends_with(" id");
 }
 
 /// numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
@@ -76,13 +78,15 @@ template <class T>
 class TableParser {
  public:
   /// Without `wanted`, no column holds labels.
-  TableParser(std::string_view text, const TableColumns* wanted) : separator_(find_separator(text, true)), reader_(text, separator_), wanted_(wanted) {}
+  TableParser(std::string_view text, const TableColumns* wanted)
+      : separator_(find_separator(text, true)), reader_(text, separator_), wanted_(wanted) {}
 
   BasicArray<T> parse() {
     Record record;
     while (reader_.next(record)) {
       drop_trailing_empty(record.cells);
-      if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) && record.cells.size() == roles_.size() && record.cells[0].find_first_of("!?/") != std::string::npos) {
+      if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) &&
+          record.cells.size() == roles_.size() && record.cells[0].find_first_of("!?/") != std::string::npos) {
         record.comment = false;  // A spreadsheet's "#N/A" or "#DIV/0!" is a bad cell, and no comment.
       }
       if (record.comment && rows_ == 0 && names_a_column(record)) header_ = record;
@@ -107,7 +111,9 @@ class TableParser {
   [[nodiscard]] std::string label_name() const { return wanted_->label.empty() ? "label" : wanted_->label; }
 
   [[nodiscard]] bool names_a_column(const Record& record) const {
-    return wanted_ != nullptr && std::ranges::any_of(record.cells, [&](const std::string& cell) { return !is_number(cell) && lower_case(cell) == lower_case(label_name()); });
+    return wanted_ != nullptr && std::ranges::any_of(record.cells, [&](const std::string& cell) {
+             return !is_number(cell) && lower_case(cell) == lower_case(label_name());
+           });
   }
 
   /// Whether this is a title or a header.
@@ -125,8 +131,11 @@ class TableParser {
     drop_trailing_empty(next.cells);
     // A title that holds a number.
     if (!is_number(cells[0]) && cells.size() != next.cells.size() && cells.size() != header_.cells.size()) return true;
-    if (header_.cells.size() != cells.size() && cells.size() > 1 && is_numbered_header(cells, 0) && std::ranges::any_of(next.cells, [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
-      throw InputError("line {}: '0, 1, …' may be column numbers or a point; name the columns, or write 0.0, 1.0, …", record.line);
+    if (header_.cells.size() != cells.size() && cells.size() > 1 && is_numbered_header(cells, 0) &&
+        std::ranges::any_of(next.cells,
+                            [](const std::string& cell) { return cell.find_first_of(".,") != std::string::npos; })) {
+      throw InputError("line {}: '0, 1, …' may be column numbers or a point; name the columns, or write 0.0, 1.0, …",
+                       record.line);
     }
     return false;
   }
@@ -138,7 +147,9 @@ class TableParser {
     if (found != names.end()) return found - names.begin();
     const double number = parse_number(wanted).value_or(0);
     if (number >= 1 && number <= static_cast<double>(roles_.size())) return static_cast<size_t>(number) - 1;
-    if (names.empty()) throw InputError("the table has no header, so no column '{}'; give its number, from 1 to {}", wanted, roles_.size());
+    if (names.empty())
+      throw InputError("the table has no header, so no column '{}'; give its number, from 1 to {}", wanted,
+                       roles_.size());
     return find_name(wanted, names, "column");
   }
 
@@ -156,9 +167,11 @@ class TableParser {
     }
     for (size_t i = 0; i < names.size() && width > 1; ++i) {
       const bool ids = names_row_ids(names[i]) && (i == 0 || !names[i].empty());
-      if (roles_[i] != Role::value || !(ids || (i == 0 && !first.cells[0].empty() && !is_number(first.cells[0])))) continue;
+      if (roles_[i] != Role::value || !(ids || (i == 0 && !first.cells[0].empty() && !is_number(first.cells[0]))))
+        continue;
       roles_[i] = ids ? Role::ignored : Role::row_name;
-      if (!names[i].empty()) notes.push_back(fmt::format("the column '{}' is read as row names, and left out", names[i]));
+      if (!names[i].empty())
+        notes.push_back(fmt::format("the column '{}' is read as row names, and left out", names[i]));
     }
     first_ = first;
   }
@@ -166,7 +179,8 @@ class TableParser {
   void add_row(Record& record) {
     if (rows_ == 0) assign_roles(record);
     if (record.cells.size() > roles_.size() || (record.cells.size() < roles_.size() && header_.cells.empty())) {
-      throw InputError("line {}: {} cells, where {} are expected; give every row the same columns", record.line, record.cells.size(), roles_.size());
+      throw InputError("line {}: {} cells, where {} are expected; give every row the same columns", record.line,
+                       record.cells.size(), roles_.size());
     }
     record.cells.resize(roles_.size());
     for (size_t column = 0; column < roles_.size(); ++column) {
@@ -175,21 +189,25 @@ class TableParser {
       // A number among the names shows that the first was a bad value.
       if (roles_[column] == Role::row_name && is_number(cell)) refuse(first_, column);
       if (roles_[column] != Role::label) continue;
-      if (cell.empty()) throw InputError("{}: the label is missing; fill it in, or remove the row", place(record, column));
+      if (cell.empty())
+        throw InputError("{}: the label is missing; fill it in, or remove the row", place(record, column));
       labels.push_back(plain_label(cell));
     }
     ++rows_;
   }
 
   [[nodiscard]] std::string place(const Record& record, size_t column) const {
-    return fmt::format("line {}, column {}{}", record.line, column + 1, header_.cells.empty() ? "" : " ('" + header_.cells[column].substr(0, 40) + "')");
+    return fmt::format("line {}, column {}{}", record.line, column + 1,
+                       header_.cells.empty() ? "" : " ('" + header_.cells[column].substr(0, 40) + "')");
   }
 
   [[noreturn]] void refuse(const Record& record, size_t column) const {
     const std::string& cell = record.cells[column];
     const bool may_be_text = wanted_ != nullptr && record.line == first_.line && !cell.empty();
-    throw InputError("{}: {} is not a finite number; correct it, or {}", place(record, column), cell.empty() ? "an empty cell" : "'" + cell.substr(0, 40) + "'",
-                     may_be_text ? "name the column with --label-column or --ignore-column" : "remove the row or column");
+    throw InputError(
+        "{}: {} is not a finite number; correct it, or {}", place(record, column),
+        cell.empty() ? "an empty cell" : "'" + cell.substr(0, 40) + "'",
+        may_be_text ? "name the column with --label-column or --ignore-column" : "remove the row or column");
   }
 
   T read_cell(const Record& record, size_t column) {
@@ -198,7 +216,8 @@ class TableParser {
     if (!std::isfinite(value)) refuse(record, column);
     if (const size_t at = cell.find_first_of(".,"); at != std::string::npos) {
       if (decimal_mark_ != 0 && decimal_mark_ != cell[at]) {
-        throw InputError("{}: the table uses both '.' and ',' in numbers; remove thousands separators", place(record, column));
+        throw InputError("{}: the table uses both '.' and ',' in numbers; remove thousands separators",
+                         place(record, column));
       }
       decimal_mark_ = cell[at];
     }

@@ -58,17 +58,19 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
   const Index in_stride = transposed ? coarse_stride : taps;
   const Index out_stride = transposed ? taps : coarse_stride;
   weight_rows_ = strided_offsets({scatters_ ? 1 : taps, ins}, {1, in_stride});
-weight_columns_ = strided_offsets({scatters_ ? taps : 1, outs}, {1, out_stride});
-for (Index group = 0; group < window.groups; ++group) groups_.emplace_back(std::ssize(weight_rows_), std::ssize(weight_columns_));
-if (scatters_) bias_.resize(out_channels_ * std::min(out_pixels_, ceil_div(1024, out_channels_)));
-set_weights(weights, bias);
-plan(partner_pixels(window, scatters_ == transposed), taps, scatters_ ? out_channels_ : in_channels_, patch_channels);
+  weight_columns_ = strided_offsets({scatters_ ? taps : 1, outs}, {1, out_stride});
+  for (Index group = 0; group < window.groups; ++group)
+    groups_.emplace_back(std::ssize(weight_rows_), std::ssize(weight_columns_));
+  if (scatters_) bias_.resize(out_channels_ * std::min(out_pixels_, ceil_div(1024, out_channels_)));
+  set_weights(weights, bias);
+  plan(partner_pixels(window, scatters_ == transposed), taps, scatters_ ? out_channels_ : in_channels_, patch_channels);
 }
 
 void Convolution::set_weights(const float* weights, const float* bias) {
   const Index outs = out_channels_ / std::ssize(groups_);
-  for (Index group = 0; PackedMatrix& matrix : groups_) {
-    matrix.assign(weights + group * matrix.depth() * matrix.columns(), weight_rows_, weight_columns_, bias != nullptr && !scatters_ ? bias + group * outs : nullptr);
+  for (Index group = 0; PackedMatrix & matrix : groups_) {
+    matrix.assign(weights + group * matrix.depth() * matrix.columns(), weight_rows_, weight_columns_,
+                  bias != nullptr && !scatters_ ? bias + group * outs : nullptr);
     ++group;
   }
   for (Index i = 0; bias != nullptr && i < std::ssize(bias_); ++i) bias_[i] = bias[i % out_channels_];

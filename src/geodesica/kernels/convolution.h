@@ -30,7 +30,7 @@ class Convolution {
 
   void set_weights(const float* weights, const float* bias);
 
-/// Maps one image.
+  /// Maps one image.
   void apply(const float* image, float* out, float* scratch) const;
 
   [[nodiscard]] Index scratch_size() const { return slab_pixels_ * patch_size_; }
@@ -56,8 +56,8 @@ class Convolution {
   Index patch_size_;
   Index slab_pixels_;
   std::vector<Index> weight_rows_;  ///< Where a group's matrix lies in its weights.
-std::vector<Index> weight_columns_;
-std::vector<PackedMatrix> groups_;
+  std::vector<Index> weight_columns_;
+  std::vector<PackedMatrix> groups_;
   std::vector<float> bias_;  ///< Repeated over some pixels.
   std::vector<Slab> slabs_;
 };

@@ -12,8 +12,6 @@ namespace {
 constexpr Index strip_rows = 48;
 constexpr Index image_shares = 8;
 
-
-
 }  // namespace
 
 void OuterProducts::sum(const float* a, const float* b, Index rows, float* out) {
@@ -53,8 +51,10 @@ ConvolutionGradient::ConvolutionGradient(const Window& window) : window_(window)
     corner += window.pads[i] * strides[i];
   }
   const auto line = static_cast<std::int32_t>(window.fine.back() * window.fine_channels);
-  for (const Index start : strided_offsets(Shape(window.fine.begin(), window.fine.end() - 1), Shape(strides.begin(), strides.end() - 2))) {
-    padding_.push_back({static_cast<std::int32_t>(padding_.size()) * line, static_cast<std::int32_t>(corner + start), line});
+  for (const Index start :
+       strided_offsets(Shape(window.fine.begin(), window.fine.end() - 1), Shape(strides.begin(), strides.end() - 2))) {
+    padding_.push_back(
+        {static_cast<std::int32_t>(padding_.size()) * line, static_cast<std::int32_t>(corner + start), line});
   }
   Shape patch = window.taps;
   patch.push_back(window.fine_channels);
@@ -64,7 +64,11 @@ ConvolutionGradient::ConvolutionGradient(const Window& window) : window_(window)
   const Index pixels = std::ssize(patch_starts_);
   const Index size = window.coarse_channels * std::ssize(patch_offsets_);
   for (Index i = 0; i < image_shares; ++i) {
-    shares_.push_back({std::vector<float>(padded_size_), {pixels, std::ssize(patch_offsets_)}, Buffer(pixels * window.coarse_channels), Buffer(size), std::vector<float>(size)});
+    shares_.push_back({std::vector<float>(padded_size_),
+                       {pixels, std::ssize(patch_offsets_)},
+                       Buffer(pixels * window.coarse_channels),
+                       Buffer(size),
+                       std::vector<float>(size)});
   }
 }
 
@@ -89,7 +93,8 @@ void ConvolutionGradient::sum(const float* fine, const float* coarse, Index imag
   for (Index i = 1; i < image_shares; ++i) add_scaled(1, shares_[i].total.data(), total, channels * patch);
   // From (taps, fine channels) to the weights' order.
   for (Index c = 0; c < channels; ++c) {
-    transpose(total + c * patch, window_.fine_channels, element_count(window_.taps), window_.fine_channels, out + c * patch, element_count(window_.taps));
+    transpose(total + c * patch, window_.fine_channels, element_count(window_.taps), window_.fine_channels,
+              out + c * patch, element_count(window_.taps));
   }
 }
 

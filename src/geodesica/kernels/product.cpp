@@ -83,28 +83,30 @@ HWY_INLINE void multiply_any_tile(const Tile& tile, Index rows, Index vectors) {
 
 void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
           const float* bias, float* panels) {
-const auto has_step = [](std::span<const Index> offsets, Index step) {
-  return std::ranges::adjacent_find(offsets, [step](Index a, Index b) { return b - a != step; }) == offsets.end();
-};
-const bool transposed = column_offsets.size() > 1 && has_step(row_offsets, 1) && has_step(column_offsets, column_offsets[1] - column_offsets[0]);
-for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
+  const auto has_step = [](std::span<const Index> offsets, Index step) {
+    return std::ranges::adjacent_find(offsets, [step](Index a, Index b) { return b - a != step; }) == offsets.end();
+  };
+  const bool transposed = column_offsets.size() > 1 && has_step(row_offsets, 1) &&
+                          has_step(column_offsets, column_offsets[1] - column_offsets[0]);
+  for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
     const Index columns = std::min(tile_vectors * lanes, std::ssize(column_offsets) - first);
     const Index width = ceil_div(columns, lanes) * lanes;
     for (Index n = 0; n < width; ++n) *panels++ = bias != nullptr && n < columns ? bias[first + n] : 0;
     if (transposed && columns == width) {
-  transpose(values + row_offsets[0] + column_offsets[first], column_offsets[1] - column_offsets[0], columns, std::ssize(row_offsets), panels, width);
-  panels += width * std::ssize(row_offsets);
-  continue;
-}
-const bool adjacent = columns == width && has_step(column_offsets.subspan(first, columns), 1);
-for (const Index row : row_offsets) {
-  if (adjacent) {
-    const float* source = values + row + column_offsets[first];
-    for (Index n = 0; n < width; n += lanes) hn::Store(hn::LoadU(Floats(), source + n), Floats(), panels + n);
-    panels += width;
-    continue;
-  }
-  for (Index n = 0; n < columns; ++n) *panels++ = values[row + column_offsets[first + n]];
+      transpose(values + row_offsets[0] + column_offsets[first], column_offsets[1] - column_offsets[0], columns,
+                std::ssize(row_offsets), panels, width);
+      panels += width * std::ssize(row_offsets);
+      continue;
+    }
+    const bool adjacent = columns == width && has_step(column_offsets.subspan(first, columns), 1);
+    for (const Index row : row_offsets) {
+      if (adjacent) {
+        const float* source = values + row + column_offsets[first];
+        for (Index n = 0; n < width; n += lanes) hn::Store(hn::LoadU(Floats(), source + n), Floats(), panels + n);
+        panels += width;
+        continue;
+      }
+      for (Index n = 0; n < columns; ++n) *panels++ = values[row + column_offsets[first + n]];
       panels = std::fill_n(panels, width - columns, 0.0F);
     }
   }
@@ -138,7 +140,8 @@ namespace geodesica::kernels {
 HWY_EXPORT(pack);
 HWY_EXPORT(multiply);
 
-PackedMatrix::PackedMatrix(Index depth, Index columns) : depth_(depth), columns_(columns), panels_((depth + 1) * ceil_div(columns, line_floats) * line_floats) {}
+PackedMatrix::PackedMatrix(Index depth, Index columns)
+    : depth_(depth), columns_(columns), panels_((depth + 1) * ceil_div(columns, line_floats) * line_floats) {}
 
 PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offsets,
                            std::span<const Index> column_offsets, const float* bias)
@@ -146,8 +149,9 @@ PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offse
   assign(values, row_offsets, column_offsets, bias);
 }
 
-void PackedMatrix::assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets, const float* bias) {
-HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
+void PackedMatrix::assign(const float* values, std::span<const Index> row_offsets,
+                          std::span<const Index> column_offsets, const float* bias) {
+  HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
 }
 
 void PackedMatrix::multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const {

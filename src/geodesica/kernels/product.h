@@ -10,15 +10,16 @@ namespace geodesica::kernels {
 class PackedMatrix {
  public:
   /// Room for `assign`.
-PackedMatrix(Index depth, Index columns);
-/// Element (k, n) is `values[row_offsets[k] + column_offsets[n]]`. `bias` has one value a column, or is null.
+  PackedMatrix(Index depth, Index columns);
+  /// Element (k, n) is `values[row_offsets[k] + column_offsets[n]]`. `bias` has one value a column, or is null.
   PackedMatrix(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
                const float* bias = nullptr);
 
   /// Takes new values for a matrix of the same size.
-void assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets, const float* bias = nullptr);
+  void assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
+              const float* bias = nullptr);
 
-/// out = left · this + bias, for `rows` rows that lie `left_stride` and `out_stride` floats apart.
+  /// out = left · this + bias, for `rows` rows that lie `left_stride` and `out_stride` floats apart.
   /// A row's result does not depend on the other rows, nor on its place among them.
   void multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const;
 

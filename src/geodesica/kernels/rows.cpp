@@ -103,7 +103,8 @@ void transpose(const float* x, Index stride, Index rows, Index columns, float* o
   }
 }
 
-void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) { for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+void adam(const AdamStep& step, const float* gradient, float* first, float* second, float* weights, Index count) {
+  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
     const auto g = hn::LoadU(d, gradient + i);
     const auto m = hn::MulAdd(hn::Set(d, step.first_decay), hn::LoadU(d, first + i) - g, g);
     const auto v = hn::MulAdd(hn::Set(d, step.second_decay), hn::LoadU(d, second + i) - g * g, g * g);
@@ -114,7 +115,8 @@ void adam(const AdamStep& step, const float* gradient, float* first, float* seco
   });
 }
 
-void copy_runs(std::span<const Run> runs, const float* from, float* to) { for (const Run run : runs) {
+void copy_runs(std::span<const Run> runs, const float* from, float* to) {
+  for (const Run run : runs) {
     for_each_vector(run.count, [=](auto d, Index i) HWY_ATTR {
       hn::StoreU(run.from < 0 ? hn::Zero(d) : hn::LoadU(d, from + run.from + i), d, to + run.to + i);
     });
@@ -167,7 +169,8 @@ void spring_force(const float* before, const float* y, const float* after, float
   HWY_DYNAMIC_DISPATCH(spring_force)(before, y, after, p, q, out, count);
 }
 void add_scaled(float weight, const float* x, float* out, Index count) {
-  HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count); }
+  HWY_DYNAMIC_DISPATCH(add_scaled)(weight, x, out, count);
+}
 void transpose(const float* x, Index stride, Index rows, Index columns, float* out, Index out_stride) {
   HWY_DYNAMIC_DISPATCH(transpose)(x, stride, rows, columns, out, out_stride);
 }

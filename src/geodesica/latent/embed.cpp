@@ -35,16 +35,16 @@ class Builder {
   void add(const Value& energy) { net::accumulate(energy_, energy); }
 
   /// Adds Var[f(z′) − f(z)], summed over the outputs under the tensor.
-void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, const Value& z) {
-  const Value weight = form_.diagonal_length(tensor, fitting::as_constant(process.scales, {process.scales.size()}));
-  const Value square = net::squared_norm(step(z * net::scalar(1 / process.length)));
-  const Value known = net::squared_norm(step(net::dense(process.kernels(z), fitting::as_constant(process.factor))));
-  const auto variance = [&](const Value& prior) { return weight * net::map(net::Function::relu, prior - known); };
-  chord_ = energy_ + variance(net::map(net::Function::expm1, square * net::scalar(-0.5)) * net::scalar(-2));
-  add(variance(square));
-}
+  void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, const Value& z) {
+    const Value weight = form_.diagonal_length(tensor, fitting::as_constant(process.scales, {process.scales.size()}));
+    const Value square = net::squared_norm(step(z * net::scalar(1 / process.length)));
+    const Value known = net::squared_norm(step(net::dense(process.kernels(z), fitting::as_constant(process.factor))));
+    const auto variance = [&](const Value& prior) { return weight * net::map(net::Function::relu, prior - known); };
+    chord_ = energy_ + variance(net::map(net::Function::expm1, square * net::scalar(-0.5)) * net::scalar(-2));
+    add(variance(square));
+  }
 
-/// The energies are averaged over `members` decoders.
+  /// The energies are averaged over `members` decoders.
   Embedding finish(const net::Values& inputs, Index members, bool euclidean) const {
     const double weight = 1 / static_cast<double>(members);
     net::Graph map{inputs, outputs_};
@@ -54,7 +54,8 @@ void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, con
     }
     net::Graph form{middles_, {energy_ * net::scalar(weight)}};
     form.inputs.insert(form.inputs.end(), steps_.begin(), steps_.end());
-    return {map, form, chord_ ? std::optional(net::Graph{form.inputs, {chord_}}) : std::nullopt}; }
+    return {map, form, chord_ ? std::optional(net::Graph{form.inputs, {chord_}}) : std::nullopt};
+  }
 
  private:
   size_t enlist(const Value& value) {
@@ -71,7 +72,8 @@ void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, con
   net::Values outputs_;
   net::Values middles_;
   net::Values steps_;
-  Value energy_; Value chord_;
+  Value energy_;
+  Value chord_;
 };
 
 /// Draws come in opposite pairs, so that the terms odd in ε cancel.
@@ -94,13 +96,14 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
   const AmbientForm form(metric, decoders[0].outputs[0]->size);
   const Noise noise = ambient::noise_rule(metric.fitted());
   const bool fisher_rao = parts.likelihood != Likelihood::gaussian && noise != Noise::none;
-const bool uncertain = parts.process && noise != Noise::none;
+  const bool uncertain = parts.process && noise != Noise::none;
   Builder builder(form);
   for (net::Graph decoder : decoders) {
     const Value mean = decoder.outputs[0];
     const bool has_std = decoder.outputs.size() > 1 && noise != Noise::none;
     // One σ for all values counts once for each.
-    if (has_std && decoder.outputs[1]->size != mean->size) decoder.outputs[1] = net::broadcast(decoder.outputs[1], mean->shape);
+    if (has_std && decoder.outputs[1]->size != mean->size)
+      decoder.outputs[1] = net::broadcast(decoder.outputs[1], mean->shape);
     if (has_std) decoder.outputs[1] = net::reshape(decoder.outputs[1], mean->shape);
     if (has_std && noise == Noise::sampled && !fisher_rao) {
       add_draws(builder, form, decoder, metric.fitted());
@@ -109,11 +112,14 @@ const bool uncertain = parts.process && noise != Noise::none;
     const Value projected = form.project(mean);
     const ambient::LocalTensor tensor = builder.tensor_at(mean, projected);
     if (fisher_rao && (form.projects() || tensor.diagonal)) {
-      throw InputError("a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise none");
+      throw InputError(
+          "a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise "
+          "none");
     }
     builder.add(tensor, fisher_rao ? fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion) : projected);
-if (uncertain) builder.add(tensor, *parts.process, decoder.inputs[0]);
-    if (has_std && noise == Noise::exact) builder.add(form.diagonal_length(tensor, builder.step(net::flatten(decoder.outputs[1]))));
+    if (uncertain) builder.add(tensor, *parts.process, decoder.inputs[0]);
+    if (has_std && noise == Noise::exact)
+      builder.add(form.diagonal_length(tensor, builder.step(net::flatten(decoder.outputs[1]))));
     if (has_std && noise != Noise::exact) builder.add(tensor, form.project(decoder.outputs[1]));
   }
   const bool euclidean = !form.has_terms() && !uncertain && (noise == Noise::relaxed || noise == Noise::none);

@@ -51,7 +51,7 @@ class Descent {
  private:
   static Matrix same(const Matrix& gradient) { return gradient; }
 
-  QuasiNewton history_{1e-12, 1e12};
+  QuasiNewton history_{1, 1e-12, 1e12};
   RowVector gradient_;
   RowVector step_;
   double loss_ = 0;
@@ -71,7 +71,8 @@ void descend(net::Executor& executor, std::vector<Descent>& descents, const Floa
     executor.run(0, std::ssize(active));
     std::vector<Index> unfinished;
     for (Index row = 0; const Index i : active) {
-      const RowVector gradient = Eigen::Map<const Eigen::RowVectorXf>(executor.output(2) + row * dim, dim).cast<double>();
+      const RowVector gradient =
+          Eigen::Map<const Eigen::RowVectorXf>(executor.output(2) + row * dim, dim).cast<double>();
       if (descents[i].advance(executor.output(0)[row], executor.output(1)[row], gradient)) unfinished.push_back(i);
       ++row;
     }
@@ -84,8 +85,10 @@ void descend(net::Executor& executor, std::vector<Descent>& descents, const Floa
 Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress) {
   const net::Value& x = encoder.inputs[0];
   const net::Value& z = encoder.outputs[0];
-  if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape) throw InputError("the encoder does not fit the decoder; fit the space again");
-  const auto program = net::compile({x}, {{z, net::squared_norm(net::flatten(net::call(decoder, {z})[0]) - net::flatten(x))}});
+  if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape)
+    throw InputError("the encoder does not fit the decoder; fit the space again");
+  const auto program =
+      net::compile({x}, {{z, net::squared_norm(net::flatten(net::call(decoder, {z})[0]) - net::flatten(x))}});
   Rows result{Matrix(data.rows(), z->size), Vector(data.rows())};
   const Index wave = std::max<Index>(64, (Index{1} << 21) / x->size);
   for (Index first = 0; first < data.rows(); first += wave) {
@@ -95,31 +98,39 @@ Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Data
     net::evaluate(*program, {rows.data()}, {codes.data(), squares.data()}, rows.rows());
     result.values.middleRows(first, rows.rows()) = codes.cast<double>();
     result.errors.segment(first, rows.rows()) = squares.cast<double>().cwiseSqrt();
-    for (const auto& code : codes.rowwise()) result.status.push_back(code.allFinite() ? Status::converged : Status::not_finite);
+    for (const auto& code : codes.rowwise())
+      result.status.push_back(code.allFinite() ? Status::converged : Status::not_finite);
     if (progress) progress(first + rows.rows(), data.rows());
   }
   return result;
 }
 
-Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts, const RowVector& scales, const Progress& progress) {
+Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts, const RowVector& scales,
+            const Progress& progress) {
   const Index dim = starts.cols();
   const Index size = data.row_size();
   const RowVector middle = starts.colwise().mean();
   RowVector spread = (starts.rowwise() - middle).cwiseAbs2().colwise().mean().cwiseSqrt();
   spread = (spread.array() > 0).select(spread, 1);
-  const Matrix candidates = (spread_rows(starts, std::clamp<Index>((Index{1} << 22) / size, 64, 2048)).rowwise() - middle) * spread.cwiseInverse().asDiagonal();
+  const Matrix candidates =
+      (spread_rows(starts, std::clamp<Index>((Index{1} << 22) / size, 64, 2048)).rowwise() - middle) *
+      spread.cwiseInverse().asDiagonal();
 
   const net::Value u = net::input({dim});
   const net::Value target = net::input({size});
-  const net::Value image = net::flatten(net::call(decoder, {u * fitting::as_constant(spread, {dim}) + fitting::as_constant(middle, {dim})})[0]);
+  const net::Value image = net::flatten(
+      net::call(decoder, {u * fitting::as_constant(spread, {dim}) + fitting::as_constant(middle, {dim})})[0]);
   const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
   const FloatMatrix inputs = candidates.cast<float>();
-  const Matrix images = as_rows(net::evaluate({{u}, {image}}, {inputs.data()}, inputs.rows())[0]).cast<double>() * factors.asDiagonal();
+  const Matrix images =
+      as_rows(net::evaluate({{u}, {image}}, {inputs.data()}, inputs.rows())[0]).cast<double>() * factors.asDiagonal();
   const RowVector mean_image = images.colwise().mean();
   const double variance = std::max((images.rowwise() - mean_image).rowwise().squaredNorm().mean(), 1e-60);
-  const net::Value square = net::squared_norm((image - target) * fitting::as_constant(factors / std::sqrt(variance), {size}));
+  const net::Value square =
+      net::squared_norm((image - target) * fitting::as_constant(factors / std::sqrt(variance), {size}));
   // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
-  const net::Value loss = square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));
+  const net::Value loss =
+      square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));
   const auto program = net::compile({u, target}, {{loss, square, net::vjp({{u}, {loss}}, {net::filled({1}, 1)})[0]}});
   const Index block = 2 * program->block_rows();
   const WorkspacePool<net::Executor> executors([&] { return program->executor(block); });
@@ -133,7 +144,8 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
       const Index count = std::min(block, targets.rows() - b * block);
       std::vector<Descent> descents;
       for (Index i = 0; i < count; ++i) descents.emplace_back(candidates.row(nearest(b * block + i, 0)), 1e-11);
-      executors.use([&](net::Executor& executor) { descend(executor, descents, targets.middleRows(b * block, count)); });
+      executors.use(
+          [&](net::Executor& executor) { descend(executor, descents, targets.middleRows(b * block, count)); });
       for (Index row = start + b * block; const Descent& descent : descents) {
         result.values.row(row) = middle + descent.best.cwiseProduct(spread);
         result.errors[row] = descent.error * std::sqrt(variance);

@@ -7,11 +7,13 @@
 namespace geodesica::latent {
 
 /// The codes that `encoder` gives the rows of data. The error is the distance from a row to its decoded code.
-[[nodiscard]] Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress = {});
+[[nodiscard]] Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data,
+                          const Progress& progress = {});
 
 /// For each row of data, the code that `decoder` maps nearest to it, by L-BFGS from the nearest of `starts`. The error
 /// is the distance that is left. `scales`, if not empty, divide the differences; a slight pull towards the middle of
 /// the starts keeps codes from running off where the decoder is flat.
-[[nodiscard]] Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts, const RowVector& scales, const Progress& progress = {});
+[[nodiscard]] Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts,
+                          const RowVector& scales, const Progress& progress = {});
 
 }  // namespace geodesica::latent

@@ -15,7 +15,8 @@ constexpr double difference_step = 2e-3;
 
 class ExternalMetric final : public Metric {
  public:
-  ExternalMetric(ExternalShape shape, const std::optional<net::Graph>& factor, ExternalDecoder decoder) : shape_(std::move(shape)), decoder_(std::move(decoder)) {
+  ExternalMetric(ExternalShape shape, const std::optional<net::Graph>& factor, ExternalDecoder decoder)
+      : shape_(std::move(shape)), decoder_(std::move(decoder)) {
     if (decoder_.batch_rows < 2) throw InputError("the batch is {}; give 2 rows or more", decoder_.batch_rows);
     if (!factor) return;
     const net::Values slopes = net::vjp(*factor, {net::filled(factor->outputs[0]->shape, 1)});
@@ -35,7 +36,8 @@ class ExternalMetric final : public Metric {
         for (Index part = 0; part < parts; ++part) {
           const Index first = part * line->segments() / parts;
           const Index count = (part + 1) * line->segments() / parts - first + 1;
-          if (rows + count > decoder_.batch_rows) measure(std::exchange(pieces, {}), std::exchange(rows, 0), with_gradient);
+          if (rows + count > decoder_.batch_rows)
+            measure(std::exchange(pieces, {}), std::exchange(rows, 0), with_gradient);
           pieces.push_back({line, first, count, std::exchange(rows, rows + count)});
         }
       }
@@ -45,14 +47,19 @@ class ExternalMetric final : public Metric {
 
   /// The energy of a short segment along v has the gradient 2·M·(its step) in its end.
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
-    const Vector reaches = difference_step * (vectors * shape_.scale.cwiseInverse().asDiagonal()).rowwise().norm().cwiseMax(1e-300).cwiseInverse();
+    const Vector reaches =
+        difference_step *
+        (vectors * shape_.scale.cwiseInverse().asDiagonal()).rowwise().norm().cwiseMax(1e-300).cwiseInverse();
     std::vector<Polyline> lines;
     for (Index i = 0; i < points.rows(); ++i) {
-      lines.push_back({stack_rows(points.row(i) - reaches[i] * vectors.row(i), points.row(i) + reaches[i] * vectors.row(i)), Vector::Ones(1), true});
+      lines.push_back(
+          {stack_rows(points.row(i) - reaches[i] * vectors.row(i), points.row(i) + reaches[i] * vectors.row(i)),
+           Vector::Ones(1), true});
     }
     measure_all(*this, lines);
     Matrix result(points.rows(), dim());
-    for (Index i = 0; i < points.rows(); ++i) result.row(i) = (lines[i].gradient.row(1) - lines[i].gradient.row(0)) / (8 * reaches[i]);
+    for (Index i = 0; i < points.rows(); ++i)
+      result.row(i) = (lines[i].gradient.row(1) - lines[i].gradient.row(0)) / (8 * reaches[i]);
     return result;
   }
 
@@ -60,7 +67,8 @@ class ExternalMetric final : public Metric {
     const Matrix places = points.replicate(1, dim()).reshaped<Eigen::RowMajor>(points.rows() * dim(), dim());
     Matrix columns = apply(places, Matrix::Identity(dim(), dim()).replicate(points.rows(), 1));
     for (Index first = 0; first < columns.rows(); first += dim()) {
-      columns.middleRows(first, dim()) = Matrix(columns.middleRows(first, dim()) + columns.middleRows(first, dim()).transpose()) / 2;
+      columns.middleRows(first, dim()) =
+          Matrix(columns.middleRows(first, dim()) + columns.middleRows(first, dim()).transpose()) / 2;
     }
     return columns.reshaped<Eigen::RowMajor>(points.rows(), dim() * dim());
   }
@@ -71,7 +79,9 @@ class ExternalMetric final : public Metric {
       std::unordered_map<Index, Index> numbers;
       std::vector<Index> used;
       IndexMatrix ends(4 * decoder_.batch_rows, 2);
-      for (count = 0; first + count < energies.size() && count < ends.rows() && std::ssize(used) + 2 <= decoder_.batch_rows; ++count) {
+      for (count = 0;
+           first + count < energies.size() && count < ends.rows() && std::ssize(used) + 2 <= decoder_.batch_rows;
+           ++count) {
         for (Index side = 0; const Index point : {links[first + count].from, links[first + count].to}) {
           if (numbers.try_emplace(point, std::ssize(used)).second) used.push_back(point);
           ends(count, side++) = numbers[point];
@@ -104,12 +114,15 @@ class ExternalMetric final : public Metric {
   void prepare(Polyline& line) const {
     line.energies.resize(line.segments());
     line.gradient.setZero(line.weights.size() > 0 ? line.nodes.rows() : 0, dim());
-    if (line.rounding) line.rounding = (line.nodes.row(0).norm() + shape_.scale.norm()) / (line.nodes.row(1) - line.nodes.row(0)).norm() * std::numeric_limits<float>::epsilon();
+    if (line.rounding)
+      line.rounding = (line.nodes.row(0).norm() + shape_.scale.norm()) /
+                      (line.nodes.row(1) - line.nodes.row(0)).norm() * std::numeric_limits<float>::epsilon();
   }
 
   [[nodiscard]] ExternalDecoder::Pass forward(const Matrix& points, const IndexMatrix& links, bool keeps) const {
     ExternalDecoder::Pass pass = decoder_.forward(points, links, keeps);
-    if (pass.steps.size() != (links.rows() > 0 ? links.rows() : points.rows() - 1) || pass.features.rows() != points.rows() || pass.features.cols() != (factor_ ? factor_->input_sizes()[0] : 0)) {
+    if (pass.steps.size() != (links.rows() > 0 ? links.rows() : points.rows() - 1) ||
+        pass.features.rows() != points.rows() || pass.features.cols() != (factor_ ? factor_->input_sizes()[0] : 0)) {
       throw InputError("the decoder's outputs change their shape; give one row of the same size for each point");
     }
     return pass;
@@ -117,13 +130,16 @@ class ExternalMetric final : public Metric {
 
   [[nodiscard]] Factors weigh(const FloatMatrix& from, const FloatMatrix& to) const {
     Factors factors{Eigen::VectorXf::Ones(from.rows()), from, to};
-    if (factor_) net::evaluate(*factor_, {from.data(), to.data()}, {factors.values.data(), factors.by_from.data(), factors.by_to.data()}, from.rows());
+    if (factor_)
+      net::evaluate(*factor_, {from.data(), to.data()},
+                    {factors.values.data(), factors.by_from.data(), factors.by_to.data()}, from.rows());
     return factors;
   }
 
   void measure(const std::vector<Piece>& pieces, Index rows, bool with_gradient) const {
     Matrix points(rows, dim());
-    for (const auto& [line, first, count, row] : pieces) points.middleRows(row, count) = line->nodes.middleRows(first, count);
+    for (const auto& [line, first, count, row] : pieces)
+      points.middleRows(row, count) = line->nodes.middleRows(first, count);
     const ExternalDecoder::Pass pass = forward(points, {}, with_gradient);
     const Factors factors = weigh(pass.features.topRows(rows - 1), pass.features.bottomRows(rows - 1));
     Vector weights = Vector::Zero(rows - 1);
@@ -140,8 +156,10 @@ class ExternalMetric final : public Metric {
     }
     if (!with_gradient) return;
     const Matrix gradient = decoder_.backward(weights, cotangents);
-    if (gradient.rows() != rows || gradient.cols() != dim()) throw InputError("the decoder's adjoint has the wrong shape; give one row of {} values for each point", dim());
-    for (const auto& [line, first, count, row] : pieces) line->gradient.middleRows(first, count) += gradient.middleRows(row, count);
+    if (gradient.rows() != rows || gradient.cols() != dim())
+      throw InputError("the decoder's adjoint has the wrong shape; give one row of {} values for each point", dim());
+    for (const auto& [line, first, count, row] : pieces)
+      line->gradient.middleRows(first, count) += gradient.middleRows(row, count);
   }
 
   ExternalShape shape_;
@@ -151,7 +169,8 @@ class ExternalMetric final : public Metric {
 
 }  // namespace
 
-std::shared_ptr<const Metric> external_metric(const ExternalShape& shape, const AmbientMetric& metric, const std::function<ExternalDecoder(const ExternalPlan&)>& connect) {
+std::shared_ptr<const Metric> external_metric(const ExternalShape& shape, const AmbientMetric& metric,
+                                              const std::function<ExternalDecoder(const ExternalPlan&)>& connect) {
   const latent::ExternalForm form = latent::split_metric(shape, metric);
   return std::make_shared<ExternalMetric>(shape, form.factor, connect(form.plan));
 }

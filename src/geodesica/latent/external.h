@@ -14,7 +14,8 @@ namespace geodesica {
 struct ExternalPlan {
   /// Whether a link's step is the squared distance between its ends' outputs. If not, it is 1.
   bool measures_steps = true;
-  /// The first this many outputs (the mean, then σ) are flattened and multiplied by the projection, to give the features.
+  /// The first this many outputs (the mean, then σ) are flattened and multiplied by the projection, to give the
+  /// features.
   Index projected_outputs = 0;
   Matrix projection;      ///< (k, size); empty for the identity.
   bool uses_std = false;  ///< Whether σ counts at all.
@@ -41,6 +42,8 @@ struct ExternalShape {
 };
 
 /// The pull-back of `metric`. `connect` is given the plan, and makes the decoder that follows it.
-[[nodiscard]] std::shared_ptr<const Metric> external_metric(const ExternalShape& shape, const AmbientMetric& metric, const std::function<ExternalDecoder(const ExternalPlan&)>& connect);
+[[nodiscard]] std::shared_ptr<const Metric> external_metric(
+    const ExternalShape& shape, const AmbientMetric& metric,
+    const std::function<ExternalDecoder(const ExternalPlan&)>& connect);
 
 }  // namespace geodesica

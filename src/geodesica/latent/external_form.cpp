@@ -14,7 +14,8 @@ using net::Value;
 net::Graph whole_energy(const Shape& shape, Index outputs, const AmbientMetric& metric) {
   const Index size = element_count(shape);
   net::Graph unpack{{net::input({outputs * size})}};
-  for (Index i = 0; i < outputs; ++i) unpack.outputs.push_back(net::reshape(net::slice(unpack.inputs[0], 0, i * size, size), shape));
+  for (Index i = 0; i < outputs; ++i)
+    unpack.outputs.push_back(net::reshape(net::slice(unpack.inputs[0], 0, i * size, size), shape));
   const Embedding embedding = embed({unpack}, {}, metric);
   const net::Values ends{net::input({outputs * size}), net::input({outputs * size})};
   const net::Values from = net::call(embedding.map, {ends[0]});
@@ -44,7 +45,9 @@ ExternalForm scaled_steps(const Settings::List& terms, Index size, bool uses_std
   }
   const ambient::AmbientForm form(AmbientMetric::of_fitted(reduced), count);
   const net::Values ends{net::input({count}), net::input({count})};
-  return {{true, 1, views, uses_std}, net::Graph{ends, {(form.at({ends[0], ends[0]}).scale + form.at({ends[1], ends[1]}).scale) * net::scalar(0.5)}}};
+  return {
+      {true, 1, views, uses_std},
+      net::Graph{ends, {(form.at({ends[0], ends[0]}).scale + form.at({ends[1], ends[1]}).scale) * net::scalar(0.5)}}};
 }
 
 }  // namespace
@@ -57,7 +60,9 @@ ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metri
   const ambient::Noise noise = ambient::noise_rule(fitted);
   const bool uses_std = shape.has_std && noise != ambient::Noise::none;
   const Index outputs = uses_std ? 2 : 1;
-  const auto any = [&](const char* key) { return std::ranges::any_of(terms, [&](const Settings& term) { return term.has(key); }); };
+  const auto any = [&](const char* key) {
+    return std::ranges::any_of(terms, [&](const Settings& term) { return term.has(key); });
+  };
   if (!any("classifier") && (!uses_std || noise == ambient::Noise::relaxed)) {
     if (fitted.has("projection")) {
       const Matrix projection = fitted.rows("projection", size);
@@ -65,7 +70,9 @@ ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metri
       return {{false, outputs, projection, uses_std}, whole_energy({projection.rows()}, outputs, reduced)};
     }
     if (terms.empty()) return {{true, 0, {}, uses_std}};
-    if (any("view") && std::ranges::all_of(terms, [](const Settings& term) { return term.has("view") || term.text("kind") == "euclidean"; })) {
+    if (any("view") && std::ranges::all_of(terms, [](const Settings& term) {
+          return term.has("view") || term.text("kind") == "euclidean";
+        })) {
       return scaled_steps(terms, size, uses_std);
     }
   }

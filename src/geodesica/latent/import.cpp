@@ -29,8 +29,6 @@ Port find_port(const std::vector<Port>& ports, const std::string& name, std::str
   return *found;
 }
 
-
-
 /// Keeps the mean and the spread as the graph's outputs, in that order.
 void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
   std::vector<std::string> spreads{options.std, options.variance, options.log_variance};
@@ -98,7 +96,7 @@ void feed_fixed(onnx::Writer& writer, const Port& port, const std::vector<double
   std::string value = writer.reals(shape, values);
   if (batched) {
     const std::string rows = writer.node("Gather", {writer.node("Shape", {"z"}), writer.integers({0})});
-    
+
     const std::string rest = writer.integers(Shape(shape.begin() + 1, shape.end()));
     value = writer.node("Expand", {value, writer.node("Concat", {rows, rest}, {onnx::attribute("axis", 0)})});
   }
@@ -107,7 +105,6 @@ void feed_fixed(onnx::Writer& writer, const Port& port, const std::vector<double
 }
 
 void add_link(onnx::Writer& writer, const std::string& logits, Likelihood likelihood) {
-  
   if (likelihood == Likelihood::categorical) {
     writer.node("Softmax", {logits}, {onnx::attribute("axis", -1)});
   } else {

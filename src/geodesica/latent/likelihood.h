@@ -17,6 +17,7 @@ enum class Likelihood : std::uint8_t { gaussian, bernoulli, categorical, poisson
 
 /// Coordinates in which the Euclidean metric is the Fisher-Rao metric of the distribution with this mean.
 /// `dispersion` is the negative binomial's r: one value, or one for each of the mean's.
-[[nodiscard]] net::Value fisher_rao_coordinates(Likelihood likelihood, const net::Value& mean, const RowVector& dispersion);
+[[nodiscard]] net::Value fisher_rao_coordinates(Likelihood likelihood, const net::Value& mean,
+                                                const RowVector& dispersion);
 
 }  // namespace geodesica

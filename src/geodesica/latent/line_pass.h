@@ -1,7 +1,7 @@
 #pragma once
 
-#include "geodesica/manifold/curve.h"
 #include "geodesica/latent/chords.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 

@@ -2,11 +2,11 @@
 
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/random.h"
 #include "geodesica/latent/embed.h"
 #include "geodesica/latent/encode.h"
 #include "geodesica/latent/pull_back.h"
 #include "geodesica/latent/spread.h"
-#include "geodesica/core/random.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/ops.h"
 
@@ -29,9 +29,11 @@ void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
 }
 
 void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
-  if (parts.scales.size() > 0 && (parts.scales.size() != size || !(parts.scales.minCoeff() > 0))) throw InputError("the scales do not fit the decoder; give {} positive values", size);
+  if (parts.scales.size() > 0 && (parts.scales.size() != size || !(parts.scales.minCoeff() > 0)))
+    throw InputError("the scales do not fit the decoder; give {} positive values", size);
   const std::optional<GaussianProcess>& process = parts.process;
-  if (process && (process->inducing.cols() != dim || process->factor.rows() != process->inducing.rows() || process->scales.size() != size || parts.decoders.size() > 1)) {
+  if (process && (process->inducing.cols() != dim || process->factor.rows() != process->inducing.rows() ||
+                  process->scales.size() != size || parts.decoders.size() > 1)) {
     throw InputError("the Gaussian process does not fit the decoder; fit the space again");
   }
 }
@@ -39,7 +41,8 @@ void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
 void require_dispersion(const SpaceParts& parts, Index size) {
   const RowVector& r = parts.dispersion;
   if (parts.likelihood != Likelihood::negative_binomial) {
-    if (r.size() > 0) throw InputError("a dispersion belongs to the negative binomial likelihood; choose that, or leave it out");
+    if (r.size() > 0)
+      throw InputError("a dispersion belongs to the negative binomial likelihood; choose that, or leave it out");
   } else if ((r.size() != 1 && r.size() != size) || !(r.minCoeff() > 0)) {
     throw InputError("a negative binomial needs its r; give --dispersion with 1 or {} positive values", size);
   }
@@ -54,12 +57,14 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
     if (!decoders_.empty()) {
       if (decoder.inputs[0]->size != dim() || decoder.outputs[0]->shape != output_shape()) {
         throw InputError("decoder {} maps {} to {}, unlike the first; give an ensemble one latent and one data space",
-                         decoders_.size() + 1, to_string(decoder.inputs[0]->shape), to_string(decoder.outputs[0]->shape));
+                         decoders_.size() + 1, to_string(decoder.inputs[0]->shape),
+                         to_string(decoder.outputs[0]->shape));
       }
       decoder = {decoders_[0].inputs, net::call(decoder, decoders_[0].inputs)};
     }
     if (decoder.outputs.size() > 1 && decoder.outputs[1]->size != decoder.outputs[0]->size) {
-      with_place("the standard deviation", [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
+      with_place("the standard deviation",
+                 [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
     }
     net::accumulate(mean_, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
     decoders_.push_back(decoder);
@@ -67,7 +72,8 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
   require_matching_rows(*parts_, output_shape());
   require_dispersion(*parts_, mean_->size);
-require_fitting_extras(*parts_, dim(), mean_->size); }
+  require_fitting_extras(*parts_, dim(), mean_->size);
+}
 
 Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
   if (parts.data.rows() == 0) return Space(std::move(parts));
@@ -82,19 +88,24 @@ Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const
 
 Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
   if (data.row_size() != mean_->size) {
-    throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on", to_string(data.row_shape()), to_string(output_shape()));
+    throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
+                     to_string(data.row_shape()), to_string(output_shape()));
   }
   data.require_finite();
   const net::Graph decoder{decoders_[0].inputs, {mean_}};
   if (!parts_->encoder.empty()) {
-    return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }), decoder, data, progress);
+    return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }),
+                          decoder, data, progress);
   }
-  return latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()), parts_->scales, progress);
+  return latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()), parts_->scales,
+                        progress);
 }
 
 Space Space::of_points(Matrix points, std::vector<std::string> labels) {
   const Shape shape{-1, points.cols()};
-  const onnx::Graph identity{.nodes = {{"Identity", {"z"}, {"mean"}}}, .inputs = {{.name = "z", .shape = shape}}, .outputs = {{.name = "mean", .shape = shape}}};
+  const onnx::Graph identity{.nodes = {{"Identity", {"z"}, {"mean"}}},
+                             .inputs = {{.name = "z", .shape = shape}},
+                             .outputs = {{.name = "mean", .shape = shape}}};
   return Space({{onnx::serialize({identity, 18, 8})}, std::move(points), std::move(labels)});
 }
 
@@ -108,12 +119,16 @@ FloatArray Space::decode(ConstMatrixView points) const { return run(mean_, point
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
   const std::string model = ambient::read_classifier(classifier);
-  return as_rows(run(with_place(classifier.string(), [&] { return ambient::classify(model, mean_); }), points)).cast<double>();
+  return as_rows(run(with_place(classifier.string(), [&] { return ambient::classify(model, mean_); }), points))
+      .cast<double>();
 }
 
 AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) const {
-  const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix { return as_rows(decode(codes()(rows, Eigen::all))); };
-  return AmbientMetric::fit(recipe, {output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes}, seed);
+  const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix {
+    return as_rows(decode(codes()(rows, Eigen::all)));
+  };
+  return AmbientMetric::fit(recipe, {output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes},
+                            seed);
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {

@@ -7,8 +7,8 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/geodesic/metric_manifold.h"
-#include "geodesica/latent/import.h"
 #include "geodesica/latent/gaussian_process.h"
+#include "geodesica/latent/import.h"
 #include "geodesica/latent/likelihood.h"
 
 namespace geodesica {
@@ -22,9 +22,9 @@ struct SpaceParts {
   io::Dataset data;                 ///< (n, …): what the codes stand for.
   Likelihood likelihood = Likelihood::gaussian;
   RowVector dispersion;  ///< A negative binomial's r: one value, or one for each output.
-std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
-std::optional<GaussianProcess> process;
-RowVector scales;  ///< The unit in which `encode` measures each value's error, if it has no encoder.
+  std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
+  std::optional<GaussianProcess> process;
+  RowVector scales;  ///< The unit in which `encode` measures each value's error, if it has no encoder.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -33,16 +33,17 @@ class Space {
   /// Throws InputError if a decoder cannot run or the parts do not fit each other.
   explicit Space(SpaceParts parts);
   /// The same, but what a decoder and its data lack is fitted: the codes, and with `fits_std` a standard deviation.
-[[nodiscard]] static Space complete(SpaceParts parts, bool fits_std, std::uint64_t seed = 0, const Progress& progress = {});
-/// Data space itself: the points are their own codes.
+  [[nodiscard]] static Space complete(SpaceParts parts, bool fits_std, std::uint64_t seed = 0,
+                                      const Progress& progress = {});
+  /// Data space itself: the points are their own codes.
   [[nodiscard]] static Space of_points(Matrix points, std::vector<std::string> labels = {});
 
   /// Opens a folder in the format of docs/formats.md.
   [[nodiscard]] static Space load(const std::filesystem::path& folder);
   /// Writes the folder as a whole, or not at all. It replaces an older space, and nothing else.
   void save(const std::filesystem::path& folder) const;
-/// Throws what `save` would for this name, so that no long work is wasted.
-static void require_output(const std::filesystem::path& folder);
+  /// Throws what `save` would for this name, so that no long work is wasted.
+  static void require_output(const std::filesystem::path& folder);
 
   [[nodiscard]] Index dim() const { return decoders_[0].inputs[0]->size; }
   [[nodiscard]] const Shape& output_shape() const { return decoders_[0].outputs[0]->shape; }
@@ -53,9 +54,9 @@ static void require_output(const std::filesystem::path& folder);
   /// The decoder's mean, (n, output shape…); for an ensemble, the mean of those.
   [[nodiscard]] FloatArray decode(ConstMatrixView points) const;
   /// The codes of the rows of `data`: by the encoder, or else by optimization from the nearest code. The error is the
-/// distance from the row to its decoded code.
-[[nodiscard]] Rows encode(const io::Dataset& data, const Progress& progress = {}) const;
-/// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
+  /// distance from the row to its decoded code.
+  [[nodiscard]] Rows encode(const io::Dataset& data, const Progress& progress = {}) const;
+  /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
   [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;
 
   /// Fits a recipe to this space's data or, if it has none, to its decoded codes.

@@ -34,8 +34,9 @@ std::vector<std::string> parse_stored_labels(const std::string& text) {
 
 Space Space::load(const io::Path& folder) {
   if (!is_regular_file(folder / manifest_name)) {
-    throw InputError("{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import' or 'fit'",
-                     folder.string());
+    throw InputError(
+        "{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import' or 'fit'",
+        folder.string());
   }
   const io::Settings manifest = io::Settings::open_manifest(folder / manifest_name, format);
   SpaceParts parts{.decoders = {manifest.bytes("decoder")}};
@@ -46,11 +47,12 @@ Space Space::load(const io::Path& folder) {
   parts.likelihood = static_cast<Likelihood>(manifest.choice("likelihood", likelihood_names()));
   if (manifest.has("dispersion")) parts.dispersion = to_matrix(manifest.array("dispersion")).reshaped();
   if (manifest.has("encoder")) parts.encoder = manifest.bytes("encoder");
-if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
-for (const io::Settings& gp : manifest.tables("gp")) {
-  parts.process = {to_matrix(gp.array("inducing")), gp.positive("length"), to_matrix(gp.array("factor")), to_matrix(gp.array("scales")).reshaped()};
-}
-return with_place(folder.string(), [&] { return Space(std::move(parts)); });
+  if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
+  for (const io::Settings& gp : manifest.tables("gp")) {
+    parts.process = {to_matrix(gp.array("inducing")), gp.positive("length"), to_matrix(gp.array("factor")),
+                     to_matrix(gp.array("scales")).reshaped()};
+  }
+  return with_place(folder.string(), [&] { return Space(std::move(parts)); });
 }
 
 void Space::save(const io::Path& folder) const {
@@ -58,16 +60,21 @@ void Space::save(const io::Path& folder) const {
   with_place("the data", [&] { parts.data.require_finite(); });
   using File = io::Settings::File;
   io::Settings manifest{{"format", format}, {"decoder", File{".onnx", parts.decoders[0]}}};
-  for (const std::string& model : std::span(parts.decoders).subspan(1)) manifest.append("member", {{"decoder", File{".onnx", model}}});
+  for (const std::string& model : std::span(parts.decoders).subspan(1))
+    manifest.append("member", {{"decoder", File{".onnx", model}}});
   if (parts.codes.size() > 0) manifest.set("codes", parts.codes);
   if (!parts.labels.empty()) manifest.set("labels", File{".csv", labels_text(parts.labels)});
   if (parts.data.rows() > 0) manifest.set("data", parts.data);
   manifest.set("likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]);
   if (parts.dispersion.size() > 0) manifest.set("dispersion", Matrix(parts.dispersion));
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
-if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
-if (const auto& gp = parts.process) manifest.set("gp", {{"inducing", gp->inducing}, {"length", gp->length}, {"factor", gp->factor}, {"scales", Matrix(gp->scales)}});
-manifest.save(folder, manifest_name); }
+  if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
+  if (const auto& gp = parts.process)
+    manifest.set(
+        "gp",
+        {{"inducing", gp->inducing}, {"length", gp->length}, {"factor", gp->factor}, {"scales", Matrix(gp->scales)}});
+  manifest.save(folder, manifest_name);
+}
 
 void Space::require_output(const io::Path& folder) { io::Settings::require_output(folder, manifest_name); }
 

@@ -17,7 +17,8 @@ template <class Values>
 Estimates<Values> exact(Values values) {
   Estimates<Values> result{std::move(values)};
   result.errors.setZero(result.values.rows());
-  for (const auto& row : result.values.rowwise()) result.status.push_back(row.allFinite() ? Status::converged : Status::not_finite);
+  for (const auto& row : result.values.rowwise())
+    result.status.push_back(row.allFinite() ? Status::converged : Status::not_finite);
   return result;
 }
 
@@ -52,7 +53,8 @@ class ClosedForm final : public Manifold {
     const Index n = coordinates();
     return for_each_row<Matrix>(points.rows(), n * n, [&](Index i) {
       RowVector tensor(n * n);
-      for (Index axis = 0; axis < n; ++axis) tensor.segment(axis * n, n) = f_->lower(points.row(i), RowVector::Unit(n, axis));
+      for (Index axis = 0; axis < n; ++axis)
+        tensor.segment(axis * n, n) = f_->lower(points.row(i), RowVector::Unit(n, axis));
       return tensor;
     });
   }
@@ -60,14 +62,16 @@ class ClosedForm final : public Manifold {
   [[nodiscard]] Vector inner(ConstMatrixView points, ConstMatrixView u, ConstMatrixView v) const override {
     require_vectors(points, u);
     require_vectors(points, v);
-    return for_each_row<Vector>(points.rows(), 1, [&](Index i) { return f_->lower(points.row(i), u.row(i)).dot(v.row(i)); });
+    return for_each_row<Vector>(points.rows(), 1,
+                                [&](Index i) { return f_->lower(points.row(i), u.row(i)).dot(v.row(i)); });
   }
 
   /// Gram-Schmidt on the axes' tangent parts, the longest remainder first.
   [[nodiscard]] Matrix frame(const RowVector& point) const override {
     require(point, "the point");
     Matrix rest(coordinates(), coordinates());
-    for (Index axis = 0; axis < rest.rows(); ++axis) rest.row(axis) = f_->tangent(point, RowVector::Unit(rest.rows(), axis));
+    for (Index axis = 0; axis < rest.rows(); ++axis)
+      rest.row(axis) = f_->tangent(point, RowVector::Unit(rest.rows(), axis));
     Matrix basis(dim(), coordinates());
     for (Index i = 0; i < dim(); ++i) {
       Index longest = 0;
@@ -84,26 +88,31 @@ class ClosedForm final : public Manifold {
   }
 
   /// The nodes lie on the geodesic, and the length is the geodesic's own.
-  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const override {
+  [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
+                                        const SolverOptions& options) const override {
     require_pairs(from, to, options);
     std::vector<Path> result(from.rows());
     parallel_for(from.rows(), [&](Index i) {
       const RowVector step = f_->log(from.row(i), to.row(i)) / path_segments;
       const double length = f_->distance(from.row(i), to.row(i));
-      Path& path = result[i] = {from.row(i).replicate(path_segments + 1, 1), Vector::Constant(path_segments, length / path_segments), length};
-      for (Index k = 1; k < path_segments; ++k) path.points.row(k) = f_->exp(from.row(i), static_cast<double>(k) * step);
+      Path& path = result[i] = {from.row(i).replicate(path_segments + 1, 1),
+                                Vector::Constant(path_segments, length / path_segments), length};
+      for (Index k = 1; k < path_segments; ++k)
+        path.points.row(k) = f_->exp(from.row(i), static_cast<double>(k) * step);
       path.points.bottomRows(1) = to.row(i);
       if (!std::isfinite(length) || !path.points.allFinite()) path = undefined_path(path.points);
     });
     return result;
   }
 
-  [[nodiscard]] Scalars distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const override {
+  [[nodiscard]] Scalars distance(ConstMatrixView from, ConstMatrixView to,
+                                 const SolverOptions& options) const override {
     require_pairs(from, to, options);
     return exact(for_each_row<Vector>(from.rows(), 1, [&](Index i) { return f_->distance(from.row(i), to.row(i)); }));
   }
 
-  [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& /*options*/) const override {
+  [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors,
+                         const SolverOptions& /*options*/) const override {
     require_tangents(points, vectors);
     return exact(for_each_row<Matrix>(points.rows(), coordinates(), [&](Index i) {
       RowVector end = f_->exp(points.row(i), f_->tangent(points.row(i), vectors.row(i)));
@@ -115,13 +124,16 @@ class ClosedForm final : public Manifold {
 
   [[nodiscard]] Rows log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const override {
     require_pairs(from, to, options);
-    return exact(for_each_row<Matrix>(from.rows(), coordinates(), [&](Index i) { return f_->log(from.row(i), to.row(i)); }));
+    return exact(
+        for_each_row<Matrix>(from.rows(), coordinates(), [&](Index i) { return f_->log(from.row(i), to.row(i)); }));
   }
 
-  [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options) const override {
+  [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
+                               const SolverOptions& options) const override {
     require_pairs(from, to, options);
     require_tangents(from, vectors);
-    return exact(for_each_row<Matrix>(from.rows(), coordinates(), [&](Index i) { return f_->transport(from.row(i), to.row(i), vectors.row(i)); }));
+    return exact(for_each_row<Matrix>(from.rows(), coordinates(),
+                                      [&](Index i) { return f_->transport(from.row(i), to.row(i), vectors.row(i)); }));
   }
 
   [[nodiscard]] Scalars curvature(ConstMatrixView points, const SolverOptions& /*options*/) const override {
@@ -145,9 +157,13 @@ class ClosedForm final : public Manifold {
 
 }  // namespace
 
-std::shared_ptr<const Manifold> euclidean_space(Index dim) { return std::make_shared<ClosedForm>(euclidean_formulas(dim)); }
+std::shared_ptr<const Manifold> euclidean_space(Index dim) {
+  return std::make_shared<ClosedForm>(euclidean_formulas(dim));
+}
 std::shared_ptr<const Manifold> sphere(Index dim) { return std::make_shared<ClosedForm>(sphere_formulas(dim)); }
-std::shared_ptr<const Manifold> poincare_ball(Index dim) { return std::make_shared<ClosedForm>(poincare_formulas(dim)); }
+std::shared_ptr<const Manifold> poincare_ball(Index dim) {
+  return std::make_shared<ClosedForm>(poincare_formulas(dim));
+}
 std::shared_ptr<const Manifold> lorentz_space(Index dim) { return std::make_shared<ClosedForm>(lorentz_formulas(dim)); }
 
 std::shared_ptr<const Manifold> closed_form_space(std::string_view name) {
@@ -158,7 +174,8 @@ std::shared_ptr<const Manifold> closed_form_space(std::string_view name) {
     const size_t colon = std::min(part.find(':'), part.size());
     const size_t kind = find_name(part.substr(0, colon), {"euclidean", "sphere", "poincare", "lorentz"}, "space");
     Index dim = 0;
-    if (colon == part.size() || std::from_chars(part.begin() + colon + 1, part.end(), dim).ptr != part.end() || dim < 1 || dim > max_dim) {
+    if (colon == part.size() || std::from_chars(part.begin() + colon + 1, part.end(), dim).ptr != part.end() ||
+        dim < 1 || dim > max_dim) {
       throw InputError("{}: give a dimension from 1 to {}, as in poincare:2", part, max_dim);
     }
     factors.push_back(makers.at(kind)(dim));

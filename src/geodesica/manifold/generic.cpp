@@ -13,14 +13,18 @@ namespace {
 class NormalChart final : public Chart {
  public:
   NormalChart(const Manifold& manifold, const RowVector& center)
-      : manifold_(manifold), center_(center), frame_(manifold.frame(center)),
+      : manifold_(manifold),
+        center_(center),
+        frame_(manifold.frame(center)),
         lowered_(product(frame_, manifold.tensors(center).reshaped(center.size(), center.size()))) {}
 
   [[nodiscard]] Matrix points(ConstMatrixView coordinates) const override {
     return manifold_.exp(center_.replicate(coordinates.rows(), 1), product(coordinates, frame_)).values;
   }
 
-  [[nodiscard]] Matrix coordinates(ConstMatrixView points) const override { return components(logs(points, {}).values); }
+  [[nodiscard]] Matrix coordinates(ConstMatrixView points) const override {
+    return components(logs(points, {}).values);
+  }
 
   /// The Gram determinant of central differences.
   [[nodiscard]] Vector log_volumes(ConstMatrixView at) const override {
@@ -30,7 +34,8 @@ class NormalChart final : public Chart {
     const Matrix steps = step * Matrix::Identity(dim, dim);
     for (Index i = 0; i < at.rows(); ++i) {
       const Matrix around = points(stack_rows(stack_rows(steps, -steps), Matrix::Zero(1, dim)).rowwise() + at.row(i));
-      if (!around.allFinite() || (coordinates(around.bottomRows(1)) - at.row(i)).norm() > 0.01 * (1 + at.row(i).norm())) continue;
+      if (!around.allFinite() || (coordinates(around.bottomRows(1)) - at.row(i)).norm() > 0.01 * (1 + at.row(i).norm()))
+        continue;
       const Matrix slopes = (around.topRows(dim) - around.middleRows(dim, dim)) / (2 * step);
       const Matrix tensor = manifold_.tensors(around.bottomRows(1)).reshaped(center_.size(), center_.size());
       volumes[i] = std::log(std::max(determinant(product(product(slopes, tensor), slopes.transpose())), 0.0)) / 2;
@@ -38,7 +43,9 @@ class NormalChart final : public Chart {
     return volumes;
   }
 
-  [[nodiscard]] Rows logs(ConstMatrixView points, const SolverOptions& options) const { return manifold_.log(center_.replicate(points.rows(), 1), points, options); }
+  [[nodiscard]] Rows logs(ConstMatrixView points, const SolverOptions& options) const {
+    return manifold_.log(center_.replicate(points.rows(), 1), points, options);
+  }
   [[nodiscard]] Matrix components(ConstMatrixView vectors) const { return product(vectors, lowered_.transpose()); }
 
  private:
@@ -50,7 +57,8 @@ class NormalChart final : public Chart {
 
 class LogFan final : public Fan {
  public:
-  LogFan(const Manifold& manifold, Matrix points, SolverOptions options) : manifold_(manifold), points_(std::move(points)), options_(std::move(options)) {}
+  LogFan(const Manifold& manifold, Matrix points, SolverOptions options)
+      : manifold_(manifold), points_(std::move(points)), options_(std::move(options)) {}
 
   Spokes from(const RowVector& center) override {
     const NormalChart chart(manifold_, center);
@@ -73,7 +81,9 @@ std::unique_ptr<Fan> Manifold::fan(Matrix points, const SolverOptions& options) 
   return std::make_unique<LogFan>(*this, std::move(points), options);
 }
 
-std::unique_ptr<Chart> Manifold::chart(const RowVector& center) const { return std::make_unique<NormalChart>(*this, center); }
+std::unique_ptr<Chart> Manifold::chart(const RowVector& center) const {
+  return std::make_unique<NormalChart>(*this, center);
+}
 
 Matrix Manifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
   Matrix distances(a.rows(), b.rows());
@@ -84,7 +94,8 @@ Matrix Manifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
 void Manifold::require_neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {
   require_pairs(points, points, options);
   if (count < 1 || count >= points.rows() || count > 1000) {
-    throw InputError("{} neighbours among {} points; ask for at least 1, fewer than the points, and at most 1000", count, points.rows());
+    throw InputError("{} neighbours among {} points; ask for at least 1, fewer than the points, and at most 1000",
+                     count, points.rows());
   }
 }
 
@@ -93,12 +104,16 @@ NeighborGraph Manifold::neighbors(ConstMatrixView points, Index count, const Sol
   const Index n = points.rows();
   NeighborGraph graph{IndexMatrix(n, count), Matrix(n, count), Matrix(n, count)};
   for (Index i = 0; i < n; ++i) {
-    const Scalars all = distance(points.row(i).replicate(n, 1), points, {options.tolerance, options.time_limit, options.start});
+    const Scalars all =
+        distance(points.row(i).replicate(n, 1), points, {options.tolerance, options.time_limit, options.start});
     std::vector<Index> order = index_range(0, n);
     order.erase(order.begin() + i);
-    std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index j) { return std::pair(std::isnan(all.values[j]) ? HUGE_VAL : all.values[j], j); });
+    std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index j) {
+      return std::pair(std::isnan(all.values[j]) ? HUGE_VAL : all.values[j], j);
+    });
     for (Index k = 0; k < count; ++k) {
-      std::tie(graph.indices(i, k), graph.distances(i, k), graph.errors(i, k)) = std::tuple(order[k], all.values[order[k]], all.errors[order[k]]);
+      std::tie(graph.indices(i, k), graph.distances(i, k), graph.errors(i, k)) =
+          std::tuple(order[k], all.values[order[k]], all.errors[order[k]]);
       graph.status.push_back(all.status[order[k]]);
     }
     if (options.progress) options.progress(i + 1, n);

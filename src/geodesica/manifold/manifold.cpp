@@ -15,7 +15,9 @@ void extend(Path& path, const Path& next) {
 
 }  // namespace
 
-void Manifold::require(ConstMatrixView points, std::string_view name) const { require_points(points, coordinates(), name); }
+void Manifold::require(ConstMatrixView points, std::string_view name) const {
+  require_points(points, coordinates(), name);
+}
 
 Scalars Manifold::distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   Scalars result{Vector(from.rows()), Vector(from.rows())};
@@ -53,8 +55,8 @@ void validate(const SolverOptions& options) {
   if (!(options.time_limit >= 0)) throw InputError("the time limit is {}; give 0 or more seconds", options.time_limit);
 }
 
-std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints, ConstMatrixView to,
-                            const SolverOptions& options) {
+std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints,
+                            ConstMatrixView to, const SolverOptions& options) {
   if (waypoints.rows() == 0) return manifold.paths(from, to, options);
   manifold.require(from, "the starts");
   manifold.require(waypoints, "the waypoints");
@@ -62,8 +64,9 @@ std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, Cons
   // One batch: the first legs, the legs that all pairs share, and the last legs.
   const Index count = from.rows();
   const Index shared = waypoints.rows() - 1;
-  std::vector<Path> legs = manifold.paths(stack_rows(stack_rows(from, waypoints.topRows(shared)), waypoints.bottomRows(1).replicate(count, 1)),
-                                          stack_rows(stack_rows(waypoints.topRows(1).replicate(count, 1), waypoints.bottomRows(shared)), to), options);
+  std::vector<Path> legs = manifold.paths(
+      stack_rows(stack_rows(from, waypoints.topRows(shared)), waypoints.bottomRows(1).replicate(count, 1)),
+      stack_rows(stack_rows(waypoints.topRows(1).replicate(count, 1), waypoints.bottomRows(shared)), to), options);
   for (Index i = 0; i < count; ++i) {
     for (Index leg = 0; leg < shared; ++leg) extend(legs[i], legs[count + leg]);
     extend(legs[i], legs[count + shared + i]);

@@ -68,8 +68,8 @@ struct NeighborGraph {
 };
 
 /// A Riemannian manifold. Points and tangent vectors are rows, and row i of one argument goes with row i of the
-/// others. The other rows change no result by more than the tolerance. Arguments that are not points or tangent vectors of this manifold,
-/// and options out of range, throw InputError. Calls come from one thread at a time.
+/// others. The other rows change no result by more than the tolerance. Arguments that are not points or tangent vectors
+/// of this manifold, and options out of range, throw InputError. Calls come from one thread at a time.
 class Manifold {
  public:
   virtual ~Manifold() = default;
@@ -89,29 +89,34 @@ class Manifold {
   /// The logarithm of the volume for a unit of coordinate volume: ½·log det M.
   [[nodiscard]] virtual Vector log_volume(ConstMatrixView points) const = 0;
 
-  [[nodiscard]] virtual std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const = 0;
-  [[nodiscard]] virtual Scalars distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const;
+  [[nodiscard]] virtual std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
+                                                const SolverOptions& options = {}) const = 0;
+  [[nodiscard]] virtual Scalars distance(ConstMatrixView from, ConstMatrixView to,
+                                         const SolverOptions& options = {}) const;
 
   /// Where the geodesic with that velocity is after unit time. The error is a distance.
-  [[nodiscard]] virtual Rows exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options = {}) const = 0;
+  [[nodiscard]] virtual Rows exp(ConstMatrixView points, ConstMatrixView vectors,
+                                 const SolverOptions& options = {}) const = 0;
   /// The velocity of the shortest path. The error is the distance by which its `exp` misses `to`.
   [[nodiscard]] virtual Rows log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const = 0;
   /// Vectors at `from`, carried parallel along the shortest path.
-  [[nodiscard]] virtual Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors, const SolverOptions& options = {}) const = 0;
+  [[nodiscard]] virtual Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
+                                       const SolverOptions& options = {}) const = 0;
   /// The Gaussian curvature. Throws InputError unless `dim` is 2.
   [[nodiscard]] virtual Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const = 0;
 
- /// The operations below have generic versions, which a manifold may replace by faster ones. The results of the
-/// first two refer to the manifold, and must not outlive it.
-[[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;
-[[nodiscard]] virtual std::unique_ptr<Chart> chart(const RowVector& center) const;
-/// From each of `a` to each of `b`, quickly and with no bound on the error.
-[[nodiscard]] virtual Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const;
-[[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count, const SolverOptions& options = {}) const;
+  /// The operations below have generic versions, which a manifold may replace by faster ones. The results of the
+  /// first two refer to the manifold, and must not outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;
+  [[nodiscard]] virtual std::unique_ptr<Chart> chart(const RowVector& center) const;
+  /// From each of `a` to each of `b`, quickly and with no bound on the error.
+  [[nodiscard]] virtual Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const;
+  [[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count,
+                                                const SolverOptions& options = {}) const;
 
-protected:
-void require_neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const;
-void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const;
+ protected:
+  void require_neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const;
+  void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const;
   void require_vectors(ConstMatrixView points, ConstMatrixView vectors) const;
   void require_surface() const;
 };
@@ -120,7 +125,7 @@ void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions
 void validate(const SolverOptions& options);
 
 /// Each pair's shortest path that passes through all `waypoints` in their order.
-[[nodiscard]] std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints, ConstMatrixView to,
-                                          const SolverOptions& options = {});
+[[nodiscard]] std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints,
+                                          ConstMatrixView to, const SolverOptions& options = {});
 
 }  // namespace geodesica

@@ -16,7 +16,8 @@ class Architecture {
   /// The last hidden layer.
   [[nodiscard]] net::Value down(const net::Value& x, const Activation& activation, Random& random) const;
   /// A flat row, with no activation after the last layer, whose weights start with the gain `last_gain`.
-  [[nodiscard]] net::Value up(const net::Value& z, const Activation& activation, Random& random, double last_gain) const;
+  [[nodiscard]] net::Value up(const net::Value& z, const Activation& activation, Random& random,
+                              double last_gain) const;
 
  private:
   Index size_;

@@ -1,7 +1,7 @@
 // The autoencoder and the VAE (Kingma and Welling, 2014).
 
-#include "geodesica/fitting/rbf.h"
 #include <fmt/format.h>
+#include "geodesica/fitting/rbf.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/net/layers.h"
@@ -30,7 +30,8 @@ Generator train_autoencoder(const Task& task) {
   const FitOptions& options = task.options;
   const bool variational = options.model == Model::vae;
   const bool wide = task.size >= 256;
-  const TrainingOptions training = with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? 2000 : 4000);
+  const TrainingOptions training =
+      with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? 2000 : 4000);
   const Architecture architecture(task, wide ? Shape{512, 256} : task.size >= 32 ? Shape{128, 128} : Shape{64, 64});
   Random random = Random(training.seed).fork(3);
 
@@ -64,16 +65,19 @@ Generator train_autoencoder(const Task& task) {
   };
   Lesson lesson{parameters, {learner.adam().state()}, task.identity()};
   lesson.learn = [&](const Batch& batch) {
-    return learner.step(batch.number, batch.rate, std::ssize(batch.rows), rows_of(batch.rows, batch.random, std::min(1.0, 0.02 + batch.done / warm_up)))[0];
+    return learner.step(batch.number, batch.rate, std::ssize(batch.rows),
+                        rows_of(batch.rows, batch.random, std::min(1.0, 0.02 + batch.done / warm_up)))[0];
   };
-  lesson.assess = [&](std::span<const Index> rows) { return learner.evaluate(std::ssize(rows), rows_of(rows, random, 1))[0]; };
+  lesson.assess = [&](std::span<const Index> rows) {
+    return learner.evaluate(std::ssize(rows), rows_of(rows, random, 1))[0];
+  };
   lesson.warm_up = variational ? warm_up : 0;
   // The first loss tells one recipe from another.
   lesson.identity += fmt::to_string(lesson.assess(thin_out(index_range(0, task.data.rows()), 64)));
 
   Generator generator;
-generator.training = train(lesson, task.data.rows(), training);
-generator.wants_std = options.likelihood == Likelihood::gaussian;
+  generator.training = train(lesson, task.data.rows(), training);
+  generator.wants_std = options.likelihood == Likelihood::gaussian;
   generator.parts.decoders = {onnx::export_graph({{z}, {reshape(observed.mean, task.shape)}}, "z", {"mean"})};
   generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
   generator.parts.likelihood = options.likelihood;

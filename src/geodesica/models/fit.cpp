@@ -15,16 +15,21 @@ constexpr Index max_stored_bytes = Index{64} << 20;
 void validate(const io::Data& data, const FitOptions& options) {
   validate(options.training);
   const std::string& name = model_names().at(static_cast<size_t>(options.model));
-  if (options.dim < 1 || options.dim > 1024) throw InputError("the dimension is {}; choose from 1 to 1024", options.dim);
-  if (options.hidden.size() > 16 || std::ranges::any_of(options.hidden, [](Index width) { return width < 1 || width > 8192; })) {
+  if (options.dim < 1 || options.dim > 1024)
+    throw InputError("the dimension is {}; choose from 1 to 1024", options.dim);
+  if (options.hidden.size() > 16 ||
+      std::ranges::any_of(options.hidden, [](Index width) { return width < 1 || width > 8192; })) {
     throw InputError("the hidden layers are out of range; give up to 16 widths from 1 to 8192");
   }
   if (!(options.beta >= 0 && options.beta <= 1e6)) throw InputError("beta is {}; choose from 0 to 1e6", options.beta);
-  if (options.inducing < 2 || options.inducing > 1000) throw InputError("{} inducing points; choose from 2 to 1000", options.inducing);
-  if (options.model != Model::vae && options.model != Model::autoencoder && (options.likelihood != Likelihood::gaussian || !options.recipe.keys().empty())) {
+  if (options.inducing < 2 || options.inducing > 1000)
+    throw InputError("{} inducing points; choose from 2 to 1000", options.inducing);
+  if (options.model != Model::vae && options.model != Model::autoencoder &&
+      (options.likelihood != Likelihood::gaussian || !options.recipe.keys().empty())) {
     throw InputError("a {} takes no likelihood and no metric; leave that out, or choose vae or ae", name);
   }
-  if ((options.model == Model::ppca || options.model == Model::gplvm) && (options.convolutional || !options.hidden.empty())) {
+  if ((options.model == Model::ppca || options.model == Model::gplvm) &&
+      (options.convolutional || !options.hidden.empty())) {
     throw InputError("a {} has no layers; leave them out, or choose vae, ae or wgan", name);
   }
   if (data.rows.rows() < 2) throw InputError("the data has one row; give a row for each of many points");
@@ -46,17 +51,20 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   const models::Task task(data, options);
   if (task.moments.variance.sum() == 0) throw InputError("all rows are the same; give data that varies");
   models::require_likelihood(task);
-  constexpr std::array trainers{models::train_autoencoder, models::train_autoencoder, models::train_wgan, models::fit_ppca, models::train_gplvm};
+  constexpr std::array trainers{models::train_autoencoder, models::train_autoencoder, models::train_wgan,
+                                models::fit_ppca, models::train_gplvm};
   models::Generator generator = trainers.at(static_cast<size_t>(options.model))(task);
 
   SpaceParts& parts = generator.parts;
   Rows codes = Space(parts).encode(data.rows, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
-  if (generator.wants_std) parts.decoders[0] = latent::with_fitted_std(parts.decoders[0], parts.codes, data.rows, options.training.seed);
+  if (generator.wants_std)
+    parts.decoders[0] = latent::with_fitted_std(parts.decoders[0], parts.codes, data.rows, options.training.seed);
   const bool same_units = options.likelihood != Likelihood::bernoulli || task.moments.high.maxCoeff() <= 1;
   if (same_units && std::ssize(data.rows.bytes()) <= max_stored_bytes) parts.data = data.rows;
-  return {Space(std::move(parts)), generator.training, same_units ? std::sqrt(codes.errors.cwiseAbs2().mean()) : std::nan(""),
+  return {Space(std::move(parts)), generator.training,
+          same_units ? std::sqrt(codes.errors.cwiseAbs2().mean()) : std::nan(""),
           std::ssize(codes.status) - std::ranges::count(codes.status, Status::converged)};
 }
 

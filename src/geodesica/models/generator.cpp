@@ -12,7 +12,12 @@ namespace geodesica::models {
 using fitting::as_constant;
 
 Task::Task(const io::Data& all, const FitOptions& chosen)
-    : data(all.rows), labels(all.labels), options(chosen), size(data.row_size()), shape(data.row_shape()), moments(fitting::column_moments(data)) {
+    : data(all.rows),
+      labels(all.labels),
+      options(chosen),
+      size(data.row_size()),
+      shape(data.row_shape()),
+      moments(fitting::column_moments(data)) {
   if (shape.empty()) shape = {1};
   const double range = moments.high.maxCoeff() - moments.low.minCoeff();
   // Pixels share one range, and many of them reach its ends.
@@ -20,15 +25,20 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
   const Index at_floor = (moments.low.array() == moments.low.minCoeff()).count();
   is_image = size >= 64 && shares_range && (shape.size() > 1 || 10 * at_floor >= size);
   has_common_scale = options.scaling == Scaling::automatic ? is_image : options.scaling == Scaling::common;
-  scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean())) : RowVector(moments.variance.cwiseSqrt());
+  scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
+                            : RowVector(moments.variance.cwiseSqrt());
   // A constant column gets a unit so small that it stays constant.
   const double least = (scales.array() > 0).select(scales, HUGE_VAL).minCoeff();
   scales = (scales.array() > 0).select(scales, (1e-3 * moments.mean.cwiseAbs()).cwiseMin(least).cwiseMax(1e-3 * least));
 }
 
-net::Value Task::standardize(const net::Value& x) const { return (x - as_constant(moments.mean, {size})) * as_constant(scales.cwiseInverse(), {size}); }
+net::Value Task::standardize(const net::Value& x) const {
+  return (x - as_constant(moments.mean, {size})) * as_constant(scales.cwiseInverse(), {size});
+}
 
-net::Value Task::restore(const net::Value& x) const { return x * as_constant(scales, {size}) + as_constant(moments.mean, {size}); }
+net::Value Task::restore(const net::Value& x) const {
+  return x * as_constant(scales, {size}) + as_constant(moments.mean, {size});
+}
 
 FloatMatrix Task::sample(Index count) const {
   std::vector<Index> rows = Random(options.training.seed).shuffled(index_range(0, data.rows()));
@@ -37,11 +47,13 @@ FloatMatrix Task::sample(Index count) const {
 }
 
 std::string Task::identity() const {
-  return fmt::format("{} {} {} {} {}", static_cast<int>(options.model), static_cast<int>(options.likelihood), has_common_scale, options.beta, io::digest(data.bytes()));
+  return fmt::format("{} {} {} {} {}", static_cast<int>(options.model), static_cast<int>(options.likelihood),
+                     has_common_scale, options.beta, io::digest(data.bytes()));
 }
 
 Matrix scaled_axes(const FloatMatrix& rows, Index count, std::uint64_t seed) {
-  const fitting::PrincipalComponents components = fitting::principal_components(io::Dataset::of(rows), std::min(count, rows.cols()), seed, 4);
+  const fitting::PrincipalComponents components =
+      fitting::principal_components(io::Dataset::of(rows), std::min(count, rows.cols()), seed, 4);
   Matrix axes = Matrix::Zero(count, rows.cols());
   axes.topRows(components.axes.rows()) = components.variances.cwiseSqrt().asDiagonal() * components.axes;
   return axes;

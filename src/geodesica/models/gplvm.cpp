@@ -19,7 +19,8 @@ constexpr double max_log_precision = 7;
 
 std::vector<float> flattened(const SparseProcess& process) {
   std::vector<float> values{static_cast<float>(process.log_variance), static_cast<float>(process.log_precision)};
-  for (const Matrix* part : {&process.codes, &process.inducing}) values.insert(values.end(), part->data(), part->data() + part->size());
+  for (const Matrix* part : {&process.codes, &process.inducing})
+    values.insert(values.end(), part->data(), part->data() + part->size());
   return values;
 }
 
@@ -44,7 +45,8 @@ Generator train_gplvm(const Task& task) {
 
   // The kernel's length is 1, so the codes' spread says how much the decoder bends.
   const auto breadth = std::sqrt(2 / static_cast<double>(std::max<Index>(dim, 2)));
-  SparseProcess process{breadth / spreads[0] * components.leftCols(dim) + 0.01 * Random(seed).normals(rows.rows(), dim), {}, 0, 2};
+  SparseProcess process{
+      breadth / spreads[0] * components.leftCols(dim) + 0.01 * Random(seed).normals(rows.rows(), dim), {}, 0, 2};
   process.inducing = fitting::kmeans(process.codes, task.options.inducing, seed).centers;
   std::vector<float> start = flattened(process);
   const Index count = std::ssize(start);
@@ -63,16 +65,18 @@ Generator train_gplvm(const Task& task) {
   TrainingOptions training = task.options.training;
   training.batch = rows.rows();
   Generator generator;
-generator.training = net::train(lesson, rows.rows(), net::with_defaults(training, rows.rows(), 0, 0.04, 400));
+  generator.training = net::train(lesson, rows.rows(), net::with_defaults(training, rows.rows(), 0, 0.04, 400));
 
   unflatten(unknowns->parameter->values, process);
   const SparseBound bound = sparse_bound(process, targets);
   const double variance = std::exp(process.log_variance);
   // The stored codes have a spread of 1, as those of the other models.
   const double unit = std::sqrt(process.codes.cwiseAbs2().mean());
-  const GaussianProcess gp{process.inducing / unit, 1 / unit, symmetric_power(variance * bound.explained, 0.5), std::sqrt(variance) * task.scales};
+  const GaussianProcess gp{process.inducing / unit, 1 / unit, symmetric_power(variance * bound.explained, 0.5),
+                           std::sqrt(variance) * task.scales};
   const net::Value z = net::input({dim});
-  const net::Value mean = task.restore(net::dense(gp.kernels(z), fitting::as_constant(variance * product(bound.regression, rows))));
+  const net::Value mean =
+      task.restore(net::dense(gp.kernels(z), fitting::as_constant(variance * product(bound.regression, rows))));
   generator.parts.decoders = {onnx::export_graph({{z}, {net::reshape(mean, task.shape)}}, "z", {"mean"})};
   generator.parts.codes = process.codes / unit;
   generator.parts.process = gp;

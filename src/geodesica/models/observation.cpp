@@ -15,7 +15,9 @@ using fitting::as_constant;
 /// The logarithms of noise levels must travel several units, much further than a weight.
 constexpr double noise_pace = 8;
 
-bool counts(const Task& task) { return task.options.likelihood == Likelihood::poisson || task.options.likelihood == Likelihood::negative_binomial; }
+bool counts(const Task& task) {
+  return task.options.likelihood == Likelihood::poisson || task.options.likelihood == Likelihood::negative_binomial;
+}
 
 /// The logit of each column's mean, if `low` and `high` stand for 0 and 1. Training starts there.
 Value mean_logits(const Task& task, double low, double high) {
@@ -25,12 +27,17 @@ Value mean_logits(const Task& task, double low, double high) {
 
 /// The squared error in the recipe's metric at x, scaled so that the data's mean would miss by as much as without it.
 Value ambient_error(const Task& task, const Value& mean, const Value& x) {
-  const AmbientMetric metric = AmbientMetric::fit(task.options.recipe, {task.shape, task.options.dim, task.data, task.labels}, task.options.training.seed);
+  const AmbientMetric metric = AmbientMetric::fit(
+      task.options.recipe, {task.shape, task.options.dim, task.data, task.labels}, task.options.training.seed);
   const ambient::AmbientForm form(metric, task.size);
   const ambient::LocalTensor tensor = form.at({reshape(x, task.shape), form.project(x)});
-  const auto error = [&](const Value& guess) { return ambient::AmbientForm::squared_length(tensor, form.project(x - guess)); };
+  const auto error = [&](const Value& guess) {
+    return ambient::AmbientForm::squared_length(tensor, form.project(x - guess));
+  };
   const FloatMatrix rows = task.data.read(thin_out(index_range(0, task.data.rows()), 512));
-  const double usual = as_rows(evaluate({{x}, {error(as_constant(task.moments.mean, {task.size}))}}, {rows.data()}, rows.rows())[0]).mean();
+  const double usual =
+      as_rows(evaluate({{x}, {error(as_constant(task.moments.mean, {task.size}))}}, {rows.data()}, rows.rows())[0])
+          .mean();
   return error(mean) * scalar(static_cast<double>(task.size) / usual);
 }
 
@@ -39,7 +46,9 @@ Value ambient_error(const Task& task, const Value& mean, const Value& x) {
 Observation gaussian(const Task& task, const Value& output, const Value& x) {
   const double low = task.moments.low.minCoeff();
   const double high = task.moments.high.maxCoeff();
-  const Value mean = task.is_image ? map(Function::sigmoid, output + mean_logits(task, low, high)) * scalar(high - low) + scalar(low) : task.restore(output);
+  const Value mean =
+      task.is_image ? map(Function::sigmoid, output + mean_logits(task, low, high)) * scalar(high - low) + scalar(low)
+                    : task.restore(output);
   const Value misses = (mean - x) * as_constant(task.scales.cwiseInverse(), {task.size});
   const bool steered = !task.options.recipe.keys().empty();
   const bool shared = steered || task.has_common_scale;
@@ -47,7 +56,9 @@ Observation gaussian(const Task& task, const Value& output, const Value& x) {
   if (task.options.model == Model::autoencoder) return {mean, total(squares) * scalar(0.5)};
   // σ starts at about a third of the data's spread, and stays above a thirtieth.
   const Value variance = map(Function::exp, free_values(squares->size, 2 * noise_pace) - scalar(2)) + scalar(1e-3);
-  return {mean, total(squares / variance + map(Function::log, variance) * scalar(shared ? static_cast<double>(task.size) : 1)) * scalar(0.5)};
+  return {mean, total(squares / variance +
+                      map(Function::log, variance) * scalar(shared ? static_cast<double>(task.size) : 1)) *
+                    scalar(0.5)};
 }
 
 Observation bernoulli(const Task& task, const Value& output, const Value& x) {
@@ -57,13 +68,17 @@ Observation bernoulli(const Task& task, const Value& output, const Value& x) {
 }
 
 Observation count(const Task& task, const Value& output, const Value& x) {
-  const Value logs = soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
+  const Value logs =
+      soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
   const Value mean = map(Function::exp, logs);
   if (task.options.likelihood == Likelihood::poisson) return {mean, total(mean - x * logs)};
   const Value log_r = soft_clamp(free_values(task.size, noise_pace), 5) + scalar(1);
   const Value r = map(Function::exp, log_r);
   const Value odds = logs - log_r;
-  return {mean, total((x + r) * map(Function::softplus, odds) - x * odds + log_gamma(r) - log_gamma(x + r) + log_gamma(x + scalar(1))), r};
+  return {mean,
+          total((x + r) * map(Function::softplus, odds) - x * odds + log_gamma(r) - log_gamma(x + r) +
+                log_gamma(x + scalar(1))),
+          r};
 }
 
 }  // namespace
@@ -72,26 +87,33 @@ void require_likelihood(const Task& task) {
   const Likelihood likelihood = task.options.likelihood;
   const std::string& name = likelihood_names()[static_cast<size_t>(likelihood)];
   if (likelihood == Likelihood::gaussian) return;
-  if (likelihood == Likelihood::categorical) throw InputError("a categorical decoder can be imported but not trained; use bernoulli on one-hot rows");
-  if (!task.options.recipe.keys().empty()) throw InputError("a metric measures Gaussian errors, not {} ones; leave one of them out", name);
+  if (likelihood == Likelihood::categorical)
+    throw InputError("a categorical decoder can be imported but not trained; use bernoulli on one-hot rows");
+  if (!task.options.recipe.keys().empty())
+    throw InputError("a metric measures Gaussian errors, not {} ones; leave one of them out", name);
   Index column = 0;
   if (const double low = task.moments.low.minCoeff(&column); low < 0) {
-    throw InputError("column {} (from 0) goes down to {}, but {} data is never negative; use gaussian", column, low, name);
+    throw InputError("column {} (from 0) goes down to {}, but {} data is never negative; use gaussian", column, low,
+                     name);
   }
   const double high = task.moments.high.maxCoeff(&column);
   const bool bytes = std::ssize(task.data.bytes()) == task.data.rows() * task.size;
   if (likelihood == Likelihood::bernoulli && high > 1 && !(task.is_image && (bytes || high == 255))) {
-    throw InputError("column {} (from 0) goes up to {}, but bernoulli data lies from 0 to 1; scale it, or use gaussian", column, high);
+    throw InputError("column {} (from 0) goes up to {}, but bernoulli data lies from 0 to 1; scale it, or use gaussian",
+                     column, high);
   }
 }
 
 Value encoder_input(const Task& task, const Value& x) {
   if (!counts(task)) return task.standardize(x);
-  return map(Function::log, (x + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
+  return map(Function::log,
+             (x + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
 }
 
 Observation observe(const Task& task, const Value& output, const Value& x) {
-  return (counts(task) ? count : task.options.likelihood == Likelihood::bernoulli ? bernoulli : gaussian)(task, output, x);
+  return (counts(task)                                       ? count
+          : task.options.likelihood == Likelihood::bernoulli ? bernoulli
+                                                             : gaussian)(task, output, x);
 }
 
 }  // namespace geodesica::models

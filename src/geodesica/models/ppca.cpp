@@ -13,9 +13,12 @@ using fitting::as_constant;
 Generator fit_ppca(const Task& task) {
   const Index dim = task.options.dim;
   if (dim > task.size) throw InputError("the data has {} column(s); choose a dimension up to that", task.size);
-  const auto [mean, axes, variances, total] = fitting::principal_components(task.data, dim, task.options.training.seed, 8);
+  const auto [mean, axes, variances, total] =
+      fitting::principal_components(task.data, dim, task.options.training.seed, 8);
   if (const Index rank = (variances.array() > 1e-14 * variances[0]).count(); rank < dim) {
-    throw InputError("the data varies in {} direction(s); choose a dimension up to that, or bring the columns to similar scales", rank);
+    throw InputError(
+        "the data varies in {} direction(s); choose a dimension up to that, or bring the columns to similar scales",
+        rank);
   }
   // As in scikit-learn, the noise is the mean of the other eigenvalues that the rows can show.
   const Index others = std::min(task.size, task.data.rows()) - dim;
@@ -25,10 +28,13 @@ Generator fit_ppca(const Task& task) {
   const net::Value z = net::input({dim});
   const net::Value x = net::input({task.size});
   const net::Value decoded = net::dense(z, as_constant(spreads.asDiagonal() * axes), false, as_constant(mean));
-  const net::Value std = net::dense(z, net::filled({dim, task.size}, 0), false, net::filled({task.size}, static_cast<float>(std::sqrt(noise))));
-  const net::Value code = net::dense(x - as_constant(mean, {task.size}), as_constant(spreads.cwiseInverse().asDiagonal() * axes), true);
+  const net::Value std = net::dense(z, net::filled({dim, task.size}, 0), false,
+                                    net::filled({task.size}, static_cast<float>(std::sqrt(noise))));
+  const net::Value code =
+      net::dense(x - as_constant(mean, {task.size}), as_constant(spreads.cwiseInverse().asDiagonal() * axes), true);
   Generator generator{.training = {.loss = std::nan(""), .validation_loss = std::nan("")}};
-  generator.parts.decoders = {onnx::export_graph({{z}, {net::reshape(decoded, task.shape), net::reshape(std, task.shape)}}, "z", {"mean", "std"})};
+  generator.parts.decoders = {onnx::export_graph(
+      {{z}, {net::reshape(decoded, task.shape), net::reshape(std, task.shape)}}, "z", {"mean", "std"})};
   generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
   return generator;
 }

@@ -19,12 +19,15 @@ Matrix kernels(const Matrix& a, const Matrix& b, double variance) {
 }
 
 /// The gradient in `a` of Σ weights·log kernels(a, b).
-Matrix kernel_gradient(const Matrix& weights, const Matrix& a, const Matrix& b) { return product(weights, b) - Vector(weights.rowwise().sum()).asDiagonal() * a; }
+Matrix kernel_gradient(const Matrix& weights, const Matrix& a, const Matrix& b) {
+  return product(weights, b) - Vector(weights.rowwise().sum()).asDiagonal() * a;
+}
 
 /// The inverse, and the logarithm of the determinant.
 std::pair<Matrix, double> invert(const Matrix& matrix) {
   const Matrix lower = cholesky(matrix);
-  return {from_frame(lower, whiten(lower, Matrix::Identity(matrix.rows(), matrix.rows()))), 2 * lower.diagonal().array().log().sum()};
+  return {from_frame(lower, whiten(lower, Matrix::Identity(matrix.rows(), matrix.rows()))),
+          2 * lower.diagonal().array().log().sum()};
 }
 
 }  // namespace
@@ -47,14 +50,19 @@ SparseBound sparse_bound(const SparseProcess& process, const Targets& targets) {
   const double fit = dot(weights, projected);
 
   const Matrix by_a = -half * a_inverse - product(weights, weights.transpose()) / 2;
-  const Matrix by_log_k = (by_a + half * (k_inverse - beta * product(product(k_inverse, phi), k_inverse))).cwiseProduct(k);
-  const Matrix by_log_p = beta * (product(p, 2 * (by_a + half * k_inverse)) + product(targets.rows, weights.transpose())).cwiseProduct(p);
-  return {half * (n * std::log(beta / (2 * std::numbers::pi)) + k_log - a_log - beta * unexplained) + beta * (fit - targets.square) / 2,
+  const Matrix by_log_k =
+      (by_a + half * (k_inverse - beta * product(product(k_inverse, phi), k_inverse))).cwiseProduct(k);
+  const Matrix by_log_p =
+      beta * (product(p, 2 * (by_a + half * k_inverse)) + product(targets.rows, weights.transpose())).cwiseProduct(p);
+  return {half * (n * std::log(beta / (2 * std::numbers::pi)) + k_log - a_log - beta * unexplained) +
+              beta * (fit - targets.square) / 2,
           {kernel_gradient(by_log_p, process.codes, process.inducing),
-           kernel_gradient(by_log_p.transpose(), process.inducing, process.codes) + 2 * kernel_gradient(by_log_k, process.inducing, process.inducing),
+           kernel_gradient(by_log_p.transpose(), process.inducing, process.codes) +
+               2 * kernel_gradient(by_log_k, process.inducing, process.inducing),
            by_log_k.sum() + by_log_p.sum() - half * beta * n * variance,
            half * n + beta * (dot(by_a, phi) - targets.square / 2 + fit - half * unexplained)},
-          beta * product(a_inverse, p.transpose()), k_inverse - a_inverse};
+          beta * product(a_inverse, p.transpose()),
+          k_inverse - a_inverse};
 }
 
 }  // namespace geodesica::models

@@ -23,15 +23,18 @@ Adam::Adam(Values parameters, const AdamOptions& options) : parameters_(std::mov
 
 void Adam::step(Index number, double rate, const std::vector<std::vector<float*>>& gradients) {
   const auto steps = static_cast<double>(number + 1);
-  const double correction = std::sqrt(1 - std::pow(options_.second_decay, steps)) / (1 - std::pow(options_.first_decay, steps));
-  const kernels::AdamStep step{static_cast<float>(rate * correction), static_cast<float>(options_.first_decay), static_cast<float>(options_.second_decay), 1e-8F};
+  const double correction =
+      std::sqrt(1 - std::pow(options_.second_decay, steps)) / (1 - std::pow(options_.first_decay, steps));
+  const kernels::AdamStep step{static_cast<float>(rate * correction), static_cast<float>(options_.first_decay),
+                               static_cast<float>(options_.second_decay), 1e-8F};
   parallel_for(std::ssize(chunks_), [&](Index i) {
     const kernels::FlushSubnormals flush;
     const auto [parameter, first, count, moments] = chunks_[i];
     const std::vector<float*>& parts = gradients[parameter];
     if (parts.empty()) return;
     for (size_t k = 1; k < parts.size(); ++k) kernels::add_scaled(1, parts[k] + first, parts[0] + first, count);
-    kernels::adam(step, parts[0] + first, &moments_[moments], &moments_[moments + count], &parameters_[parameter]->parameter->values[first], count);
+    kernels::adam(step, parts[0] + first, &moments_[moments], &moments_[moments + count],
+                  &parameters_[parameter]->parameter->values[first], count);
   });
   for (const Value& value : parameters_) ++value->parameter->version;
 }

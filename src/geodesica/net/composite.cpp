@@ -54,7 +54,8 @@ Value log_gamma(const Value& x) {
   const Value y = x + scalar(3);
   const Value r = map(Function::reciprocal, y);
   const Value series = r * (scalar(1.0 / 12) - r * r * scalar(1.0 / 360)) + scalar(0.9189385332046727);
-  return (y - scalar(0.5)) * map(Function::log, y) - y + series - map(Function::log, x * (x + scalar(1)) * (x + scalar(2)));
+  return (y - scalar(0.5)) * map(Function::log, y) - y + series -
+         map(Function::log, x * (x + scalar(1)) * (x + scalar(2)));
 }
 
 Value standardize(const Value& x, const Axes& axes, float epsilon) {
@@ -93,6 +94,5 @@ Value concatenate(const Values& parts, Index axis) {
   }
   return joined;
 }
-
 
 }  // namespace geodesica::net

@@ -23,7 +23,8 @@ class Derivatives {
   }
 
  private:
-  std::unordered_map<Value, Value> sums_; };
+  std::unordered_map<Value, Value> sums_;
+};
 
 Derivatives pull_back(const Graph& graph, const Values& cotangents) {
   const Values order = topological_order(graph.outputs);
@@ -64,7 +65,8 @@ std::vector<LayerUse> layer_uses(const Value& loss, const Values& parameters) {
   std::vector<LayerUse> uses;
   for (const Value& value : topological_order({loss})) {
     const Value cotangent = derivatives.of(value);
-    if (cotangent && std::ranges::find_first_of(value->inputs, parameters) != value->inputs.end()) uses.push_back({value, cotangent});
+    if (cotangent && std::ranges::find_first_of(value->inputs, parameters) != value->inputs.end())
+      uses.push_back({value, cotangent});
   }
   return uses;
 }

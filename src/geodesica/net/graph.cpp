@@ -33,7 +33,8 @@ Value constant(Shape shape, std::vector<float> values) {
 
 Value parameter(Shape shape, std::vector<float> values) {
   const Index size = row_size(shape);
-  return std::make_shared<Node>(Node{.shape = std::move(shape), .size = size, .parameter = std::make_shared<Parameter>(Parameter{std::move(values)})});
+  return std::make_shared<Node>(Node{
+      .shape = std::move(shape), .size = size, .parameter = std::make_shared<Parameter>(Parameter{std::move(values)})});
 }
 
 Value filled(const Shape& shape, float value) { return constant(shape, std::vector<float>(row_size(shape), value)); }
@@ -98,8 +99,8 @@ Values parameters_of(const Values& outputs) {
 
 Graph freeze(const Graph& graph) {
   return {graph.inputs, rewrite(graph.outputs, [](const Value& old, const Value& rebuilt) {
-    return old->parameter ? constant(old->shape, old->parameter->values) : rebuilt;
-  })};
+            return old->parameter ? constant(old->shape, old->parameter->values) : rebuilt;
+          })};
 }
 
 Values call(const Graph& graph, const Values& arguments) {

@@ -26,7 +26,8 @@ struct Parameter {
   Index version = 0;  ///< Raised at each change, so that programs know when to pack them again.
 };
 
-struct Node { Shape shape;
+struct Node {
+  Shape shape;
   Index size = 0;
   std::shared_ptr<const Operator> op;  ///< Null for inputs, constants and parameters.
   Values inputs;
@@ -34,9 +35,11 @@ struct Node { Shape shape;
 
   std::shared_ptr<Parameter> parameter;
 
-/// The values of a constant or a parameter, else null.
-[[nodiscard]] const float* fixed() const { return constant ? constant->data() : parameter ? parameter->values.data() : nullptr; }
-[[nodiscard]] Index rank() const { return std::ssize(shape); }
+  /// The values of a constant or a parameter, else null.
+  [[nodiscard]] const float* fixed() const {
+    return constant ? constant->data() : parameter ? parameter->values.data() : nullptr;
+  }
+  [[nodiscard]] Index rank() const { return std::ssize(shape); }
 };
 
 struct Graph {

@@ -27,12 +27,14 @@ Value linear_layer(const Value& x, Index outputs, Random& random, double gain) {
 
 Value halving_layer(const Value& x, Index channels, Random& random, double gain) {
   const Index own = x->shape.back();
-  return convolve(x, halving({x->shape[1], x->shape[2]}, own, channels), false, new_weights({channels, own, 4, 4}, 16 * own, random, gain), zeros({channels}));
+  return convolve(x, halving({x->shape[1], x->shape[2]}, own, channels), false,
+                  new_weights({channels, own, 4, 4}, 16 * own, random, gain), zeros({channels}));
 }
 
 Value doubling_layer(const Value& x, const Shape& sides, Index channels, Random& random, double gain) {
   const Index own = x->shape.back();
-  return convolve(x, halving(sides, channels, own), true, new_weights({own, channels, 4, 4}, 4 * own, random, gain), zeros({channels}));
+  return convolve(x, halving(sides, channels, own), true, new_weights({own, channels, 4, 4}, 4 * own, random, gain),
+                  zeros({channels}));
 }
 
 Value free_values(Index size, double pace) { return dense(filled({1}, static_cast<float>(pace)), zeros({1, size})); }

@@ -8,14 +8,18 @@
 namespace geodesica::net {
 
 Learner::Learner(const Graph& objective, const Values& parameters, Index max_batch, const AdamOptions& options)
-    : adam_(parameters, options), figures_(std::ssize(objective.outputs)), gradients_(parameters.size()),
+    : adam_(parameters, options),
+      figures_(std::ssize(objective.outputs)),
+      gradients_(parameters.size()),
       executors_([this] { return program_->executor(block_rows_); }) {
   std::vector<LayerUse> uses = layer_uses(objective.outputs[0], parameters);
   // The largest first, so that threads end together.
   std::ranges::stable_sort(uses, std::greater(), [](const LayerUse& use) { return use.layer->inputs[1]->size; });
   Values recorded;
   for (const auto& [layer, cotangent] : uses) {
-    const Term& term = terms_.emplace_back(Term{layer, operator_as<Layer>(layer)->weight_gradient(*layer), kernels::Buffer(layer->inputs[1]->size), kernels::Buffer(layer->inputs[2]->size)});
+    const Term& term =
+        terms_.emplace_back(Term{layer, operator_as<Layer>(layer)->weight_gradient(*layer),
+                                 kernels::Buffer(layer->inputs[1]->size), kernels::Buffer(layer->inputs[2]->size)});
     for (size_t i = 0; i < parameters.size(); ++i) {
       if (parameters[i] == layer->inputs[1]) gradients_[i].push_back(term.weights.data());
       if (parameters[i] == layer->inputs[2]) gradients_[i].push_back(term.bias.data());
@@ -65,7 +69,8 @@ void Learner::sum_gradients(Index rows) {
     const Index channels = term.layer->shape.back();
     Eigen::Map<Eigen::RowVectorXf> bias(term.bias.data(), channels);
     bias.setZero();
-    for (Index at = 0; at < rows * term.layer->size; at += channels) bias += Eigen::Map<const Eigen::RowVectorXf>(cotangent + at, channels);
+    for (Index at = 0; at < rows * term.layer->size; at += channels)
+      bias += Eigen::Map<const Eigen::RowVectorXf>(cotangent + at, channels);
   });
 }
 

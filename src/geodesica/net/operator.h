@@ -22,8 +22,8 @@ struct Buffers {
 struct Kernel {
   std::function<void(const Buffers&)> run;
   Index scratch_size = 0;
-  double multiply_adds = 0;  ///< In matrix products, for one row.
-std::function<void()> repack;  ///< Set by a layer: takes in the present values of its parameters.
+  double multiply_adds = 0;      ///< In matrix products, for one row.
+  std::function<void()> repack;  ///< Set by a layer: takes in the present values of its parameters.
 };
 
 /// What the executor may assume about an operator's use of memory.
@@ -48,8 +48,8 @@ class Operator {
   [[nodiscard]] virtual Value vjp(const Value& self, size_t i, const Value& cotangent) const = 0;
 
   [[nodiscard]] virtual Access access() const { return Access::general; }
-/// Adds the ONNX nodes that compute `node` for a batch, and gives the name of the result.
-virtual std::string write(const Node& node, onnx::Writer& writer) const;
+  /// Adds the ONNX nodes that compute `node` for a batch, and gives the name of the result.
+  virtual std::string write(const Node& node, onnx::Writer& writer) const;
 };
 
 /// An operator that is linear in its only input, and so is its own JVP.
@@ -71,7 +71,7 @@ class Layer : public Operator {
   }
 
   [[nodiscard]] virtual WeightGradient weight_gradient(const Node& node) const = 0;
-/// The weights that make each output channel `scale` times as large.
+  /// The weights that make each output channel `scale` times as large.
   [[nodiscard]] virtual Value scaled_weights(const Value& weights, const Value& scale) const = 0;
 };
 

@@ -103,6 +103,8 @@ struct Tap {
 [[nodiscard]] inline Value total(const Value& x) { return sum(flatten(x), {0}); }
 [[nodiscard]] inline Value squared_norm(const Value& x) { return total(x * x); }
 /// About x near 0, and never past ±bound.
-[[nodiscard]] inline Value soft_clamp(const Value& x, double bound) { return map(Function::tanh, x * scalar(1 / bound)) * scalar(bound); }
+[[nodiscard]] inline Value soft_clamp(const Value& x, double bound) {
+  return map(Function::tanh, x * scalar(1 / bound)) * scalar(bound);
+}
 
 }  // namespace geodesica::net

@@ -70,21 +70,23 @@ class CpuExecutor final : public Executor {
 
 class CpuProgram final : public Program {
  public:
-  explicit CpuProgram(Schedule schedule) : schedule_(std::move(schedule)), kernels_(schedule_.steps.size()), versions_(kernels_.size()) {
+  explicit CpuProgram(Schedule schedule)
+      : schedule_(std::move(schedule)), kernels_(schedule_.steps.size()), versions_(kernels_.size()) {
     parallel_for(std::ssize(kernels_), [&](Index i) {
       const Value& value = schedule_.steps[i].value;
       kernels_[i] = value->op->compile(*value);
-versions_[i] = version(i);
-}); }
-
-void refresh() override {
-  std::vector<Index> stale;
-  for (Index i = 0; i < std::ssize(kernels_); ++i) {
-    if (std::exchange(versions_[i], version(i)) != version(i)) stale.push_back(i);
+      versions_[i] = version(i);
+    });
   }
-  std::ranges::sort(stale, std::greater(), [&](Index i) { return kernels_[i].multiply_adds; });
-  parallel_for(std::ssize(stale), [&](Index i) { kernels_[stale[i]].repack(); });
-}
+
+  void refresh() override {
+    std::vector<Index> stale;
+    for (Index i = 0; i < std::ssize(kernels_); ++i) {
+      if (std::exchange(versions_[i], version(i)) != version(i)) stale.push_back(i);
+    }
+    std::ranges::sort(stale, std::greater(), [&](Index i) { return kernels_[i].multiply_adds; });
+    parallel_for(std::ssize(stale), [&](Index i) { kernels_[stale[i]].repack(); });
+  }
 
   [[nodiscard]] std::unique_ptr<Executor> executor(Index max_rows) const override {
     return std::make_unique<CpuExecutor>(schedule_, kernels_, max_rows);
@@ -109,17 +111,19 @@ void refresh() override {
 
  private:
   [[nodiscard]] Index version(Index step) const {
-  Index sum = 0;
-  for (const Value& x : schedule_.steps[step].value->inputs) sum += x->parameter ? x->parameter->version : 0;
-  return sum;
-}
+    Index sum = 0;
+    for (const Value& x : schedule_.steps[step].value->inputs) sum += x->parameter ? x->parameter->version : 0;
+    return sum;
+  }
 
-[[nodiscard]] Shape sizes(Shape slots) const {
+  [[nodiscard]] Shape sizes(Shape slots) const {
     for (Index& slot : slots) slot = schedule_.slots[slot].row_size;
     return slots;
   }
 
-  Schedule schedule_; std::vector<Kernel> kernels_; std::vector<Index> versions_;
+  Schedule schedule_;
+  std::vector<Kernel> kernels_;
+  std::vector<Index> versions_;
 };
 
 }  // namespace

@@ -21,8 +21,8 @@ class Program {
   virtual ~Program() = default;
   [[nodiscard]] virtual std::unique_ptr<Executor> executor(Index max_rows) const = 0;
   /// Takes in the parameters that have changed. No executor may be running.
-virtual void refresh() = 0;
-/// The floats in one row of each input, and of each output.
+  virtual void refresh() = 0;
+  /// The floats in one row of each input, and of each output.
   [[nodiscard]] virtual Shape input_sizes() const = 0;
   [[nodiscard]] virtual Shape output_sizes() const = 0;
   /// The number of rows at which a run is most efficient.

@@ -107,7 +107,8 @@ Schedule make_schedule(const Values& inputs, const std::vector<Values>& stages) 
   const auto slot_of = [&](const Value& value) { return storages[storage_of.at(viewed(value))].slot; };
   for (Schedule::Step& step : schedule.steps) {
     step.slot = slot_of(step.value);
-    for (const Value& x : step.value->inputs) step.input_slots.push_back(x->fixed() != nullptr ? Schedule::no_slot : slot_of(x));
+    for (const Value& x : step.value->inputs)
+      step.input_slots.push_back(x->fixed() != nullptr ? Schedule::no_slot : slot_of(x));
   }
   for (const Value& value : inputs) schedule.input_slots.push_back(slot_of(value));
   for (const Value& value : schedule.outputs) schedule.output_slots.push_back(slot_of(value));

@@ -11,10 +11,14 @@
 namespace geodesica {
 
 void validate(const TrainingOptions& options) {
-  if (options.epochs < 0 || options.epochs > 1'000'000) throw InputError("the epochs are {}; choose from 1 to 1000000", options.epochs);
-  if (options.batch < 0 || options.batch > 16384) throw InputError("the batch is {}; choose from 1 to 16384", options.batch);
-  if (!(options.learning_rate >= 0 && options.learning_rate <= 1)) throw InputError("the learning rate is {}; choose one above 0 and up to 1", options.learning_rate);
-  if (!(options.validation >= 0 && options.validation <= 0.5)) throw InputError("the validation share is {}; choose from 0 to 0.5", options.validation);
+  if (options.epochs < 0 || options.epochs > 1'000'000)
+    throw InputError("the epochs are {}; choose from 1 to 1000000", options.epochs);
+  if (options.batch < 0 || options.batch > 16384)
+    throw InputError("the batch is {}; choose from 1 to 16384", options.batch);
+  if (!(options.learning_rate >= 0 && options.learning_rate <= 1))
+    throw InputError("the learning rate is {}; choose one above 0 and up to 1", options.learning_rate);
+  if (!(options.validation >= 0 && options.validation <= 0.5))
+    throw InputError("the validation share is {}; choose from 0 to 0.5", options.validation);
 }
 
 namespace net {
@@ -35,8 +39,13 @@ std::vector<float> weights_of(const Values& parameters) {
 class Run {
  public:
   Run(const Lesson& lesson, Index rows, const TrainingOptions& options)
-      : lesson_(lesson), options_(options), random_(options.seed), best_(weights_of(lesson.parameters)),
-        checkpoint_(options.checkpoint, fmt::format("{} {} {} {} {} {} {} {}", lesson.identity, rows, options.epochs, options.batch, options.learning_rate, options.validation, options.seed, io::digest(io::as_bytes(best_)))) {
+      : lesson_(lesson),
+        options_(options),
+        random_(options.seed),
+        best_(weights_of(lesson.parameters)),
+        checkpoint_(options.checkpoint, fmt::format("{} {} {} {} {} {} {} {}", lesson.identity, rows, options.epochs,
+                                                    options.batch, options.learning_rate, options.validation,
+                                                    options.seed, io::digest(io::as_bytes(best_)))) {
     rows_ = random_.fork(0).shuffled(index_range(0, rows));
     const Index count = std::min<Index>(std::lround(options.validation * static_cast<double>(rows)), 4096);
     if (lesson.assess && count >= least_held_out) {
@@ -67,7 +76,9 @@ class Run {
       }
       mark_changed();
     }
-    return {place_.step, steps_, resumed_at, static_cast<double>(place_.step) / static_cast<double>(batches_), place_.loss, std::isfinite(place_.best_loss) ? place_.best_loss : std::nan("")};
+    return {place_.step, steps_,
+            resumed_at,  static_cast<double>(place_.step) / static_cast<double>(batches_),
+            place_.loss, std::isfinite(place_.best_loss) ? place_.best_loss : std::nan("")};
   }
 
  private:
@@ -83,9 +94,11 @@ class Run {
     // Batches of equal size, since a small last one would take a noisy step.
     const Index first = batch * std::ssize(order_) / batches_;
     const auto rows = std::span(order_).subspan(first, (batch + 1) * std::ssize(order_) / batches_ - first);
-    const double loss = lesson_.learn({rows, place_.step, done(), options_.learning_rate * rate_schedule(done()), random_.fork(2).fork(place_.step)});
+    const double loss = lesson_.learn(
+        {rows, place_.step, done(), options_.learning_rate * rate_schedule(done()), random_.fork(2).fork(place_.step)});
     if (!std::isfinite(loss)) {
-      throw InputError("the loss is not finite at step {}; give a learning rate below {}", place_.step, options_.learning_rate);
+      throw InputError("the loss is not finite at step {}; give a learning rate below {}", place_.step,
+                       options_.learning_rate);
     }
     place_.loss += (loss - place_.loss) / static_cast<double>(std::min<Index>(++place_.step, 32));
   }
@@ -131,7 +144,9 @@ TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, 
   return options;
 }
 
-TrainingReport train(const Lesson& lesson, Index rows, const TrainingOptions& options) { return Run(lesson, rows, options).run(); }
+TrainingReport train(const Lesson& lesson, Index rows, const TrainingOptions& options) {
+  return Run(lesson, rows, options).run();
+}
 
 }  // namespace net
 }  // namespace geodesica

@@ -25,7 +25,7 @@ struct TrainingOptions {
 };
 
 struct TrainingReport {
-  Index steps = 0;        ///< Fewer than `planned_steps` if the held-out loss stopped falling.
+  Index steps = 0;  ///< Fewer than `planned_steps` if the held-out loss stopped falling.
   Index planned_steps = 0;
   Index resumed_at = 0;
   double epochs = 0;
@@ -59,8 +59,10 @@ struct Lesson {
   double warm_up = 0;
 };
 
-/// The options with each 0 replaced. The epochs make ten passes, but no fewer than `least_steps` and about twice as many at most.
-[[nodiscard]] TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, double rate, Index least_steps);
+/// The options with each 0 replaced. The epochs make ten passes, but no fewer than `least_steps` and about twice as
+/// many at most.
+[[nodiscard]] TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, double rate,
+                                            Index least_steps);
 
 /// Runs a lesson on shuffled batches, and leaves the best weights in its parameters. `options` has no 0 left.
 /// Throws InputError if the loss stops being finite.

@@ -15,7 +15,8 @@ constexpr int max_rounds = 100;
 
 void require_count(const Manifold& manifold, const Matrix& points, Index count) {
   manifold.require(points, "the points");
-  if (count < 1 || count > points.rows()) throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
+  if (count < 1 || count > points.rows())
+    throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
 }
 
 std::vector<Index> sample_rows(const Matrix& points, Index count, Random& random) {
@@ -63,9 +64,12 @@ std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
   std::vector<Index> best;
   double least = HUGE_VAL;
   for (int attempt = 0; attempt < 3; ++attempt) {
-    std::vector<Index> medoids = fitting::choose_seeds(costs.rows(), count, random, [&](const std::vector<Index>& rows) -> Matrix { return costs(rows, Eigen::all); });
-    if (std::ssize(medoids) < count) throw InputError("only {} of the points differ; ask for that many clusters at most", medoids.size());
-    if (const double cost = swap_medoids(costs, medoids); cost < least) std::tie(least, best) = std::pair(cost, medoids);
+    std::vector<Index> medoids = fitting::choose_seeds(
+        costs.rows(), count, random, [&](const std::vector<Index>& rows) -> Matrix { return costs(rows, Eigen::all); });
+    if (std::ssize(medoids) < count)
+      throw InputError("only {} of the points differ; ask for that many clusters at most", medoids.size());
+    if (const double cost = swap_medoids(costs, medoids); cost < least)
+      std::tie(least, best) = std::pair(cost, medoids);
   }
   return best;
 }
@@ -95,8 +99,10 @@ Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& 
 Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
   require_count(manifold, points, count);
   Random random(options.seed);
-  const Matrix sample = points(sample_rows(points, std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), random), Eigen::all);
-  Matrix centers = sample(best_medoids(manifold.rough_distances(sample, sample).cwiseAbs2(), count, random), Eigen::all);
+  const Matrix sample =
+      points(sample_rows(points, std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), random), Eigen::all);
+  Matrix centers =
+      sample(best_medoids(manifold.rough_distances(sample, sample).cwiseAbs2(), count, random), Eigen::all);
   const Deadline deadline(options.solver.time_limit);
   std::vector<Status> status(count, Status::converged);
   Clustering before;
@@ -104,15 +110,19 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
     Clustering now = assign(manifold, points, centers, options.solver);
     // Points on a border may change sides for ever, by the error of their distances.
     const double tolerance = now.distances.errors.isZero(0) ? 0 : options.solver.tolerance;
-    const bool settled = round > 0 && (now.members == before.members || now.distances.values.squaredNorm() >= (1 - 0.01 * tolerance) * before.distances.values.squaredNorm());
+    const bool settled = round > 0 && (now.members == before.members ||
+                                       now.distances.values.squaredNorm() >=
+                                           (1 - 0.01 * tolerance) * before.distances.values.squaredNorm());
     if (settled || round == max_rounds || deadline.passed()) {
       const Status own = settled ? Status::converged : deadline.passed() ? Status::time_limit : Status::iteration_limit;
-      for (Index k = 0; k < count; ++k) now.status[k] = std::max(status[k], std::ranges::count(now.members, k) > 0 ? own : Status::iteration_limit);
+      for (Index k = 0; k < count; ++k)
+        now.status[k] = std::max(status[k], std::ranges::count(now.members, k) > 0 ? own : Status::iteration_limit);
       return now;
     }
     for (Index k = 0; k < count; ++k) {
       Vector weights(points.rows());
-      for (Index i = 0; i < points.rows(); ++i) weights[i] = now.members[i] == k && std::isfinite(now.distances.values[i]) ? 1 : 0;
+      for (Index i = 0; i < points.rows(); ++i)
+        weights[i] = now.members[i] == k && std::isfinite(now.distances.values[i]) ? 1 : 0;
       if (weights.sum() == 0) continue;
       const Mean mean = frechet_mean(manifold, points, {options.solver, weights, centers.row(k)});
       if (mean.point.allFinite()) centers.row(k) = mean.point;
@@ -125,7 +135,8 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
 Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
   require_count(manifold, points, count);
   Random random(options.seed);
-  const std::vector<Index> rows = sample_rows(points, std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), random);
+  const std::vector<Index> rows =
+      sample_rows(points, std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), random);
   const Distances all = distances(manifold, points(rows, Eigen::all), {options.solver});
   std::vector<Index> medoids = best_medoids(all.values, count, random);
   for (Index& medoid : medoids) medoid = rows[medoid];

@@ -18,13 +18,16 @@ struct Clustering {
 };
 
 /// Lloyd's algorithm with Fréchet means, from the best of several seedings.
-[[nodiscard]] Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options = {});
+[[nodiscard]] Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count,
+                                const ClusterOptions& options = {});
 
 /// The points that minimize the sum of distances, by swaps (Kaufman and Rousseeuw, 1990). They are chosen among a
 /// random sample of 1,000 points in two dimensions, and of 200 in more.
-[[nodiscard]] Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options = {});
+[[nodiscard]] Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count,
+                                  const ClusterOptions& options = {});
 
 /// Gives each point to the nearest of the centres.
-[[nodiscard]] Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& centers, const SolverOptions& options = {});
+[[nodiscard]] Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& centers,
+                                const SolverOptions& options = {});
 
 }  // namespace geodesica

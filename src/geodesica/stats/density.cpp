@@ -12,17 +12,24 @@ constexpr double reach = 21;
 
 }  // namespace
 
-Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Matrix& points, double bandwidth, const SolverOptions& options) {
+Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Matrix& points, double bandwidth,
+                       const SolverOptions& options) {
   manifold.require(queries, "the queries");
   manifold.require(points, "the points");
   validate(options);
-  if (!(bandwidth > 0 && std::isfinite(bandwidth))) throw InputError("the bandwidth is {}; give one above 0", bandwidth);
+  if (!(bandwidth > 0 && std::isfinite(bandwidth)))
+    throw InputError("the bandwidth is {}; give one above 0", bandwidth);
   if (points.rows() == 0) throw InputError("there are no points; give at least one");
   const Deadline deadline(options.time_limit);
-  Scalars result{Vector::Zero(queries.rows()), Vector::Zero(queries.rows()), std::vector(queries.rows(), Status::converged)};
+  Scalars result{Vector::Zero(queries.rows()), Vector::Zero(queries.rows()),
+                 std::vector(queries.rows(), Status::converged)};
   const Index block = std::clamp<Index>(65536 / points.rows(), 1, 256);
   for (Index first = 0; first < queries.rows(); first += block) {
-    const Matrix rough = (manifold.rough_distances(queries.middleRows(first, std::min(block, queries.rows() - first)), points) / bandwidth).cwiseAbs2() / 2;
+    const Matrix rough =
+        (manifold.rough_distances(queries.middleRows(first, std::min(block, queries.rows() - first)), points) /
+         bandwidth)
+            .cwiseAbs2() /
+        2;
     std::vector<Index> starts;
     std::vector<Index> ends;
     for (Index i = 0; i < rough.rows(); ++i) {
@@ -37,7 +44,9 @@ Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Ma
     const Progress progress = [&](Index /*done*/, Index /*total*/) {
       if (options.progress) options.progress(first, queries.rows());
     };
-    const Scalars found = manifold.distance(queries(starts, Eigen::all), points(ends, Eigen::all), {options.tolerance, std::max(deadline.remaining(), 0.0), options.start, progress});
+    const Scalars found =
+        manifold.distance(queries(starts, Eigen::all), points(ends, Eigen::all),
+                          {options.tolerance, std::max(deadline.remaining(), 0.0), options.start, progress});
     for (Index k = 0; k < found.values.size(); ++k) {
       const double ratio = found.values[k] / bandwidth;
       const double kernel = std::exp(-ratio * ratio / 2);
@@ -53,7 +62,8 @@ Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Ma
 double typical_bandwidth(const Manifold& manifold, const Matrix& points) {
   const Matrix rough = manifold.rough_distances(spread_rows(points, 32), spread_rows(points, 1024));
   Vector reaches(rough.rows());
-  for (Index i = 0; i < rough.rows(); ++i) reaches[i] = quantile(rough.row(i).array().isNaN().select(HUGE_VAL, rough.row(i)), 1 / std::sqrt(points.rows()));
+  for (Index i = 0; i < rough.rows(); ++i)
+    reaches[i] = quantile(rough.row(i).array().isNaN().select(HUGE_VAL, rough.row(i)), 1 / std::sqrt(points.rows()));
   const double bandwidth = median(reaches);
   if (!(bandwidth > 0 && std::isfinite(bandwidth))) throw InputError("the points show no bandwidth; give one");
   return bandwidth;

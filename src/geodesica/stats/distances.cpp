@@ -13,16 +13,26 @@ constexpr Index sampled_pairs = 100;
 class Blocks {
  public:
   Blocks(const Manifold& manifold, const Matrix& a, const Matrix& b, bool symmetric, const DistanceOptions& options)
-      : manifold_(manifold), a_(a), b_(b), symmetric_(symmetric), options_(options),
-        side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48), deadline_(options.solver.time_limit) {}
+      : manifold_(manifold),
+        a_(a),
+        b_(b),
+        symmetric_(symmetric),
+        options_(options),
+        side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48),
+        deadline_(options.solver.time_limit) {}
 
   Distances run() {
     const Index size = element_count(Shape{a_.rows(), b_.rows()});
-    result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()), std::vector(size, Status::converged)};
+    result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()),
+               std::vector(size, Status::converged)};
     const SolverOptions& solver = options_.solver;
-    result_.job = io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)), symmetric_, options_.rough, solver.tolerance, static_cast<int>(solver.start)));
+    result_.job =
+        io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)),
+                               symmetric_, options_.rough, solver.tolerance, static_cast<int>(solver.start)));
     const Matrix probes = spread_rows(a_, 16);
-    result_.fingerprint = manifold_.inner(probes, directions(probes), directions(probes)).unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; }).sum();
+    result_.fingerprint = manifold_.inner(probes, directions(probes), directions(probes))
+                              .unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; })
+                              .sum();
     result_.shard = options_.shard;
     result_.shards = options_.shards;
 
@@ -33,7 +43,8 @@ class Blocks {
       }
     }
     Index next = 0;
-    io::Checkpoint checkpoint(options_.checkpoint, fmt::format("{} {} {} {}", result_.job, result_.fingerprint, options_.shard, options_.shards));
+    io::Checkpoint checkpoint(options_.checkpoint, fmt::format("{} {} {} {}", result_.job, result_.fingerprint,
+                                                               options_.shard, options_.shards));
     checkpoint.track(std::span(result_.values.data(), size));
     checkpoint.track(std::span(result_.errors.data(), a_.rows()));
     checkpoint.track(result_.status);
@@ -89,7 +100,9 @@ class Blocks {
         found.status.push_back(std::isfinite(found.values[k]) ? Status::converged : Status::not_finite);
       }
     } else {
-      found = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance, std::max(deadline_.remaining(), 0.0), options_.solver.start, report});
+      found = manifold_.distance(
+          a_(starts, Eigen::all), b_(ends, Eigen::all),
+          {options_.solver.tolerance, std::max(deadline_.remaining(), 0.0), options_.solver.start, report});
     }
     for (Index k = 0; k < found.values.size(); ++k) {
       record(starts[k], ends[k], found.values[k], found.errors[k], found.status[k]);
@@ -108,7 +121,8 @@ class Blocks {
       starts.push_back(i);
       ends.push_back(j);
     }
-    const Vector solved = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance}).values;
+    const Vector solved =
+        manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance}).values;
     std::vector<double> shares;
     for (Index k = 0; k < solved.size(); ++k) {
       if (solved[k] > 0) shares.push_back(result_.values(starts[k], ends[k]) / solved[k] - 1);
@@ -127,7 +141,8 @@ class Blocks {
   Distances result_;
 };
 
-Distances checked(const Manifold& manifold, const Matrix& a, const Matrix& b, bool symmetric, const DistanceOptions& options) {
+Distances checked(const Manifold& manifold, const Matrix& a, const Matrix& b, bool symmetric,
+                  const DistanceOptions& options) {
   manifold.require(a, "the points");
   manifold.require(b, "the other points");
   validate(options.solver);
@@ -139,8 +154,12 @@ Distances checked(const Manifold& manifold, const Matrix& a, const Matrix& b, bo
 
 }  // namespace
 
-Distances distances(const Manifold& manifold, const Matrix& points, const DistanceOptions& options) { return checked(manifold, points, points, true, options); }
+Distances distances(const Manifold& manifold, const Matrix& points, const DistanceOptions& options) {
+  return checked(manifold, points, points, true, options);
+}
 
-Distances distances(const Manifold& manifold, const Matrix& a, const Matrix& b, const DistanceOptions& options) { return checked(manifold, a, b, false, options); }
+Distances distances(const Manifold& manifold, const Matrix& a, const Matrix& b, const DistanceOptions& options) {
+  return checked(manifold, a, b, false, options);
+}
 
 }  // namespace geodesica

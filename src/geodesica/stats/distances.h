@@ -37,7 +37,8 @@ struct Distances {
 /// Between all points; the matrix is exactly symmetric.
 [[nodiscard]] Distances distances(const Manifold& manifold, const Matrix& points, const DistanceOptions& options = {});
 /// From each of `a` to each of `b`.
-[[nodiscard]] Distances distances(const Manifold& manifold, const Matrix& a, const Matrix& b, const DistanceOptions& options = {});
+[[nodiscard]] Distances distances(const Manifold& manifold, const Matrix& a, const Matrix& b,
+                                  const DistanceOptions& options = {});
 
 /// The whole matrix from `count` shards, which `fetch` gives one at a time. Throws InputError unless they are all the
 /// shards of one job.

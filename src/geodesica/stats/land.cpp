@@ -13,7 +13,8 @@ using stats::Integral;
 using stats::Quadrature;
 
 /// Moves a quadrature to where the distribution lies, in a few rounds; the last has `count` points.
-std::pair<Quadrature, Integral> integrate(const Manifold& manifold, const RowVector& center, const Matrix& covariance, Index count, const ClusterOptions& options) {
+std::pair<Quadrature, Integral> integrate(const Manifold& manifold, const RowVector& center, const Matrix& covariance,
+                                          Index count, const ClusterOptions& options) {
   const Index dim = manifold.dim();
   if (covariance.rows() != dim || covariance.cols() != dim || !cholesky(covariance).allFinite()) {
     throw InputError("the covariance is no positive definite matrix of {0} × {0}; give one", dim);
@@ -22,8 +23,11 @@ std::pair<Quadrature, Integral> integrate(const Manifold& manifold, const RowVec
   stats::Moments where(Matrix::Zero(1, dim), Vector::Ones(1));
   where.second = covariance;
   for (int round = 0;; ++round) {
-    Quadrature quadrature(manifold, center, where, stats::reach_of(covariance), round < 2 ? 1024 : count, Random(options.seed).fork(round));
-    Integral integral(quadrature, manifold.fan(quadrature.points, stats::for_quadrature(options.solver))->from(center).components, covariance);
+    Quadrature quadrature(manifold, center, where, stats::reach_of(covariance), round < 2 ? 1024 : count,
+                          Random(options.seed).fork(round));
+    Integral integral(quadrature,
+                      manifold.fan(quadrature.points, stats::for_quadrature(options.solver))->from(center).components,
+                      covariance);
     if (round == 2 || !std::isfinite(integral.log_value)) return {std::move(quadrature), std::move(integral)};
     const Matrix before = where.covariance();
     where = {chart->coordinates(quadrature.points), integral.shares};
@@ -33,13 +37,16 @@ std::pair<Quadrature, Integral> integrate(const Manifold& manifold, const RowVec
 
 }  // namespace
 
-Land make_land(const Manifold& manifold, const RowVector& center, const Matrix& covariance, const ClusterOptions& options) {
+Land make_land(const Manifold& manifold, const RowVector& center, const Matrix& covariance,
+               const ClusterOptions& options) {
   const Integral integral = integrate(manifold, center, covariance, 4096, options).second;
   return {center, covariance, integral.log_value, integral.error(), 1, integral.status()};
 }
 
-Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points, const SolverOptions& options) {
-  Rows result{Matrix::Constant(points.rows(), std::ssize(mixture), -HUGE_VAL), Vector::Zero(points.rows()), std::vector(points.rows(), Status::converged)};
+Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points,
+                    const SolverOptions& options) {
+  Rows result{Matrix::Constant(points.rows(), std::ssize(mixture), -HUGE_VAL), Vector::Zero(points.rows()),
+              std::vector(points.rows(), Status::converged)};
   Vector best = Vector::Constant(points.rows(), -HUGE_VAL);
   for (Index k = 0; k < std::ssize(mixture); ++k) {
     const Land& land = mixture[k];
@@ -51,7 +58,8 @@ Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, 
     for (Index i = 0; i < points.rows(); ++i) {
       if (result.values(i, k) < best[i]) continue;
       best[i] = result.values(i, k);
-      result.errors[i] = land.error - 2 * exponents[i] * spokes.lengths.errors[i] / std::max(spokes.lengths.values[i], 1e-300);
+      result.errors[i] =
+          land.error - 2 * exponents[i] * spokes.lengths.errors[i] / std::max(spokes.lengths.values[i], 1e-300);
       result.status[i] = spokes.lengths.status[i];
     }
   }
@@ -60,7 +68,8 @@ Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, 
 
 Matrix sample_land(const Manifold& manifold, const Land& land, Index count, const ClusterOptions& options) {
   if (count < 1 || count > 1'000'000) throw InputError("{} samples; ask for 1 to 1000000", count);
-  const auto [quadrature, integral] = integrate(manifold, land.center, land.covariance, std::max<Index>(4096, 20 * count), options);
+  const auto [quadrature, integral] =
+      integrate(manifold, land.center, land.covariance, std::max<Index>(4096, 20 * count), options);
   if (!std::isfinite(integral.log_value)) throw InputError("the metric is not defined around the centre; give another");
   // Systematic resampling, in a random order.
   Random random = Random(options.seed).fork(3);

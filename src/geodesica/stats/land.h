@@ -10,21 +10,25 @@ struct Land {
   RowVector center;
   Matrix covariance;
   double log_normalizer = 0;
-  double error = 0;  ///< Of `log_normalizer`.
+  double error = 0;   ///< Of `log_normalizer`.
   double weight = 1;  ///< In a mixture. A component that has lost its points has 0, and has not converged.
   Status status = Status::converged;
 };
 
 /// The distribution with its normalizer.
-[[nodiscard]] Land make_land(const Manifold& manifold, const RowVector& center, const Matrix& covariance, const ClusterOptions& options = {});
+[[nodiscard]] Land make_land(const Manifold& manifold, const RowVector& center, const Matrix& covariance,
+                             const ClusterOptions& options = {});
 
 /// log(weight·density) of each component at each point, (points, components).
-[[nodiscard]] Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points, const SolverOptions& options = {});
+[[nodiscard]] Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points,
+                                  const SolverOptions& options = {});
 
 /// Draws from one distribution, by resampling twenty times as many weighted points.
-[[nodiscard]] Matrix sample_land(const Manifold& manifold, const Land& land, Index count, const ClusterOptions& options = {});
+[[nodiscard]] Matrix sample_land(const Manifold& manifold, const Land& land, Index count,
+                                 const ClusterOptions& options = {});
 
 /// By expectation maximization, from `start` or else from k-means.
-[[nodiscard]] std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options = {}, const Matrix& start = {});
+[[nodiscard]] std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count,
+                                          const ClusterOptions& options = {}, const Matrix& start = {});
 
 }  // namespace geodesica

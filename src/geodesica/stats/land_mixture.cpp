@@ -23,9 +23,12 @@ constexpr double least_gain = 5e-4;
 
 class Component {
  public:
-  
   Component(const Manifold& manifold, const Matrix& points, const RowVector& center, const ClusterOptions& options)
-      : manifold_(manifold), points_(points), options_(options), data_fan_(manifold.fan(points, options.solver)), view_{center, data_fan_->from(center)} {}
+      : manifold_(manifold),
+        points_(points),
+        options_(options),
+        data_fan_(manifold.fan(points, options.solver)),
+        view_{center, data_fan_->from(center)} {}
 
   /// Draws the quadrature anew, around the component's points and its own mass.
   void redraw(const Vector& shares, const Random& random) {
@@ -40,7 +43,8 @@ class Component {
     }
     Moments where(rows, weights);
     where.second += 0.02 * view_.covariance;
-    quadrature_.emplace(manifold_, view_.center, where, stats::reach_of(view_.covariance), manifold_.dim() <= 2 ? 2048 : 1024, random);
+    quadrature_.emplace(manifold_, view_.center, where, stats::reach_of(view_.covariance),
+                        manifold_.dim() <= 2 ? 2048 : 1024, random);
     own_fan_ = manifold_.fan(quadrature_->points, stats::for_quadrature(options_.solver));
     view_.own = own_fan_->from(view_.center).components;
   }
@@ -50,11 +54,12 @@ class Component {
   /// Tries a step along the difference between the data's mean velocity and the distribution's own.
   /// Gives the step's length in standard deviations.
   double move(const Vector& shares) {
-    const RowVector pull = Moments(view_.data.components, shares).mean - Moments(view_.own, integral(view_).shares).mean;
+    const RowVector pull =
+        Moments(view_.data.components, shares).mean - Moments(view_.own, integral(view_).shares).mean;
     const double size = pace_ * std::sqrt(-2 * gaussian_exponents(pull, view_.covariance)[0]);
     if (!(size > 0.01)) return 0;
     View trial = view_;
-trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull);
+    trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull);
     if (trial.center.allFinite()) {
       trial.data = data_fan_->from(trial.center);
       trial.own = own_fan_->from(trial.center).components;
@@ -71,11 +76,15 @@ trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / s
 
   [[nodiscard]] Land land(const Vector& shares, Status status) const {
     const Integral whole = integral(view_);
-    for (Index i = 0; i < shares.size(); ++i) status = std::max(status, shares[i] > 0.01 ? view_.data.lengths.status[i] : status);
-    return {view_.center, view_.covariance, whole.log_value, whole.error(), shares.mean(), std::max(status, whole.status())};
+    for (Index i = 0; i < shares.size(); ++i)
+      status = std::max(status, shares[i] > 0.01 ? view_.data.lengths.status[i] : status);
+    return {view_.center,  view_.covariance, whole.log_value,
+            whole.error(), shares.mean(),    std::max(status, whole.status())};
   }
 
-  [[nodiscard]] Land lost() const { return {view_.center, Matrix::Identity(manifold_.dim(), manifold_.dim()), 0, 0, 0, Status::iteration_limit}; }
+  [[nodiscard]] Land lost() const {
+    return {view_.center, Matrix::Identity(manifold_.dim(), manifold_.dim()), 0, 0, 0, Status::iteration_limit};
+  }
 
  private:
   /// The data and the quadrature, as seen from one centre.
@@ -88,9 +97,13 @@ trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / s
 
   [[nodiscard]] Integral integral(const View& view) const { return {*quadrature_, view.own, view.covariance}; }
 
-  [[nodiscard]] Vector log_densities(const View& view) const { return gaussian_exponents(view.data.components, view.covariance).array() - integral(view).log_value; }
+  [[nodiscard]] Vector log_densities(const View& view) const {
+    return gaussian_exponents(view.data.components, view.covariance).array() - integral(view).log_value;
+  }
 
-  [[nodiscard]] double score(const View& view, const Vector& shares) const { return (shares.array() > 0).select(shares.cwiseProduct(log_densities(view)), 0).sum(); }
+  [[nodiscard]] double score(const View& view, const Vector& shares) const {
+    return (shares.array() > 0).select(shares.cwiseProduct(log_densities(view)), 0).sum();
+  }
 
   /// The second moment of the data's velocities, kept from becoming singular.
   [[nodiscard]] static Matrix spread(const View& view, const Vector& shares) {
@@ -134,9 +147,13 @@ trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / s
 class Mixture {
  public:
   Mixture(const Manifold& manifold, const Matrix& points, const Clustering& start, const ClusterOptions& options)
-      : dim_(static_cast<double>(manifold.dim())), shares_(Matrix::Zero(points.rows(), start.centers.rows())), random_(options.seed) {
-    for (Index i = 0; i < points.rows(); ++i) shares_(i, start.members[i]) = std::isfinite(start.distances.values[i]) ? 1 : 0;
-    for (Index k = 0; k < shares_.cols(); ++k) components_.emplace_back(manifold, points, start.centers.row(k), options);
+      : dim_(static_cast<double>(manifold.dim())),
+        shares_(Matrix::Zero(points.rows(), start.centers.rows())),
+        random_(options.seed) {
+    for (Index i = 0; i < points.rows(); ++i)
+      shares_(i, start.members[i]) = std::isfinite(start.distances.values[i]) ? 1 : 0;
+    for (Index k = 0; k < shares_.cols(); ++k)
+      components_.emplace_back(manifold, points, start.centers.row(k), options);
   }
 
   std::vector<Land> fit(const Deadline& deadline) {
@@ -172,7 +189,9 @@ class Mixture {
         shares_.col(k).setZero();
       }
     }
-    if (found.empty()) throw InputError("no cluster has more points than the space has dimensions; give more points, or ask for fewer clusters");
+    if (found.empty())
+      throw InputError(
+          "no cluster has more points than the space has dimensions; give more points, or ask for fewer clusters");
     return found;
   }
 
@@ -203,10 +222,13 @@ class Mixture {
 
 }  // namespace
 
-std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options, const Matrix& start) {
+std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options,
+                            const Matrix& start) {
   const Deadline deadline(options.solver.time_limit);
-  if (start.size() > 0 && start.rows() != count) throw InputError("{} starts for {} components; give one for each", start.rows(), count);
-  const Clustering first = start.size() > 0 ? assign(manifold, points, start, options.solver) : kmeans(manifold, points, count, options);
+  if (start.size() > 0 && start.rows() != count)
+    throw InputError("{} starts for {} components; give one for each", start.rows(), count);
+  const Clustering first =
+      start.size() > 0 ? assign(manifold, points, start, options.solver) : kmeans(manifold, points, count, options);
   return Mixture(manifold, points, first, options).fit(deadline);
 }
 

@@ -13,8 +13,10 @@ constexpr int max_steps = 100;
 Vector shares_of(const Matrix& points, const Vector& weights) {
   if (points.rows() == 0) throw InputError("there are no points; give at least one");
   if (weights.size() == 0) return Vector::Constant(points.rows(), 1 / static_cast<double>(points.rows()));
-  if (weights.size() != points.rows()) throw InputError("{} weights for {} points; give one for each", weights.size(), points.rows());
-  if (!weights.allFinite() || weights.minCoeff() < 0 || weights.sum() == 0) throw InputError("a weight is negative, or all are 0; give weights of 0 or more");
+  if (weights.size() != points.rows())
+    throw InputError("{} weights for {} points; give one for each", weights.size(), points.rows());
+  if (!weights.allFinite() || weights.minCoeff() < 0 || weights.sum() == 0)
+    throw InputError("a weight is negative, or all are 0; give weights of 0 or more");
   return weights / weights.sum();
 }
 
@@ -59,10 +61,12 @@ Mean frechet_mean(const Manifold& manifold, const Matrix& all_points, const Mean
   const auto look = [&](const RowVector& point) -> State {
     if (!point.allFinite()) return {point, std::nan(""), {}, 0, Status::not_finite};
     const Spokes spokes = fan->from(point);
-    return {point, shares.dot(spokes.lengths.values.cwiseAbs2()), shares.transpose() * spokes.components, shares.dot(spokes.lengths.errors), std::ranges::max(spokes.lengths.status)};
+    return {point, shares.dot(spokes.lengths.values.cwiseAbs2()), shares.transpose() * spokes.components,
+            shares.dot(spokes.lengths.errors), std::ranges::max(spokes.lengths.status)};
   };
   State state = look(options.start.size() > 0 ? options.start : most_central(manifold, points, shares));
-  if (state.status == Status::not_finite) return {state.point * std::nan(""), std::nan(""), std::nan(""), Status::not_finite};
+  if (state.status == Status::not_finite)
+    return {state.point * std::nan(""), std::nan(""), std::nan(""), Status::not_finite};
 
   double share = 1;
   double error = state.pull.norm();
@@ -73,7 +77,9 @@ Mean frechet_mean(const Manifold& manifold, const Matrix& all_points, const Mean
     State next = look(manifold.chart(state.point)->points(share * state.pull));
     // Near the minimum the variance hardly changes, and the pull decides.
     const double blur = 0.2 * state.noise * std::sqrt(state.variance) + 1e-14 * state.variance;
-    if (next.status != Status::not_finite && (next.variance < state.variance - blur || (next.variance < state.variance + blur && next.pull.norm() < state.pull.norm()))) {
+    if (next.status != Status::not_finite &&
+        (next.variance < state.variance - blur ||
+         (next.variance < state.variance + blur && next.pull.norm() < state.pull.norm()))) {
       // The secant step along the pull (Barzilai and Borwein, 1988).
       const double shrinkage = 1 - next.pull.dot(state.pull) / state.pull.squaredNorm();
       share = std::min(4.0, share / std::clamp(shrinkage, 0.5, 2.0));
@@ -85,18 +91,27 @@ Mean frechet_mean(const Manifold& manifold, const Matrix& all_points, const Mean
       share /= 2;
     }
   }
-  const Status own = error <= allowed() ? Status::converged : deadline.passed() ? Status::time_limit : Status::iteration_limit;
+  const Status own = error <= allowed()  ? Status::converged
+                     : deadline.passed() ? Status::time_limit
+                                         : Status::iteration_limit;
   return {state.point, state.variance, error, std::max(own, state.status)};
 }
 
-PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& points, Index count, const MeanOptions& options) {
-  if (count < 1 || count > manifold.dim()) throw InputError("{} components in {} dimension(s); ask for 1 to {}", count, manifold.dim(), manifold.dim());
+PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& points, Index count,
+                                       const MeanOptions& options) {
+  if (count < 1 || count > manifold.dim())
+    throw InputError("{} components in {} dimension(s); ask for 1 to {}", count, manifold.dim(), manifold.dim());
   const Mean mean = frechet_mean(manifold, points, options);
-  if (mean.status == Status::not_finite) throw InputError("the metric is not defined on a path to some point; remove the points that 'distances' reports");
+  if (mean.status == Status::not_finite)
+    throw InputError("the metric is not defined on a path to some point; remove the points that 'distances' reports");
   const Spokes spokes = manifold.fan(points, options.solver)->from(mean.point);
-  const Spectrum axes = spectrum(product(spokes.components.transpose(), shares_of(points, options.weights).asDiagonal() * spokes.components));
-  return {mean, product(axes.vectors.topRows(count), manifold.frame(mean.point)), axes.values.head(count).cwiseMax(0),
-          {product(spokes.components, axes.vectors.topRows(count).transpose()), spokes.lengths.errors, spokes.lengths.status}};
+  const Spectrum axes = spectrum(
+      product(spokes.components.transpose(), shares_of(points, options.weights).asDiagonal() * spokes.components));
+  return {mean,
+          product(axes.vectors.topRows(count), manifold.frame(mean.point)),
+          axes.values.head(count).cwiseMax(0),
+          {product(spokes.components, axes.vectors.topRows(count).transpose()), spokes.lengths.errors,
+           spokes.lengths.status}};
 }
 
 }  // namespace geodesica

@@ -28,7 +28,9 @@ struct PrincipalGeodesics {
   Rows scores;  ///< (points, directions), with the error and the status of each point's path from the mean.
 };
 
-/// Principal geodesic analysis (Fletcher et al., 2004): the principal components of the points' logarithms at their mean.
-[[nodiscard]] PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& points, Index count, const MeanOptions& options = {});
+/// Principal geodesic analysis (Fletcher et al., 2004): the principal components of the points' logarithms at their
+/// mean.
+[[nodiscard]] PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& points, Index count,
+                                                     const MeanOptions& options = {});
 
 }  // namespace geodesica

@@ -16,13 +16,15 @@ Matrix even_normals(Index count, Index dim, Random& random) {
     while (prime % divisor != 0) ++divisor;
     if (divisor != prime) continue;
     const double shift = random.uniform();
-    for (Index i = 0; i < count; ++i) uniforms(i, axis) = std::fmod(shift + static_cast<double>(i) * std::sqrt(prime), 1);
+    for (Index i = 0; i < count; ++i)
+      uniforms(i, axis) = std::fmod(shift + static_cast<double>(i) * std::sqrt(prime), 1);
     ++axis;
   }
   for (Index pair = 0; pair < uniforms.size(); pair += 2) {
     double* const u = uniforms.data() + pair;
     const double radius = std::sqrt(-2 * std::log1p(-u[0]));
-    std::tie(u[0], u[1]) = std::pair(radius * std::cos(2 * std::numbers::pi * u[1]), radius * std::sin(2 * std::numbers::pi * u[1]));
+    std::tie(u[0], u[1]) =
+        std::pair(radius * std::cos(2 * std::numbers::pi * u[1]), radius * std::sin(2 * std::numbers::pi * u[1]));
   }
   return uniforms.leftCols(dim);
 }
@@ -36,11 +38,17 @@ Moments::Moments(const Matrix& rows, const Vector& weights) {
   second = product(counted.transpose(), shares.asDiagonal() * counted);
 }
 
-Quadrature::Quadrature(const Manifold& manifold, const RowVector& center, const Moments& where, double reach, Index count, Random random) {
+Quadrature::Quadrature(const Manifold& manifold, const RowVector& center, const Moments& where, double reach,
+                       Index count, Random random) {
   const Index dim = manifold.dim();
   const Matrix covariance = where.covariance();
-  const fitting::GaussianMixture proposal{Eigen::Vector2d(0.5, 0.5), where.mean.replicate(2, 1), {covariance, (1 + 4 / static_cast<double>(dim)) * covariance}};
-  const auto draw = [&](Index k) -> Matrix { return product(even_normals(count / 2, dim, random), cholesky(proposal.covariances[k]).transpose()).rowwise() + where.mean; };
+  const fitting::GaussianMixture proposal{Eigen::Vector2d(0.5, 0.5),
+                                          where.mean.replicate(2, 1),
+                                          {covariance, (1 + 4 / static_cast<double>(dim)) * covariance}};
+  const auto draw = [&](Index k) -> Matrix {
+    return product(even_normals(count / 2, dim, random), cholesky(proposal.covariances[k]).transpose()).rowwise() +
+           where.mean;
+  };
   const Matrix narrow = draw(0);
   Matrix coordinates = stack_rows(narrow, draw(1));
   const std::unique_ptr<Chart> chart = manifold.chart(center);
@@ -54,17 +62,21 @@ Quadrature::Quadrature(const Manifold& manifold, const RowVector& center, const 
   keep([&](Index i) { return points.row(i).allFinite(); });
   const Matrix rough = manifold.rough_distances(center, points);
   keep([&](Index i) { return rough(0, i) <= reach; });
-  log_volumes = (chart->log_volumes(coordinates) - fitting::log_sum_exp(proposal.log_joint(coordinates))).array() - std::log(count / 2 * 2);
+  log_volumes = (chart->log_volumes(coordinates) - fitting::log_sum_exp(proposal.log_joint(coordinates))).array() -
+                std::log(count / 2 * 2);
 }
 
-double reach_of(const Matrix& covariance) { return 5 * std::sqrt(spectrum(covariance).values[0]) + 1.5 * std::sqrt(covariance.trace()); }
+double reach_of(const Matrix& covariance) {
+  return 5 * std::sqrt(spectrum(covariance).values[0]) + 1.5 * std::sqrt(covariance.trace());
+}
 
 Vector gaussian_exponents(const Matrix& velocities, const Matrix& covariance) {
   const Vector exponents = whiten(cholesky(covariance), velocities).rowwise().squaredNorm() / -2;
   return exponents.array().isNaN().select(-HUGE_VAL, exponents);
 }
 
-Integral::Integral(const Quadrature& quadrature, const Matrix& velocities, const Matrix& covariance) : log_value(std::nan("")) {
+Integral::Integral(const Quadrature& quadrature, const Matrix& velocities, const Matrix& covariance)
+    : log_value(std::nan("")) {
   Vector logs = quadrature.log_volumes + gaussian_exponents(velocities, covariance);
   logs = logs.array().isNaN().select(-HUGE_VAL, logs);
   if (logs.size() > 0) log_value = fitting::log_sum_exp(logs.transpose())[0];

@@ -15,11 +15,12 @@ struct Moments {
 };
 
 /// Points with volumes, whose weighted sums are integrals over the part of a manifold around a centre. They are drawn
-/// evenly (a Kronecker sequence) from two Gaussians in the centre's chart. So integrals need no exponential map, and count
-/// no point twice past a cut.
+/// evenly (a Kronecker sequence) from two Gaussians in the centre's chart. So integrals need no exponential map, and
+/// count no point twice past a cut.
 struct Quadrature {
   /// `where` holds the moments in the chart. Points whose rough distance from the centre is past `reach` are left out.
-  Quadrature(const Manifold& manifold, const RowVector& center, const Moments& where, double reach, Index count, Random random);
+  Quadrature(const Manifold& manifold, const RowVector& center, const Moments& where, double reach, Index count,
+             Random random);
 
   Matrix points;
   Vector log_volumes;
@@ -32,8 +33,14 @@ struct Integral {
   double log_value;
   Vector shares;  ///< Of each point in the value.
   /// The standard error of the value, as a share of it, if the points were independent.
-  [[nodiscard]] double error() const { return std::sqrt(std::max(shares.squaredNorm() - 1 / static_cast<double>(shares.size()), 0.0)); }
-[[nodiscard]] Status status() const { return !std::isfinite(log_value) ? Status::not_finite : error() <= 0.1 ? Status::converged : Status::iteration_limit; }
+  [[nodiscard]] double error() const {
+    return std::sqrt(std::max(shares.squaredNorm() - 1 / static_cast<double>(shares.size()), 0.0));
+  }
+  [[nodiscard]] Status status() const {
+    return !std::isfinite(log_value) ? Status::not_finite
+           : error() <= 0.1          ? Status::converged
+                                     : Status::iteration_limit;
+  }
 };
 
 /// The errors of a quadrature's paths average out, so they get a looser tolerance.

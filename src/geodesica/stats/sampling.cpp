@@ -10,7 +10,8 @@ namespace {
 constexpr Index max_thinning = 200;
 
 void require_count(Index count, Index dim) {
-  if (count < 1 || count > max_elements / 8 / dim) throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
+  if (count < 1 || count > max_elements / 8 / dim)
+    throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
 }
 
 /// How many independent draws each chain's run is worth, for the worst column. `draws` has one entry a step.
@@ -20,7 +21,8 @@ double worth(const std::vector<Matrix>& draws) {
   for (const Matrix& draw : draws) means += draw / steps;
   const RowVector middle = means.colwise().mean();
   Eigen::ArrayXd total = Eigen::ArrayXd::Zero(means.cols());
-  for (const Matrix& draw : draws) total += (draw.rowwise() - middle).colwise().squaredNorm().transpose().array() / steps;
+  for (const Matrix& draw : draws)
+    total += (draw.rowwise() - middle).colwise().squaredNorm().transpose().array() / steps;
   const Eigen::ArrayXd between = (means.rowwise() - middle).colwise().squaredNorm();
   return std::min(steps, ((total + 1e-300) / (between + 1e-300 / steps)).minCoeff());
 }
@@ -28,7 +30,11 @@ double worth(const std::vector<Matrix>& draws) {
 class Chains {
  public:
   Chains(const Manifold& manifold, Index count, double radius, double log_scale, std::uint64_t seed)
-      : manifold_(manifold), radius_(radius), log_scale_(log_scale), random_(seed), stride_(radius / static_cast<double>(manifold.dim())) {
+      : manifold_(manifold),
+        radius_(radius),
+        log_scale_(log_scale),
+        random_(seed),
+        stride_(radius / static_cast<double>(manifold.dim())) {
     // The chains start from uniform points, resampled by their density.
     constexpr Index choices = 16;
     Matrix pool(count * choices, manifold.dim());
@@ -103,15 +109,19 @@ Matrix sample_prior(Index dim, Index count, std::uint64_t seed) {
 Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count, const SampleOptions& options) {
   const Index dim = manifold.dim();
   require_count(count, dim);
-  if (!(options.radius >= 0 && std::isfinite(options.radius))) throw InputError("the radius is {}; give one above 0", options.radius);
-  if (manifold.coordinates() != dim) throw InputError("the points of this space do not fill a ball; sample in a latent space");
+  if (!(options.radius >= 0 && std::isfinite(options.radius)))
+    throw InputError("the radius is {}; give one above 0", options.radius);
+  if (manifold.coordinates() != dim)
+    throw InputError("the points of this space do not fill a ball; sample in a latent space");
   const Matrix typical = codes.rows() > 0 ? codes : sample_prior(dim, 4096, 0);
-  Samples result{Matrix(count, dim), options.radius > 0 ? options.radius : quantile(typical.rowwise().norm(), 0.99), options.log_scale};
+  Samples result{Matrix(count, dim), options.radius > 0 ? options.radius : quantile(typical.rowwise().norm(), 0.99),
+                 options.log_scale};
   if (std::isnan(result.log_scale)) {
     const Vector volumes = manifold.log_volume(spread_rows(typical, 256));
     result.log_scale = median(volumes.array().isNaN().select(HUGE_VAL, volumes));
   }
-  if (!std::isfinite(result.log_scale)) throw InputError("the metric's volume is 0 or not defined at most codes; use a latent with fewer dimensions");
+  if (!std::isfinite(result.log_scale))
+    throw InputError("the metric's volume is 0 or not defined at most codes; use a latent with fewer dimensions");
 
   const Index chain_count = std::clamp<Index>(count / 8, 32, dim <= 4 ? 512 : 64);
   Chains chains(manifold, chain_count, result.radius, result.log_scale, options.seed);
@@ -129,7 +139,8 @@ Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index co
   std::vector<Matrix> draws;
   for (Index i = 0; i < burn_in; ++i) draws.push_back(advance(1, false));
   // Twice the time of correlation leaves few points that were drawn before.
-  const Index thinning = std::min<Index>(max_thinning, std::lround(2 * static_cast<double>(burn_in) / std::max(1.0, worth(draws))));
+  const Index thinning =
+      std::min<Index>(max_thinning, std::lround(2 * static_cast<double>(burn_in) / std::max(1.0, worth(draws))));
   const Index rounds = ceil_div(count, chain_count);
   total += thinning * (rounds - 1);
   draws.erase(draws.begin(), draws.end() - 1);
@@ -137,7 +148,9 @@ Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index co
   for (Index i = 0; i < count; ++i) result.points.row(i) = draws[i / chain_count].row(i % chain_count).head(dim);
   result.acceptance = chains.acceptance;
   result.effective_size = std::min(static_cast<double>(count), static_cast<double>(chain_count) * worth(draws));
-  result.status = !draws[0].allFinite() ? Status::not_finite : 4 * result.effective_size >= static_cast<double>(count) ? Status::converged : Status::iteration_limit;
+  result.status = !draws[0].allFinite()                                     ? Status::not_finite
+                  : 4 * result.effective_size >= static_cast<double>(count) ? Status::converged
+                                                                            : Status::iteration_limit;
   return result;
 }
 

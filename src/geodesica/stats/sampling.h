@@ -6,7 +6,7 @@ namespace geodesica {
 
 /// The density q(z) ∝ 1[‖z‖ ≤ radius] / (1 + √det M(z) / s), which shuns the places where a decoder stretches.
 struct SampleOptions {
-  double radius = 0;  ///< If 0, the 99th percentile of the codes' norms.
+  double radius = 0;                                            ///< If 0, the 99th percentile of the codes' norms.
   double log_scale = std::numeric_limits<double>::quiet_NaN();  ///< log s; if NaN, the median log volume at the codes.
   std::uint64_t seed = 0;
   Progress progress;
@@ -22,7 +22,8 @@ struct Samples {
 };
 
 /// By many Metropolis chains in one batch. Without `codes`, draws from the standard normal stand in for them.
-[[nodiscard]] Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count, const SampleOptions& options = {});
+[[nodiscard]] Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count,
+                                       const SampleOptions& options = {});
 
 /// From the standard normal distribution.
 [[nodiscard]] Matrix sample_prior(Index dim, Index count, std::uint64_t seed = 0);

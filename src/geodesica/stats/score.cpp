@@ -12,7 +12,8 @@ double share_among(const Matrix& points, const Matrix& set, Index rank) {
   constexpr Index block = 256;
   Index inside = 0;
   for (Index first = 0; first < points.rows(); first += block) {
-    const Matrix squares = fitting::squared_distances(points.middleRows(first, std::min(block, points.rows() - first)), set);
+    const Matrix squares =
+        fitting::squared_distances(points.middleRows(first, std::min(block, points.rows() - first)), set);
     for (const auto& row : squares.rowwise()) inside += (row.array() <= reaches.array()).any() ? 1 : 0;
   }
   return static_cast<double>(inside) / static_cast<double>(points.rows());

@@ -14,7 +14,9 @@ constexpr const char* manifest = "distances.toml";
 
 /// The numbers as they lie in memory, since they may be NaN.
 template <class Values>
-io::Settings::File raw(const Values& values) { return {".bin", std::string(io::as_bytes(values))}; }
+io::Settings::File raw(const Values& values) {
+  return {".bin", std::string(io::as_bytes(values))};
+}
 
 }  // namespace
 
@@ -32,15 +34,28 @@ void Distances::save(const io::Path& folder) const {
     states.push_back(status[i]);
   }
   const auto number = [](Index value) { return static_cast<double>(value); };
-  io::Settings{{"format", format}, {"job", job}, {"fingerprint", fingerprint}, {"shard", number(shard)}, {"shards", number(shards)},
-               {"rows", number(values.rows())}, {"columns", number(values.cols())}, {"places", raw(places)}, {"values", raw(known)},
-               {"status", raw(states)}, {"errors", raw(errors)}, {"sampled_errors", raw(sampled_errors)}}.save(folder, manifest);
+  io::Settings{{"format", format},
+               {"job", job},
+               {"fingerprint", fingerprint},
+               {"shard", number(shard)},
+               {"shards", number(shards)},
+               {"rows", number(values.rows())},
+               {"columns", number(values.cols())},
+               {"places", raw(places)},
+               {"values", raw(known)},
+               {"status", raw(states)},
+               {"errors", raw(errors)},
+               {"sampled_errors", raw(sampled_errors)}}
+      .save(folder, manifest);
 }
 
 Distances Distances::load(const io::Path& folder) {
-  if (!is_regular_file(folder / manifest)) throw InputError("{}: this is no shard; write one with 'geodesica distances --shard'", folder.string());
+  if (!is_regular_file(folder / manifest))
+    throw InputError("{}: this is no shard; write one with 'geodesica distances --shard'", folder.string());
   const io::Settings stored = io::Settings::open_manifest(folder / manifest, format);
-  const auto numbers = [&](const char* key, io::NumberType::Kind kind = io::NumberType::Kind::real) { return io::decode_numbers<double>(stored.bytes(key), {kind, 8}); };
+  const auto numbers = [&](const char* key, io::NumberType::Kind kind = io::NumberType::Kind::real) {
+    return io::decode_numbers<double>(stored.bytes(key), {kind, 8});
+  };
   const std::vector<double> places = numbers("places", io::NumberType::Kind::unsigned_integer);
   const std::vector<double> known = numbers("values");
   std::vector<double> errors = numbers("errors");
@@ -53,8 +68,14 @@ Distances Distances::load(const io::Path& folder) {
     throw InputError("{}: the shard is damaged; copy or compute it again", folder.string());
   }
   const Index shards = stored.integer("shards", 1, 100'000);
-  Distances part{Matrix::Constant(rows, columns, std::nan("")), Eigen::Map<Vector>(errors.data(), rows), std::vector(rows * columns, Status::converged),
-                 Eigen::Map<Vector>(sampled.data(), std::ssize(sampled)), stored.text("job"), stored.number("fingerprint"), stored.integer("shard", 0, shards - 1), shards};
+  Distances part{Matrix::Constant(rows, columns, std::nan("")),
+                 Eigen::Map<Vector>(errors.data(), rows),
+                 std::vector(rows * columns, Status::converged),
+                 Eigen::Map<Vector>(sampled.data(), std::ssize(sampled)),
+                 stored.text("job"),
+                 stored.number("fingerprint"),
+                 stored.integer("shard", 0, shards - 1),
+                 shards};
   for (size_t k = 0; k < places.size(); ++k) {
     const auto place = static_cast<Index>(places[k]);
     part.values.data()[place] = known[k];
@@ -70,15 +91,19 @@ Distances merge_shards(Index count, const std::function<Distances(Index)>& fetch
   seen.at(whole.shard) = true;
   for (Index k = 1; k < count; ++k) {
     const Distances part = fetch(k);
-    if (part.job != whole.job || part.shards != whole.shards || part.values.size() != whole.values.size() || part.errors.size() != whole.errors.size() || std::abs(part.fingerprint - whole.fingerprint) > 1e-3) {
-      throw InputError("input {} belongs to another job than the first; compute all shards with the same space, points and options", k + 1);
+    if (part.job != whole.job || part.shards != whole.shards || part.values.size() != whole.values.size() ||
+        part.errors.size() != whole.errors.size() || std::abs(part.fingerprint - whole.fingerprint) > 1e-3) {
+      throw InputError(
+          "input {} belongs to another job than the first; compute all shards with the same space, points and options",
+          k + 1);
     }
     if (seen.at(part.shard)) throw InputError("shard {} is given twice; give each once", part.shard);
     seen[part.shard] = true;
     whole.values = part.values.array().isNaN().select(whole.values, part.values);
     whole.errors = whole.errors.cwiseMax(part.errors);
     whole.sampled_errors = stack_rows(whole.sampled_errors, part.sampled_errors);
-    std::ranges::transform(whole.status, part.status, whole.status.begin(), [](Status a, Status b) { return std::max(a, b); });
+    std::ranges::transform(whole.status, part.status, whole.status.begin(),
+                           [](Status a, Status b) { return std::max(a, b); });
   }
   if (const auto missing = std::ranges::find(seen, false); missing != seen.end()) {
     throw InputError("shard {}/{} is missing; compute it and give it too", missing - seen.begin(), whole.shards);

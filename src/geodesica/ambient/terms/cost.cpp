@@ -16,13 +16,17 @@ using net::Value;
 constexpr double usual_cost = 100;
 
 double strength(const Settings& term, double typical) {
-  return term.has("strength") && term.number("strength") == 0 ? 0 : term.positive("strength", usual_cost / std::max(typical, 1e-20));
+  return term.has("strength") && term.number("strength") == 0
+             ? 0
+             : term.positive("strength", usual_cost / std::max(typical, 1e-20));
 }
 
 Settings fit_classifier(const Settings& term, const Material& material) {
   require_alone(term, "classifier", {"centers", "data", "label", "bandwidth", "clusters", "components"});
-  const std::string model = with_place(term.place("classifier"), [&] { return read_classifier(term.path("classifier")); });
-  const Index count = with_place(term.place("classifier"), [&] { return classify(model, net::input(material.shape()))->size; });
+  const std::string model =
+      with_place(term.place("classifier"), [&] { return read_classifier(term.path("classifier")); });
+  const Index count =
+      with_place(term.place("classifier"), [&] { return classify(model, net::input(material.shape()))->size; });
   Matrix chosen = Matrix::Zero(1, count);
   for (const double number : term.array("class").values) {
     if (number < 0 || number >= static_cast<double>(count) || number != std::floor(number)) {
@@ -36,7 +40,8 @@ Settings fit_classifier(const Settings& term, const Material& material) {
 Settings fit(const Settings& term, const Material& material) {
   if (term.has("classifier") || term.has("class")) return fit_classifier(term, material);
   if (!term.has("centers") && !term.has("label") && !term.has("data")) {
-    throw InputError("{}: a cost needs something to avoid; give 'centers', 'label', 'data' or 'classifier'", term.place());
+    throw InputError("{}: a cost needs something to avoid; give 'centers', 'label', 'data' or 'classifier'",
+                     term.place());
   }
   require_alone(term, "centers", {"data", "label", "clusters"});
   const Matrix view = material.view(term);
@@ -47,13 +52,16 @@ Settings fit(const Settings& term, const Material& material) {
   if (term.has("clusters") || !(term.has("centers") || term.has("bandwidth"))) {
     // Cluster centres make sparse parts of a class cost as much as dense ones.
     const Index count = bumps.centers.rows();
-    bumps = fitting::cover(bumps.centers, term.integer("clusters", 1, 4096, std::clamp<Index>(count / 8, std::min<Index>(count, 8), 96)), material.seed());
+    bumps = fitting::cover(
+        bumps.centers, term.integer("clusters", 1, 4096, std::clamp<Index>(count / 8, std::min<Index>(count, 8), 96)),
+        material.seed());
     fitted.set("clusters", static_cast<double>(bumps.centers.rows()));
     bandwidth = median(bumps.bandwidths);
   } else if (!term.has("bandwidth")) {
     // A few centres say nothing about scale, so the data does.
     const Matrix points = bumps.centers.rows() >= 8 ? bumps.centers : in_view(material.rendered(term), view);
-    bandwidth = fitting::typical_spacing(points, bumps.centers.rows() >= 8 ? 2 : std::max<Index>(2, points.rows() / 50));
+    bandwidth =
+        fitting::typical_spacing(points, bumps.centers.rows() >= 8 ? 2 : std::max<Index>(2, points.rows() / 50));
   }
   bandwidth = term.positive("bandwidth", bandwidth);
   bumps.bandwidths.setConstant(bumps.centers.rows(), bandwidth);
@@ -78,7 +86,11 @@ LocalTensor build(const Settings& fitted, const Place& place) {
 }  // namespace
 
 TermKind cost_kind() {
-  return {"cost", {"centers", "data", "labels", "label", "points", "clusters", "components", "bandwidth", "strength", "classifier", "class"}, fit, build};
+  return {"cost",
+          {"centers", "data", "labels", "label", "points", "clusters", "components", "bandwidth", "strength",
+           "classifier", "class"},
+          fit,
+          build};
 }
 
 }  // namespace geodesica::ambient

@@ -14,10 +14,14 @@ using net::Value;
 
 Settings fit(const Settings& term, const Material& material) {
   const Matrix points = material.sample(term).points;
-  const double bandwidth = term.positive("bandwidth", fitting::typical_spacing(points, std::clamp<Index>(points.rows() / 50, 4, 32)));
-  const Eigen::ArrayXXd squares = fitting::squared_distances(spread_rows(points, 128), points) / (bandwidth * bandwidth);
-  const double typical = median((squares * (-squares / 2).exp()).rowwise().sum()) * bandwidth * bandwidth / static_cast<double>(points.cols());
-  return {{"centers", points}, {"bandwidth", bandwidth},
+  const double bandwidth =
+      term.positive("bandwidth", fitting::typical_spacing(points, std::clamp<Index>(points.rows() / 50, 4, 32)));
+  const Eigen::ArrayXXd squares =
+      fitting::squared_distances(spread_rows(points, 128), points) / (bandwidth * bandwidth);
+  const double typical = median((squares * (-squares / 2).exp()).rowwise().sum()) * bandwidth * bandwidth /
+                         static_cast<double>(points.cols());
+  return {{"centers", points},
+          {"bandwidth", bandwidth},
           {"epsilon", term.positive("epsilon", 1e-2 * std::max(typical, 1e-3 * bandwidth * bandwidth))}};
 }
 
@@ -36,7 +40,8 @@ LocalTensor build(const Settings& fitted, const Place& place) {
     const Matrix offsets = points.rowwise() - mean;
     const Value moved = x - fitting::as_constant(mean, {dim});
     sums = net::map(net::Function::relu, net::dense(kernels, fitting::as_constant(offsets.cwiseAbs2())) +
-                                             moved * (moved * net::total(kernels) + net::dense(kernels, fitting::as_constant(-2 * offsets))));
+                                             moved * (moved * net::total(kernels) +
+                                                      net::dense(kernels, fitting::as_constant(-2 * offsets))));
   }
   return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
 }

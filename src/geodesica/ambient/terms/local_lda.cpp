@@ -16,7 +16,8 @@ RowVector variance_floors(const Matrix& points) {
   return 0.01 * variances.array() + (variances.mean() > 0 ? 3e-3 * variances.mean() : 1);
 }
 
-LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights, const RowVector& floors, double epsilon) {
+LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights,
+                     const RowVector& floors, double epsilon) {
   std::vector<Index> present = classes;
   std::ranges::sort(present);
   present.erase(std::unique(present.begin(), present.end()), present.end());
@@ -38,29 +39,35 @@ io::Settings fit(const io::Settings& term, const Material& material) {
   const Index neighbors = term.integer("neighbors", 4, 10'000, 50);
   const Index rounds = term.integer("rounds", 1, 100, 3);
   const double epsilon = term.positive("epsilon", 1e-3);
-  return learn_blend(term, material, 32, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
-    const Matrix offsets = points.rowwise() - center;
-    const RowVector floors = variance_floors(points);
-LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
-    for (Index round = 0; round < rounds; ++round) {
-      const Vector distances = (product(offsets, metric.factor.transpose()).rowwise().squaredNorm() +
-                                offsets.cwiseAbs2().lazyProduct(metric.diagonal.transpose())).cwiseSqrt();
-      const std::vector<Index> near = least(distances, neighbors);
-      const Vector weights = (1 - (distances(near).array() / (1.001 * distances[near.back()] + 1e-300)).cube()).cube();
-      std::vector<Index> labels(near.size());
-      std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
-      // Under a metric that is long across a boundary, the neighbours can all lie on one side of it.
-      if (round > 0 && std::ranges::count(labels, labels[0]) == std::ssize(labels)) break;
-      metric = discriminant(offsets(near, Eigen::all), labels, weights / weights.sum(), floors, epsilon);
-    }
-    return metric;
-  });
+  return learn_blend(
+      term, material, 32, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+        const Matrix offsets = points.rowwise() - center;
+        const RowVector floors = variance_floors(points);
+        LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
+        for (Index round = 0; round < rounds; ++round) {
+          const Vector distances = (product(offsets, metric.factor.transpose()).rowwise().squaredNorm() +
+                                    offsets.cwiseAbs2().lazyProduct(metric.diagonal.transpose()))
+                                       .cwiseSqrt();
+          const std::vector<Index> near = least(distances, neighbors);
+          const Vector weights =
+              (1 - (distances(near).array() / (1.001 * distances[near.back()] + 1e-300)).cube()).cube();
+          std::vector<Index> labels(near.size());
+          std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
+          // Under a metric that is long across a boundary, the neighbours can all lie on one side of it.
+          if (round > 0 && std::ranges::count(labels, labels[0]) == std::ssize(labels)) break;
+          metric = discriminant(offsets(near, Eigen::all), labels, weights / weights.sum(), floors, epsilon);
+        }
+        return metric;
+      });
 }
 
 }  // namespace
 
 TermKind local_lda_kind() {
-  return {"local_lda", {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"}, fit, build_blend};
+  return {"local_lda",
+          {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"},
+          fit,
+          build_blend};
 }
 
 }  // namespace geodesica::ambient

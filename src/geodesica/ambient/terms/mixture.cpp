@@ -30,13 +30,15 @@ Settings fit_given(const Settings& term, const Material& material) {
   const Index count = centers.rows();
   const Index dim = material.dim();
   if (given.shape != Shape{count, dim, dim} && given.shape != Shape{count, dim}) {
-    throw InputError("{0}: the shape is {1}; give ({2}, {3}, {3}), or ({2}, {3}) for diagonals", term.place("matrices"), to_string(given.shape), count, dim);
+    throw InputError("{0}: the shape is {1}; give ({2}, {3}, {3}), or ({2}, {3}) for diagonals", term.place("matrices"),
+                     to_string(given.shape), count, dim);
   }
   const Matrix flat = to_matrix(given);
   std::vector<LowRank> matrices(count);
   for (Index k = 0; k < count; ++k) {
-    matrices[k] = with_place(fmt::format("{}: matrix {}", term.place("matrices"), k),
-                             [&] { return factorize(Eigen::Map<const Matrix>(flat.row(k).data(), flat.cols() / dim, dim)); });
+    matrices[k] = with_place(fmt::format("{}: matrix {}", term.place("matrices"), k), [&] {
+      return factorize(Eigen::Map<const Matrix>(flat.row(k).data(), flat.cols() / dim, dim));
+    });
   }
   return blend_settings(term, centers, matrices);
 }
@@ -44,20 +46,25 @@ Settings fit_given(const Settings& term, const Material& material) {
 Settings fit(const Settings& term, const Material& material) {
   if (term.has("matrices")) return fit_given(term, material);
   const Index neighbors = term.integer("neighbors", 8, 2000, 200);
-  return learn_blend(term, material, 8, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
-    const std::vector<Index> near = least((points.rowwise() - center).rowwise().squaredNorm(), neighbors);
-    std::vector<Index> labels(near.size());
-    std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
-    const Matrix map = fitting::learn_lmnn(points(near, Eigen::all), labels, material.seed());
-    // The small diagonal keeps directions that say nothing about the class from being free.
-    return LowRank{map, RowVector::Constant(map.cols(), 1e-3 * map.squaredNorm() / static_cast<double>(map.rows()))};
-  });
+  return learn_blend(
+      term, material, 8, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+        const std::vector<Index> near = least((points.rowwise() - center).rowwise().squaredNorm(), neighbors);
+        std::vector<Index> labels(near.size());
+        std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
+        const Matrix map = fitting::learn_lmnn(points(near, Eigen::all), labels, material.seed());
+        // The small diagonal keeps directions that say nothing about the class from being free.
+        return LowRank{map,
+                       RowVector::Constant(map.cols(), 1e-3 * map.squaredNorm() / static_cast<double>(map.rows()))};
+      });
 }
 
 }  // namespace
 
 TermKind mixture_kind() {
-  return {"mixture", {"centers", "matrices", "bandwidth", "data", "labels", "groups", "points", "clusters", "neighbors"}, fit, build_blend};
+  return {"mixture",
+          {"centers", "matrices", "bandwidth", "data", "labels", "groups", "points", "clusters", "neighbors"},
+          fit,
+          build_blend};
 }
 
 }  // namespace geodesica::ambient

@@ -14,7 +14,8 @@ using net::Value;
 
 /// Adds the network to `fitted`, and gives h at `probes`.
 Vector fit_rbf(const Settings& term, const Matrix& points, const Matrix& probes, std::uint64_t seed, Settings& fitted) {
-  const Index clusters = term.integer("clusters", 1, 4096, std::clamp<Index>(points.rows() / 10, std::min<Index>(points.rows(), 8), 100));
+  const Index clusters =
+      term.integer("clusters", 1, 4096, std::clamp<Index>(points.rows() / 10, std::min<Index>(points.rows(), 8), 100));
   fitting::Bumps bumps = fitting::cover(points, clusters, seed);
   if (term.has("bandwidth")) bumps.bandwidths.setConstant(term.positive("bandwidth"));
   const Vector weights = fitting::fit_to_one(bumps.at(points));
@@ -30,7 +31,8 @@ Vector fit_rbf(const Settings& term, const Matrix& points, const Matrix& probes,
 Vector fit_gmm(const Settings& term, const Matrix& points, const Matrix& probes, std::uint64_t seed, Settings& fitted) {
   require_alone(term, "model", {"bandwidth"});
   const Index dim = points.cols();
-  if (dim > 64) throw InputError("{}: a GMM takes up to 64 dimensions, not {}; give 'components'", term.place("model"), dim);
+  if (dim > 64)
+    throw InputError("{}: a GMM takes up to 64 dimensions, not {}; give 'components'", term.place("model"), dim);
   const Index clusters = term.integer("clusters", 1, 256, std::clamp<Index>(points.rows() / (15 * dim), 1, 24));
   const fitting::GaussianMixture mixture = fitting::fit_gmm(points, clusters, seed, 0.1, 30);
   const Index count = mixture.weights.size();
@@ -38,7 +40,8 @@ Vector fit_gmm(const Settings& term, const Matrix& points, const Matrix& probes,
                                fitting::log_sum_exp(mixture.log_joint(points)).maxCoeff());
   Matrix whiteners(count * dim, dim);
   for (Index k = 0; k < count; ++k) {
-    whiteners.middleRows(k * dim, dim) = whiten(cholesky(mixture.covariances[k]), Matrix::Identity(dim, dim)).transpose();
+    whiteners.middleRows(k * dim, dim) =
+        whiten(cholesky(mixture.covariances[k]), Matrix::Identity(dim, dim)).transpose();
   }
   fitted.set("clusters", static_cast<double>(count));
   fitted.set("centers", mixture.means);
@@ -63,17 +66,20 @@ Value gmm_logs(const Settings& fitted, const Value& x) {
   const Index dim = x->size;
   const Matrix centers = fitted.rows("centers", dim);
   const Matrix whiteners = fitted.rows("whiteners", dim);
-  if (whiteners.rows() != centers.size()) throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("whiteners"));
+  if (whiteners.rows() != centers.size())
+    throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("whiteners"));
   Vector shifts(whiteners.rows());
   for (Index i = 0; i < shifts.size(); ++i) shifts[i] = -whiteners.row(i).dot(centers.row(i / dim));
-  const Value offsets = net::reshape(net::dense(x, fitting::as_constant(whiteners), true, fitting::as_constant(shifts)), {centers.rows(), dim});
+  const Value offsets = net::reshape(net::dense(x, fitting::as_constant(whiteners), true, fitting::as_constant(shifts)),
+                                     {centers.rows(), dim});
   return net::flatten(net::sum(offsets * offsets, {1})) * net::scalar(-0.5);
 }
 
 LocalTensor build(const Settings& fitted, const Place& place) {
   const Value x = place.seen_by(fitted);
   const Value logs = fitted.has("whiteners") ? gmm_logs(fitted, x) : kernel_logs(fitted, x);
-  const Value heights = fitting::as_constant(fitted.positive("alpha") * fitted.rows("heights", logs->size), {logs->size});
+  const Value heights =
+      fitting::as_constant(fitted.positive("alpha") * fitted.rows("heights", logs->size), {logs->size});
   const Value h = net::total(net::map(net::Function::exp, logs) * heights);
   return {.scale = net::map(net::Function::reciprocal, h + net::scalar(fitted.positive("epsilon")))};
 }
@@ -81,7 +87,10 @@ LocalTensor build(const Settings& fitted, const Place& place) {
 }  // namespace
 
 TermKind support_kind() {
-  return {"support", {"data", "labels", "label", "points", "model", "clusters", "components", "bandwidth", "alpha", "epsilon"}, fit, build};
+  return {"support",
+          {"data", "labels", "label", "points", "model", "clusters", "components", "bandwidth", "alpha", "epsilon"},
+          fit,
+          build};
 }
 
 }  // namespace geodesica::ambient

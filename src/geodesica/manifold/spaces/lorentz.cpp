@@ -10,7 +10,9 @@ class Lorentz final : public Formulas {
   using Formulas::Formulas;
 
   [[nodiscard]] const char* fault(Row x) const override {
-    return std::abs(x[0] / height(x) - 1) <= slack ? nullptr : "is not on the hyperboloid; set its first value to sqrt(1 + the others' squares)";
+    return std::abs(x[0] / height(x) - 1) <= slack
+               ? nullptr
+               : "is not on the hyperboloid; set its first value to sqrt(1 + the others' squares)";
   }
   [[nodiscard]] RowVector tangent(Row x, Row v) const override {
     RowVector result = v;
@@ -25,7 +27,9 @@ class Lorentz final : public Formulas {
   [[nodiscard]] double log_volume(Row x) const override { return -std::log(height(x)); }
   [[nodiscard]] double curvature() const override { return -1; }
 
-  [[nodiscard]] double distance(Row x, Row y) const override { return 2 * std::asinh(std::sqrt(squared_chord(x, y)) / 2); }
+  [[nodiscard]] double distance(Row x, Row y) const override {
+    return 2 * std::asinh(std::sqrt(squared_chord(x, y)) / 2);
+  }
   [[nodiscard]] RowVector exp(Row x, Row v) const override {
     const double length = std::sqrt(std::max(0.0, lower(x, v).dot(v)));
     RowVector y = std::cosh(length) * x + sinhc(length) * v;

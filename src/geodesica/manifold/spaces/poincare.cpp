@@ -17,9 +17,15 @@ class Poincare final : public Formulas {
   [[nodiscard]] double log_volume(Row x) const override { return static_cast<double>(dim) * std::log(2 / room(x)); }
   [[nodiscard]] double curvature() const override { return -1; }
 
-  [[nodiscard]] double distance(Row x, Row y) const override { return 2 * std::asinh((x - y).norm() / std::sqrt(room(x) * room(y))); }
-  [[nodiscard]] RowVector exp(Row x, Row v) const override { return add(x, std::tanh(v.norm() / room(x)) * v.normalized()); }
-  [[nodiscard]] RowVector log(Row x, Row y) const override { return distance(x, y) * room(x) / 2 * add(-x, y).normalized(); }
+  [[nodiscard]] double distance(Row x, Row y) const override {
+    return 2 * std::asinh((x - y).norm() / std::sqrt(room(x) * room(y)));
+  }
+  [[nodiscard]] RowVector exp(Row x, Row v) const override {
+    return add(x, std::tanh(v.norm() / room(x)) * v.normalized());
+  }
+  [[nodiscard]] RowVector log(Row x, Row y) const override {
+    return distance(x, y) * room(x) / 2 * add(-x, y).normalized();
+  }
 
   /// The gyration is two reflections: across the geodesic's first direction, and across the chord.
   [[nodiscard]] RowVector transport(Row x, Row y, Row v) const override {

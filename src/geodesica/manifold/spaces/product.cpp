@@ -7,14 +7,16 @@
 namespace geodesica {
 namespace {
 
-Index total(const std::vector<SharedFormulas>& factors, const Index Formulas::*count) {
-  return std::accumulate(factors.begin(), factors.end(), Index{0}, [&](Index sum, const SharedFormulas& factor) { return sum + *factor.*count; });
+Index total(const std::vector<SharedFormulas>& factors, const Index Formulas::* count) {
+  return std::accumulate(factors.begin(), factors.end(), Index{0},
+                         [&](Index sum, const SharedFormulas& factor) { return sum + *factor.*count; });
 }
 
 class Product final : public Formulas {
  public:
   explicit Product(std::vector<SharedFormulas> factors)
-      : Formulas(total(factors, &Formulas::dim), total(factors, &Formulas::coordinates)), factors_(std::move(factors)) {}
+      : Formulas(total(factors, &Formulas::dim), total(factors, &Formulas::coordinates)),
+        factors_(std::move(factors)) {}
 
   [[nodiscard]] const char* fault(Row x) const override {
     const char* found = nullptr;
@@ -33,18 +35,22 @@ class Product final : public Formulas {
 
   [[nodiscard]] double distance(Row x, Row y) const override {
     double length = 0;
-    for_each([&](const Formulas& factor, auto part) { length = std::hypot(length, factor.distance(x(part), y(part))); });
+    for_each(
+        [&](const Formulas& factor, auto part) { length = std::hypot(length, factor.distance(x(part), y(part))); });
     return length;
   }
   [[nodiscard]] RowVector exp(Row x, Row v) const override { return side_by_side(&Formulas::exp, x, v); }
   [[nodiscard]] RowVector log(Row x, Row y) const override { return side_by_side(&Formulas::log, x, y); }
-  [[nodiscard]] RowVector transport(Row x, Row y, Row v) const override { return side_by_side(&Formulas::transport, x, y, v); }
+  [[nodiscard]] RowVector transport(Row x, Row y, Row v) const override {
+    return side_by_side(&Formulas::transport, x, y, v);
+  }
 
  private:
   template <class Visit>
   void for_each(const Visit& visit) const {
     Index first = 0;
-    for (const SharedFormulas& factor : factors_) visit(*factor, Eigen::seqN(std::exchange(first, first + factor->coordinates), factor->coordinates));
+    for (const SharedFormulas& factor : factors_)
+      visit(*factor, Eigen::seqN(std::exchange(first, first + factor->coordinates), factor->coordinates));
   }
 
   template <class Formula, class... Arguments>

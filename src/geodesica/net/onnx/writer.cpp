@@ -22,33 +22,46 @@ Shape batched(Shape shape) {
 
 }  // namespace
 
-Attribute attribute(std::string name, Index value) { return {.name = std::move(name), .kind = Attribute::Kind::integer, .integers = {value}}; }
+Attribute attribute(std::string name, Index value) {
+  return {.name = std::move(name), .kind = Attribute::Kind::integer, .integers = {value}};
+}
 
-Attribute attribute(std::string name, Shape values) { return {.name = std::move(name), .kind = Attribute::Kind::integers, .integers = std::move(values)}; }
+Attribute attribute(std::string name, Shape values) {
+  return {.name = std::move(name), .kind = Attribute::Kind::integers, .integers = std::move(values)};
+}
 
 std::string Writer::node(std::string op, std::vector<std::string> inputs, std::vector<Attribute> attributes) {
   return nodes_.emplace_back(Node{std::move(op), std::move(inputs), {fresh()}, std::move(attributes)}).outputs[0];
 }
 
-std::string Writer::integers(const Shape& values) { return graph_.initializers.emplace_back(make_tensor(fresh(), values)).name; }
+std::string Writer::integers(const Shape& values) {
+  return graph_.initializers.emplace_back(make_tensor(fresh(), values)).name;
+}
 
 std::string Writer::reals(const Shape& shape, const std::vector<float>& values) {
   return graph_.initializers.emplace_back(make_tensor(fresh(), shape, values)).name;
 }
 
-std::string Writer::cast(const std::string& value, Type type) { return node("Cast", {value}, {attribute("to", static_cast<Index>(type))}); }
+std::string Writer::cast(const std::string& value, Type type) {
+  return node("Cast", {value}, {attribute("to", static_cast<Index>(type))});
+}
 
-std::string Writer::reshape(const std::string& value, Shape shape) { return node("Reshape", {value, integers(batched(std::move(shape)))}); }
+std::string Writer::reshape(const std::string& value, Shape shape) {
+  return node("Reshape", {value, integers(batched(std::move(shape)))});
+}
 
-std::string Writer::fresh() { return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++); }
+std::string Writer::fresh() {
+  return fmt::format("geodesica/{}.{}.{}", graph_.nodes.size(), graph_.initializers.size(), next_++);
+}
 
 std::string Writer::name(const net::Value& value) {
   if (value->constant && !names_.contains(value)) names_[value] = reals(value->shape, *value->constant);
   return names_.at(value);
 }
 
-void Writer::add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs, const std::vector<std::string>& names) {
-for (size_t i = 0; i < inputs.size(); ++i) names_[graph.inputs[i]] = inputs[i];
+void Writer::add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs,
+                         const std::vector<std::string>& names) {
+  for (size_t i = 0; i < inputs.size(); ++i) names_[graph.inputs[i]] = inputs[i];
   for (const net::Value& value : net::topological_order(graph.outputs)) {
     if (value->op) names_[value] = value->op->write(*value, *this);
   }

@@ -31,7 +31,8 @@ class Writer {
   /// The name of a constant, or of a value that has been written.
   std::string name(const net::Value& value);
   /// Writes a graph without parameters that reads the model's values `inputs`, and adds its outputs to the model's.
-  void add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs, const std::vector<std::string>& names);
+  void add_outputs(const net::Graph& graph, const std::vector<std::string>& inputs,
+                   const std::vector<std::string>& names);
 
   /// Names the last node's output.
   void finish(const std::string& name) { nodes_.back().outputs = {name}; }
@@ -47,6 +48,7 @@ class Writer {
 };
 
 /// The bytes of a model that runs a graph with one input on a batch. Parameters count with their present values.
-[[nodiscard]] std::string export_graph(const net::Graph& graph, const std::string& input, const std::vector<std::string>& outputs);
+[[nodiscard]] std::string export_graph(const net::Graph& graph, const std::string& input,
+                                       const std::vector<std::string>& outputs);
 
 }  // namespace geodesica::onnx

@@ -62,12 +62,13 @@ class Binary final : public Operator {
     return jvp(self, i, cotangent);
   }
   std::string write(const Node& node, onnx::Writer& writer) const override {
-  constexpr std::array names{"Add", "Sub", "Mul", "Div", "Max"};
-  if (arithmetic_ > Arithmetic::maximum) return Operator::write(node, writer);
-  return writer.node(names.at(static_cast<size_t>(arithmetic_)), {writer.name(node.inputs[0]), writer.name(node.inputs[1])});
-}
+    constexpr std::array names{"Add", "Sub", "Mul", "Div", "Max"};
+    if (arithmetic_ > Arithmetic::maximum) return Operator::write(node, writer);
+    return writer.node(names.at(static_cast<size_t>(arithmetic_)),
+                       {writer.name(node.inputs[0]), writer.name(node.inputs[1])});
+  }
 
-[[nodiscard]] Access access() const override { return Access::elementwise; }
+  [[nodiscard]] Access access() const override { return Access::elementwise; }
   [[nodiscard]] Arithmetic arithmetic() const { return arithmetic_; }
 
  private:

@@ -16,35 +16,37 @@ class Dense final : public Layer {
     const Index ins = node.inputs[0]->shape.back();
     const Index outs = node.shape.back();
     const auto packed = std::make_shared<kernels::PackedMatrix>(ins, outs);
-const auto repack = [packed, weights = node.inputs[1], bias = node.inputs[2],
-                     rows = strided_offsets({ins}, {transposed_ ? 1 : outs}),
-                     columns = strided_offsets({outs}, {transposed_ ? ins : 1})] {
-  packed->assign(weights->fixed(), rows, columns, bias->fixed());
-};
-repack();
-const Index vectors = node.size / outs;
-const bool shared = node.inputs[0]->constant != nullptr;
-const auto run = [=](const Buffers& b) {
-  packed->multiply(b.inputs[0], ins, (shared ? 1 : b.rows) * vectors, b.out, outs);
-  for (Index row = 1; shared && row < b.rows; ++row) std::copy_n(b.out, vectors * outs, b.out + row * vectors * outs);
-};
-return {run, 0, static_cast<double>(node.size * ins), repack};
-}
+    const auto repack = [packed, weights = node.inputs[1], bias = node.inputs[2],
+                         rows = strided_offsets({ins}, {transposed_ ? 1 : outs}),
+                         columns = strided_offsets({outs}, {transposed_ ? ins : 1})] {
+      packed->assign(weights->fixed(), rows, columns, bias->fixed());
+    };
+    repack();
+    const Index vectors = node.size / outs;
+    const bool shared = node.inputs[0]->constant != nullptr;
+    const auto run = [=](const Buffers& b) {
+      packed->multiply(b.inputs[0], ins, (shared ? 1 : b.rows) * vectors, b.out, outs);
+      for (Index row = 1; shared && row < b.rows; ++row)
+        std::copy_n(b.out, vectors * outs, b.out + row * vectors * outs);
+    };
+    return {run, 0, static_cast<double>(node.size * ins), repack};
+  }
 
-[[nodiscard]] WeightGradient weight_gradient(const Node& node) const override {
-  const Shape& shape = node.inputs[1]->shape;
-  const auto products = std::make_shared<kernels::OuterProducts>(shape[0], shape[1]);
-  return [products, transposed = transposed_, vectors = node.size / node.shape.back()](const float* x, const float* cotangent, Index rows, float* gradient) {
-    products->sum(transposed ? cotangent : x, transposed ? x : cotangent, rows * vectors, gradient);
-  };
-}
+  [[nodiscard]] WeightGradient weight_gradient(const Node& node) const override {
+    const Shape& shape = node.inputs[1]->shape;
+    const auto products = std::make_shared<kernels::OuterProducts>(shape[0], shape[1]);
+    return [products, transposed = transposed_, vectors = node.size / node.shape.back()](
+               const float* x, const float* cotangent, Index rows, float* gradient) {
+      products->sum(transposed ? cotangent : x, transposed ? x : cotangent, rows * vectors, gradient);
+    };
+  }
 
-std::string write(const Node& node, onnx::Writer& writer) const override {
-  const Value& weights = node.inputs[1];
-  const std::string matrix = writer.name(transposed_ ? transpose(weights, {1, 0}) : weights);
-  const std::string product = writer.node("MatMul", {writer.name(node.inputs[0]), matrix});
-  return writer.node("Add", {product, writer.name(node.inputs[2])});
-}
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+    const Value& weights = node.inputs[1];
+    const std::string matrix = writer.name(transposed_ ? transpose(weights, {1, 0}) : weights);
+    const std::string product = writer.node("MatMul", {writer.name(node.inputs[0]), matrix});
+    return writer.node("Add", {product, writer.name(node.inputs[2])});
+  }
 
   [[nodiscard]] Value vjp(const Value& self, size_t /*i*/, const Value& cotangent) const override {
     return dense(cotangent, self->inputs[1], !transposed_);

@@ -50,15 +50,16 @@ class Sum final : public OverAxes<LinearOperator> {
     return {[s](const Buffers& b) { kernels::sum_rows(b.inputs[0], b.rows * s.outer, s.extent, b.out); }};
   }
   [[nodiscard]] Value vjp(const Value& self, size_t /*i*/, const Value& cotangent) const override {
-    return broadcast(cotangent, self->inputs[0]->shape); }
+    return broadcast(cotangent, self->inputs[0]->shape);
+  }
 
-std::string write(const Node& node, onnx::Writer& writer) const override {
-  Axes batched = axes();
-  for (Index& axis : batched) ++axis;
-  const std::string x = writer.name(node.inputs[0]);
-  if (writer.opset() < 13) return writer.node("ReduceSum", {x}, {onnx::attribute("axes", batched)});
-  return writer.node("ReduceSum", {x, writer.integers(batched)});
-}
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+    Axes batched = axes();
+    for (Index& axis : batched) ++axis;
+    const std::string x = writer.name(node.inputs[0]);
+    if (writer.opset() < 13) return writer.node("ReduceSum", {x}, {onnx::attribute("axes", batched)});
+    return writer.node("ReduceSum", {x, writer.integers(batched)});
+  }
 };
 
 class Broadcast final : public OverAxes<LinearOperator> {
@@ -88,13 +89,14 @@ class Broadcast final : public OverAxes<LinearOperator> {
     }};
   }
   [[nodiscard]] Value vjp(const Value& /*self*/, size_t /*i*/, const Value& cotangent) const override {
-    return sum(cotangent, axes()); }
+    return sum(cotangent, axes());
+  }
 
-std::string write(const Node& node, onnx::Writer& writer) const override {
-  const std::string x = writer.name(node.inputs[0]);
-  if (writer.opset() < 8) return writer.node("Add", {x, writer.name(filled(node.shape, 0))});
-  return writer.node("Expand", {x, writer.integers(node.shape)});
-}
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+    const std::string x = writer.name(node.inputs[0]);
+    if (writer.opset() < 8) return writer.node("Add", {x, writer.name(filled(node.shape, 0))});
+    return writer.node("Expand", {x, writer.integers(node.shape)});
+  }
 };
 
 class Max final : public OverAxes<Operator> {

@@ -52,22 +52,24 @@ class Resample final : public LinearOperator {
     return resample(cotangent, axis_, self->inputs[0]->shape[axis_], std::move(reversed));
   }
 
- /// As a Gather of the sources and a weight for each entry, which serves where no entry has two sources.
-std::string write(const Node& node, onnx::Writer& writer) const override {
-  Shape sources(node.shape[axis_], 0);
-  std::vector<float> weights(sources.size(), 0);
-  for (const Tap& tap : taps_) {
-    if (std::exchange(weights[tap.to], tap.weight) != 0) return Operator::write(node, writer);
-    sources[tap.to] = tap.from;
+  /// As a Gather of the sources and a weight for each entry, which serves where no entry has two sources.
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+    Shape sources(node.shape[axis_], 0);
+    std::vector<float> weights(sources.size(), 0);
+    for (const Tap& tap : taps_) {
+      if (std::exchange(weights[tap.to], tap.weight) != 0) return Operator::write(node, writer);
+      sources[tap.to] = tap.from;
+    }
+    const std::string taken = writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)},
+                                          {onnx::attribute("axis", axis_ + 1)});
+    if (std::ranges::count(weights, 1.0F) == std::ssize(weights)) return taken;
+    Shape shape(node.rank() - axis_, 1);
+    shape[0] = std::ssize(weights);
+    return writer.node("Mul", {taken, writer.reals(shape, weights)});
   }
-  const std::string taken = writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)}, {onnx::attribute("axis", axis_ + 1)});
-  if (std::ranges::count(weights, 1.0F) == std::ssize(weights)) return taken;
-  Shape shape(node.rank() - axis_, 1);
-  shape[0] = std::ssize(weights);
-  return writer.node("Mul", {taken, writer.reals(shape, weights)});
-}
 
-private: Index axis_;
+ private:
+  Index axis_;
   std::vector<Tap> taps_;
 };
 

@@ -12,9 +12,11 @@ class Reshape final : public LinearOperator {
   [[nodiscard]] Value vjp(const Value& self, size_t /*i*/, const Value& cotangent) const override {
     return reshape(cotangent, self->inputs[0]->shape);
   }
-  std::string write(const Node& node, onnx::Writer& writer) const override { return writer.reshape(writer.name(node.inputs[0]), node.shape); }
+  std::string write(const Node& node, onnx::Writer& writer) const override {
+    return writer.reshape(writer.name(node.inputs[0]), node.shape);
+  }
 
-[[nodiscard]] Access access() const override { return Access::view; }
+  [[nodiscard]] Access access() const override { return Access::view; }
 };
 
 }  // namespace

@@ -44,12 +44,12 @@ class Transpose final : public LinearOperator {
     return transpose(cotangent, inverse_order(order_));
   }
   std::string write(const Node& node, onnx::Writer& writer) const override {
-  Axes order{0};
-  for (const Index axis : order_) order.push_back(axis + 1);
-  return writer.node("Transpose", {writer.name(node.inputs[0])}, {onnx::attribute("perm", order)});
-}
+    Axes order{0};
+    for (const Index axis : order_) order.push_back(axis + 1);
+    return writer.node("Transpose", {writer.name(node.inputs[0])}, {onnx::attribute("perm", order)});
+  }
 
-[[nodiscard]] const Axes& order() const { return order_; }
+  [[nodiscard]] const Axes& order() const { return order_; }
 
  private:
   Axes order_;

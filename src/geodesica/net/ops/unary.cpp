@@ -51,16 +51,18 @@ class Unary final : public Operator {
     return jvp(self, i, cotangent);
   }
   std::string write(const Node& node, onnx::Writer& writer) const override {
-  constexpr std::array names{"Identity", "Relu", "LeakyRelu", "Sigmoid", "Tanh", "Softplus", "Erf", "Exp", "Exp", "Log", "Sqrt", "Reciprocal", "Sqrt", "Abs", "Floor", "Round", "Sin", "Cos", "Atan"};
-  const Function f = activation_.function;
-  std::vector<onnx::Attribute> attributes;
-  if (f == Function::leaky_relu) attributes = {{"alpha", onnx::Attribute::Kind::real, {activation_.slope}}};
-  const std::string y = writer.node(names.at(static_cast<size_t>(f)), {writer.name(node.inputs[0])}, attributes);
-  if (f == Function::expm1) return writer.node("Sub", {y, writer.name(scalar(1))});
-  return f == Function::reciprocal_sqrt ? writer.node("Reciprocal", {y}) : y;
-}
+    constexpr std::array names{"Identity", "Relu",  "LeakyRelu", "Sigmoid", "Tanh",       "Softplus", "Erf",
+                               "Exp",      "Exp",   "Log",       "Sqrt",    "Reciprocal", "Sqrt",     "Abs",
+                               "Floor",    "Round", "Sin",       "Cos",     "Atan"};
+    const Function f = activation_.function;
+    std::vector<onnx::Attribute> attributes;
+    if (f == Function::leaky_relu) attributes = {{"alpha", onnx::Attribute::Kind::real, {activation_.slope}}};
+    const std::string y = writer.node(names.at(static_cast<size_t>(f)), {writer.name(node.inputs[0])}, attributes);
+    if (f == Function::expm1) return writer.node("Sub", {y, writer.name(scalar(1))});
+    return f == Function::reciprocal_sqrt ? writer.node("Reciprocal", {y}) : y;
+  }
 
-[[nodiscard]] Access access() const override { return Access::elementwise; }
+  [[nodiscard]] Access access() const override { return Access::elementwise; }
   [[nodiscard]] Function function() const { return activation_.function; }
 
  private:
