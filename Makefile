@@ -1,10 +1,15 @@
 # A short front to the CMake presets. `PRESET=sanitize make test` runs the tests under the sanitizers.
 PRESET ?= release
+WERROR ?= OFF
 BUILD := build/$(PRESET)
-VENV := build/venv
+VENV := $(abspath build/venv)
 export GEODESICA_BUILD := $(abspath $(BUILD))
+export PYTHONPATH := $(GEODESICA_BUILD)/python
 
-.PHONY: build demo test lint bench check-full configure
+# Only the release build has the Python module, and is packaged.
+RELEASE := $(filter release,$(PRESET))
+
+.PHONY: build demo test lint bench check-full wheel deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -13,33 +18,48 @@ configure:
 	@scripts/install-packages build
 	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
 
+configure-all: $(VENV)/test.installed
+	cmake --preset $(PRESET) -DGEODESICA_TESTS=ON -DGEODESICA_WERROR=$(WERROR) \
+	  -DGEODESICA_PYTHON=$(if $(RELEASE),ON,OFF) -DPython_EXECUTABLE=$(VENV)/bin/python
+
+all: configure-all
+	cmake --build --preset $(PRESET)
+
 demo: build
 	@scripts/install-packages demo
 	examples/demo.sh $(BUILD)/geodesica build/demo
 
-test: configure $(VENV)/test.installed
-	cmake --preset $(PRESET) -DGEODESICA_TESTS=ON
-	cmake --build --preset $(PRESET)
+test: all $(if $(RELEASE),wheel)
 	ctest --preset $(PRESET) --parallel $$(nproc)
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest $(if $(RELEASE),,--ignore tests/python --ignore tests/packaging)
 
-lint: configure $(VENV)/lint.installed
-	cmake --preset $(PRESET) -DGEODESICA_TESTS=ON
+lint: configure-all $(VENV)/lint.installed
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 --dry-run --Werror
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	$(VENV)/bin/mypy
+	PYTHONPATH= $(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/tidy.py $(BUILD)
 
-bench: build $(VENV)/bench.installed
+bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
+	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/training.py
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full
 
-$(VENV)/%.installed: requirements/%.txt scripts/install-packages | configure
-	@scripts/install-packages test $*
+# With the compiler and the flags of the release build, so that ccache serves it.
+wheel: $(VENV)/test.installed
+	rm -rf build/dist build/bare
+	CXX=c++ CMAKE_ARGS=-DGEODESICA_WERROR=$(WERROR) $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/bare .
+	PATH=$(VENV)/bin:$$PATH auditwheel repair -w build/dist build/bare/*.whl
+
+deb: build
+	@scripts/install-packages deb
+	cpack --config $(BUILD)/CPackConfig.cmake -B build/deb
+
+$(VENV)/%.installed: requirements/%.txt requirements/test.txt scripts/install-packages | configure
+	@scripts/install-packages test deb $*
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r $<
 	touch $@
