@@ -211,7 +211,7 @@ class Space(Manifold):
         return self._source
 
     def save(self, folder: File, metric: File | None = None) -> None:
-        """Writes the folder that the command line reads. Steering is not part of it, but goes to the folder `metric`."""
+        """Writes the folder that the command line reads. Any steering goes to its own folder, `metric`."""
         self._need_native("saving").save(folder)
         if metric is not None:
             self._metric.save(metric)

@@ -157,7 +157,7 @@ class LandMixture(DensityMixin, _OnManifold):
 
 
 class GeodesicKernelDensity(DensityMixin, _OnManifold):
-    """Gaussian kernels of geodesic distance. They are normalized as in flat space, which holds for a small bandwidth."""
+    """Gaussian kernels of geodesic distance. They are normalized as in flat space, which suits a small bandwidth."""
 
     def __init__(self, space: Manifold | None = None, bandwidth: float | None = None, tolerance: float = 0.01) -> None:
         self.space, self.bandwidth, self.tolerance = space, bandwidth, tolerance

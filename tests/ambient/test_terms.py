@@ -85,7 +85,8 @@ def test_a_mixture_blends_its_matrices_even_far_from_all_centres():
     x[0] += 500
     roots = np.random.default_rng(1).normal(size=(4, 3, 3))
     matrices = roots @ roots.transpose(0, 2, 1)
-    recipe = f'[[term]]\nkind = "mixture"\ncenters = "{saved("c", data[:4])}"\nmatrices = "{saved("m", matrices)}"\nbandwidth = 1.5'
+    files = f'centers = "{saved("c", data[:4])}"\nmatrices = "{saved("m", matrices)}"'
+    recipe = f'[[term]]\nkind = "mixture"\n{files}\nbandwidth = 1.5'
     assert_close(tensors(recipe, x)[0], np.tensordot(softmax(logs(x, data[:4], 1.5), 1), matrices, 1), 1e-4)
 
 

@@ -32,7 +32,8 @@ def mirrored(b, x):
 
 for op in ["Abs", "Atan", "Ceil", "Celu", "Cos", "Cosh", "Dropout", "Elu", "Erf", "Exp", "Floor", "HardSigmoid",
            "HardSwish", "Identity", "LeakyRelu", "Mish", "Neg", "Relu", "Round", "Selu", "Sigmoid", "Sign", "Sin",
-           "Sinh", "Softplus", "Softsign", "Tanh", "ThresholdedRelu", "GlobalAveragePool", "GlobalMaxPool", "Flatten"]:  # fmt: skip
+           "Sinh", "Softplus", "Softsign", "Tanh", "ThresholdedRelu", "GlobalAveragePool", "GlobalMaxPool",
+           "Flatten"]:  # fmt: skip
     node(op, opset=22 if op == "ThresholdedRelu" else 18)
 for op in ["Log", "Sqrt", "Reciprocal"]:
     case(op, lambda b, x, op=op: getattr(b, op)(positive(b, x)))

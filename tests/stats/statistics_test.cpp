@@ -6,7 +6,7 @@
 #include "geodesica/geodesica.h"
 #include "tests/support.h"
 
-namespace geodesica {
+namespace geodesica::testing {
 namespace {
 
 MetricManifold flat_plane() {
@@ -178,4 +178,4 @@ TEST(Tables, GiveHyperbolicDistancesWithinTheirErrors) {
 }
 
 }  // namespace
-}  // namespace geodesica
+}  // namespace geodesica::testing

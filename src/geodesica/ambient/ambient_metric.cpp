@@ -107,7 +107,7 @@ Settings with_wishes(Settings recipe, const Wishes& wishes) {
   if (!wishes.prefer.empty())
     terms.push_back({{"kind", "support"},
                      {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())},
-                     {"epsilon", 0.01}});
+                     {"epsilon", 0.0025}});
   if (wishes.stay_near_data) terms.push_back({{"kind", "support"}});
   for (Settings& term : terms) {
     term.set("weight", 1 / static_cast<double>(terms.size()));

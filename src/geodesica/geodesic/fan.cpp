@@ -66,9 +66,10 @@ class WarmFan final : public Fan {
       co_await probe.measure(line);
       if (spoke.stretch.size() == 0) spoke.stretch = path.steps.array() / line.energies.array().sqrt().max(1e-300);
       const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
-      const Relaxation relaxed =
+      // A direction is only as good as the root of what is left to gain.
+const Relaxation relaxed =
           co_await relax(probe, line, *mean, job.atlas.has_grid() ? Motion::across : Motion::free,
-                         0.003 * job.options.tolerance, job.deadline);
+                         std::max(std::pow(job.options.tolerance, 2) / 4, 1e-7), job.deadline);
       path.points = line.nodes;
       path.steps = line.energies.cwiseSqrt().cwiseProduct(spoke.stretch);
       path.length = path.steps.sum();
