@@ -44,6 +44,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/training.py
+	$(VENV)/bin/python bench/wordnet.py
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full

@@ -28,5 +28,10 @@ Results run_cluster(Arguments& arguments);
 Results run_density(Arguments& arguments);
 Results run_sample(Arguments& arguments);
 Results run_score(Arguments& arguments);
+Results run_hierarchy_fit(Arguments& arguments);
+Results run_hierarchy_split(Arguments& arguments);
+Results run_hierarchy_score(Arguments& arguments);
+Results run_hierarchy_query(Arguments& arguments);
+Results run_hierarchy_export(Arguments& arguments);
 
 }  // namespace geodesica::cli

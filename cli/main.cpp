@@ -40,11 +40,16 @@ constexpr auto commands = std::to_array<Command>({
     {"density", run_density, "A geodesic kernel density estimate"},
     {"sample", run_sample, "Draw latent points from the prior, or by the metric"},
     {"score", run_score, "Precision and recall of generated data"},
+    {"hierarchy fit", run_hierarchy_fit, "Embed a hierarchy in hyperbolic or flat space"},
+    {"hierarchy split", run_hierarchy_split, "Hold pairs out for link prediction"},
+    {"hierarchy score", run_hierarchy_score, "The mean rank and precision of an embedding"},
+    {"hierarchy query", run_hierarchy_query, "A node's depth, nearest nodes and likely ancestors"},
+    {"hierarchy export", run_hierarchy_export, "Write an embedding's vectors"},
 });
 
 void print_help() {
   fmt::print("The geometry of learned representations.\n\nUsage: geodesica COMMAND [OPTIONS]\n\nCommands:\n");
-  for (const Command& command : commands) fmt::print("  {:<12}{}\n", command.name, command.summary);
+  for (const Command& command : commands) fmt::print("  {:<18}{}\n", command.name, command.summary);
   fmt::print(
       "\nExample:\n"
       "  geodesica import decoder.onnx --codes codes.npy -o space\n"
@@ -54,9 +59,14 @@ void print_help() {
 }
 
 int run(const std::vector<std::string>& words) {
-  if (words.empty() || words[0] == "--help" || words[0] == "-h") {
+  // Some commands have two words.
+  const bool grouped = !words.empty() && std::ranges::any_of(commands, [&](const Command& command) {
+    return std::string_view(command.name).starts_with(words[0] + ' ');
+  });
+  const Index length = grouped ? 2 : 1;
+  if (std::ssize(words) < length || words[length - 1] == "--help" || words[length - 1] == "-h") {
     print_help();
-    return words.empty() ? 2 : 0;
+    return std::ssize(words) < length ? 2 : 0;
   }
   if (words[0] == "--version") {
     fmt::print("geodesica {}\n", GEODESICA_VERSION);
@@ -64,8 +74,8 @@ int run(const std::vector<std::string>& words) {
   }
   std::vector<std::string> names(commands.size());
   std::ranges::transform(commands, names.begin(), &Command::name);
-  const Command& command = commands.at(find_name(words[0], names, "command"));
-  Arguments arguments(command.name, command.summary, {words.begin() + 1, words.end()});
+  const Command& command = commands.at(find_name(grouped ? words[0] + ' ' + words[1] : words[0], names, "command"));
+  Arguments arguments(command.name, command.summary, {words.begin() + length, words.end()});
   const Results results = command.run(arguments);
   results.print(arguments.json());
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot print the results");

@@ -7,8 +7,9 @@ import resource
 
 import numpy as np
 import torch
-from geodesica import Space
 from torch import nn
+
+from geodesica import Space
 
 torch.manual_seed(0)
 layers: list[nn.Module] = [nn.Linear(512, 128 * 16), nn.Unflatten(1, (128, 4, 4))]

@@ -2,8 +2,9 @@
 
 import numpy as np
 import scanpy
-from geodesica import Space
 from geodesica.sklearn import GeodesicNeighbors
+
+from geodesica import Space
 
 random = np.random.default_rng(0)
 types = random.integers(3, size=900)

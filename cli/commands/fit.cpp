@@ -17,6 +17,7 @@ Results run_fit(Arguments& arguments) {
   std::string likelihood = "gaussian";
   std::string architecture = "dense";
   std::string scaling = "auto";
+  std::string latent = "flat";
   std::string recipe;
   Index seed = 0;
   FitOptions options;
@@ -28,6 +29,7 @@ Results run_fit(Arguments& arguments) {
   arguments.choice("--model", model, model_names(), "The generator");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
                    "Of the data, for a vae or ae");
+  arguments.choice("--latent", latent, latent_names(), "The space of a vae's codes");
   arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
   arguments.choice("--scale", scaling, scalings, "Whether training gives each column its own unit");
@@ -45,6 +47,7 @@ Results run_fit(Arguments& arguments) {
   options.model = static_cast<Model>(find_name(model, model_names(), "model"));
   options.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
   options.scaling = static_cast<Scaling>(find_name(scaling, scalings, "scale"));
+  options.latent = static_cast<Latent>(find_name(latent, latent_names(), "latent"));
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.recipe = io::Settings::open(recipe);
   options.training.seed = seed;

@@ -22,7 +22,7 @@ Results run_sample(Arguments& arguments) {
   arguments.parse("space --from metric --stay-near-data --count 1000 -o samples.npy");
   io::require_array_output(output);
   if (source == "prior") {
-    io::write_array(output, sample_prior(geometry.space().dim(), count, geometry.seed()));
+    io::write_array(output, geometry.space().sample_prior(count, geometry.seed()));
     return Results();
   }
   if (arguments.given("--scale") && !(scale > 0)) throw InputError("--scale is {}; give a volume above 0", scale);

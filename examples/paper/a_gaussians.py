@@ -2,15 +2,18 @@
 
 import numpy as np
 from common import arguments, panels, scatter
-from geodesica import Space, score
 from sklearn.mixture import GaussianMixture
+
+from geodesica import Space, score
 
 args = arguments(__doc__)
 angles = 2 * np.pi * np.arange(7) / 7
 figures = []
 for seed in range(5):
     random = np.random.default_rng(seed)
-    data = 2 * np.c_[np.cos(angles), np.sin(angles)][random.integers(7, size=3500)] + 0.1 * random.normal(size=(3500, 2))
+    data = 2 * np.c_[np.cos(angles), np.sin(angles)][random.integers(7, size=3500)] + 0.1 * random.normal(
+        size=(3500, 2)
+    )
     space = Space.fit(data, 2, model="wgan", seed=seed).steer(stay_near_data=True)
     samples = [space.decode(z) for z in (space.sample_prior(3500, seed=seed), space.sample(3500, seed=seed).points)]
     figures.append([(1 - precision, recall) for precision, recall in (score(data, points) for points in samples)])

@@ -1,12 +1,15 @@
 """A WGAN with five latents on three classes of images: samples from the prior and by a metric on ten components."""
 
 from common import arguments, images, panels, tile
-from geodesica import Space, score
 from sklearn.decomposition import PCA
+
+from geodesica import Space, score
 
 args = arguments(__doc__)
 data, labels = images(args.data, [0, 1, 7], 2000)
-space = Space.fit(data, 5, labels, model="wgan").steer({"projection": {"components": 10}, "term": [{"kind": "support"}]})
+space = Space.fit(data, 5, labels, model="wgan").steer(
+    {"projection": {"components": 10}, "term": [{"kind": "support"}]}
+)
 pca = PCA(10, random_state=0).fit(data.reshape(len(data), -1))
 figure, axes = panels(["from the prior", "by the metric"], 2, (4.5, 3))
 for ax, z in zip(axes, (space.sample_prior(2000), space.sample(2000).points), strict=True):

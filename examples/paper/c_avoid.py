@@ -2,8 +2,9 @@
 
 import numpy as np
 from common import COLORS, arguments, images, panels, tile
-from geodesica import Space
 from sklearn.linear_model import LogisticRegression
+
+from geodesica import Space
 
 args = arguments(__doc__)
 data, labels = images(args.data, [0, 1, 3, 4], 2000)
@@ -17,7 +18,9 @@ curves = {
 }
 frames = {name: space.decode(points.reshape(-1, 8)).reshape(20, 45, 28, 28) for name, points in curves.items()}
 
-figure, (strips, plot) = panels(["straight, shortest and avoiding, for two pairs", "probability of the avoided class"], 2, (5, 3))
+figure, (strips, plot) = panels(
+    ["straight, shortest and avoiding, for two pairs", "probability of the avoided class"], 2, (5, 3)
+)
 tile(strips, np.stack([frames[name][pair, ::4] for pair in (0, 1) for name in frames]))
 for color, (name, pictures) in zip(COLORS, frames.items(), strict=False):
     chances = classifier.predict_proba(pictures.reshape(-1, 784))[:, 2].reshape(20, 45)

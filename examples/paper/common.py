@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from geodesica import Space
 from matplotlib import pyplot
+
+from geodesica import Space
 
 COLORS = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0E442"]
 
@@ -15,7 +16,9 @@ COLORS = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0
 def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("picture", type=Path, help="the PNG file to write")
-    parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="a folder of MNIST files")
+    parser.add_argument(
+        "--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="a folder of MNIST files"
+    )
     return parser.parse_args()
 
 
@@ -24,7 +27,9 @@ def images(folder: Path, classes: list[int], each: int) -> tuple[np.ndarray, np.
 
     def read(name: str, header: int) -> np.ndarray:
         file = next(file for file in sorted(folder.glob(f"train-{name}*")) if file.is_file())
-        return np.frombuffer((gzip.decompress if file.suffix == ".gz" else bytes)(file.read_bytes()), np.uint8, -1, header)
+        return np.frombuffer(
+            (gzip.decompress if file.suffix == ".gz" else bytes)(file.read_bytes()), np.uint8, -1, header
+        )
 
     labels = read("labels", 8)
     rows = np.sort(np.concatenate([np.flatnonzero(labels == label)[:each] for label in classes]))

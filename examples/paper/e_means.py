@@ -11,7 +11,9 @@ means = {"average": points.mean(0), "Fréchet mean": space.mean(points).point, "
 figure, axes = panels([*means, "decoded"], 4)
 for ax, (name, mean), geometry in zip(axes, means.items(), (None, space, steered), strict=False):
     scatter(ax, space.codes, space.labels)
-    for curve in geometry.path(mean, points[::10]).points if geometry else [np.stack([mean, end]) for end in points[::10]]:
+    for curve in (
+        geometry.path(mean, points[::10]).points if geometry else [np.stack([mean, end]) for end in points[::10]]
+    ):
         ax.plot(*curve.T, color="black", linewidth=0.7)
     ax.plot(*mean, "o", color="white", markeredgecolor="black")
     print(f"{name}: at {mean.round(2)}, nearest to a code of class {nearest_labels(space, mean)}")

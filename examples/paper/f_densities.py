@@ -2,6 +2,7 @@
 
 import numpy as np
 from common import arguments, four_classes, nearest_labels, panels
+
 from geodesica import Manifold
 
 args = arguments(__doc__)

@@ -6,6 +6,7 @@ path.plot()
 """
 
 from . import _native
+from ._hierarchy import Hierarchy, Ranking
 from ._inputs import points_of
 from ._manifold import Manifold
 from ._mixture import Land, Mixture
@@ -29,6 +30,7 @@ __all__ = [
     "ConvergenceWarning",
     "Distances",
     "Estimate",
+    "Hierarchy",
     "InputError",
     "Land",
     "Manifold",
@@ -37,6 +39,7 @@ __all__ = [
     "Neighbors",
     "Path",
     "PrincipalGeodesics",
+    "Ranking",
     "Samples",
     "Score",
     "Space",

@@ -89,6 +89,9 @@ class ExternalSpace:
             ].reshape(len(rows), -1)
         return frames
 
+    def sample_prior(self, count: int, seed: int) -> Array:
+        return np.random.default_rng(seed).normal(size=(count, self.dim))
+
     def fit_metric(self, recipe: Any, seed: int) -> Any:
         data = data_of(self.data, self.labels)
         return _native.fit_external_metric(recipe, self.codes, self.output_shape, data, self.decode, seed)

@@ -177,6 +177,7 @@ class Space(Manifold):
         labels: Any = None,
         *,
         model: str = "vae",
+        latent: str = "flat",
         likelihood: str = "gaussian",
         architecture: str = "dense",
         hidden: Sequence[int] = (),
@@ -195,7 +196,7 @@ class Space(Manifold):
         progress: bool | Show = True,
     ) -> "Space":
         """As `geodesica fit`, on an array, a data frame, a file or a folder of pictures. A 0 is the model's choice."""
-        network = (model, dim, likelihood, scale, architecture, list(hidden), beta, inducing)
+        network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing)
         schedule = (epochs, batch, learning_rate, validation, seed, os.fspath(checkpoint))
         with progress_bar("training", progress) as show:
             known = data_of(data, labels, label_column, image_size)
@@ -272,5 +273,5 @@ class Space(Manifold):
         return probabilities[0] if single else probabilities
 
     def sample_prior(self, count: int, *, seed: int = 0) -> Array:
-        """From the standard normal distribution."""
-        return np.asarray(_native.sample_prior(self.dim, count, seed))
+        """From the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere."""
+        return np.asarray(self._source.sample_prior(count, seed))

@@ -32,5 +32,6 @@ void bind_manifolds(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_external(nb::module_& module);
 void bind_statistics(nb::module_& module);
+void bind_hierarchies(nb::module_& module);
 
 }  // namespace geodesica::python

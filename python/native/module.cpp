@@ -48,4 +48,5 @@ NB_MODULE(_native, module) {
   bind_spaces(module);
   bind_external(module);
   bind_statistics(module);
+  bind_hierarchies(module);
 }

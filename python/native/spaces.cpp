@@ -64,9 +64,10 @@ void bind_inputs(nb::module_& module) {
 }
 
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
-         const std::string& likelihood, const std::string& scale, const std::string& architecture, const Shape& hidden,
-         double beta, Index inducing, Index epochs, Index batch, double learning_rate, double validation,
-         std::uint64_t seed, const std::string& checkpoint, const Progress& show) {
+         const std::string& latent, const std::string& likelihood, const std::string& scale,
+         const std::string& architecture, const Shape& hidden, double beta, Index inducing, Index epochs, Index batch,
+         double learning_rate, double validation, std::uint64_t seed, const std::string& checkpoint,
+         const Progress& show) {
   const Progress progress = watched(show);
   const TrainingOptions training{
       epochs, batch, learning_rate, validation, seed, checkpoint, [&](Index step, Index steps, double /*loss*/) {
@@ -76,7 +77,7 @@ auto fit(const io::Data& data, const io::Settings& recipe, const std::string& mo
       fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
                        static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
                        find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
-                       training, progress});
+                       training, static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress});
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
                     result.training.validation_loss, result.error, result.unconverged);
 }
@@ -129,6 +130,7 @@ void bind_spaces(nb::module_& module) {
           "classify",
           [](S space, const io::Path& model, const Matrix& points) { return space.classify(model, points); },
           Unlocked())
+      .def("sample_prior", &Space::sample_prior)
       .def("fit_metric", &Space::fit_metric, Unlocked())
       .def(
           "manifold",

@@ -1,4 +1,4 @@
-#include "geodesica/fitting/gmm.h"
+
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/distances.h"
 #include "geodesica/stats/land.h"
@@ -119,7 +119,7 @@ void bind_statistics(nb::module_& module) {
       },
       Unlocked());
   module.def("typical_bandwidth", typical_bandwidth, Unlocked());
-  module.def("sample_prior", sample_prior);
+
   module.def(
       "sample_by_metric",
       [](M m, X codes, Index count, double radius, double log_scale, std::uint64_t seed, const Progress& show) {

@@ -235,3 +235,17 @@ def test_a_stopped_run_leaves_the_old_space_and_resumes_to_the_same_bytes(stop):
 def test_what_cannot_be_fitted_is_refused_with_the_cause(data, words, message):
     assert message in refusal("fit", saved("data", data), "--dim", 2, "-o", "space", *words)
     assert not Path("space").exists()
+
+
+@pytest.mark.parametrize("latent", ["hyperbolic", "sphere"])
+def test_a_curved_latent_keeps_its_codes_paths_and_means_on_itself(latent):
+    fit(blobs(), "--latent", latent, "--epochs", 200)
+    assert unexplained(blobs(100, seed=1)) < 0.05
+    onnx.checker.check_model("space/decoder.onnx", full_check=True)
+    codes = np.load("space/codes.npy")
+    assert_close(decode(codes), runtime("space/decoder.onnx", z=codes.astype(np.float32))[0], 1e-4)
+    curves = computed("path", "space", "--from", "0,1,2", "--to", "3,4,5", "--stay-near-data")
+    mean, draws = computed("mean", "space", saved("few", codes[:20])), computed("sample", "space", "--count", 99)
+    norms = np.linalg.norm(np.vstack([codes, *curves, mean, draws]), axis=1)
+    assert norms.max() < 1 if latent == "hyperbolic" else np.abs(norms - 1).max() < 0.03
+    assert computed("distances", {"hyperbolic": "poincare:2", "sphere": "sphere:2"}[latent], "few.npy").max() > 1

@@ -38,7 +38,9 @@ def check_pip_install(source, length):
 def test_the_wheel_is_self_contained_and_imports_beside_its_peers_in_any_order(length):
     package = check_pip_install(*(ROOT / "build/dist").glob("*.whl"), length)
     libraries = output("ldd", *package.glob("_native*.so")).splitlines()
-    assert all("geodesica.libs" in line for line in libraries if any(name in line for name in ("tbb", "hwy", "fmt", "zip")))
+    assert all(
+        "geodesica.libs" in line for line in libraries if any(name in line for name in ("tbb", "hwy", "fmt", "zip"))
+    )
     Path("only").mkdir()
     for folder in (package, package.with_name("geodesica.libs")):
         Path("only", folder.name).symlink_to(folder.resolve())
@@ -55,7 +57,9 @@ def test_pip_installs_from_a_git_url(length):
 
 def test_a_consumer_finds_the_installed_library(length):
     output("cmake", "--install", BUILD, "--prefix", "prefix")
-    output("cmake", "-S", ROOT / "examples/consumer", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}")
+    output(
+        "cmake", "-S", ROOT / "examples/consumer", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}"
+    )
     output("cmake", "--build", "consumer")
     assert float(output("consumer/consumer", "space").split()[0]) == length
 

@@ -81,7 +81,7 @@ void solve_on_tables(const Job& job, int level, ConstMatrixView from, ConstMatri
 
 bool uses_tables(const Job& job, Index pairs) {
   return job.atlas.has_tables() && job.options.start != Start::straight && job.options.tolerance >= 0.003 &&
-         pays(pairs, 2);
+         pays(pairs * job.repeats, 2);
 }
 
 std::vector<Path> connect_all(const Job& job, ConstMatrixView from, ConstMatrixView to) {
@@ -93,7 +93,7 @@ std::vector<Path> connect_all(const Job& job, ConstMatrixView from, ConstMatrixV
     std::erase_if(covered, [&](Index i) {
       return !job.atlas.covers(from.row(i)) || !job.atlas.covers(to.row(i)) || from.row(i) == to.row(i);
     });
-    for (int level = 2; level < Atlas::table_levels && pays(std::ssize(covered), level); ++level)
+    for (int level = 2; level < Atlas::table_levels && pays(std::ssize(covered) * job.repeats, level); ++level)
       solve_on_tables(job, level, from, to, covered, paths, done);
     std::erase_if(rest, [&](Index i) { return paths[i].points.size() > 0; });
   }

@@ -17,7 +17,7 @@ class WarmFan final : public Fan {
 
   Spokes from(const RowVector& center) override {
     require_points(center, points_.cols(), "the centre");
-    const Job job{*atlas_, options_};
+    const Job job{.atlas = *atlas_, .options = options_, .repeats = 12};
     const Index count = points_.rows();
     const TangentSpace start(atlas_->metric().tensors(center));
     // Paths from tables are tight already, and cost less than a step on the true metric.
@@ -67,7 +67,7 @@ class WarmFan final : public Fan {
       if (spoke.stretch.size() == 0) spoke.stretch = path.steps.array() / line.energies.array().sqrt().max(1e-300);
       const std::shared_ptr<const MeanMetric> mean = co_await job.atlas.mean_metric(probe, line.nodes);
       // A direction is only as good as the root of what is left to gain.
-const Relaxation relaxed =
+      const Relaxation relaxed =
           co_await relax(probe, line, *mean, job.atlas.has_grid() ? Motion::across : Motion::free,
                          std::max(std::pow(job.options.tolerance, 2) / 4, 1e-7), job.deadline);
       path.points = line.nodes;

@@ -10,6 +10,7 @@ struct Job {
   const Atlas& atlas;
   const SolverOptions& options;
   Deadline deadline{options.time_limit};
+  Index repeats = 1;  ///< How many such calls are likely to follow, and to share what this one builds.
 };
 
 /// The shortest of the geodesics beside all starts.

@@ -1,5 +1,7 @@
 #include "geodesica/io/cells.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -67,6 +69,35 @@ std::string csv_text(std::string_view text) {
   if (text.find_first_of("=+-@\t\r") == 0 && !parse_number(text)) cell += '\'';
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell.find_first_of(",;\"\t\r\n#") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string_view plain_text(std::string_view text) {
+  if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
+    throw InputError("this is neither UTF-8 text nor a .npy file; save it as CSV (UTF-8) or with numpy.save");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
+
+std::string stored_texts(const std::vector<std::string>& labels) {
+  std::string text = "row,label\n";
+  for (size_t row = 0; row < labels.size(); ++row) {
+    text += fmt::format("{},\"'", row);
+    for (const char c : labels[row]) text.append(c == '"' ? 2 : 1, c);
+    text += "\"\n";
+  }
+  return text;
+}
+
+std::vector<std::string> parse_stored_texts(const std::string& text) {
+  std::vector<std::string> labels;
+  RecordReader reader(text, ',');
+  Record record;
+  for (reader.next(record); reader.next(record);) {
+    const std::string& cell = record.cells.back();
+    labels.push_back(cell.substr(cell.starts_with('\'') ? 1 : 0));
+  }
+  return labels;
 }
 
 }  // namespace geodesica::io

@@ -40,4 +40,11 @@ class RecordReader {
 /// Text as one CSV cell that a spreadsheet shows as text and never runs as a formula.
 [[nodiscard]] std::string csv_text(std::string_view text);
 
+/// The text without its byte-order mark. Throws InputError if it is binary or UTF-16.
+[[nodiscard]] std::string_view plain_text(std::string_view text);
+
+/// A CSV file in which each text is quoted and follows its row number, so that any text comes back as it was.
+[[nodiscard]] std::string stored_texts(const std::vector<std::string>& labels);
+[[nodiscard]] std::vector<std::string> parse_stored_texts(const std::string& text);
+
 }  // namespace geodesica::io

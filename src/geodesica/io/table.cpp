@@ -12,14 +12,6 @@ namespace {
 
 constexpr Index sampled_records = 50;
 
-std::string_view plain_text(std::string_view text) {
-  if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
-    throw InputError("this is neither UTF-8 text nor a .npy file; save it as CSV (UTF-8) or with numpy.save");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return text;
-}
-
 bool is_number(const std::string& cell) { return parse_number(cell, true).has_value(); }
 
 /// The separator that splits most of the first lines into several cells, with a number among them if `numeric`.

@@ -92,6 +92,15 @@ void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& deco
 
 }  // namespace
 
+void add_radius(Embedding& embedding, double scale) {
+  embedding.map.outputs.push_back(net::map(net::Function::log, net::squared_norm(embedding.map.inputs[0])) *
+                                  net::scalar(scale / 2));
+  if (!embedding.form) return;
+  auto& [inputs, outputs] = *embedding.form;
+  inputs.insert(inputs.begin() + std::ssize(inputs) / 2, net::input({1}));
+  outputs[0] = outputs[0] + net::squared_norm(inputs.emplace_back(net::input({1})));
+}
+
 Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientMetric& metric) {
   const AmbientForm form(metric, decoders[0].outputs[0]->size);
   const Noise noise = ambient::noise_rule(metric.fitted());

@@ -11,4 +11,8 @@ namespace geodesica {
 [[nodiscard]] Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts,
                               const AmbientMetric& metric);
 
+/// For a decoder that sees only a code's direction: a step along the radius gets the length `scale`·Δlog‖z‖. That makes
+/// the metric regular, and keeps paths between unit vectors on the sphere.
+void add_radius(Embedding& embedding, double scale);
+
 }  // namespace geodesica

@@ -2,6 +2,7 @@
 
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/latent/embed.h"
 #include "geodesica/latent/encode.h"
@@ -115,6 +116,22 @@ FloatArray Space::run(const net::Value& output, ConstMatrixView points) const {
   return std::move(net::evaluate({decoders_[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
 }
 
+const std::vector<std::string>& latent_names() {
+  static const std::vector<std::string> names{"flat", "hyperbolic", "sphere"};
+  return names;
+}
+
+Matrix Space::sample_prior(Index count, std::uint64_t seed) const {
+  if (count < 1 || count > max_elements / 8 / dim())
+    throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim());
+  Matrix points = Random(seed).normals(count, dim());
+  for (Index i = 0; i < count && parts_->latent != Latent::flat; ++i) {
+    const double norm = points.row(i).norm();
+    points.row(i) *= (parts_->latent == Latent::sphere ? 1 : std::tanh(norm / 2)) / norm;
+  }
+  return points;
+}
+
 FloatArray Space::decode(ConstMatrixView points) const { return run(mean_, points); }
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
@@ -132,7 +149,12 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  const auto pull_back = std::make_shared<PullBack>(embed(decoders_, *parts_, metric));
+  Embedding embedding = embed(decoders_, *parts_, metric);
+  if (parts_->latent == Latent::sphere && codes().rows() > 0) {
+    const Matrix tensors = PullBack(embedding).tensors(spread_rows(codes(), 16));
+    add_radius(embedding, 3 * std::sqrt(median(tensors(Eigen::all, Eigen::seqN(0, dim(), dim() + 1)).rowwise().sum())));
+  }
+  const auto pull_back = std::make_shared<PullBack>(std::move(embedding));
   return std::make_shared<MetricManifold>(pull_back, codes());
 }
 

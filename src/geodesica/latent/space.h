@@ -13,6 +13,11 @@
 
 namespace geodesica {
 
+/// What the codes are: any vectors, points of the Poincaré ball, or unit vectors.
+enum class Latent : std::uint8_t { flat, hyperbolic, sphere };
+/// In the order of the values.
+[[nodiscard]] const std::vector<std::string>& latent_names();
+
 /// What a space is made of. Everything but the decoders may be empty.
 struct SpaceParts {
   /// ONNX models as `import_decoder` gives them. Several form an ensemble, with the mean of their metrics.
@@ -24,6 +29,7 @@ struct SpaceParts {
   RowVector dispersion;  ///< A negative binomial's r: one value, or one for each output.
   std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
   std::optional<GaussianProcess> process;
+  Latent latent = Latent::flat;
   RowVector scales;  ///< The unit in which `encode` measures each value's error, if it has no encoder.
 };
 
@@ -53,6 +59,8 @@ class Space {
 
   /// The decoder's mean, (n, output shape…); for an ensemble, the mean of those.
   [[nodiscard]] FloatArray decode(ConstMatrixView points) const;
+  /// From the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere.
+  [[nodiscard]] Matrix sample_prior(Index count, std::uint64_t seed = 0) const;
   /// The codes of the rows of `data`: by the encoder, or else by optimization from the nearest code. The error is the
   /// distance from the row to its decoded code.
   [[nodiscard]] Rows encode(const io::Dataset& data, const Progress& progress = {}) const;

@@ -8,28 +8,6 @@ constexpr int format = 1;
 
 constexpr const char* manifest_name = "space.toml";
 
-/// Every label is quoted and follows its row number, so that any text comes back as it was.
-std::string labels_text(const std::vector<std::string>& labels) {
-  std::string text = "row,label\n";
-  for (size_t row = 0; row < labels.size(); ++row) {
-    text += fmt::format("{},\"'", row);
-    for (const char c : labels[row]) text.append(c == '"' ? 2 : 1, c);
-    text += "\"\n";
-  }
-  return text;
-}
-
-std::vector<std::string> parse_stored_labels(const std::string& text) {
-  std::vector<std::string> labels;
-  io::RecordReader reader(text, ',');
-  io::Record record;
-  for (reader.next(record); reader.next(record);) {
-    const std::string& cell = record.cells.back();
-    labels.push_back(cell.substr(cell.starts_with('\'') ? 1 : 0));
-  }
-  return labels;
-}
-
 }  // namespace
 
 Space Space::load(const io::Path& folder) {
@@ -42,10 +20,11 @@ Space Space::load(const io::Path& folder) {
   SpaceParts parts{.decoders = {manifest.bytes("decoder")}};
   for (const io::Settings& member : manifest.tables("member")) parts.decoders.push_back(member.bytes("decoder"));
   if (manifest.has("codes")) parts.codes = to_matrix(manifest.array("codes"));
-  if (manifest.has("labels")) parts.labels = parse_stored_labels(manifest.bytes("labels"));
+  if (manifest.has("labels")) parts.labels = io::parse_stored_texts(manifest.bytes("labels"));
   if (manifest.has("data")) parts.data = manifest.dataset("data");
   parts.likelihood = static_cast<Likelihood>(manifest.choice("likelihood", likelihood_names()));
   if (manifest.has("dispersion")) parts.dispersion = to_matrix(manifest.array("dispersion")).reshaped();
+  parts.latent = static_cast<Latent>(manifest.choice("latent", latent_names()));
   if (manifest.has("encoder")) parts.encoder = manifest.bytes("encoder");
   if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
   for (const io::Settings& gp : manifest.tables("gp")) {
@@ -63,10 +42,11 @@ void Space::save(const io::Path& folder) const {
   for (const std::string& model : std::span(parts.decoders).subspan(1))
     manifest.append("member", {{"decoder", File{".onnx", model}}});
   if (parts.codes.size() > 0) manifest.set("codes", parts.codes);
-  if (!parts.labels.empty()) manifest.set("labels", File{".csv", labels_text(parts.labels)});
+  if (!parts.labels.empty()) manifest.set("labels", File{".csv", io::stored_texts(parts.labels)});
   if (parts.data.rows() > 0) manifest.set("data", parts.data);
   manifest.set("likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]);
   if (parts.dispersion.size() > 0) manifest.set("dispersion", Matrix(parts.dispersion));
+  manifest.set("latent", latent_names()[static_cast<size_t>(parts.latent)]);
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
   if (const auto& gp = parts.process)

@@ -4,6 +4,7 @@
 #include "geodesica/fitting/rbf.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
+#include "geodesica/models/posterior.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/learner.h"
 #include "geodesica/net/onnx/writer.h"
@@ -17,9 +18,9 @@ using namespace net;
 constexpr double warm_up = 1.0 / 3;
 
 /// A narrow table starts from its principal components, which keeps curves and sheets from being torn apart.
-Value first_codes(const Task& task, const Value& x) {
+Value first_codes(const Task& task, const Value& x, Index count) {
   if (task.is_image || task.options.likelihood != Likelihood::gaussian) return scalar(0);
-  Matrix axes = scaled_axes(task.sample(4096), task.options.dim, task.options.training.seed);
+  Matrix axes = scaled_axes(task.sample(4096), count, task.options.training.seed);
   for (auto axis : axes.rowwise()) axis /= std::max(axis.squaredNorm(), 1e-2);
   return dense(x, fitting::as_constant(axes), true);
 }
@@ -36,37 +37,35 @@ Generator train_autoencoder(const Task& task) {
   Random random = Random(training.seed).fork(3);
 
   const Value x = input({task.size});
-  const Value noise = input({options.dim});
+  const Index coordinates = options.dim + (options.latent == Latent::sphere ? 1 : 0);
+  const Value noise = input({coordinates});
   const Value kl_weight = input({1});
   const Value seen = encoder_input(task, x);
   const Value features = architecture.down(seen, silu, random);
-  const Value code = linear_layer(features, options.dim, random, task.is_image ? 1 : 0.1) + first_codes(task, seen);
-  Value drawn = code;
-  // An autoencoder's codes would drift to any size without this slight pull.
-  Value penalty = squared_norm(code) * scalar(1e-4);
-  if (variational) {
-    const Value log_std = soft_clamp(linear_layer(features, options.dim, random, 0.1) - scalar(2), 8);
-    const Value std = map(Function::exp, log_std);
-    drawn = code + std * noise;
-    penalty = total((code * code + std * std - scalar(1)) * scalar(0.5) - log_std) * kl_weight;
-  }
-  const Value z = input({options.dim});
-  const Observation observed = observe(task, architecture.up(z, silu, random, 0.5), x);
-  const Value loss = call({{z}, {observed.loss}}, {drawn})[0] + penalty;
+  const Value place =
+      linear_layer(features, coordinates, random, task.is_image || options.latent == Latent::sphere ? 1 : 0.1) +
+      first_codes(task, seen, coordinates);
+  // An autoencoder's codes would drift to any size without a slight pull.
+  const auto [code, drawn, penalty] = variational ? posterior(options.latent, place, features, noise, random)
+                                                  : Posterior{place, place, squared_norm(place) * scalar(1e-4)};
+  const Value z = input({coordinates});
+  const Observation observed = observe(task, architecture.up(decoder_input(options.latent, z), silu, random, 0.5), x);
+  const Value loss = call({{z}, {observed.loss}}, {drawn})[0] + penalty * kl_weight;
 
   const Values parameters = parameters_of({loss});
   Learner learner({{x, noise, kl_weight}, {loss}}, parameters, training.batch);
   const auto rows_of = [&](std::span<const Index> rows, const Random& draws, double weight) {
-    return [&task, rows, draws, weight](Index row, std::span<float* const> inputs) {
+    return [&task, rows, draws, weight, coordinates](Index row, std::span<float* const> inputs) {
       task.data.read(rows[row], inputs[0]);
-      draws.fork(row).fill_normal(inputs[1], task.options.dim);
+      draws.fork(row).fill_normal(inputs[1], coordinates);
       *inputs[2] = static_cast<float>(weight * task.options.beta);
     };
   };
   Lesson lesson{parameters, {learner.adam().state()}, task.identity()};
   lesson.learn = [&](const Batch& batch) {
-    return learner.step(batch.number, batch.rate, std::ssize(batch.rows),
-                        rows_of(batch.rows, batch.random, std::min(1.0, 0.02 + batch.done / warm_up)))[0];
+    return learner.step(
+        batch.number, batch.rate, std::ssize(batch.rows),
+        rows_of(batch.rows, batch.random, variational ? std::min(1.0, 0.02 + batch.done / warm_up) : 1))[0];
   };
   lesson.assess = [&](std::span<const Index> rows) {
     return learner.evaluate(std::ssize(rows), rows_of(rows, random, 1))[0];
@@ -81,6 +80,7 @@ Generator train_autoencoder(const Task& task) {
   generator.parts.decoders = {onnx::export_graph({{z}, {reshape(observed.mean, task.shape)}}, "z", {"mean"})};
   generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
   generator.parts.likelihood = options.likelihood;
+  generator.parts.latent = options.latent;
   if (observed.dispersion) {
     const Value r = freeze({{}, {observed.dispersion}}).outputs[0];
     generator.parts.dispersion = Eigen::Map<const Eigen::RowVectorXf>(r->fixed(), r->size).cast<double>();

@@ -32,6 +32,9 @@ void validate(const io::Data& data, const FitOptions& options) {
       (options.convolutional || !options.hidden.empty())) {
     throw InputError("a {} has no layers; leave them out, or choose vae, ae or wgan", name);
   }
+  if (options.latent != Latent::flat && (options.model != Model::vae || options.dim > 32)) {
+    throw InputError("a curved latent is for a vae of up to 32 dimensions; choose that, or a flat latent");
+  }
   if (data.rows.rows() < 2) throw InputError("the data has one row; give a row for each of many points");
   if (!data.labels.empty() && std::ssize(data.labels) != data.rows.rows()) {
     throw InputError("{} labels, but {} rows; give one label for each", data.labels.size(), data.rows.rows());

@@ -32,7 +32,8 @@ struct FitOptions {
   /// A metric on data space, in which an autoencoder or a VAE measures its reconstruction error.
   io::Settings recipe;
   TrainingOptions training;
-  Progress encoding;  ///< For the pass over the data after training.
+  Latent latent = Latent::flat;  ///< For a VAE. The codes on a sphere have `dim` + 1 coordinates.
+  Progress encoding;             ///< For the pass over the data after training.
 };
 
 struct Fit {

@@ -101,19 +101,15 @@ class Chains {
 
 }  // namespace
 
-Matrix sample_prior(Index dim, Index count, std::uint64_t seed) {
-  require_count(count, dim);
-  return Random(seed).normals(count, dim);
-}
-
 Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count, const SampleOptions& options) {
   const Index dim = manifold.dim();
   require_count(count, dim);
   if (!(options.radius >= 0 && std::isfinite(options.radius)))
     throw InputError("the radius is {}; give one above 0", options.radius);
-  if (manifold.coordinates() != dim)
-    throw InputError("the points of this space do not fill a ball; sample in a latent space");
-  const Matrix typical = codes.rows() > 0 ? codes : sample_prior(dim, 4096, 0);
+  const bool on_sphere = codes.rows() > 1 && (codes.rowwise().norm().array() - 1).abs().maxCoeff() < 1e-4;
+  if (manifold.coordinates() != dim || on_sphere)
+    throw InputError("the points of this space do not fill a ball; sample from the prior");
+  const Matrix typical = codes.rows() > 0 ? codes : Random(0).normals(4096, dim);
   Samples result{Matrix(count, dim), options.radius > 0 ? options.radius : quantile(typical.rowwise().norm(), 0.99),
                  options.log_scale};
   if (std::isnan(result.log_scale)) {

@@ -25,7 +25,4 @@ struct Samples {
 [[nodiscard]] Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count,
                                        const SampleOptions& options = {});
 
-/// From the standard normal distribution.
-[[nodiscard]] Matrix sample_prior(Index dim, Index count, std::uint64_t seed = 0);
-
 }  // namespace geodesica

@@ -1,0 +1,73 @@
+#include "geodesica/core/spelling.h"
+#include "geodesica/hierarchy/model.h"
+#include "python/native/bindings.h"
+
+namespace geodesica::python {
+namespace {
+
+using Model = const HierarchyModel&;
+using Name = const std::string&;
+using NamedLinks = std::vector<std::tuple<std::string, std::string, double>>;
+
+HierarchyModel fit(const Hierarchy& links, const HierarchyModel* base, Index dim, Name geometry, Name optimizer,
+                   bool closure, bool random_start, Index epochs, Index burn_in, Index negatives, double learning_rate,
+                   std::uint64_t seed, Name checkpoint, const Progress& show) {
+  const Progress progress = watched(show);
+  return fit_hierarchy(
+             links, {dim, static_cast<HierarchyGeometry>(find_name(geometry, hierarchy_geometry_names(), "geometry")),
+                     static_cast<HierarchyOptimizer>(find_name(optimizer, hierarchy_optimizer_names(), "optimizer")),
+                     closure, random_start, epochs, burn_in, negatives, learning_rate, seed, base, checkpoint,
+                     [&](Index epoch, Index total, double /*loss*/) { progress(epoch, total); }})
+      .model;
+}
+
+NamedLinks named(const Hierarchy& hierarchy) {
+  NamedLinks links;
+  for (const auto& [child, parent, weight] : hierarchy.links())
+    links.emplace_back(hierarchy.names()[child], hierarchy.names()[parent], weight);
+  return links;
+}
+
+}  // namespace
+
+void bind_hierarchies(nb::module_& module) {
+  nb::class_<Hierarchy>(module, "Links")
+      .def(nb::init<>())
+      .def("link", &Hierarchy::link)
+      .def("looks_upside_down", &Hierarchy::looks_upside_down)
+      .def("split",
+           [](const Hierarchy& whole, double share, std::uint64_t seed) {
+             const HierarchySplit split = split_closure(whole, share, seed);
+             return std::tuple(named(split.training), named(split.held_out));
+           })
+      .def_static("read", &Hierarchy::read, Unlocked())
+      .def_static("of_similarities", &Hierarchy::of_similarities);
+  nb::class_<HierarchyModel>(module, "HierarchyModel")
+      .def_static("fit", fit, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+                  nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), Unlocked())
+      .def_static("load", &HierarchyModel::load)
+      .def("save", &HierarchyModel::save)
+      .def("export_text", &HierarchyModel::export_text)
+      .def("points", &HierarchyModel::points)
+      .def("names", [](Model model) { return model.hierarchy.names(); })
+      .def("geometry", [](Model model) { return hierarchy_geometry_names()[static_cast<size_t>(model.geometry)]; })
+      .def("depth", [](Model model, Name node) { return model.depth(model.node(node)); })
+      .def("distance", [](Model model, Name a, Name b) { return model.distance(model.node(a), model.node(b)); })
+      .def("is_a", [](Model model, Name a, Name b) { return model.is_a(model.node(a), model.node(b)); })
+      .def("nearest",
+           [](Model model, Name node, Index count, bool above) {
+             std::vector<std::tuple<std::string, double>> found;
+             for (const Match& match : model.nearest(model.node(node), count, above))
+               found.emplace_back(model.hierarchy.names()[match.node], match.distance);
+             return found;
+           })
+      .def(
+          "score",
+          [](Model model, const Hierarchy* held_out, const Progress& show) {
+            const HierarchyScore score = model.score(held_out, watched(show));
+            return std::tuple(score.mean_rank, score.mean_average_precision, score.pairs);
+          },
+          nb::arg().none(), nb::arg(), Unlocked());
+}
+
+}  // namespace geodesica::python

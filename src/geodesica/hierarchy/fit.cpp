@@ -1,0 +1,147 @@
+#include <numbers>
+
+#include "geodesica/core/error.h"
+#include "geodesica/hierarchy/trainer.h"
+#include "geodesica/io/checkpoint.h"
+
+namespace geodesica {
+namespace {
+
+using namespace hierarchy;
+
+void validate(const HierarchyOptions& options, bool hyperbolic) {
+  if (options.dim < 2 || options.dim > 1000)
+    throw InputError("the dimension is {}; choose from 2 to 1000", options.dim);
+  if (options.epochs < 0 || options.epochs > 1'000'000 || options.burn_in < 0)
+    throw InputError("the epochs or the burn-in are out of range; choose up to 1000000");
+  if (options.negatives < 1 || options.negatives > 1000)
+    throw InputError("{} negatives; choose from 1 to 1000", options.negatives);
+  if (!(options.learning_rate >= 0 && std::isfinite(options.learning_rate)))
+    throw InputError("the learning rate is {}; give one above 0", options.learning_rate);
+  if (!hyperbolic && options.optimizer == HierarchyOptimizer::polar)
+    throw InputError("the polar optimizer is for hyperbolic geometries; choose adam or sgd");
+}
+
+/// The base's nodes come first.
+Hierarchy joined(const HierarchyModel& base, const Hierarchy& added) {
+  Hierarchy whole = base.hierarchy;
+  for (const std::string& name : added.names()) whole.add(name);
+  for (const Hierarchy::Link& link : added.links())
+    whole.link(added.names()[link.child], added.names()[link.parent], link.weight);
+  return whole;
+}
+
+/// A node that the base lacks starts just beyond its parent.
+Layout beside_base(const HierarchyModel& base, const Forest& forest, Layout layout, Random& random) {
+  for (const std::int32_t node : forest.order) {
+    const std::int32_t parent = forest.parents[node];
+    if (node < base.vectors.rows()) {
+      layout.radii[node] = base.is_hyperbolic() ? base.depth(node) : base.vectors.row(node).norm();
+      layout.directions.row(node) = base.vectors.row(node).normalized();
+    } else if (parent != Forest::none) {
+      const double width = base.is_hyperbolic() ? std::exp(-layout.radii[parent] / 2) : 1 / (1 + layout.radii[parent]);
+      layout.directions.row(node) =
+          (layout.directions.row(parent) + 0.5 * width * random.normals(1, base.vectors.cols()).normalized())
+              .normalized();
+      layout.radii[node] = layout.radii[parent] + (base.is_hyperbolic() ? 4 : 0);
+    }
+  }
+  return layout;
+}
+
+/// In flat space, each node starts a step from its parent that shrinks with its subtree.
+Matrix flat_start(const Forest& forest, Index dim, Random& random) {
+  Matrix start = random.normals(std::ssize(forest.parents), dim).rowwise().normalized();
+  for (const std::int32_t node : forest.order) {
+    start.row(node) *= 3 * std::pow(forest.sizes[node], std::max(0.2, 1 / static_cast<double>(dim)));
+    if (forest.parents[node] != Forest::none) start.row(node) += start.row(forest.parents[node]);
+  }
+  return start;
+}
+
+std::unique_ptr<Points> start_points(const HierarchyModel& model, const Forest& forest,
+                                     const HierarchyOptions& options) {
+  Random random = Random(options.seed).fork(0);
+  const Index count = model.hierarchy.size();
+  Layout layout{random.normals(count, options.dim).rowwise().normalized(), Vector::Constant(count, 0.01)};
+  if (options.base != nullptr) {
+    layout = beside_base(*options.base, forest, layout, random);
+  } else if (!options.random_start && model.is_hyperbolic()) {
+    layout = lay_out(forest, options.dim, random);
+  }
+  if (model.is_hyperbolic()) return hyperbolic_points(layout, options.optimizer);
+  const bool given = options.base != nullptr || options.random_start;
+  return flat_points(given ? layout.radii.asDiagonal() * layout.directions : flat_start(forest, options.dim, random),
+                     model.translation, model.geometry == HierarchyGeometry::translational && options.base == nullptr,
+                     options.optimizer);
+}
+
+}  // namespace
+
+const std::vector<std::string>& hierarchy_optimizer_names() {
+  static const std::vector<std::string> names{"auto", "polar", "adam", "sgd"};
+  return names;
+}
+
+HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given) {
+  HierarchyOptions options = given;
+  const HierarchyModel* const base = options.base;
+  HierarchyFit fit;
+  HierarchyModel& model = fit.model;
+  model.hierarchy = base != nullptr ? joined(*base, links) : links;
+  model.closed = base != nullptr ? base->closed : options.closure;
+  model.geometry = base != nullptr ? base->geometry : options.geometry;
+  if (base != nullptr) options.dim = base->vectors.cols();
+  validate(options, model.is_hyperbolic());
+  if (model.hierarchy.links().empty()) throw InputError("there is no link between different nodes; give some");
+  model.translation = base != nullptr ? base->translation : RowVector::Zero(options.dim);
+  if (options.optimizer == HierarchyOptimizer::automatic)
+    options.optimizer = model.is_hyperbolic() ? HierarchyOptimizer::polar : HierarchyOptimizer::adam;
+  if (options.learning_rate == 0)
+    options.learning_rate = options.optimizer == HierarchyOptimizer::polar ? 0.3 : model.is_hyperbolic() ? 0.3 : 1;
+  fit.epochs = options.epochs > 0 ? options.epochs : std::clamp<Index>(2'000'000 / model.hierarchy.size(), 150, 600);
+
+  // Without the closure, a node that the links imply to be an ancestor is no positive, but it is no negative either.
+  Relation parents = parents_of(model.hierarchy);
+  Relation ancestors = model.closed ? closure(parents, model.hierarchy.names()) : closure_if_any(parents);
+  // Kin meet all the time, so they get neighbouring numbers and share the cache.
+  const std::vector<Index> order =
+      base != nullptr ? index_range(0, model.hierarchy.size()) : Forest(ancestors).depth_first();
+  parents = renumbered(parents, order);
+  ancestors = renumbered(ancestors, order);
+  const Relation& positives = model.closed ? ancestors : parents;
+  fit.pairs = 0;
+  for (const std::vector<Tie>& ties : positives) fit.pairs += std::ssize(ties);
+  const Forest forest(ancestors);
+  const std::unique_ptr<Points> points = start_points(model, forest, options);
+  Negatives negatives(ancestors, forest, options.negatives);
+  Trainer trainer(positives, *points, negatives, base != nullptr ? base->vectors.rows() : 0);
+
+  Index epoch = 0;
+  io::Checkpoint checkpoint(
+      options.checkpoint, fmt::format("{} {} {} {} {} {} {} {} {}", io::digest(io::as_bytes(model.hierarchy.links())),
+                                      io::digest(io::as_bytes(points->state())), model.closed,
+                                      static_cast<int>(model.geometry), static_cast<int>(options.optimizer), fit.epochs,
+                                      options.burn_in, options.negatives, options.learning_rate));
+  checkpoint.track(points->state());
+  checkpoint.track(negatives.memories());
+  checkpoint.track(std::span(&epoch, 1));
+  checkpoint.track(std::span(&fit.loss, 1));
+  checkpoint.restore();
+  while (epoch < fit.epochs) {
+    const double fall =
+        0.505 + 0.495 * std::cos(std::numbers::pi * static_cast<double>(epoch) / static_cast<double>(fit.epochs));
+    fit.loss = trainer.epoch(options.learning_rate * (epoch < options.burn_in ? 0.1 : fall),
+                             Random(options.seed).fork(1).fork(epoch));
+    ++epoch;
+    checkpoint.guard([&] {
+      if (options.progress) options.progress(epoch, fit.epochs, fit.loss);
+    });
+  }
+  points->write(model);
+  model.vectors(order, Eigen::all) = Matrix(model.vectors);
+  if (base != nullptr) model.vectors.topRows(base->vectors.rows()) = base->vectors;
+  return fit;
+}
+
+}  // namespace geodesica

@@ -1,0 +1,55 @@
+#include "geodesica/hierarchy/negatives.h"
+
+namespace geodesica::hierarchy {
+
+Negatives::Negatives(const Relation& ancestors, const Forest& forest, Index count)
+    : ancestors_(ancestors),
+      forest_(forest),
+      count_(count),
+      kept_(count / 2),
+      memories_(ancestors.size() * kept_, Forest::none) {}
+
+std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) const {
+  const auto any_of = [&](const auto& list) { return list[random.below(std::ssize(list))]; };
+  const auto child_of = [&](std::int32_t parent) {
+    return any_of(parent == Forest::none ? forest_.roots : forest_.children[parent]);
+  };
+  const auto remembered_by = [&](std::int32_t other) {
+    return other == Forest::none || kept_ == 0 ? Forest::none : memories_[other * kept_ + random.below(kept_)];
+  };
+  const std::int32_t elder = any_of(ancestors_[node]).node;
+  switch (kind) {
+    case 0:
+      return forest_
+          .order[static_cast<size_t>(std::pow(forest_.order.size(), random.uniform())) - 1];  // Mostly large subtrees.
+    case 1: return forest_.children[elder].empty() ? Forest::none : child_of(elder);
+    case 2: return child_of(forest_.children[node].empty() ? forest_.parents[node] : node);
+    case 3: return remembered_by(elder);
+    case 4: return remembered_by(child_of(forest_.parents[node]));
+    case 5: return remembered_by(remembered_by(node));
+    case 6: {
+      const std::int32_t near = remembered_by(node);
+      return near == Forest::none || forest_.children[near].empty() || random.uniform() < 0.3
+                 ? (near == Forest::none ? near : forest_.parents[near])
+                 : child_of(near);
+    }
+    default: return static_cast<std::int32_t>(random.below(std::ssize(ancestors_)));
+  }
+}
+
+void Negatives::draw(std::int32_t node, Random& random, std::vector<std::int32_t>& out) const {
+  const auto first = std::ssize(out);
+  for (const std::int32_t known : std::span(memories_).subspan(node * kept_, kept_)) {
+    if (known != Forest::none) out.push_back(known);
+  }
+  for (Index tries = 0, kind = random.below(8); tries < count_ && std::ssize(out) < first + count_;
+       ++tries, kind = (kind + 1) % 8) {
+    const std::int32_t other = propose(node, kind, random);
+    if (other == Forest::none || other == node) continue;
+    int repeats = 0;
+    for (const std::int32_t taken : std::span(out).subspan(first)) repeats += taken == other ? 1 : 0;
+    if (repeats == 0 && !contains(ancestors_[node], other)) out.push_back(other);
+  }
+}
+
+}  // namespace geodesica::hierarchy

@@ -1,0 +1,69 @@
+#include "geodesica/kernels/distances.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "geodesica/kernels/distances.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace geodesica::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<double, double_lanes> d;
+constexpr Index lanes = hn::MaxLanes(d);
+
+void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
+                      double* out) {
+  for (Index k = 0; k < count; k += lanes) {
+    const auto starts = hn::LoadU(hn::RebindToSigned<decltype(d)>(), offsets + k);
+    auto sum = hn::Zero(d);
+    for (size_t j = 0; j < query.size(); ++j) {
+      const auto step = hn::GatherIndex(d, rows + j, starts) - hn::Set(d, query[j]);
+      sum = hn::MulAdd(step, step, sum);
+    }
+    hn::StoreU(sum, d, out + k);
+  }
+}
+
+Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
+                  double bound, std::int32_t* found) {
+  Index total = 0;
+  for (Index i = 0; i < count; i += lanes) {
+    const auto limit = hn::Set(d, bound) * hn::LoadU(d, rooms + i);
+    auto sum = hn::Zero(d);
+    // Most points are out of reach after a few axes.
+    for (Index j = 0; j < std::ssize(query) && (j % 2 != 0 || !hn::AllFalse(d, sum <= limit)); ++j) {
+      const auto step = hn::LoadU(d, columns + j * stride + i) - hn::Set(d, query[j]);
+      sum = hn::MulAdd(step, step, sum);
+    }
+    std::uint8_t bits[8] = {};
+    hn::StoreMaskBits(d, sum <= limit, bits);
+    for (Index lane = 0; bits[0] != 0 && lane < lanes && i + lane < count; ++lane) {
+      if ((bits[0] >> lane & 1) != 0) found[total++] = static_cast<std::int32_t>(i + lane);
+    }
+  }
+  return total;
+}
+
+}  // namespace geodesica::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace geodesica::kernels {
+
+HWY_EXPORT(gathered_squares);
+HWY_EXPORT(find_within);
+
+void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
+                      double* out) {
+  HWY_DYNAMIC_DISPATCH(gathered_squares)(rows, offsets, count, query, out);
+}
+
+Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
+                  double bound, std::int32_t* found) {
+  return HWY_DYNAMIC_DISPATCH(find_within)(columns, stride, rooms, count, query, bound, found);
+}
+
+}  // namespace geodesica::kernels
+#endif

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "geodesica/core/array.h"
+
+// Squared distances in double precision, with one point in each lane.
+
+namespace geodesica::kernels {
+
+/// Index lists and columns must have room for a multiple of this many entries.
+inline constexpr Index double_lanes = 8;
+
+/// out[k] = ‖query − the first values of the row at `rows + offsets[k]`‖²
+void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
+                      double* out);
+
+/// Finds the points i < count with ‖query − point‖² ≤ bound·rooms[i], and gives their number. Coordinate j of point i
+/// is `columns[j·stride + i]`.
+Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
+                  double bound, std::int32_t* found);
+
+}  // namespace geodesica::kernels
