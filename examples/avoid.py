@@ -1,35 +1,20 @@
-"""Draws shortest paths between MNIST digits, plain and with --avoid 2. Usage: avoid.py PROGRAM PICTURE"""
+"""Usage: avoid.py PICTURE. Draws shortest paths between digits, plain and avoiding the 2s."""
 
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import pyplot
 
-DIGITS = Path(__file__).parent / "digits2"
+from geodesica import Space
 
+folder = Path(__file__).parent / "digits2"
+codes, labels, pairs = (np.load(folder / f"{name}.npy") for name in ("codes", "labels", "pairs"))
+space = Space.from_onnx(folder / "decoder.onnx", codes, labels)
+pairs = pairs[(labels[np.linalg.norm(pairs[:, :, None] - codes, axis=3).argmin(2)] != 2).all(1)][:30]
 
-def main(program: str, picture: str, scratch: Path) -> None:
-    codes, labels, pairs = (np.load(DIGITS / f"{name}.npy") for name in ("codes", "labels", "pairs"))
-    nearest = np.linalg.norm(pairs[:, :, None] - codes, axis=3).argmin(2)
-    np.save(scratch / "pairs.npy", pairs[(labels[nearest] != 2).all(1)][:30])
-    parts = ["--codes", DIGITS / "codes.npy", "--labels", DIGITS / "labels.npy"]
-    subprocess.run([program, "import", DIGITS / "decoder.onnx", *parts, "-o", scratch / "space"], check=True)
-    figure, panels = plt.subplots(1, 2, figsize=(9, 4.4), sharex=True, sharey=True, layout="constrained")
-    for axes, wish in zip(panels, ([], ["--avoid", "2"]), strict=True):
-        files = ["--pairs", scratch / "pairs.npy", "-o", scratch / "curves.npy"]
-        subprocess.run([program, "path", scratch / "space", *files, *wish], check=True, stdout=subprocess.DEVNULL)
-        for label, colour in enumerate(["#56b4e9", "#009e73", "#d55e00", "#f0c442"]):
-            axes.scatter(*codes[labels == label].T, s=5, color=colour, label=str(label))
-        for curve in np.load(scratch / "curves.npy"):
-            axes.plot(*curve.T, color="black", linewidth=0.9)
-        axes.set(title=" ".join(wish) or "plain", xlabel="z₁", ylabel="z₂")
-    panels[0].legend(title="digit", markerscale=3)
-    figure.savefig(picture, dpi=90)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(sys.argv[1], sys.argv[2], Path(folder))
+figure, axes = pyplot.subplots(1, 2, figsize=(9, 4.2), sharey=True, layout="constrained")
+for ax, title, geometry in zip(axes, ("shortest", "avoiding 2"), (space, space.steer(avoid=2)), strict=True):
+    geometry.path(pairs[:, 0], pairs[:, 1]).plot(ax, linewidth=1, markersize=2).set(title=title)
+axes[0].get_legend().remove()
+figure.savefig(sys.argv[1], dpi=90)

@@ -49,7 +49,7 @@ half_space = Manifold.from_tensors(lambda p: np.eye(3) / np.where(p[:, 2] > 0, p
 ends = np.array([[120, 130, 30 * c], [330, 300, 30 * c]])
 figure, axes = pyplot.subplots(2, figsize=(9, 2.6), layout="constrained")
 for ax, title, curve in zip(
-    axes, ("straight", "geodesic"), (np.linspace(*ends, 10), half_space.path(*ends).sample(10)), strict=True
+    axes, ("straight", "geodesic"), (np.linspace(ends[0], ends[1], 10), half_space.path(*ends).sample(10)), strict=True
 ):
     boxes = [(x - h / c / 2, y - h / c / 2, x + h / c / 2, y + h / c / 2) for x, y, h in curve]
     ax.imshow(np.hstack([np.asarray(photo.crop(box).resize((96, 96))) for box in boxes]))

@@ -5,7 +5,8 @@ path = space.path(a, b)
 path.plot()
 """
 
-from . import _native
+import geodesica._native as _native
+
 from ._hierarchy import Hierarchy, Ranking
 from ._inputs import points_of
 from ._manifold import Manifold

@@ -5,7 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from . import _native
+import geodesica._native as _native
+
 from ._inputs import Array
 
 Pull = Callable[[Sequence[Any]], Array]
@@ -26,8 +27,9 @@ def outputs_of(result: Any) -> list[Any]:
 class Backend(Protocol):
     """`head` maps the decoder's outputs to a few small arrays, in the framework and on its device."""
 
-    name: str
-    xp: Any
+    @property
+    def xp(self) -> Any:
+        """The framework's namespace of array functions."""
 
     def constant(self, values: Array) -> Any: ...
 
@@ -36,8 +38,6 @@ class Backend(Protocol):
 
 
 class JaxBackend:
-    name = "JAX"
-
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+import geodesica._native as _native
+
 from ._folders import Files, pack, unpack
 from ._inputs import Array
 from ._progress import Options, progress_bar

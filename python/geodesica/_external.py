@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+import geodesica._native as _native
+
 from ._backends import Backend, Pull
 from ._inputs import Array, data_of
 

@@ -7,7 +7,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from . import _cluster, _native
+import geodesica._native as _native
+
+from . import _cluster
 from ._inputs import Array, array_of, numbers_of
 from ._path import Path
 from ._progress import Options, solver

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from . import _native
+import geodesica._native as _native
+
 from ._folders import Files, pack, unpack
 from ._inputs import Array, File, label_of, labels_of, points_of
 from ._progress import Show, progress_bar

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+import geodesica._native as _native
 
 Array = NDArray[Any]
 File = str | os.PathLike[str]

@@ -7,7 +7,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from . import _cluster, _native
+import geodesica._native as _native
+
+from . import _cluster
 from ._geometry import Geometry
 from ._inputs import Array, File, numbers_of, points_of
 from ._mixture import Mixture, land_of

@@ -5,7 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from . import _native
+import geodesica._native as _native
+
 from ._geometry import Geometry
 from ._inputs import Array
 from ._progress import Options

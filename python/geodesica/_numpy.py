@@ -16,8 +16,6 @@ class NumpyBackend:
     and then the odd ones.
     """
 
-    name = "NumPy"
-
     def __init__(self, function: Callable[[Array], Any], scale: Array) -> None:
         self.function, self.scale = function, scale
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypedDict
 
-from . import _native
+import geodesica._native as _native
 
 Show = Callable[[int, int], None]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+import geodesica._native as _native
+
 from ._backends import JaxBackend
 from ._export import to_native
 from ._external import Cost, ExternalSpace, scale_of

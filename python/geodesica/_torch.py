@@ -24,8 +24,6 @@ class _Outputs(torch.nn.Module):
 
 
 class TorchBackend:
-    name = "PyTorch"
-
     def __init__(self, decoder: Any, codes: Any) -> None:
         self.decoder = decoder
         # A method, such as `model.decode`, belongs to its module.

@@ -152,7 +152,7 @@ std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metri
   Embedding embedding = embed(decoders_, *parts_, metric);
   if (parts_->latent == Latent::sphere && codes().rows() > 0) {
     const Matrix tensors = PullBack(embedding).tensors(spread_rows(codes(), 16));
-    add_radius(embedding, 3 * std::sqrt(median(tensors(Eigen::all, Eigen::seqN(0, dim(), dim() + 1)).rowwise().sum())));
+    add_radius(embedding, 3 * std::sqrt(median(tensors * Vector(Matrix::Identity(dim(), dim()).reshaped()))));
   }
   const auto pull_back = std::make_shared<PullBack>(std::move(embedding));
   return std::make_shared<MetricManifold>(pull_back, codes());
