@@ -132,11 +132,10 @@ def test_odd_names_several_roots_and_faults():
 
 
 def test_a_heavier_link_is_kept_nearer():
-    Path("edges.tsv").write_text(
-        "".join(f"x{i}\ta\t{9 - 8 * (i % 2)}\nx{i}\tb\t{1 + 8 * (i % 2)}\n" for i in range(20))
-    )
+    families = "".join(f"{parent}{i}\t{parent}\n" for parent in "abcd" for i in range(10))
+    Path("edges.tsv").write_text(families + "x\ta\t9\nx\tb\t0.1\ny\ta\t0.1\ny\tb\t9\n")
     fit(edges="edges.tsv")
-    assert [run("hierarchy", "query", "model", f"x{i}", "--ancestors")[1]["node"] for i in range(4)] == list("abab")
+    assert [run("hierarchy", "query", "model", node, "--ancestors")[1]["node"] for node in "xy"] == ["a", "b"]
 
 
 @pytest.mark.parametrize("geometry", ["poincare", "translational"])

@@ -97,8 +97,9 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
   model.translation = base != nullptr ? base->translation : RowVector::Zero(options.dim);
   if (options.optimizer == HierarchyOptimizer::automatic)
     options.optimizer = model.is_hyperbolic() ? HierarchyOptimizer::polar : HierarchyOptimizer::adam;
+  // In the plane, subtrees that have crossed cannot pass each other again.
   if (options.learning_rate == 0)
-    options.learning_rate = options.optimizer == HierarchyOptimizer::polar ? 0.3 : model.is_hyperbolic() ? 0.3 : 1;
+    options.learning_rate = !model.is_hyperbolic() ? 1 : options.dim == 2 && !options.random_start ? 0.03 : 0.3;
   fit.epochs = options.epochs > 0 ? options.epochs : std::clamp<Index>(2'000'000 / model.hierarchy.size(), 150, 600);
 
   // Without the closure, a node that the links imply to be an ancestor is no positive, but it is no negative either.

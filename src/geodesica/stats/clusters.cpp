@@ -12,6 +12,8 @@ namespace geodesica {
 namespace {
 
 constexpr int max_rounds = 100;
+/// A centre whose rough distance is this many times the least is not the nearest.
+constexpr double rough_margin = 2;
 
 void require_count(const Manifold& manifold, const Matrix& points, Index count) {
   manifold.require(points, "the points");
@@ -78,19 +80,33 @@ std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
 
 Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& centers, const SolverOptions& options) {
   const Index count = centers.rows();
-  Clustering result{centers, {}, {Vector(points.rows()), Vector(points.rows())}, std::vector(count, Status::converged)};
+  Clustering result;
+  result.centers = centers;
+  result.members.resize(points.rows());
+  result.distances = {Vector::Constant(points.rows(), std::nan("")), Vector(points.rows()),
+                      std::vector(points.rows(), Status::not_finite)};
+  result.status.resize(count);
   const Index block = std::max<Index>(1, 16384 / count);
   for (Index first = 0; first < points.rows(); first += block) {
     const Index rows = std::min(block, points.rows() - first);
-    const Matrix starts = centers.replicate(1, rows).reshaped<Eigen::RowMajor>(count * rows, centers.cols());
-    const Scalars all = manifold.distance(starts, points.middleRows(first, rows).replicate(count, 1), options);
-    const Matrix table = all.values.array().isNaN().select(HUGE_VAL, all.values).reshaped(rows, count);
+    const Matrix rough = manifold.rough_distances(centers, points.middleRows(first, rows));
+    std::vector<Index> starts;
+    std::vector<Index> ends;
     for (Index i = 0; i < rows; ++i) {
-      table.row(i).minCoeff(&result.members.emplace_back());
-      const Index pair = result.members.back() * rows + i;
-      result.distances.values[first + i] = all.values[pair];
-      result.distances.errors[first + i] = all.errors[pair];
-      result.distances.status.push_back(all.status[pair]);
+      for (Index k = 0; k < count; ++k) {
+        if (rough(k, i) > rough_margin * rough.col(i).minCoeff()) continue;
+        starts.push_back(k);
+        ends.push_back(first + i);
+      }
+    }
+    const Scalars all = manifold.distance(centers(starts, Eigen::all), points(ends, Eigen::all), options);
+    for (Index pair = 0; pair < all.values.size(); ++pair) {
+      const Index i = ends[pair];
+      if (all.values[pair] >= result.distances.values[i] ||
+          (std::isnan(all.values[pair]) && std::isfinite(result.distances.values[i])))
+        continue;
+      std::tie(result.members[i], result.distances.values[i], result.distances.errors[i], result.distances.status[i]) =
+          std::tuple(starts[pair], all.values[pair], all.errors[pair], all.status[pair]);
     }
   }
   return result;

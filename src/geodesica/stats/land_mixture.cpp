@@ -21,14 +21,22 @@ constexpr int max_rounds = 100;
 /// The fit ends once a round gains less than this in the mean log likelihood.
 constexpr double least_gain = 5e-4;
 
+/// A component has no density to speak of this many times as far out as its cluster's farthest point.
+constexpr double cluster_reach = 4;
+
 class Component {
  public:
-  Component(const Manifold& manifold, const Matrix& points, const RowVector& center, const ClusterOptions& options)
+  /// Only the points `near` are solved; the others have no density.
+  Component(const Manifold& manifold, const Matrix& points, std::vector<Index> near, const RowVector& center,
+            const ClusterOptions& options)
       : manifold_(manifold),
         points_(points),
+        near_(std::move(near)),
         options_(options),
-        data_fan_(manifold.fan(points, options.solver)),
-        view_{center, data_fan_->from(center)} {}
+        data_fan_(manifold.fan(points(near_, Eigen::all), options.solver)) {
+    view_.center = center;
+    look(view_);
+  }
 
   /// Draws the quadrature anew, around the component's points and its own mass.
   void redraw(const Vector& shares, const Random& random) {
@@ -54,14 +62,13 @@ class Component {
   /// Tries a step along the difference between the data's mean velocity and the distribution's own.
   /// Gives the step's length in standard deviations.
   double move(const Vector& shares) {
-    const RowVector pull =
-        Moments(view_.data.components, shares).mean - Moments(view_.own, integral(view_).shares).mean;
+    const RowVector pull = Moments(view_.data, shares).mean - Moments(view_.own, integral(view_).shares).mean;
     const double size = pace_ * std::sqrt(-2 * gaussian_exponents(pull, view_.covariance)[0]);
     if (!(size > 0.01)) return 0;
     View trial = view_;
     trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull);
     if (trial.center.allFinite()) {
-      trial.data = data_fan_->from(trial.center);
+      look(trial);
       trial.own = own_fan_->from(trial.center).components;
       fit_covariance(trial, shares);
     }
@@ -76,8 +83,8 @@ class Component {
 
   [[nodiscard]] Land land(const Vector& shares, Status status) const {
     const Integral whole = integral(view_);
-    for (Index i = 0; i < shares.size(); ++i)
-      status = std::max(status, shares[i] > 0.01 ? view_.data.lengths.status[i] : status);
+    for (size_t i = 0; i < near_.size(); ++i)
+      status = std::max(status, shares[near_[i]] > 0.01 ? view_.status[i] : status);
     return {view_.center,  view_.covariance, whole.log_value,
             whole.error(), shares.mean(),    std::max(status, whole.status())};
   }
@@ -90,15 +97,23 @@ class Component {
   /// The data and the quadrature, as seen from one centre.
   struct View {
     RowVector center;
-    Spokes data;
+    Matrix data;
+    std::vector<Status> status;  ///< Of the near points.
     Matrix own;
     Matrix covariance;
   };
 
+  void look(View& view) {
+    Spokes spokes = data_fan_->from(view.center);
+    view.data.setConstant(points_.rows(), manifold_.dim(), std::nan(""));
+    view.data(near_, Eigen::all) = spokes.components;
+    view.status = std::move(spokes.lengths.status);
+  }
+
   [[nodiscard]] Integral integral(const View& view) const { return {*quadrature_, view.own, view.covariance}; }
 
   [[nodiscard]] Vector log_densities(const View& view) const {
-    return gaussian_exponents(view.data.components, view.covariance).array() - integral(view).log_value;
+    return gaussian_exponents(view.data, view.covariance).array() - integral(view).log_value;
   }
 
   [[nodiscard]] double score(const View& view, const Vector& shares) const {
@@ -107,7 +122,7 @@ class Component {
 
   /// The second moment of the data's velocities, kept from becoming singular.
   [[nodiscard]] static Matrix spread(const View& view, const Vector& shares) {
-    Matrix second = Moments(view.data.components, shares).second;
+    Matrix second = Moments(view.data, shares).second;
     second.diagonal().array() += 1e-5 * second.diagonal().mean() + 1e-200;
     return second;
   }
@@ -136,6 +151,7 @@ class Component {
 
   const Manifold& manifold_;
   const Matrix& points_;
+  std::vector<Index> near_;
   const ClusterOptions& options_;
   std::unique_ptr<Fan> data_fan_;
   std::unique_ptr<Fan> own_fan_;
@@ -152,8 +168,13 @@ class Mixture {
         random_(options.seed) {
     for (Index i = 0; i < points.rows(); ++i)
       shares_(i, start.members[i]) = std::isfinite(start.distances.values[i]) ? 1 : 0;
-    for (Index k = 0; k < shares_.cols(); ++k)
-      components_.emplace_back(manifold, points, start.centers.row(k), options);
+    const Matrix rough = manifold.rough_distances(start.centers, points);
+    for (Index k = 0; k < shares_.cols(); ++k) {
+      const double reach = cluster_reach * (shares_.col(k).array() > 0).select(rough.row(k).transpose(), 0).maxCoeff();
+      std::vector<Index> near = index_range(0, points.rows());
+      std::erase_if(near, [&](Index i) { return rough(k, i) > reach; });
+      components_.emplace_back(manifold, points, near, start.centers.row(k), options);
+    }
   }
 
   std::vector<Land> fit(const Deadline& deadline) {
