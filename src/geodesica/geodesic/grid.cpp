@@ -1,5 +1,7 @@
 #include "geodesica/geodesic/grid.h"
 
+#include <algorithm>
+
 namespace geodesica {
 namespace {
 
@@ -23,6 +25,34 @@ std::vector<Link> corner_links(const Lattice& corners, Index dim) {
   return links;
 }
 
+/// A link far longer than its like on both sides crosses a thin fold. Its ends say nothing of the metric in between,
+/// so it is measured in pieces.
+void resolve_folds(const Metric& metric, const Lattice& corners, const Matrix& points, std::span<const Link> links,
+                   Vector& energies) {
+  const Index owned = metric.dim() * metric.dim();
+  std::vector<Index> suspects;
+  for (Index corner = 0; corner < corners.size(); ++corner) {
+    for (Index axis = 0; axis < metric.dim(); ++axis) {
+      Cell step{};
+      step[axis] = 2;
+      const Index place = corners.cell(corner)[axis];
+      const Index shift = corners.offset(step) * owned;
+      for (Index link = corner * owned; link < (corner + 1) * owned && place >= 2 && place + 3 < corners.extents[axis];
+           ++link) {
+        if (energies[link] > 6 * std::max(energies[link - shift], energies[link + shift])) suspects.push_back(link);
+      }
+    }
+  }
+  std::ranges::sort(suspects);
+  suspects.erase(std::ranges::unique(suspects).begin(), suspects.end());
+  suspects = thin_out(suspects, corners.size());
+  std::vector<Polyline> lines;
+  for (const Index link : suspects)
+    lines.push_back({.nodes = straight_line(points.row(links[link].from), points.row(links[link].to), 12)});
+  measure_all(metric, lines);
+  for (size_t i = 0; i < lines.size(); ++i) energies[suspects[i]] = std::pow(lines[i].energies.cwiseSqrt().sum(), 2);
+}
+
 }  // namespace
 
 Matrix Lattice::points(const RowVector& origin, const RowVector& spacing) const {
@@ -39,7 +69,10 @@ Grid measure_grid(const Metric& metric, ConstRowView low, ConstRowView high, Ind
   const Index dim = metric.dim();
   Grid grid{{{side, side, dim == 2 ? 1 : side}}, low, (high - low) / static_cast<double>(side)};
   const Lattice corners{{side + 1, side + 1, dim == 2 ? 1 : side + 1}};
-  const Vector energies = metric.link_energies(corners.points(low, grid.spacing), corner_links(corners, dim));
+  const Matrix points = corners.points(low, grid.spacing);
+  const std::vector<Link> links = corner_links(corners, dim);
+  Vector energies = metric.link_energies(points, links);
+  resolve_folds(metric, corners, points, links, energies);
   grid.tensors.assign(grid.cells.size(), Eigen::Matrix3d::Zero());
   const auto corner_count = Index{1} << dim;
   for (Index index = 0; Eigen::Matrix3d & tensor : grid.tensors) {

@@ -35,7 +35,7 @@ struct Grid {
   std::vector<Eigen::Matrix3d> tensors;  ///< In units of cells.
 };
 
-/// The tensors come from chords between the corners, so each cell costs one decoder row, and hides no wall.
+/// The tensors come from chords between the corners, so a cell costs about one decoder row.
 [[nodiscard]] Grid measure_grid(const Metric& metric, ConstRowView low, ConstRowView high, Index side);
 
 }  // namespace geodesica
