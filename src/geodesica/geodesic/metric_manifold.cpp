@@ -122,6 +122,13 @@ Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) con
     }
     if (lines.size() < 1024 && i + 1 < a.rows()) continue;
     measure_all(metric(), lines);
+    // One long chord among short ones may hide a wall.
+    std::vector<Polyline*> uneven;
+    for (Polyline& line : lines) {
+      if (line.energies.maxCoeff() > 16 * line.energies.minCoeff())
+        *uneven.emplace_back(&line) = {.nodes = fill_up(line.nodes, 25)};
+    }
+    metric().measure(uneven);
     for (size_t k = 0; k < lines.size(); ++k) {
       const double length = lines[k].energies.cwiseSqrt().sum();
       if (std::isfinite(length)) *targets[k] = atlas_->has_grid() || length < 1.5 * *targets[k] ? length : *targets[k];

@@ -9,6 +9,7 @@
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/quadrature.h"
+#include "geodesica/stats/step.h"
 
 namespace geodesica {
 namespace {
@@ -66,7 +67,7 @@ class Component {
     const double size = pace_ * std::sqrt(-2 * gaussian_exponents(pull, view_.covariance)[0]);
     if (!(size > 0.01)) return 0;
     View trial = view_;
-    trial.center = manifold_.chart(view_.center)->points(pace_ * std::min(1.0, 1 / size) * pull);
+    trial.center = stats::step_from(manifold_, view_.center, std::min(1.0, 1 / size) * pull, pace_);
     if (trial.center.allFinite()) {
       look(trial);
       trial.own = own_fan_->from(trial.center).components;

@@ -4,6 +4,7 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
+#include "geodesica/stats/step.h"
 
 namespace geodesica {
 namespace {
@@ -74,7 +75,7 @@ Mean frechet_mean(const Manifold& manifold, const Matrix& all_points, const Mean
   // Exact lengths allow an exact mean.
   const auto goal = [&] { return std::min(allowed() / 2, std::max(1e-7 * allowed(), state.noise)); };
   for (int step = 0; step < max_steps && error > goal() && !deadline.passed(); ++step) {
-    State next = look(manifold.chart(state.point)->points(share * state.pull));
+    State next = look(stats::step_from(manifold, state.point, state.pull, share));
     // Near the minimum the variance hardly changes, and the pull decides.
     const double blur = 0.2 * state.noise * std::sqrt(state.variance) + 1e-14 * state.variance;
     if (next.status != Status::not_finite &&
