@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(geodesica VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The geometry of learned representations")
 
 option(GEODESICA_TESTS "Build the tests" OFF)
-option(GEODESICA_PYTHON "Build the Python module" ${SKBUILD})
+option(GEODESICA_PYTHON "Build the Python module" OFF)
 option(GEODESICA_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -40,7 +40,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>" COMPILE_DEFINITIONS ${kernel_targets})
 
 add_subdirectory(cli)
-if(GEODESICA_PYTHON)
+if(GEODESICA_PYTHON OR SKBUILD)
   add_subdirectory(python)
 endif()
 if(GEODESICA_TESTS)
