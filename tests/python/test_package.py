@@ -118,6 +118,7 @@ def test_fitting_a_data_frame_is_fitting_its_array():
     ).all()
 
 
+@pytest.mark.filterwarnings("error::geodesica.ConvergenceWarning")
 def test_statistics_in_flat_space():
     plane, points = Manifold.named("euclidean:2"), np.random.default_rng(0).normal(size=(40, 2)) + [[0, 0], [9, 0]] * 20
     matrix = np.linalg.norm(points[:, None] - points, axis=2)

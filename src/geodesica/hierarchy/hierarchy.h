@@ -50,6 +50,6 @@ struct HierarchySplit {
 };
 
 /// Holds out a random `share` of the closure's pairs, among those that involve neither a root nor a leaf.
-[[nodiscard]] HierarchySplit split_closure(const Hierarchy& hierarchy, double share = 0.05, std::uint64_t seed = 0);
+[[nodiscard]] HierarchySplit split_closure(const Hierarchy& whole, double share = 0.05, std::uint64_t seed = 0);
 
 }  // namespace geodesica

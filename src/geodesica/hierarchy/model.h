@@ -90,6 +90,6 @@ struct HierarchyFit {
   double loss;
 };
 
-[[nodiscard]] HierarchyFit fit_hierarchy(const Hierarchy& hierarchy, const HierarchyOptions& options = {});
+[[nodiscard]] HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given = {});
 
 }  // namespace geodesica

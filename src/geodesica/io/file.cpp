@@ -59,7 +59,9 @@ std::string read_file(const Path& path) {
 
 MappedFile::MappedFile(const Path& path) {
   const File file(std::fopen(path.c_str(), "rb"));
-  if (file && fs::is_regular_file(path) && (size_ = fs::file_size(path)) == 0) return;
+  const bool is_plain = file && fs::is_regular_file(path);
+  size_ = is_plain ? fs::file_size(path) : 0;
+  if (is_plain && size_ == 0) return;
   if (file) address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (!file || address_ == MAP_FAILED) throw InputError("cannot read: {}; check the path", std::strerror(errno));
 }

@@ -27,7 +27,7 @@ void decode_as(std::string_view bytes, NumberType type, T* out) {
       if constexpr (sizeof(Stored) == 1)
         std::copy_n(reinterpret_cast<const Stored*>(bytes.data()), count, out);
       else if (count > 0)
-        std::memcpy(out, bytes.data(), count * sizeof(T));
+        bytes.copy(reinterpret_cast<char*>(out), count * sizeof(T));
       return;
     }
   }

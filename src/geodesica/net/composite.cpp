@@ -19,7 +19,7 @@ Value where(const Value& condition, const Value& a, const Value& b) {
 Value power(const Value& x, const Value& exponent) {
   if (exponent->constant && exponent->size == 1) {
     const float p = exponent->constant->front();
-    const Value base = with_rank(x, exponent->rank());
+    Value base = with_rank(x, exponent->rank());
     if (p == 0) return filled(base->shape, 1);
     if (p == 0.5F) return map(Function::sqrt, base);
     if (p < 0) return map(Function::reciprocal, power(base, scalar(-p)));

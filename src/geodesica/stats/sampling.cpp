@@ -24,7 +24,9 @@ double worth(const std::vector<Matrix>& draws) {
   for (const Matrix& draw : draws)
     total += (draw.rowwise() - middle).colwise().squaredNorm().transpose().array() / steps;
   const Eigen::ArrayXd between = (means.rowwise() - middle).colwise().squaredNorm();
-  return std::min(steps, ((total + 1e-300) / (between + 1e-300 / steps)).minCoeff());
+  // A column that varies only by rounding says nothing.
+  const Eigen::ArrayXd floor = 1e-18 * middle.transpose().array().square() + 1e-300;
+  return std::min(steps, ((total + floor) / (between + floor / steps)).minCoeff());
 }
 
 class Chains {

@@ -60,8 +60,8 @@ class Resample final : public LinearOperator {
       if (std::exchange(weights[tap.to], tap.weight) != 0) return Operator::write(node, writer);
       sources[tap.to] = tap.from;
     }
-    const std::string taken = writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)},
-                                          {onnx::attribute("axis", axis_ + 1)});
+    std::string taken = writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)},
+                                    {onnx::attribute("axis", axis_ + 1)});
     if (std::ranges::count(weights, 1.0F) == std::ssize(weights)) return taken;
     Shape shape(node.rank() - axis_, 1);
     shape[0] = std::ssize(weights);
