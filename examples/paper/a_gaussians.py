@@ -20,16 +20,17 @@ for seed in range(5):
 for name, (off, recall) in zip(("prior", "metric"), np.median(figures, 0), strict=True):
     print(f"{name}: {off:.1%} off the data, recall {recall:.3f}, as the median of 5 seeds")
 
-# The mixture lives under the plain metric: steered paths across the generator's thin folds are slow to solve.
-codes = space.codes[:700]
-lands = space.steer().lands(codes, k=7, tolerance=0.05)
-mixtures = [GaussianMixture(7, n_init=3, random_state=0).fit(codes).sample(1400), lands.sample(1400, tolerance=0.05)]
+# Searching for routes across the generator's thin folds is slow, and no component reaches across one.
+codes = space.codes[:280]
+lands = space.lands(codes, k=7, tolerance=0.1, start="straight")
+mixtures = [GaussianMixture(7, n_init=3, random_state=0).fit(codes).sample(1400), lands.sample(1400, tolerance=0.1, start="straight")]
 figure, axes = panels(["from the prior", "by the metric", "from a GMM on the codes", "from a mixture of LANDs"], 4)
 for ax, points in zip(axes, samples, strict=False):
     ax.scatter(*points.T, s=2, color="black", linewidths=0)
 for ax, name, (z, components) in zip(axes[2:], ("GMM", "LANDs"), mixtures, strict=True):
     scatter(ax, space.decode(z), components)
     print(f"{name}: {1 - score(data, space.decode(z)).precision:.1%} off the data")
+print("LANDs:", ", ".join(land.status for land in lands.components))
 for ax in axes:
     ax.set(xlim=(-3, 3), ylim=(-3, 3))
 figure.savefig(args.picture, dpi=80)
