@@ -92,9 +92,8 @@ class Search {
     co_return best;
   }
 
-  /// Compares routes on a table, and takes only the promising ones to the metric. Improves `best`, and gives the share
-  /// by
-  /// which the table missed the first length.
+  /// Compares routes on a table, and takes only the promising ones to the metric. Improves `best`, and gives the
+  /// share by which the table missed the first length.
   Task<double> follow_table(Probe& probe, const RowVector& a, const RowVector& b, const Polyline& scout,
                             const MeanMetric& mean, Path& best) const {
     const MetricTable* table = nullptr;

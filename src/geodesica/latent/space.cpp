@@ -80,9 +80,10 @@ Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const
   if (parts.data.rows() == 0) return Space(std::move(parts));
   with_place("the data", [&] { parts.data.require_finite(); });
   if (parts.codes.rows() == 0) parts.codes = Space(parts).encode(parts.data, progress).values;
-  const bool is_gaussian = Space(parts).parts().likelihood == Likelihood::gaussian;
-  for (std::string& decoder : parts.decoders) {
-    if (fits_std && is_gaussian) decoder = latent::with_fitted_std(decoder, parts.codes, parts.data, seed);
+  if (fits_std && parts.likelihood == Likelihood::gaussian) {
+    static_cast<void>(Space(parts));  // Refuses parts that do not fit each other, before anything is fitted to them.
+    for (std::string& decoder : parts.decoders)
+      decoder = latent::with_fitted_std(decoder, parts.codes, parts.data, seed);
   }
   return Space(std::move(parts));
 }
