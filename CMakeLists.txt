@@ -4,6 +4,7 @@ project(geodesica VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The geometry of learn
 option(GEODESICA_TESTS "Build the tests" OFF)
 option(GEODESICA_PYTHON "Build the Python module" OFF)
 option(GEODESICA_WERROR "Treat compiler warnings as errors" OFF)
+option(GEODESICA_UNITS "Compile each folder as one unit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -22,10 +23,12 @@ if(CCACHE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(geodesica STATIC ${library_sources})
 add_library(geodesica::geodesica ALIAS geodesica)
+compile_by_folder(geodesica ${library_sources})
 target_compile_features(geodesica PUBLIC cxx_std_20)
 target_include_directories(geodesica PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_include_directories(geodesica SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${stb_INCLUDE_DIR} ${zip_INCLUDE_DIR})

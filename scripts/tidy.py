@@ -36,7 +36,9 @@ def passes(entry: dict[str, str], build: Path, settings: bytes) -> bool:
 def main(build: Path) -> int:
     PASSED.mkdir(parents=True, exist_ok=True)
     settings = subprocess.check_output([TIDY, "--version"]) + (ROOT / ".clang-tidy").read_bytes()
-    entries = json.loads((build / "compile_commands.json").read_text())
+    commands = json.loads((build / "compile_commands.json").read_text())
+    # nanobind's sources are compiled with ours.
+    entries = [entry for entry in commands if "nanobind-static" not in entry["command"]]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = sum(pool.map(lambda entry: passes(entry, build, settings), entries))
     print(f"clang-tidy: {passed} of {len(entries)} files pass")

@@ -124,7 +124,7 @@ Results run_path(Arguments& arguments) {
     if (compare && geometry.is_steered())
       rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
     rows.push_back(sample_paths(paths, frames));
-    io::write_strip(strip, geometry.space().decode(interleave(rows, frames)).values, layout, frames);
+    io::write_file(strip, {io::tile(geometry.space().decode(interleave(rows, frames)).values, layout, frames).png()});
   }
   if (!classifier.empty())
     return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line,

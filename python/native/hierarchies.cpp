@@ -5,11 +5,11 @@
 namespace geodesica::python {
 namespace {
 
-using Model = const HierarchyModel&;
+using Embedded = const HierarchyModel&;
 using Name = const std::string&;
 using NamedLinks = std::vector<std::tuple<std::string, std::string, double>>;
 
-HierarchyModel fit(const Hierarchy& links, const HierarchyModel* base, Index dim, Name geometry, Name optimizer,
+HierarchyModel fit_links(const Hierarchy& links, const HierarchyModel* base, Index dim, Name geometry, Name optimizer,
                    bool closure, bool random_start, Index epochs, Index burn_in, Index negatives, double learning_rate,
                    std::uint64_t seed, Name checkpoint, const Progress& show) {
   const Progress progress = watched(show);
@@ -43,19 +43,19 @@ void bind_hierarchies(nb::module_& module) {
       .def_static("read", &Hierarchy::read, Unlocked())
       .def_static("of_similarities", &Hierarchy::of_similarities);
   nb::class_<HierarchyModel>(module, "HierarchyModel")
-      .def_static("fit", fit, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+      .def_static("fit", fit_links, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), Unlocked())
       .def_static("load", &HierarchyModel::load)
       .def("save", &HierarchyModel::save)
       .def("export_text", &HierarchyModel::export_text)
       .def("points", &HierarchyModel::points)
-      .def("names", [](Model model) { return model.hierarchy.names(); })
-      .def("geometry", [](Model model) { return hierarchy_geometry_names()[static_cast<size_t>(model.geometry)]; })
-      .def("depth", [](Model model, Name node) { return model.depth(model.node(node)); })
-      .def("distance", [](Model model, Name a, Name b) { return model.distance(model.node(a), model.node(b)); })
-      .def("is_a", [](Model model, Name a, Name b) { return model.is_a(model.node(a), model.node(b)); })
+      .def("names", [](Embedded model) { return model.hierarchy.names(); })
+      .def("geometry", [](Embedded model) { return hierarchy_geometry_names()[static_cast<size_t>(model.geometry)]; })
+      .def("depth", [](Embedded model, Name node) { return model.depth(model.node(node)); })
+      .def("distance", [](Embedded model, Name a, Name b) { return model.distance(model.node(a), model.node(b)); })
+      .def("is_a", [](Embedded model, Name a, Name b) { return model.is_a(model.node(a), model.node(b)); })
       .def("nearest",
-           [](Model model, Name node, Index count, bool above) {
+           [](Embedded model, Name node, Index count, bool above) {
              std::vector<std::tuple<std::string, double>> found;
              for (const Match& match : model.nearest(model.node(node), count, above))
                found.emplace_back(model.hierarchy.names()[match.node], match.distance);
@@ -63,7 +63,7 @@ void bind_hierarchies(nb::module_& module) {
            })
       .def(
           "score",
-          [](Model model, const Hierarchy* held_out, const Progress& show) {
+          [](Embedded model, const Hierarchy* held_out, const Progress& show) {
             const HierarchyScore score = model.score(held_out, watched(show));
             return std::tuple(score.mean_rank, score.mean_average_precision, score.pairs);
           },

@@ -40,6 +40,13 @@ class Random {
     return entries;
   }
 
+  /// `count` different indices below `end`, or all of them, in a random order.
+  std::vector<Index> choose(Index count, Index end) {
+    std::vector<Index> indices = shuffled(index_range(0, end));
+    indices.resize(std::min(count, end));
+    return indices;
+  }
+
   void fill_normal(float* out, Index count) {
     for (Index i = 0; i < count; ++i) out[i] = static_cast<float>(normal());
   }

@@ -1,6 +1,7 @@
 #include "geodesica/fitting/pca.h"
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/products.h"
 
@@ -36,6 +37,13 @@ void orthonormalize(Matrix& basis, Random& random) {
 }
 
 }  // namespace
+
+bool looks_like_pixels(const Moments& moments, const Shape& shape) {
+  const Index size = moments.mean.size();
+  const double range = moments.high.maxCoeff() - moments.low.minCoeff();
+  const Index at_floor = (moments.low.array() == moments.low.minCoeff()).count();
+  return size >= 64 && median(moments.high - moments.low) >= 0.5 * range && (shape.size() > 1 || 10 * at_floor >= size);
+}
 
 Moments column_moments(const io::Dataset& data) {
   const RowVector origin = data.read(0, 1).cast<double>();

@@ -27,4 +27,7 @@ struct Moments {
 };
 [[nodiscard]] Moments column_moments(const io::Dataset& data);
 
+/// Whether the columns of rows with this shape share one range, and many of them reach its ends.
+[[nodiscard]] bool looks_like_pixels(const Moments& moments, const Shape& shape);
+
 }  // namespace geodesica::fitting

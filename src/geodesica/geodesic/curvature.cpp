@@ -6,7 +6,7 @@ namespace geodesica {
 namespace {
 
 constexpr Index ladder = 14;
-constexpr Index stencil = 9;
+constexpr Index stencil_points = 9;
 
 /// From tensors on a 3 × 3 grid of unit steps, the second axis fastest.
 double brioschi(const Matrix& grid) {
@@ -24,17 +24,17 @@ double brioschi(const Matrix& grid) {
 
 Task<Answer> gaussian_curvature(Probe& probe, RowVector point, RowVector scale, double tolerance) {
   const auto steps = [&](Index rung) -> RowVector { return std::ldexp(0.25, static_cast<int>(-rung)) * scale; };
-  Matrix tensors(ladder * stencil, 2);
+  Matrix tensors(ladder * stencil_points, 2);
   for (Index i = 0; i < tensors.rows(); ++i) {
-    const Eigen::RowVector2<Index> place(i % stencil / 3 - 1, i % 3 - 1);
-    tensors.row(i) = point + steps(i / stencil).cwiseProduct(place.cast<double>());
+    const Eigen::RowVector2<Index> place(i % stencil_points / 3 - 1, i % 3 - 1);
+    tensors.row(i) = point + steps(i / stencil_points).cwiseProduct(place.cast<double>());
   }
   co_await probe.to_tensors(tensors);
 
   Vector values(ladder);
   for (Index rung = 0; rung < ladder; ++rung) {
     const RowVector h = steps(rung);
-    values[rung] = brioschi(tensors.middleRows(rung * stencil, stencil) *
+    values[rung] = brioschi(tensors.middleRows(rung * stencil_points, stencil_points) *
                             Eigen::Vector4d(h[0] * h[0], h[0] * h[1], h[0] * h[1], h[1] * h[1]).asDiagonal());
   }
   // Richardson's rule. From fine to coarse, rounding fades, and then the steps outgrow the metric's features.

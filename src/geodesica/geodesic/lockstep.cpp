@@ -8,8 +8,8 @@
 namespace geodesica {
 
 void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& start) const {
-  struct Job {
-    Job(const std::function<Task<bool>(Probe&, Index)>& begin, Index index) : task(begin(probe, index)) {
+  struct Running {
+    Running(const std::function<Task<bool>(Probe&, Index)>& begin, Index index) : task(begin(probe, index)) {
       probe.waiting_ = task.handle();
     }
     Probe probe;
@@ -17,14 +17,14 @@ void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& 
   };
   // A problem's memory grows with the dimension.
   const Index wave = std::clamp<Index>(16384 / metric_.dim(), 16, 256);
-  std::list<Job> jobs;
+  std::list<Running> jobs;
   std::vector<Probe*> probes;
   for (Index started = 0; started < count || !jobs.empty();) {
     while (started < count && std::ssize(jobs) < wave) probes.push_back(&jobs.emplace_back(start, started++).probe);
     parallel_for(std::ssize(probes), [&](Index i) { probes[i]->waiting_.resume(); });
-    jobs.remove_if([](Job& job) { return job.task.handle().done() && job.task.await_resume(); });
+    jobs.remove_if([](Running& job) { return job.task.handle().done() && job.task.await_resume(); });
     probes.clear();
-    for (Job& job : jobs) probes.push_back(&job.probe);
+    for (Running& job : jobs) probes.push_back(&job.probe);
     answer(probes);
     if (progress_) progress_(started - std::ssize(jobs), count);
   }

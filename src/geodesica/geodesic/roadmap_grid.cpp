@@ -13,7 +13,7 @@ struct Stride {
   std::vector<std::pair<Index, double>> shares;
 };
 
-std::vector<Stride> stencil(const Lattice& cells, Index dim) {
+std::vector<Stride> stencil_strides(const Lattice& cells, Index dim) {
   const Index reach = dim == 2 ? 3 : 2;
   const Lattice around{{2 * reach + 1, 2 * reach + 1, dim == 2 ? 1 : 2 * reach + 1}};
   std::vector<Stride> strides;
@@ -40,7 +40,7 @@ Roadmap grid_roadmap(const Grid& grid) {
   const auto& [centers, low, spacing, tensors] = grid;
   const Index dim = low.size();
 
-  const std::vector<Stride> strides = stencil(centers, dim);
+  const std::vector<Stride> strides = stencil_strides(centers, dim);
   std::vector<Link> links;
   Vector lengths(centers.size() * std::ssize(strides));
   links.reserve(lengths.size());

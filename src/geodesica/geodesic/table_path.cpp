@@ -8,7 +8,7 @@ namespace {
 
 using Place = MetricTable::Place;
 
-constexpr int max_steps = 30;
+constexpr int max_table_steps = 30;
 /// The first level has a node for this share of the box's side.
 constexpr float first_spacing = 1.0F / 48;
 /// The same for a start on the true metric. With fewer nodes it would need another level there.
@@ -31,7 +31,7 @@ class Chain {
   double relax(double least_gain) {
     std::vector<Place> trial = nodes;
     std::vector<float> trial_steps;
-    for (int step = 0; step < max_steps && std::isfinite(length); ++step) {
+    for (int step = 0; step < max_table_steps && std::isfinite(length); ++step) {
       const double expected = find_moves();
       if (!(expected > least_gain * length)) return std::max(expected, 0.0);
       double after = length;

@@ -6,7 +6,7 @@ namespace geodesica {
 namespace {
 
 /// A segment costs a few decoder rows for each dimension.
-constexpr Index max_rows = 4096;
+constexpr Index max_carried_rows = 4096;
 
 /// Row i says how the momentum at a changes as b moves along axis i of its frame, in a's frame. For an embedding
 /// that is the matrix of inner products between the two frames.
@@ -59,8 +59,8 @@ Task<Answer> carry(Probe& probe, const Job& job, RowVector a, RowVector b, RowVe
 
   // Odd counts keep a node off a crease in the middle, where the tangent space is not defined.
   const Index first = std::clamp<Index>(path.steps.size() / 4, 6, 64) | 1;
-  const Index max_segments = std::max(4 * first, std::min<Index>(max_rows / a.size(), 1024));
-  for (Index segments = first; segments <= max_segments; segments = 2 * segments + 1) {
+  const Index most_segments = std::max(4 * first, std::min<Index>(max_carried_rows / a.size(), 1024));
+  for (Index segments = first; segments <= most_segments; segments = 2 * segments + 1) {
     const RowVector carried = co_await carry_along(probe, equal_steps(path.points, path.steps, segments),
                                                    path.length / static_cast<double>(segments), vector);
     if (!carried.allFinite()) co_return undefined_answer(a.size());

@@ -17,7 +17,7 @@ constexpr Index max_inflated = Index{1} << 33;
 /// Deflate shrinks nothing more than this.
 constexpr Index max_ratio = 1032;
 
-[[noreturn]] void damaged() {
+[[noreturn]] void damaged_archive() {
   throw InputError("the compressed data is cut short or damaged; copy or save the file again");
 }
 
@@ -44,7 +44,7 @@ std::string read_inflated(const Path& path) {
   int error = Z_OK;
   gzerror(file.get(), &error);
   if (error == Z_ERRNO) throw InputError("cannot read: {}; check the path", std::strerror(errno));
-  if (error != Z_OK) damaged();
+  if (error != Z_OK) damaged_archive();
   std::string bytes;
   bytes.reserve(size);
   for (std::string& piece : pieces) bytes += std::string(std::move(piece));
@@ -56,7 +56,7 @@ Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr
     throw InputError("this cannot be read as a NumPy .npz file; check the path, or write it with numpy.savez");
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     const char* const name = zip_get_name(archive_.get(), i, 0);
-    if (name == nullptr) damaged();
+    if (name == nullptr) damaged_archive();
     names_.emplace_back(name);
     if (names_.back().ends_with(".npy")) names_.back().resize(names_.back().size() - 4);
   }
@@ -65,17 +65,17 @@ Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr
 std::string Npz::read(const std::string& name) const {
   const size_t index = find_name(name, names_, "array");
   zip_stat_t entry;
-  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > entry.comp_size) damaged();
+  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > entry.comp_size) damaged_archive();
   require_size(entry.size);
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive_.get(), index, 0), zip_fclose);
-  if (!file) damaged();
+  if (!file) damaged_archive();
   // The claimed size is only reserved. Reading on to the end makes libzip check the sum.
   std::string bytes;
   bytes.reserve(entry.size);
   std::string piece(size_t{1} << 20U, '\0');
   for (zip_int64_t count = 1; count > 0; bytes.append(piece, 0, count)) {
     count = zip_fread(file.get(), piece.data(), piece.size());
-    if (count < 0 || bytes.size() + count > entry.size) damaged();
+    if (count < 0 || bytes.size() + count > entry.size) damaged_archive();
   }
   return bytes;
 }

@@ -10,8 +10,8 @@
 namespace geodesica::io {
 namespace {
 
-constexpr int format = 1;
-constexpr const char* manifest = "checkpoint.toml";
+constexpr int checkpoint_format = 1;
+constexpr const char* checkpoint_manifest = "checkpoint.toml";
 
 std::string digest_of(const std::vector<std::string_view>& parts) {
   uLong sum = 0;
@@ -29,12 +29,12 @@ std::string digest(std::string_view bytes) { return digest_of({bytes}); }
 
 Checkpoint::Checkpoint(Path folder, std::string_view identity)
     : folder_(std::move(folder)), identity_(digest(identity)) {
-  if (!folder_.empty()) Settings::require_output(folder_, manifest);
+  if (!folder_.empty()) Settings::require_output(folder_, checkpoint_manifest);
 }
 
 bool Checkpoint::restore() {
-  if (folder_.empty() || !exists(folder_ / manifest)) return false;
-  const Settings stored = Settings::open_manifest(folder_ / manifest, format);
+  if (folder_.empty() || !exists(folder_ / checkpoint_manifest)) return false;
+  const Settings stored = Settings::open_manifest(folder_ / checkpoint_manifest, checkpoint_format);
   if (stored.text("work") != identity_) return false;
   const MappedFile file = with_place(folder_.string(), [&] { return MappedFile(folder_ / "state.bin"); });
   const std::string_view bytes = file.bytes();
@@ -54,10 +54,10 @@ void Checkpoint::save() const {
   std::vector<std::string_view> bytes;
   for (const std::span<std::byte> part : parts_)
     bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
-  write_folder(folder_, {manifest, "state.bin"}, [&](const Path& to) {
+  write_folder(folder_, {checkpoint_manifest, "state.bin"}, [&](const Path& to) {
     write_file(to / "state.bin", bytes);
-    write_file(to / manifest,
-               {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", format, identity_, digest_of(bytes))});
+    write_file(to / checkpoint_manifest,
+               {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", checkpoint_format, identity_, digest_of(bytes))});
   });
 }
 
@@ -76,9 +76,9 @@ void Checkpoint::guard(const std::function<void()>& report) {
 }
 
 void Checkpoint::discard(const Path& folder) {
-  if (folder.empty() || !is_regular_file(folder / manifest)) return;
+  if (folder.empty() || !is_regular_file(folder / checkpoint_manifest)) return;
   remove(folder / "state.bin");
-  remove(folder / manifest);
+  remove(folder / checkpoint_manifest);
   if (is_empty(folder)) remove(folder);
 }
 

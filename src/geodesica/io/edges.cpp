@@ -13,7 +13,7 @@ namespace geodesica::io {
 namespace {
 
 /// The first of tab, semicolon and comma that splits most of the first lines; else blanks.
-char find_separator(std::string_view text) {
+char edge_separator(std::string_view text) {
   for (const char separator : {'\t', ';', ','}) {
     RecordReader reader(text, separator);
     Index balance = 0;
@@ -51,7 +51,7 @@ void read_edges(const Path& path, bool parent_first, const std::function<void(co
   with_place(path.string(), [&] {
     const std::string bytes = read_inflated(path);
     const std::string_view text = plain_text(bytes);
-    const char separator = find_separator(text);
+    const char separator = edge_separator(text);
     RecordReader reader(text, separator);
     Index edges = 0;
     Index title_line = 0;

@@ -36,7 +36,7 @@ std::optional<FrameLayout> frame_layout(Shape shape) {
   return std::nullopt;
 }
 
-void write_strip(const Path& path, std::span<const float> frames, const FrameLayout& layout, Index columns) {
+Bitmap tile( std::span<const float> frames, const FrameLayout& layout, Index columns) {
   const auto [height, width, channels, channels_first] = layout;
   const Index frame_size = height * width * channels;
   const Index rows = std::ssize(frames) / frame_size / columns;
@@ -48,15 +48,17 @@ void write_strip(const Path& path, std::span<const float> frames, const FrameLay
     const float level = (frames[offset] - black) / (white - black);
     pixels.push_back(level > 0 ? static_cast<unsigned char>(std::lround(255 * std::min(level, 1.0F))) : 0);
   }
+  return {rows * height, columns * width, channels, std::move(pixels)};
+}
+
+std::string Bitmap::png() const {
   std::string png;
   const auto append = [](void* text, void* data, int size) {
     static_cast<std::string*>(text)->append(static_cast<const char*>(data), size);
   };
-  if (stbi_write_png_to_func(append, &png, static_cast<int>(columns * width), static_cast<int>(rows * height),
+  if (stbi_write_png_to_func(append, &png, static_cast<int>(width), static_cast<int>(height),
                              static_cast<int>(channels), pixels.data(), 0) == 0) {
-    throw InputError("{}: the picture is too large; ask for fewer frames or pairs", path.string());
-  }
-  write_file(path, {png});
+    throw InputError("the picture is too large; ask for fewer frames or pairs"); } return png;
 }
 
 }  // namespace geodesica::io

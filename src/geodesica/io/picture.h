@@ -18,8 +18,19 @@ struct FrameLayout {
 /// Recognizes (h, w), (1 or 3, h, w), (h, w, 1 or 3) and a flat square, such as 784 values.
 [[nodiscard]] std::optional<FrameLayout> frame_layout(Shape shape);
 
-/// Writes the frames side by side, `columns` in a row, as one PNG. Black and white are 0 and 1, −1 and 1, or
-/// else the least and the greatest value: the first of these that holds nearly all values.
-void write_strip(const Path& path, std::span<const float> frames, const FrameLayout& layout, Index columns);
+/// Grey or RGB bytes, row after row.
+struct Bitmap {
+  Index height = 0;
+  Index width = 0;
+  Index channels = 1;
+  std::vector<unsigned char> pixels;
+
+  /// The bytes of a PNG file.
+  [[nodiscard]] std::string png() const;
+};
+
+/// The frames side by side, `columns` in a row. Black and white are 0 and 1, −1 and 1, or else the least and the
+/// greatest value: the first of these that holds nearly all values.
+[[nodiscard]] Bitmap tile(std::span<const float> frames, const FrameLayout& layout, Index columns);
 
 }  // namespace geodesica::io

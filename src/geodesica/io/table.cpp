@@ -205,7 +205,11 @@ class TableParser {
   T read_cell(const Record& record, size_t column) {
     const std::string& cell = record.cells[column];
     const auto value = static_cast<T>(parse_number(cell, true).value_or(HUGE_VAL));
-    if (!std::isfinite(value)) refuse(record, column);
+    if (!std::isfinite(value)) {
+      const bool missing = cell.empty() || is_number(cell) || lower_case(cell) == "na";
+      if (!missing || wanted_ == nullptr || !wanted_->allows_missing) refuse(record, column);
+      return std::numeric_limits<T>::quiet_NaN();
+    }
     if (const size_t at = cell.find_first_of(".,"); at != std::string::npos) {
       if (decimal_mark_ != 0 && decimal_mark_ != cell[at]) {
         throw InputError("{}: the table uses both '.' and ',' in numbers; remove thousands separators",

@@ -15,6 +15,7 @@ namespace geodesica::io {
 struct TableColumns {
   std::string label;  ///< If it is empty, a column called "label" serves.
   std::vector<std::string> ignored;
+  bool allows_missing = false;  ///< Whether a cell may be empty, NA, NaN or infinite. It is then read as NaN.
 };
 
 struct LabelledTable {

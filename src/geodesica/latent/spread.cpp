@@ -60,8 +60,7 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   if (model.graph.outputs.size() > 1) return decoder;
   const net::Graph mean = onnx::lower(model);
   const Index size = data.row_size();
-  std::vector<Index> rows = Random(seed).shuffled(index_range(0, data.rows()));
-  rows.resize(std::min({data.rows(), Index{16384}, std::max<Index>(512, (Index{1} << 22) / size)}));
+  const std::vector<Index> rows = Random(seed).choose(std::clamp<Index>((Index{1} << 22) / size, 512, 16384), data.rows());
   const Matrix codes = all_codes(rows, Eigen::all);
   const FloatMatrix inputs = codes.cast<float>();
   const FloatMatrix decoded = as_rows(net::evaluate(mean, {inputs.data()}, inputs.rows())[0]);

@@ -19,11 +19,7 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
       shape(data.row_shape()),
       moments(fitting::column_moments(data)) {
   if (shape.empty()) shape = {1};
-  const double range = moments.high.maxCoeff() - moments.low.minCoeff();
-  // Pixels share one range, and many of them reach its ends.
-  const bool shares_range = median(moments.high - moments.low) >= 0.5 * range;
-  const Index at_floor = (moments.low.array() == moments.low.minCoeff()).count();
-  is_image = size >= 64 && shares_range && (shape.size() > 1 || 10 * at_floor >= size);
+  is_image = fitting::looks_like_pixels(moments, shape);
   has_common_scale = options.scaling == Scaling::automatic ? is_image : options.scaling == Scaling::common;
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
                             : RowVector(moments.variance.cwiseSqrt());
@@ -41,8 +37,7 @@ net::Value Task::restore(const net::Value& x) const {
 }
 
 FloatMatrix Task::sample(Index count) const {
-  std::vector<Index> rows = Random(options.training.seed).shuffled(index_range(0, data.rows()));
-  rows.resize(std::min({count, data.rows(), std::max<Index>(256, (Index{1} << 22) / size)}));
+  const std::vector<Index> rows = Random(options.training.seed).choose(std::min(count, std::max<Index>(256, (Index{1} << 22) / size)), data.rows());
   return ((data.read(rows).cast<double>().rowwise() - moments.mean) * scales.cwiseInverse().asDiagonal()).cast<float>();
 }
 

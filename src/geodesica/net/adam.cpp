@@ -18,7 +18,19 @@ Adam::Adam(Values parameters, const AdamOptions& options) : parameters_(std::mov
       size += 2 * chunks_.emplace_back(Chunk{i, first, std::min(chunk, parameters_[i]->size - first), size}).count;
     }
   }
-  moments_.resize(size);
+  moments_.resize(size + 1);
+}
+
+float Adam::clipping(const std::vector<std::vector<float*>>& gradients) {
+  double square = 0;
+  for (size_t i = 0; i < gradients.size(); ++i) {
+    for (const float* part : gradients[i]) square += kernels::dot(part, part, parameters_[i]->size);
+  }
+  float& typical = moments_.back();
+  const double norm = std::sqrt(square);
+  const double kept = typical > 0 ? std::min(norm, options_.clip * typical) : norm;
+  typical += static_cast<float>((kept - typical) * (typical > 0 ? 0.05 : 1));
+  return kept < norm ? static_cast<float>(kept / norm) : 1;
 }
 
 void Adam::step(Index number, double rate, const std::vector<std::vector<float*>>& gradients) {
@@ -27,14 +39,18 @@ void Adam::step(Index number, double rate, const std::vector<std::vector<float*>
       std::sqrt(1 - std::pow(options_.second_decay, steps)) / (1 - std::pow(options_.first_decay, steps));
   const kernels::AdamStep step{static_cast<float>(rate * correction), static_cast<float>(options_.first_decay),
                                static_cast<float>(options_.second_decay), 1e-8F};
+  const float factor = options_.clip > 0 ? clipping(gradients) : 1;
+  const auto decay = static_cast<float>(rate * options_.weight_decay);
   parallel_for(std::ssize(chunks_), [&](Index i) {
     const kernels::FlushSubnormals flush;
     const auto [parameter, first, count, moments] = chunks_[i];
     const std::vector<float*>& parts = gradients[parameter];
     if (parts.empty()) return;
     for (size_t k = 1; k < parts.size(); ++k) kernels::add_scaled(1, parts[k] + first, parts[0] + first, count);
-    kernels::adam(step, parts[0] + first, &moments_[moments], &moments_[moments + count],
-                  &parameters_[parameter]->parameter->values[first], count);
+    float* const weights = &parameters_[parameter]->parameter->values[first];
+    if (factor < 1) kernels::add_scaled(factor - 1, parts[0] + first, parts[0] + first, count);
+    if (decay > 0) kernels::add_scaled(-decay, weights, weights, count);
+    kernels::adam(step, parts[0] + first, &moments_[moments], &moments_[moments + count], weights, count);
   });
   for (const Value& value : parameters_) ++value->parameter->version;
 }

@@ -10,6 +10,10 @@ namespace geodesica::net {
 struct AdamOptions {
   double first_decay = 0.9;
   double second_decay = 0.99;
+  /// If not 0, a gradient is scaled down to this many times the typical norm of those before it.
+  double clip = 0;
+  /// The share of each weight that a step takes away, for a unit of the learning rate (Loshchilov and Hutter, 2019).
+  double weight_decay = 0;
 };
 
 /// Adam (Kingma and Ba, 2015) on some parameters.
@@ -31,10 +35,13 @@ class Adam {
     Index moments;
   };
 
+  /// The factor that keeps the gradient within `clip`.
+  float clipping(const std::vector<std::vector<float*>>& gradients);
+
   Values parameters_;
   AdamOptions options_;
   std::vector<Chunk> chunks_;
-  std::vector<float> moments_;
+  std::vector<float> moments_;  ///< The last is the gradient's typical norm.
 };
 
 /// The share of the peak learning rate when the share `done` of training has passed: a short rise, then a cosine.

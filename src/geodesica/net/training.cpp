@@ -63,6 +63,7 @@ class Run {
   TrainingReport run() {
     if (checkpoint_.restore()) mark_changed();
     const Index resumed_at = place_.step;
+    if (resumed_at == 0 && lesson_.starts_fitted && !held_out_.empty()) place_.best_loss = lesson_.assess(held_out_);
     while (place_.step < steps_ && place_.misses < patience) {
       learn();
       assess();

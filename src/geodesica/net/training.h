@@ -57,6 +57,8 @@ struct Lesson {
   std::function<double(std::span<const Index> rows)> assess;
   /// Before this share of training the loss is still changing its meaning, so it is not assessed.
   double warm_up = 0;
+  /// Whether the first weights are a fit of their own, which training has to beat.
+  bool starts_fitted = false;
 };
 
 /// The options with each 0 replaced. The epochs make ten passes, but no fewer than `least_steps` and about twice as

@@ -11,21 +11,17 @@
 namespace geodesica {
 namespace {
 
-constexpr int max_rounds = 100;
+constexpr int max_lloyd_rounds = 100;
 /// A centre whose rough distance is this many times the least is not the nearest.
 constexpr double rough_margin = 2;
 
-void require_count(const Manifold& manifold, const Matrix& points, Index count) {
+void require_cluster_count(const Manifold& manifold, const Matrix& points, Index count) {
   manifold.require(points, "the points");
   if (count < 1 || count > points.rows())
     throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
 }
 
-std::vector<Index> sample_rows(const Matrix& points, Index count, Random& random) {
-  std::vector<Index> rows = random.shuffled(index_range(0, points.rows()));
-  rows.resize(std::min(count, points.rows()));
-  return rows;
-}
+
 
 /// Makes the best swap that each point offers, until none lowers the sum of costs. Gives that sum.
 double swap_medoids(const Matrix& costs, std::vector<Index>& medoids) {
@@ -113,10 +109,10 @@ Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& 
 }
 
 Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  require_count(manifold, points, count);
+  require_cluster_count(manifold, points, count);
   Random random(options.seed);
   const Matrix sample =
-      points(sample_rows(points, std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), random), Eigen::all);
+      points(random.choose(std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), points.rows()), Eigen::all);
   Matrix centers =
       sample(best_medoids(manifold.rough_distances(sample, sample).cwiseAbs2(), count, random), Eigen::all);
   const Deadline deadline(options.solver.time_limit);
@@ -129,7 +125,7 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
     const bool settled = round > 0 && (now.members == before.members ||
                                        now.distances.values.squaredNorm() >=
                                            (1 - 0.01 * tolerance) * before.distances.values.squaredNorm());
-    if (settled || round == max_rounds || deadline.passed()) {
+    if (settled || round == max_lloyd_rounds || deadline.passed()) {
       const Status own = settled ? Status::converged : deadline.passed() ? Status::time_limit : Status::iteration_limit;
       for (Index k = 0; k < count; ++k)
         now.status[k] = std::max(status[k], std::ranges::count(now.members, k) > 0 ? own : Status::iteration_limit);
@@ -149,10 +145,10 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
 }
 
 Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  require_count(manifold, points, count);
+  require_cluster_count(manifold, points, count);
   Random random(options.seed);
   const std::vector<Index> rows =
-      sample_rows(points, std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), random);
+      random.choose(std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), points.rows());
   const Distances all = distances(manifold, points(rows, Eigen::all), {options.solver});
   std::vector<Index> medoids = best_medoids(all.values, count, random);
   for (Index& medoid : medoids) medoid = rows[medoid];

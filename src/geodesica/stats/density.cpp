@@ -6,9 +6,9 @@
 namespace geodesica {
 namespace {
 
-/// A point whose rough distance puts its kernel under exp(−reach) of the largest is left out. Even if that distance is
+/// A point whose rough distance puts its kernel under exp(−kernel_reach) of the largest is left out. Even if that distance is
 /// half as long again as the true one, the kernel is under 1e-4 of the largest.
-constexpr double reach = 21;
+constexpr double kernel_reach = 21;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Ma
     std::vector<Index> starts;
     std::vector<Index> ends;
     for (Index i = 0; i < rough.rows(); ++i) {
-      const double limit = 2.25 * rough.row(i).minCoeff() + reach;
+      const double limit = 2.25 * rough.row(i).minCoeff() + kernel_reach;
       // Past this, even the largest kernel is 0 in float64.
       for (Index j = 0; j < points.rows() && !(limit > 4000 && std::isfinite(limit)); ++j) {
         if (rough(i, j) > limit) continue;

@@ -37,7 +37,7 @@ Settings fit_classifier(const Settings& term, const Material& material) {
   return {{"strength", strength(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
 }
 
-Settings fit(const Settings& term, const Material& material) {
+Settings fit_cost(const Settings& term, const Material& material) {
   if (term.has("classifier") || term.has("class")) return fit_classifier(term, material);
   if (!term.has("centers") && !term.has("label") && !term.has("data")) {
     throw InputError("{}: a cost needs something to avoid; give 'centers', 'label', 'data' or 'classifier'",
@@ -72,7 +72,7 @@ Settings fit(const Settings& term, const Material& material) {
   return fitted;
 }
 
-LocalTensor build(const Settings& fitted, const Place& place) {
+LocalTensor build_cost(const Settings& fitted, const Place& place) {
   Value cost;
   if (fitted.has("classifier")) {
     const Value all = classify(fitted.bytes("classifier"), place.point);
@@ -89,8 +89,8 @@ TermKind cost_kind() {
   return {"cost",
           {"centers", "data", "labels", "label", "points", "clusters", "components", "bandwidth", "strength",
            "classifier", "class"},
-          fit,
-          build};
+          fit_cost,
+          build_cost};
 }
 
 }  // namespace geodesica::ambient

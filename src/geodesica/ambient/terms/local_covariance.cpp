@@ -12,7 +12,7 @@ namespace {
 using io::Settings;
 using net::Value;
 
-Settings fit(const Settings& term, const Material& material) {
+Settings fit_local_covariance(const Settings& term, const Material& material) {
   const Matrix points = material.sample(term).points;
   const double bandwidth =
       term.positive("bandwidth", fitting::typical_spacing(points, std::clamp<Index>(points.rows() / 50, 4, 32)));
@@ -25,7 +25,7 @@ Settings fit(const Settings& term, const Material& material) {
           {"epsilon", term.positive("epsilon", 1e-2 * std::max(typical, 1e-3 * bandwidth * bandwidth))}};
 }
 
-LocalTensor build(const Settings& fitted, const Place& place) {
+LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
   const Value& x = place.projected;
   const Index dim = x->size;
   const Matrix points = fitted.rows("centers", dim);
@@ -49,7 +49,7 @@ LocalTensor build(const Settings& fitted, const Place& place) {
 }  // namespace
 
 TermKind local_covariance_kind() {
-  return {"local_covariance", {"data", "labels", "label", "points", "bandwidth", "epsilon"}, fit, build};
+  return {"local_covariance", {"data", "labels", "label", "points", "bandwidth", "epsilon"}, fit_local_covariance, build_local_covariance};
 }
 
 }  // namespace geodesica::ambient

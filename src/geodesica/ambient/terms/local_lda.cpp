@@ -35,7 +35,7 @@ LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, co
   return {between * inverse.asDiagonal(), epsilon * inverse};
 }
 
-io::Settings fit(const io::Settings& term, const Material& material) {
+io::Settings fit_local_lda(const io::Settings& term, const Material& material) {
   const Index neighbors = term.integer("neighbors", 4, 10'000, 50);
   const Index rounds = term.integer("rounds", 1, 100, 3);
   const double epsilon = term.positive("epsilon", 1e-3);
@@ -66,7 +66,7 @@ io::Settings fit(const io::Settings& term, const Material& material) {
 TermKind local_lda_kind() {
   return {"local_lda",
           {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"},
-          fit,
+          fit_local_lda,
           build_blend};
 }
 

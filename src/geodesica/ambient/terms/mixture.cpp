@@ -43,7 +43,7 @@ Settings fit_given(const Settings& term, const Material& material) {
   return blend_settings(term, centers, matrices);
 }
 
-Settings fit(const Settings& term, const Material& material) {
+Settings fit_mixture(const Settings& term, const Material& material) {
   if (term.has("matrices")) return fit_given(term, material);
   const Index neighbors = term.integer("neighbors", 8, 2000, 200);
   return learn_blend(
@@ -63,7 +63,7 @@ Settings fit(const Settings& term, const Material& material) {
 TermKind mixture_kind() {
   return {"mixture",
           {"centers", "matrices", "bandwidth", "data", "labels", "groups", "points", "clusters", "neighbors"},
-          fit,
+          fit_mixture,
           build_blend};
 }
 

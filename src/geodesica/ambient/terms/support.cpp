@@ -50,7 +50,7 @@ Vector fit_gmm(const Settings& term, const Matrix& points, const Matrix& probes,
   return (fitting::log_sum_exp(mixture.log_joint(probes)).array() - peak).exp();
 }
 
-Settings fit(const Settings& term, const Material& material) {
+Settings fit_support(const Settings& term, const Material& material) {
   const Matrix view = material.view(term);
   const Matrix points = in_view(material.sample(term).points, view);
   Settings fitted;
@@ -75,7 +75,7 @@ Value gmm_logs(const Settings& fitted, const Value& x) {
   return net::flatten(net::sum(offsets * offsets, {1})) * net::scalar(-0.5);
 }
 
-LocalTensor build(const Settings& fitted, const Place& place) {
+LocalTensor build_support(const Settings& fitted, const Place& place) {
   const Value x = place.seen_by(fitted);
   const Value logs = fitted.has("whiteners") ? gmm_logs(fitted, x) : kernel_logs(fitted, x);
   const Value heights =
@@ -89,8 +89,8 @@ LocalTensor build(const Settings& fitted, const Place& place) {
 TermKind support_kind() {
   return {"support",
           {"data", "labels", "label", "points", "model", "clusters", "components", "bandwidth", "alpha", "epsilon"},
-          fit,
-          build};
+          fit_support,
+          build_support};
 }
 
 }  // namespace geodesica::ambient

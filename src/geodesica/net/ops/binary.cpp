@@ -62,10 +62,23 @@ class Binary final : public Operator {
     return jvp(self, i, cotangent);
   }
   std::string write(const Node& node, onnx::Writer& writer) const override {
-    constexpr std::array names{"Add", "Sub", "Mul", "Div", "Max"};
-    if (arithmetic_ > Arithmetic::maximum) return Operator::write(node, writer);
-    return writer.node(names.at(static_cast<size_t>(arithmetic_)),
-                       {writer.name(node.inputs[0]), writer.name(node.inputs[1])});
+    const std::string a = writer.name(node.inputs[0]);
+    const std::string b = writer.name(node.inputs[1]);
+    const auto number = [&](double value) { return writer.name(scalar(value)); };
+    switch (arithmetic_) {
+      case Arithmetic::add: return writer.node("Add", {a, b});
+      case Arithmetic::subtract: return writer.node("Sub", {a, b});
+      case Arithmetic::divide: return writer.node("Div", {a, b});
+      case Arithmetic::maximum: return writer.node("Max", {a, b});
+      case Arithmetic::greater: return writer.cast(writer.node("Greater", {a, b}), onnx::Type::float32);
+      case Arithmetic::equal: return writer.cast(writer.node("Equal", {a, b}), onnx::Type::float32);
+      case Arithmetic::gate: return writer.node("Where", {writer.node("Greater", {b, number(0)}), a, number(0)});
+      case Arithmetic::sigmoid_adjoint:
+        return writer.node("Mul", {writer.node("Mul", {a, b}), writer.node("Sub", {number(1), b})});
+      case Arithmetic::multiply:
+      case Arithmetic::multiply_nonzero: break;
+    }
+    return writer.node("Mul", {a, b});
   }
 
   [[nodiscard]] Access access() const override { return Access::elementwise; }
