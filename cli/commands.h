@@ -33,5 +33,20 @@ Results run_hierarchy_split(Arguments& arguments);
 Results run_hierarchy_score(Arguments& arguments);
 Results run_hierarchy_query(Arguments& arguments);
 Results run_hierarchy_export(Arguments& arguments);
+Results run_flow_fit(Arguments& arguments);
+Results run_flow_sample(Arguments& arguments);
+Results run_flow_log_prob(Arguments& arguments);
+Results run_flow_encode(Arguments& arguments);
+Results run_flow_decode(Arguments& arguments);
+Results run_flow_check(Arguments& arguments);
+Results run_flow_abc(Arguments& arguments);
+Results run_flow_export(Arguments& arguments);
+Results run_disentangle(Arguments& arguments);
+Results run_classifier_fit(Arguments& arguments);
+Results run_classifier_predict(Arguments& arguments);
+Results run_concept_list(Arguments& arguments);
+Results run_concept_move(Arguments& arguments);
+Results run_similarity_fit(Arguments& arguments);
+Results run_similarity_encode(Arguments& arguments);
 
 }  // namespace geodesica::cli

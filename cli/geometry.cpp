@@ -91,6 +91,10 @@ SolverOptions Solver::options() {
 
 Results write_rows(const std::string& output, const Rows& rows, const std::string& noun) {
   io::write_array(output, rows.values);
+  return list_status(rows, noun);
+}
+
+Results list_status(const Rows& rows, const std::string& noun) {
   Results results({noun, "error", "status"});
   for (Index i = 0; i < rows.values.rows(); ++i) results.add({i, rows.errors[i], rows.status[i]});
   return results;

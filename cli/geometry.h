@@ -62,7 +62,10 @@ void require_outputs(const std::vector<std::string>& names);
 
 [[nodiscard]] Vector read_weights(const std::string& file, Index count);
 
-/// Writes the rows to `output`, and lists the error and the status of each under its number, which is called `noun`.
+/// Lists the error and the status of each row under its number, which is called `noun`.
+[[nodiscard]] Results list_status(const Rows& rows, const std::string& noun);
+
+/// The same, after writing the rows to `output`.
 [[nodiscard]] Results write_rows(const std::string& output, const Rows& rows, const std::string& noun);
 
 }  // namespace geodesica::cli

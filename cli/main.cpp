@@ -45,11 +45,26 @@ constexpr auto commands = std::to_array<Command>({
     {"hierarchy score", run_hierarchy_score, "The mean rank and precision of an embedding"},
     {"hierarchy query", run_hierarchy_query, "A node's depth, nearest nodes and likely ancestors"},
     {"hierarchy export", run_hierarchy_export, "Write an embedding's vectors"},
+    {"flow fit", run_flow_fit, "Train an invertible network: a density, or a posterior from simulations"},
+    {"flow sample", run_flow_sample, "Draw from a flow"},
+    {"flow log-prob", run_flow_log_prob, "A flow's log density at points"},
+    {"flow encode", run_flow_encode, "Map data to a flow's codes"},
+    {"flow decode", run_flow_decode, "Map a flow's codes to data"},
+    {"flow check", run_flow_check, "Test a flow's calibration"},
+    {"flow abc", run_flow_abc, "Rejection ABC, the baseline for a posterior"},
+    {"flow export", run_flow_export, "Write a flow as an ONNX decoder"},
+    {"disentangle", run_disentangle, "Find independent latents from labelled data, ranked by spread"},
+    {"classifier fit", run_classifier_fit, "Train a generative classifier"},
+    {"classifier predict", run_classifier_predict, "Classes, outlier scores and heat maps"},
+    {"concept list", run_concept_list, "Concept axes from labels, and the concepts active at points"},
+    {"concept move", run_concept_move, "Move points along a concept's axis"},
+    {"similarity fit", run_similarity_fit, "Train an encoder whose distances reflect labels or triplets"},
+    {"similarity encode", run_similarity_encode, "Map data with such an encoder"},
 });
 
 void print_help() {
   fmt::print("The geometry of learned representations.\n\nUsage: geodesica COMMAND [OPTIONS]\n\nCommands:\n");
-  for (const Command& command : commands) fmt::print("  {:<18}{}\n", command.name, command.summary);
+  for (const Command& command : commands) fmt::print("  {:<20}{}\n", command.name, command.summary);
   fmt::print(
       "\nExample:\n"
       "  geodesica import decoder.onnx --codes codes.npy -o space\n"

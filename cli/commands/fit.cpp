@@ -2,11 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/data.h"
-#include "cli/interruption.h"
-#include "cli/progress_bar.h"
+#include "cli/training.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
-#include "geodesica/io/checkpoint.h"
 
 namespace geodesica::cli {
 
@@ -19,7 +17,7 @@ Results run_fit(Arguments& arguments) {
   std::string scaling = "auto";
   std::string latent = "flat";
   std::string recipe;
-  Index seed = 0;
+  
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
   arguments.required("data", file, "An array, a table, or a folder of pictures");
@@ -36,11 +34,7 @@ Results run_fit(Arguments& arguments) {
   arguments.optional("--metric", recipe, "A recipe in whose metric a vae or ae measures its reconstruction error");
   arguments.optional("--beta", options.beta, "A vae's weight on its KL term");
   arguments.optional("--inducing", options.inducing, "A gplvm's inducing points");
-  arguments.optional("--epochs", options.training.epochs, "Passes over the data; chosen from its size by default");
-  arguments.optional("--batch", options.training.batch, "Rows in a step");
-  arguments.optional("--learning-rate", options.training.learning_rate, "The peak of the schedule");
-  arguments.optional("--validation", options.training.validation, "The share of rows held out for early stopping");
-  arguments.optional("--seed", seed, "For all random draws");
+  TrainingArguments training(arguments);
   arguments.parse("data.csv --label-column species --dim 2 -o space");
 
   Space::require_output(output);
@@ -50,26 +44,17 @@ Results run_fit(Arguments& arguments) {
   options.latent = static_cast<Latent>(find_name(latent, latent_names(), "latent"));
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.recipe = io::Settings::open(recipe);
-  options.training.seed = seed;
-  options.training.checkpoint = checkpoint_for(output);
+  
   const io::Data data = data_arguments.read(file);
 
-  const Interruption interruption;
-  ProgressBar training("training");
+  options.training = training.start(output);
   ProgressBar encoding("encoding");
-  options.training.progress = [&, first = true](Index step, Index steps, double loss) mutable {
-    if (std::exchange(first, false) && step > 1) fmt::print(stderr, "resuming at step {} of {}\n", step, steps);
-    interruption.check();
-    training.show(step, steps, fmt::format("loss {:.5g}", loss));
-  };
   options.encoding = [&](Index done, Index total) {
-    interruption.check();
+    training.check();
     encoding.show(done, total);
   };
   const Fit fit = with_place(file, [&] { return fit_space(data, options); });
-  interruption.check();
-  fit.space.save(output);
-  io::Checkpoint::discard(options.training.checkpoint);
+  training.finish(fit.space, output);
 
   if (fit.unconverged > 0)
     fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);

@@ -1,26 +1,14 @@
 #include "geodesica/stats/mean.h"
 
-#include <set>
 
 #include "cli/commands.h"
+#include "geodesica/core/classes.h"
 #include "cli/geometry.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {
-namespace {
 
-/// Numbers in their order, then the others.
-std::vector<std::string> distinct_labels(const std::vector<std::string>& labels) {
-  const std::set distinct(labels.begin(), labels.end());
-  std::vector<std::string> sorted(distinct.begin(), distinct.end());
-  std::ranges::stable_sort(sorted, {}, [](const std::string& label) {
-    return label.find_first_not_of("0123456789") == std::string::npos ? label.size() : label.max_size();
-  });
-  return sorted;
-}
-
-}  // namespace
 
 Results run_mean(Arguments& arguments) {
   Geometry geometry(arguments);
@@ -47,7 +35,7 @@ Results run_mean(Arguments& arguments) {
   if (per_label && label_file.empty() && (labels.empty() || !file.empty()))
     throw InputError("--per-label: these points have no labels; give --labels");
 
-  const std::vector<std::string> groups = distinct_labels(labels);
+  const std::vector<std::string> groups = Classes(labels).names;
   Matrix means(groups.size(), points.cols());
   Results results({"label", "points", "variance", "error", "status"});
   for (Index row = 0; const std::string& group : groups) {

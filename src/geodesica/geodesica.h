@@ -4,6 +4,11 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/explain/classifier.h"
+#include "geodesica/explain/concepts.h"
+#include "geodesica/explain/disentangle.h"
+#include "geodesica/explain/similarity.h"
+#include "geodesica/flows/inference.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/geodesic/tensor_field.h"
 #include "geodesica/hierarchy/model.h"

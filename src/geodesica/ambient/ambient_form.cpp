@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::ambient {
 
-using fitting::as_constant;
+using net::as_constant;
 using net::Value;
 
 Noise noise_rule(const io::Settings& recipe) {

@@ -5,7 +5,7 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::ambient {
 
@@ -42,7 +42,7 @@ io::Settings learn_blend(const io::Settings& term, const Material& material, Ind
 LocalTensor build_blend(const io::Settings& fitted, const Place& place) {
   const net::Value& x = place.projected;
   const net::Value weights = net::softmax(kernel_logs(fitted, x), {0});
-  return {.diagonal = net::dense(weights, fitting::as_constant(fitted.rows("diagonals", x->size))),
+  return {.diagonal = net::dense(weights, net::as_constant(fitted.rows("diagonals", x->size))),
           .blends = {{weights, fitted.rows("factors", x->size)}}};
 }
 

@@ -1,6 +1,7 @@
 #include "geodesica/ambient/term.h"
 
 #include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -22,7 +23,7 @@ const std::vector<TermKind>& term_kinds() {
 
 net::Value Place::seen_by(const io::Settings& fitted) const {
   if (!fitted.has("view")) return projected;
-  return net::dense(projected, fitting::as_constant(fitted.rows("view", projected->size)), true);
+  return net::dense(projected, net::as_constant(fitted.rows("view", projected->size)), true);
 }
 
 net::Value kernel_logs(const io::Settings& fitted, const net::Value& x) {

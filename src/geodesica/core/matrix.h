@@ -29,6 +29,9 @@ using ConstMatrixView = const Eigen::Ref<const Matrix>&;
 /// Throws InputError, starting with `name`, unless `points` has `dim` columns of finite values.
 void require_points(ConstMatrixView points, Index dim, std::string_view name);
 
+/// Throws InputError unless that many points fit an array.
+void require_sample_count(Index count, Index dim);
+
 /// The rows of `top`, then those of `bottom`.
 [[nodiscard]] Matrix stack_rows(ConstMatrixView top, ConstMatrixView bottom);
 

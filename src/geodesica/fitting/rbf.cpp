@@ -6,6 +6,7 @@
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::fitting {
 
@@ -22,13 +23,13 @@ net::Value Bumps::logs(const net::Value& x) const {
   const Matrix offsets = centers.rowwise() - middle;
   // As a product, ‖x‖² − 2x·c + ‖c‖² is far faster, but its rounding grows with ‖c‖² / bandwidth².
   if (-rates.cwiseProduct(offsets.rowwise().squaredNorm()).minCoeff() > 500 && dim <= 64) {
-    const net::Value steps = net::reshape(x, {dim, 1}) - as_constant(centers.transpose());
-    return net::flatten(net::sum(steps * steps, {0})) * as_constant(rates, {count});
+    const net::Value steps = net::reshape(x, {dim, 1}) - net::as_constant(centers.transpose());
+    return net::flatten(net::sum(steps * steps, {0})) * net::as_constant(rates, {count});
   }
-  const net::Value moved = x - as_constant(middle, {dim});
-  return net::dense(moved, as_constant(-2 * rates.asDiagonal() * offsets), true,
-                    as_constant(rates.cwiseProduct(offsets.rowwise().squaredNorm()))) +
-         net::dense(net::sum(moved * moved, {0}), as_constant(rates), true);
+  const net::Value moved = x - net::as_constant(middle, {dim});
+  return net::dense(moved, net::as_constant(-2 * rates.asDiagonal() * offsets), true,
+                    net::as_constant(rates.cwiseProduct(offsets.rowwise().squaredNorm()))) +
+         net::dense(net::sum(moved * moved, {0}), net::as_constant(rates), true);
 }
 
 Bumps cover(ConstMatrixView points, Index count, std::uint64_t seed, double narrowest) {
@@ -52,11 +53,6 @@ Vector fit_to_one(const Matrix& features) {
     }
   }
   return weights;
-}
-
-net::Value as_constant(ConstMatrixView matrix, const Shape& shape) {
-  const Array array = to_array(matrix);
-  return net::constant(shape.empty() ? array.shape : shape, {array.values.begin(), array.values.end()});
 }
 
 }  // namespace geodesica::fitting

@@ -25,7 +25,6 @@ struct Bumps {
 /// The weights w ≥ 0 that bring features·w nearest to 1 in each row.
 [[nodiscard]] Vector fit_to_one(const Matrix& features);
 
-/// A matrix as a constant of a graph, under `shape`, which defaults to its own.
-[[nodiscard]] net::Value as_constant(ConstMatrixView matrix, const Shape& shape = {});
+
 
 }  // namespace geodesica::fitting

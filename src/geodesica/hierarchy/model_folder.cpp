@@ -32,9 +32,7 @@ void HierarchyModel::save(const io::Path& folder) const {
 }
 
 HierarchyModel HierarchyModel::load(const io::Path& folder) {
-  if (!is_regular_file(folder / manifest))
-    throw InputError("{}: this folder has no {}; make one with 'geodesica hierarchy fit'", folder.string(), manifest);
-  const io::Settings stored = io::Settings::open_manifest(folder / manifest, format);
+  const io::Settings stored = io::Settings::open_folder(folder, manifest, format, "hierarchy fit");
   HierarchyModel model;
   model.closed = stored.choice("pairs", {"closure", "links"}) == 0;
   model.geometry = static_cast<HierarchyGeometry>(stored.choice("geometry", hierarchy_geometry_names()));

@@ -83,6 +83,14 @@ Index Settings::integer(std::string_view key, Index low, Index high, std::option
   return static_cast<Index>(value);
 }
 
+Shape Settings::shape(std::string_view key) const {
+  const std::vector<double> extents = array(key).values;
+  if (!std::ranges::all_of(extents, [](double extent) { return extent >= 1 && extent <= max_elements; })) {
+    throw InputError("{}: this is no shape; give whole numbers from 1 on", place(key));
+  }
+  return {extents.begin(), extents.end()};
+}
+
 std::string Settings::as_text() const {
   if (const auto* text = std::get_if<std::string>(&value_)) return *text;
   if (const auto* number = std::get_if<double>(&value_)) return fmt::to_string(*number);

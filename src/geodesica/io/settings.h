@@ -37,6 +37,8 @@ class Settings {
   [[nodiscard]] static Settings open(const Path& toml);
   /// Opens the manifest of a stored folder. Throws InputError if its `format` is past `newest`.
   [[nodiscard]] static Settings open_manifest(const Path& toml, int newest);
+  /// The same for a folder that the user names. `command` is the one that makes such folders.
+  [[nodiscard]] static Settings open_folder(const Path& folder, const std::string& manifest, int newest, std::string_view command);
   /// Writes a folder with the manifest, and a file for each array. It replaces only a folder of the same kind, and
   /// keeps the files in it that the old manifest does not name.
   void save(const Path& folder, const std::string& manifest) const;
@@ -47,6 +49,7 @@ class Settings {
   void take_in_files();
 
   void set(const std::string& key, Settings value);
+  void set_shape(const std::string& key, const Shape& shape) { set(key, List(shape.begin(), shape.end())); }
   /// Adds to the list under `key`.
   void append(const std::string& key, Settings value);
 
@@ -60,6 +63,7 @@ class Settings {
   [[nodiscard]] double number(std::string_view key) const;
   [[nodiscard]] double positive(std::string_view key, std::optional<double> otherwise = {}) const;
   [[nodiscard]] Index integer(std::string_view key, Index low, Index high, std::optional<Index> otherwise = {}) const;
+  [[nodiscard]] Shape shape(std::string_view key) const;
   /// A number counts as text too, as labels do.
   [[nodiscard]] std::string text(std::string_view key) const;
   /// The position of the key's text among `names`; 0 if the key is missing.

@@ -102,6 +102,13 @@ Settings Settings::open_manifest(const Path& toml, int newest) {
   return manifest;
 }
 
+Settings Settings::open_folder(const Path& folder, const std::string& manifest, int newest, std::string_view command) {
+  if (!is_regular_file(folder / manifest)) {
+    throw InputError("{}: this is no folder with a {}; make one with 'geodesica {}'", folder.string(), manifest, command);
+  }
+  return open_manifest(folder / manifest, newest);
+}
+
 void Settings::require_output(const Path& folder, const std::string& manifest) {
   require_parent_folder(folder.has_filename() ? folder : folder.parent_path());
   if (!exists(folder) || (is_directory(folder) && is_empty(folder))) return;

@@ -4,7 +4,7 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/random.h"
-#include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica {
 namespace {
@@ -36,9 +36,9 @@ class Builder {
 
   /// Adds Var[f(z′) − f(z)], summed over the outputs under the tensor.
   void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, const Value& z) {
-    const Value weight = form_.diagonal_length(tensor, fitting::as_constant(process.scales, {process.scales.size()}));
+    const Value weight = form_.diagonal_length(tensor, net::as_constant(process.scales, {process.scales.size()}));
     const Value square = net::squared_norm(step(z * net::scalar(1 / process.length)));
-    const Value known = net::squared_norm(step(net::dense(process.kernels(z), fitting::as_constant(process.factor))));
+    const Value known = net::squared_norm(step(net::dense(process.kernels(z), net::as_constant(process.factor))));
     const auto variance = [&](const Value& prior) { return weight * net::map(net::Function::relu, prior - known); };
     chord_ = energy_ + variance(net::map(net::Function::expm1, square * net::scalar(-0.5)) * net::scalar(-2));
     add(variance(square));
@@ -84,7 +84,7 @@ void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& deco
   Matrix noise;
   for (Index draw = 0; draw < draws; ++draw) {
     noise = draw % 2 == 0 ? random.normals(1, mean->size) : Matrix(-noise);
-    const Value point = mean + decoder.outputs[1] * fitting::as_constant(noise, mean->shape);
+    const Value point = mean + decoder.outputs[1] * net::as_constant(noise, mean->shape);
     const Value projected = form.project(point);
     builder.add(builder.tensor_at(point, projected), projected, 1 / static_cast<double>(draws));
   }

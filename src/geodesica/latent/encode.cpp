@@ -4,10 +4,10 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/quasi_newton.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/ops.h"
 #include "geodesica/net/program.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::latent {
 namespace {
@@ -119,7 +119,7 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
   const net::Value u = net::input({dim});
   const net::Value target = net::input({size});
   const net::Value image = net::flatten(
-      net::call(decoder, {u * fitting::as_constant(spread, {dim}) + fitting::as_constant(middle, {dim})})[0]);
+      net::call(decoder, {u * net::as_constant(spread, {dim}) + net::as_constant(middle, {dim})})[0]);
   const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
   const FloatMatrix inputs = candidates.cast<float>();
   const Matrix images =
@@ -127,7 +127,7 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
   const RowVector mean_image = images.colwise().mean();
   const double variance = std::max((images.rowwise() - mean_image).rowwise().squaredNorm().mean(), 1e-60);
   const net::Value square =
-      net::squared_norm((image - target) * fitting::as_constant(factors / std::sqrt(variance), {size}));
+      net::squared_norm((image - target) * net::as_constant(factors / std::sqrt(variance), {size}));
   // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
   const net::Value loss =
       square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));

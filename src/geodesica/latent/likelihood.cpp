@@ -1,7 +1,7 @@
 #include "geodesica/latent/likelihood.h"
 
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica {
 namespace {
@@ -39,7 +39,7 @@ Value fisher_rao_coordinates(Likelihood likelihood, const Value& mean, const Row
     case Likelihood::poisson: return flatten(root(beneath_views(mean))) * scalar(2);
     case Likelihood::negative_binomial: break;
   }
-  const Value r = fitting::as_constant(dispersion, {dispersion.size()});
+  const Value r = net::as_constant(dispersion, {dispersion.size()});
   return asinh_of_root(flatten(mean) / r) * (root(r) * scalar(2));
 }
 

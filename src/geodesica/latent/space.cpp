@@ -123,8 +123,7 @@ const std::vector<std::string>& latent_names() {
 }
 
 Matrix Space::sample_prior(Index count, std::uint64_t seed) const {
-  if (count < 1 || count > max_elements / 8 / dim())
-    throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim());
+  require_sample_count(count, dim());
   Matrix points = Random(seed).normals(count, dim());
   for (Index i = 0; i < count && parts_->latent != Latent::flat; ++i) {
     const double norm = points.row(i).norm();

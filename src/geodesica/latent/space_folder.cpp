@@ -11,12 +11,7 @@ constexpr const char* manifest_name = "space.toml";
 }  // namespace
 
 Space Space::load(const io::Path& folder) {
-  if (!is_regular_file(folder / manifest_name)) {
-    throw InputError(
-        "{}: this is not a space folder, as it has no space.toml; make one with 'geodesica import' or 'fit'",
-        folder.string());
-  }
-  const io::Settings manifest = io::Settings::open_manifest(folder / manifest_name, format);
+  const io::Settings manifest = io::Settings::open_folder(folder, manifest_name, format, "import' or 'fit");
   SpaceParts parts{.decoders = {manifest.bytes("decoder")}};
   for (const io::Settings& member : manifest.tables("member")) parts.decoders.push_back(member.bytes("decoder"));
   if (manifest.has("codes")) parts.codes = to_matrix(manifest.array("codes"));

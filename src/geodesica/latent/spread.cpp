@@ -9,11 +9,12 @@
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/ops.h"
 #include "geodesica/net/program.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::latent {
 namespace {
 
-using fitting::as_constant;
+using net::as_constant;
 
 constexpr Index max_bumps = 100;
 constexpr int rounds = 8;

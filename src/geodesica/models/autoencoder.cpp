@@ -1,13 +1,13 @@
 // The autoencoder and the VAE (Kingma and Welling, 2014).
 
 #include <fmt/format.h>
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/models/posterior.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/learner.h"
 #include "geodesica/net/onnx/writer.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 namespace {
@@ -22,7 +22,7 @@ Value first_codes(const Task& task, const Value& x, Index count) {
   if (task.is_image || task.options.likelihood != Likelihood::gaussian) return scalar(0);
   Matrix axes = scaled_axes(task.sample(4096), count, task.options.training.seed);
   for (auto axis : axes.rowwise()) axis /= std::max(axis.squaredNorm(), 1e-2);
-  return dense(x, fitting::as_constant(axes), true);
+  return dense(x, net::as_constant(axes), true);
 }
 
 }  // namespace
@@ -81,10 +81,7 @@ Generator train_autoencoder(const Task& task) {
   generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
   generator.parts.likelihood = options.likelihood;
   generator.parts.latent = options.latent;
-  if (observed.dispersion) {
-    const Value r = freeze({{}, {observed.dispersion}}).outputs[0];
-    generator.parts.dispersion = Eigen::Map<const Eigen::RowVectorXf>(r->fixed(), r->size).cast<double>();
-  }
+  if (observed.dispersion) generator.parts.dispersion = values_of(observed.dispersion);
   return generator;
 }
 

@@ -12,8 +12,10 @@ namespace {
 /// Larger data is not copied into the space; its decoded codes stand in for it.
 constexpr Index max_stored_bytes = Index{64} << 20;
 
-void validate(const io::Data& data, const FitOptions& options) {
-  validate(options.training);
+}  // namespace
+
+void models::validate(const io::Data& data, const FitOptions& options) {
+  geodesica::validate(options.training);
   const std::string& name = model_names().at(static_cast<size_t>(options.model));
   if (options.dim < 1 || options.dim > 1024)
     throw InputError("the dimension is {}; choose from 1 to 1024", options.dim);
@@ -42,15 +44,13 @@ void validate(const io::Data& data, const FitOptions& options) {
   data.rows.require_finite();
 }
 
-}  // namespace
-
 const std::vector<std::string>& model_names() {
   static const std::vector<std::string> names{"vae", "ae", "wgan", "ppca", "gplvm"};
   return names;
 }
 
 Fit fit_space(const io::Data& data, const FitOptions& options) {
-  validate(data, options);
+  models::validate(data, options);
   const models::Task task(data, options);
   if (task.moments.variance.sum() == 0) throw InputError("all rows are the same; give data that varies");
   models::require_likelihood(task);

@@ -3,7 +3,7 @@
 #include "geodesica/io/data_file.h"
 #include "geodesica/io/settings.h"
 #include "geodesica/latent/space.h"
-#include "geodesica/net/training.h"
+#include "geodesica/net/training_options.h"
 
 namespace geodesica {
 

@@ -3,13 +3,13 @@
 #include <fmt/ranges.h>
 
 #include "geodesica/core/quantile.h"
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 
-using fitting::as_constant;
+using net::as_constant;
 
 Task::Task(const io::Data& all, const FitOptions& chosen)
     : data(all.rows),

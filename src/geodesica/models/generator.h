@@ -2,6 +2,7 @@
 
 #include "geodesica/fitting/pca.h"
 #include "geodesica/models/fit.h"
+#include "geodesica/net/training.h"
 
 namespace geodesica::models {
 
@@ -27,6 +28,9 @@ struct Task {
   bool has_common_scale;
   RowVector scales;
 };
+
+/// Throws InputError for options out of range, and for data that is not finite.
+void validate(const io::Data& data, const FitOptions& options);
 
 /// What training gives.
 struct Generator {

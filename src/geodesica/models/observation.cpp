@@ -2,15 +2,15 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/error.h"
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/program.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 namespace {
 
 using namespace net;
-using fitting::as_constant;
+using net::as_constant;
 
 /// The logarithms of noise levels must travel several units, much further than a weight.
 constexpr double noise_pace = 8;

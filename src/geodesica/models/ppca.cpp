@@ -1,14 +1,14 @@
 // Probabilistic PCA (Tipping and Bishop, 1999), as Eq. 10 without its network: the codes are whitened components.
 
 #include "geodesica/core/error.h"
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/models/generator.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 
-using fitting::as_constant;
+using net::as_constant;
 
 Generator fit_ppca(const Task& task) {
   const Index dim = task.options.dim;

@@ -1,12 +1,12 @@
 // A Wasserstein GAN with a gradient penalty (Gulrajani et al., 2017). Its generator is g(z) = f(z) + U·√λ·z + b
 // (Eq. 10): f is bounded, so far from the data g goes on along the principal axes and the metric does not vanish.
 
-#include "geodesica/fitting/rbf.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/learner.h"
 #include "geodesica/net/onnx/writer.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 namespace {
@@ -38,7 +38,7 @@ Generator train_wgan(const Task& task) {
 
   const Value z = input({dim});
   const Value bend = architecture.up(z, [](const Value& h) { return map(Function::tanh, h); }, random, 0.1);
-  const Value fake = bend + dense(z, fitting::as_constant(scaled_axes(task.sample(4096), dim, training.seed)));
+  const Value fake = bend + dense(z, net::as_constant(scaled_axes(task.sample(4096), dim, training.seed)));
   const Value judged = input({task.size});
   const Value features =
       architecture.down(judged, [](const Value& h) { return map(Function::leaky_relu, h, 0.2F); }, random);

@@ -46,12 +46,7 @@ class Run {
         checkpoint_(options.checkpoint, fmt::format("{} {} {} {} {} {} {} {}", lesson.identity, rows, options.epochs,
                                                     options.batch, options.learning_rate, options.validation,
                                                     options.seed, io::digest(io::as_bytes(best_)))) {
-    rows_ = random_.fork(0).shuffled(index_range(0, rows));
-    const Index count = std::min<Index>(std::lround(options.validation * static_cast<double>(rows)), 4096);
-    if (lesson.assess && count >= least_held_out) {
-      held_out_.assign(rows_.end() - count, rows_.end());
-      rows_.resize(rows - count);
-    }
+    std::tie(rows_, held_out_) = split_rows(rows, lesson.assess ? options : TrainingOptions{.validation = 0, .seed = options.seed});
     batches_ = ceil_div(std::ssize(rows_), options.batch);
     steps_ = batches_ * options.epochs;
     for (const Value& value : lesson.parameters) checkpoint_.track(value->parameter->values);
@@ -143,6 +138,13 @@ TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, 
   const Index batches = ceil_div(rows, options.batch);
   if (options.epochs == 0) options.epochs = ceil_div(std::clamp(10 * batches, least_steps, 2 * least_steps), batches);
   return options;
+}
+
+std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options) {
+  const std::vector<Index> all = Random(options.seed).fork(0).shuffled(index_range(0, rows));
+  const Index count = std::min<Index>(std::lround(options.validation * static_cast<double>(rows)), 4096);
+  const auto cut = all.end() - (count >= least_held_out ? count : 0);
+  return {{all.begin(), cut}, {cut, all.end()}};
 }
 
 TrainingReport train(const Lesson& lesson, Index rows, const TrainingOptions& options) {

@@ -9,11 +9,6 @@ namespace {
 
 constexpr Index max_thinning = 200;
 
-void require_count(Index count, Index dim) {
-  if (count < 1 || count > max_elements / 8 / dim)
-    throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
-}
-
 /// How many independent draws each chain's run is worth, for the worst column. `draws` has one entry a step.
 double worth(const std::vector<Matrix>& draws) {
   const auto steps = static_cast<double>(draws.size());
@@ -105,7 +100,7 @@ class Chains {
 
 Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index count, const SampleOptions& options) {
   const Index dim = manifold.dim();
-  require_count(count, dim);
+  require_sample_count(count, dim);
   if (!(options.radius >= 0 && std::isfinite(options.radius)))
     throw InputError("the radius is {}; give one above 0", options.radius);
   const bool on_sphere = codes.rows() > 1 && (codes.rowwise().norm().array() - 1).abs().maxCoeff() < 1e-4;

@@ -50,9 +50,7 @@ void Distances::save(const io::Path& folder) const {
 }
 
 Distances Distances::load(const io::Path& folder) {
-  if (!is_regular_file(folder / manifest))
-    throw InputError("{}: this is no shard; write one with 'geodesica distances --shard'", folder.string());
-  const io::Settings stored = io::Settings::open_manifest(folder / manifest, format);
+  const io::Settings stored = io::Settings::open_folder(folder, manifest, format, "distances --shard");
   const auto numbers = [&](const char* key, io::NumberType::Kind kind = io::NumberType::Kind::real) {
     return io::decode_numbers<double>(stored.bytes(key), {kind, 8});
   };

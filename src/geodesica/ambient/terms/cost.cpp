@@ -5,6 +5,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -76,7 +77,7 @@ LocalTensor build_cost(const Settings& fitted, const Place& place) {
   Value cost;
   if (fitted.has("classifier")) {
     const Value all = classify(fitted.bytes("classifier"), place.point);
-    cost = net::total(all * fitting::as_constant(fitted.rows("chosen", all->size), all->shape));
+    cost = net::total(all * net::as_constant(fitted.rows("chosen", all->size), all->shape));
   } else {
     cost = net::total(net::map(net::Function::exp, kernel_logs(fitted, place.seen_by(fitted))));
   }

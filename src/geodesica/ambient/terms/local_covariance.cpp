@@ -4,7 +4,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
-#include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -32,16 +32,16 @@ LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
   const Value kernels = net::map(net::Function::exp, kernel_logs(fitted, x));
   Value sums;
   if (dim <= 4) {
-    const Value steps = net::reshape(x, {dim, 1}) - fitting::as_constant(points.transpose());
+    const Value steps = net::reshape(x, {dim, 1}) - net::as_constant(points.transpose());
     sums = net::flatten(net::sum(steps * steps * kernels, {1}));
   } else {
     // Σ k·x_n² − 2x·Σ k·x_n + x²·Σ k, about the mean, so that little cancels.
     const RowVector mean = points.colwise().mean();
     const Matrix offsets = points.rowwise() - mean;
-    const Value moved = x - fitting::as_constant(mean, {dim});
-    sums = net::map(net::Function::relu, net::dense(kernels, fitting::as_constant(offsets.cwiseAbs2())) +
+    const Value moved = x - net::as_constant(mean, {dim});
+    sums = net::map(net::Function::relu, net::dense(kernels, net::as_constant(offsets.cwiseAbs2())) +
                                              moved * (moved * net::total(kernels) +
-                                                      net::dense(kernels, fitting::as_constant(-2 * offsets))));
+                                                      net::dense(kernels, net::as_constant(-2 * offsets))));
   }
   return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
 }

@@ -35,6 +35,8 @@ class OverAxes : public Base {
  protected:
   [[nodiscard]] AxisSplit split(const Shape& shape) const { return {shape, first_, end_}; }
   [[nodiscard]] Axes axes() const { return index_range(first_, end_); }
+  /// The same behind a batch axis.
+  [[nodiscard]] Axes batch_axes() const { return index_range(first_ + 1, end_ + 1); }
 
  private:
   Index first_;
@@ -54,8 +56,7 @@ class Sum final : public OverAxes<LinearOperator> {
   }
 
   std::string write(const Node& node, onnx::Writer& writer) const override {
-    Axes batched = axes();
-    for (Index& axis : batched) ++axis;
+    const Axes batched = batch_axes();
     const std::string x = writer.name(node.inputs[0]);
     if (writer.opset() < 13) return writer.node("ReduceSum", {x}, {onnx::attribute("axes", batched)});
     return writer.node("ReduceSum", {x, writer.integers(batched)});
@@ -110,6 +111,12 @@ class Max final : public OverAxes<Operator> {
   }
   [[nodiscard]] Value vjp(const Value& self, size_t /*i*/, const Value& cotangent) const override {
     return cotangent * shares(self);
+  }
+
+ std::string write(const Node& node, onnx::Writer& writer) const override {
+    const std::string x = writer.name(node.inputs[0]);
+    if (writer.opset() < 18) return writer.node("ReduceMax", {x}, {onnx::attribute("axes", batch_axes())});
+    return writer.node("ReduceMax", {x, writer.integers(batch_axes())});
   }
 
  private:

@@ -1,0 +1,32 @@
+#include "cli/commands.h"
+#include "cli/flow_arguments.h"
+#include "geodesica/flows/inference.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::cli {
+
+Results run_flow_abc(Arguments& arguments) {
+  std::string file;
+  std::string simulations;
+  std::string given;
+  std::string output;
+  Index count = 100;
+  arguments.required("data", file, "The simulated parameters");
+  arguments.required("simulations", simulations, "An observation for each row");
+  arguments.required("--given", given, "The real observation");
+  arguments.optional("--count", count, "How many of the nearest to accept");
+  arguments.required("-o,--output", output, "Where to write their parameters, (count, d)");
+  arguments.parse("theta.npy x.npy --given observation.npy -o samples.npy");
+
+  io::require_array_output(output);
+  const auto whole = [](const io::Dataset& data) -> Matrix { return data.read(0, data.rows()).cast<double>(); };
+  const Matrix seen = whole(read_simulations(simulations));
+  const Matrix observation = FlowArguments::read_flat_rows(given, seen.cols());
+  const Accepted accepted = rejection_abc(whole(read_simulations(file)), seen, observation.reshaped().transpose(), count);
+  io::write_array(output, accepted.points);
+  Results results({"count", "radius", "dropped"});
+  results.add({count, accepted.radius, accepted.dropped});
+  return results;
+}
+
+}  // namespace geodesica::cli

@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+#include "cli/flow_arguments.h"
+#include "cli/geometry.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::cli {
+
+Results run_flow_decode(Arguments& arguments) {
+  FlowArguments flow(arguments);
+  std::string file;
+  std::string output;
+  arguments.required("codes", file, "Latent points, (n, d)");
+  arguments.required("-o,--output", output, "Where to write the rows, (n, …)");
+  arguments.parse("flow codes.npy -o points.npy");
+
+  io::require_array_output(output);
+  const Rows rows = flow.flow().decode(flow.points(file), flow.given());
+  io::write_array(output, flow.shaped(rows.values));
+  return list_status(rows, "point");
+}
+
+}  // namespace geodesica::cli

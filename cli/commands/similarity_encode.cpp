@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+#include "cli/data.h"
+#include "cli/progress_bar.h"
+#include "geodesica/core/error.h"
+#include "geodesica/explain/similarity.h"
+#include "geodesica/io/array_file.h"
+
+namespace geodesica::cli {
+
+Results run_similarity_encode(Arguments& arguments) {
+  std::string folder;
+  std::string file;
+  std::string output;
+  arguments.required("model", folder, "A folder from 'geodesica similarity fit'");
+  arguments.required("data", file, "Rows like those that it was trained on");
+  arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
+  const DataArguments data_arguments(arguments);
+  arguments.parse("similarity images.npy -o codes.npy");
+
+  io::require_array_output(output);
+  const Similarity similarity = Similarity::load(folder);
+  const io::Data data = data_arguments.read(file);
+  ProgressBar bar("rows");
+  io::write_array(output, with_place(file, [&] { return similarity.encode(data.rows, bar.callback()); }));
+  Results results({"rows", "space"});
+  results.add({data.rows.rows(), similarity.space()});
+  return results;
+}
+
+}  // namespace geodesica::cli

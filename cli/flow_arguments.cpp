@@ -1,0 +1,48 @@
+#include "cli/flow_arguments.h"
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/data_file.h"
+
+namespace geodesica::cli {
+
+FlowArguments::FlowArguments(Arguments& arguments) {
+  arguments.required("flow", folder_, "A folder from 'geodesica flow fit'");
+  arguments.optional("--given", given_, "The observation, or one for each point");
+}
+
+const Flow& FlowArguments::flow() { return flow_ ? *flow_ : flow_.emplace(Flow::load(folder_)); }
+
+Matrix FlowArguments::given() { return read_observations(flow(), given_); }
+
+Matrix FlowArguments::read_observations(const Flow& flow, const std::string& file) {
+  if (file.empty()) return {};
+  if (flow.given_size() == 0) throw InputError("{}: the flow was fitted without observations; leave out --given", file);
+  Matrix observations = read_flat_rows(file, flow.given_size());
+  if (const Index far = (flow.novelty(observations).array() > 1).count(); far > 0) {
+    fmt::print(stderr, "{}: {} of {} observation(s) lie far from all simulations, where the flow cannot be trusted; simulate more widely\n",
+               file, far, observations.rows());
+  }
+  return observations;
+}
+
+Array FlowArguments::shaped(const Matrix& rows) {
+  Shape shape = flow().shape();
+  shape.insert(shape.begin(), rows.rows());
+  return to_array(rows, shape);
+}
+
+Matrix FlowArguments::read_flat_rows(const std::string& file, Index size) {
+  const io::Dataset data = io::Dataset::open(file);
+  Matrix rows = data.read(0, data.rows()).cast<double>();
+  if (rows.size() == size) rows.resize(1, size);
+  require_points(rows, size, file);
+  return rows;
+}
+
+io::Dataset read_simulations(const std::string& file) {
+  const io::Data data = io::read_data(file, {.columns = {.allows_missing = true}});
+  for (const std::string& note : data.notes) fmt::print(stderr, "{}: {}\n", file, note);
+  return data.rows;
+}
+
+}  // namespace geodesica::cli

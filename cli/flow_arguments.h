@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/arguments.h"
+#include "geodesica/flows/flow.h"
+
+namespace geodesica::cli {
+
+/// The arguments that name a flow and its observations, and what they open.
+class FlowArguments {
+ public:
+  /// Declares the first positional argument, and --given.
+  explicit FlowArguments(Arguments& arguments);
+
+  [[nodiscard]] const Flow& flow();
+  /// Warns of observations that are far from all simulations.
+  [[nodiscard]] Matrix given();
+  [[nodiscard]] Matrix points(const std::string& file) { return read_flat_rows(file, flow().dim()); }
+  /// With each row in the shape of the data.
+  [[nodiscard]] Array shaped(const Matrix& rows);
+
+  /// Rows of `size` values. A file with just that many values is one row.
+  [[nodiscard]] static Matrix read_flat_rows(const std::string& file, Index size);
+  /// The same for observations, with the warning.
+  [[nodiscard]] static Matrix read_observations(const Flow& flow, const std::string& file);
+
+ private:
+  std::string folder_;
+  std::string given_;
+  std::optional<Flow> flow_;
+};
+
+/// Data in which values may be missing.
+[[nodiscard]] io::Dataset read_simulations(const std::string& file);
+
+}  // namespace geodesica::cli

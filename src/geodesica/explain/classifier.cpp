@@ -1,0 +1,119 @@
+#include <numbers>
+
+#include "geodesica/core/error.h"
+#include "geodesica/explain/classifier_parts.h"
+#include "geodesica/fitting/gmm.h"
+#include "geodesica/io/cells.h"
+#include "geodesica/io/settings.h"
+#include "geodesica/net/constants.h"
+#include "geodesica/net/onnx/writer.h"
+#include "geodesica/net/ops.h"
+
+namespace geodesica {
+namespace {
+
+constexpr int classifier_format = 1;
+constexpr const char* classifier_manifest = "classifier.toml";
+
+/// Calls `use(row, evidence, log_det)`, where evidence is −½‖z − mean‖² as (classes, positions).
+void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const Progress& progress,
+                const std::function<void(Index, const Matrix&, double)>& use) {
+  const Index size = parts.means.cols();
+  if (data.row_size() != size) {
+    throw InputError("the rows have shape {}, but the classifier takes {}; give data like that it was trained on", to_string(data.row_shape()), to_string(parts.shape));
+  }
+  data.require_finite();
+  const Index positions = element_count(parts.positions);
+  constexpr Index block = 1024;
+  for (Index first = 0; first < data.rows(); first += block) {
+    const FloatMatrix rows = data.read(first, std::min(block, data.rows() - first));
+    const std::vector<FloatMatrix> mapped = parts.forward({&rows});
+    for (Index i = 0; i < rows.rows(); ++i) {
+      const Matrix squares = (parts.means.rowwise() - RowVector(mapped[0].row(i).cast<double>())).cwiseAbs2();
+      const Vector sums = -0.5 * Eigen::Map<const Matrix>(squares.data(), squares.rows() * positions, size / positions).rowwise().sum();
+      use(first + i, Eigen::Map<const Matrix>(sums.data(), squares.rows(), positions), mapped[1](i, 0));
+    }
+    if (progress) progress(first + rows.rows(), data.rows());
+  }
+}
+
+std::string probability_model(const Classifier::Parts& parts) {
+  const net::Value x = net::input(parts.shape);
+  const net::Value z = net::flatten(net::call(parts.forward.graph(), {net::flatten(x)})[0]);
+  const net::Value logits = net::dense(z, net::as_constant(parts.means), true,
+                                       net::as_values(parts.log_priors - parts.means.rowwise().squaredNorm().transpose() / 2));
+  return onnx::export_graph({{x}, {net::softmax(logits, {0})}}, "x", {"probabilities"});
+}
+
+}  // namespace
+
+const std::vector<std::string>& Classifier::classes() const { return parts_->classes; }
+const Shape& Classifier::shape() const { return parts_->shape; }
+const Shape& Classifier::positions() const { return parts_->positions; }
+
+Classification Classifier::classify(const io::Dataset& data, const Progress& progress) const {
+  Matrix joints(data.rows(), parts_->means.rows());
+  const double normalizer = 0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(parts_->means.cols());
+  weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double log_det) {
+    joints.row(row) = (evidence.rowwise().sum().transpose() + parts_->log_priors).array() + (log_det - normalizer);
+  });
+  const Vector likelihoods = fitting::log_sum_exp(joints);
+  return {joints.colwise() - likelihoods, likelihoods, (likelihoods.array() - parts_->typical).abs() / parts_->spread};
+}
+
+Array Classifier::heat_maps(const io::Dataset& data, const Progress& progress) const {
+  const Index count = parts_->means.rows();
+  Array maps{{data.rows(), count}};
+  maps.shape.insert(maps.shape.end(), positions().begin(), positions().end());
+  maps.values.resize(element_count(maps.shape));
+  weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double /*log_det*/) {
+    const RowVector joint = evidence.rowwise().sum().transpose() + parts_->log_priors;
+    const double whole = fitting::log_sum_exp(joint)[0];
+    for (Index k = 0; k < count; ++k) {
+      RowVector rivals = joint;
+      rivals[k] = -HUGE_VAL;
+      rivals = (rivals.array() - rivals.maxCoeff()).exp();
+      Eigen::Map<RowVector> heat(&maps.values[(row * count + k) * evidence.cols()], evidence.cols());
+      heat = evidence.row(k) - (rivals / rivals.sum()).lazyProduct(evidence);
+      heat.array() += (joint[k] - whole - heat.sum()) / static_cast<double>(heat.size());
+    }
+  });
+  return maps;
+}
+
+void Classifier::require_output(const io::Path& folder) { io::Settings::require_output(folder, classifier_manifest); }
+
+void Classifier::save(const io::Path& folder) const {
+  const Parts& parts = *parts_;
+  using File = io::Settings::File;
+  io::Settings stored{{"format", classifier_format}, {"typical", parts.typical}, {"spread", parts.spread}};
+  stored.set_shape("shape", parts.shape);
+  stored.set_shape("positions", parts.positions);
+  stored.set("classes", File{".csv", io::stored_texts(parts.classes)});
+  stored.set("forward", File{".onnx", parts.forward.onnx()});
+  stored.set("classifier", File{".onnx", probability_model(parts)});
+  stored.set("means", parts.means);
+  stored.set("log_priors", Matrix(parts.log_priors));
+  stored.save(folder, classifier_manifest);
+}
+
+Classifier Classifier::load(const io::Path& folder) {
+  const io::Settings stored = io::Settings::open_folder(folder, classifier_manifest, classifier_format, "classifier fit");
+  const auto parts = std::make_shared<Parts>();
+  parts->shape = stored.shape("shape");
+  parts->positions = stored.shape("positions");
+  parts->classes = io::parse_stored_texts(stored.bytes("classes"));
+  const std::string forward = stored.bytes("forward");
+  parts->forward = with_place(stored.place("forward"), [&] { return net::Network(forward); });
+  const Index size = element_count(parts->shape);
+  parts->means = stored.rows("means", size);
+  parts->log_priors = stored.rows("log_priors", parts->means.rows()).row(0);
+  parts->typical = stored.number("typical");
+  parts->spread = stored.positive("spread");
+  if (!parts->forward.maps(size, {size, 1}) || std::ssize(parts->classes) != parts->means.rows() || size % element_count(parts->positions) != 0) {
+    throw InputError("{}: the network and the classes do not fit each other; copy or fit the classifier again", folder.string());
+  }
+  return Classifier(parts);
+}
+
+}  // namespace geodesica

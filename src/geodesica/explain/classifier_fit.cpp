@@ -1,0 +1,83 @@
+#include "geodesica/core/classes.h"
+#include "geodesica/core/error.h"
+#include "geodesica/core/quantile.h"
+#include "geodesica/explain/classifier_parts.h"
+#include "geodesica/flows/units.h"
+#include "geodesica/io/checkpoint.h"
+#include "geodesica/io/picture.h"
+#include "geodesica/net/layers.h"
+#include "geodesica/net/supervision.h"
+#include "geodesica/knob.h"
+
+namespace geodesica {
+namespace {
+
+/// The share of each label that is spread over all classes. It keeps the means from drifting apart for ever.
+constexpr double label_smoothing = 0.05;
+/// The noise on pixels, as a share of their range; the information bottleneck needs some.
+constexpr double bottleneck_noise = 0.02;
+
+}  // namespace
+
+std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, const ClassifierOptions& options) {
+  using namespace net;
+  const Index size = data.rows.row_size();
+  if (!(options.beta > 0 && options.beta <= 1e6)) throw InputError("beta is {}; choose one above 0 and up to 1e6", options.beta);
+  flows::require_size(options.blocks, options.hidden);
+  validate(options.training);
+  data.rows.require_finite();
+  const Classes classes(data.labels, data.rows.rows(), 256);
+  const Index count = classes.count();
+  flows::Units units(data.rows, {});
+  const bool image = units.pixels && flows::has_pyramid(units.shape);
+  if (units.pixels) units.cells *= 255 * std::sqrt(12) * bottleneck_noise;
+  const TrainingOptions training = with_defaults(options.training, data.rows.rows(), 64, KNOB("LR", 4e-3), KNOB("STEPS", 1500));
+
+  const Value x = input({size});
+  const Value label = input({count});
+  flows::Chain chain(x, nullptr, Random(training.seed).fork(3));
+  units.add_to(chain);
+  const Index blocks = options.blocks > 0 ? options.blocks : 4;
+  const Index hidden = options.hidden > 0 ? options.hidden : image ? 48 : 64;
+  if (image) {
+    flows::add_image_layout(chain, units.shape);
+    flows::add_pyramid(chain, flows::Coupling::affine, blocks, hidden);
+  } else {
+    flows::add_couplings(chain, flows::Coupling::affine, blocks, hidden, size);
+  }
+  const auto parts = std::make_shared<Parts>(Parts{units.shape, {size}, classes.names});
+  if (image) parts->positions = {chain.value->shape[1], chain.value->shape[2]};
+  chain.reshape({size});
+  flows::add_normalization(chain);
+
+  parts->log_priors.resize(count);
+  for (Index k = 0; k < count; ++k) parts->log_priors[k] = std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
+  // A step moves all entries of a mean, so few entries must move faster.
+  const double pace = std::clamp(8 / std::sqrt(static_cast<double>(size)), KNOB("PACE", 0.3), 4.0);
+  const Value weights = parameter({count, size}, std::vector<float>(count * size));
+  const Value means = dense(as_constant(pace * Matrix::Identity(count, count)), weights);
+  const Value logits = dense(chain.value, weights, true) * scalar(pace) - flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);
+  
+  const Value whole = log_sum_exp(logits, {0});
+  const Value density = (squared_norm(chain.value) * scalar(0.5) - whole - chain.log_det) * scalar(1 / static_cast<double>(size));
+  const Value targets = label * scalar(1 - label_smoothing) + scalar(label_smoothing / static_cast<double>(count));
+
+  Supervision supervision{{{x, label}, {density + (whole - total(targets * logits)) * scalar(options.beta)}}};
+  supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
+    units.read(data.rows, row, draws, inputs[0]);
+    classes.mark(row, inputs[1]);
+  };
+  supervision.identity = fmt::format("{} {} {}", options.beta, io::digest(data.rows.bytes()), io::digest(io::as_bytes(classes.of_rows)));
+  supervision.adam = {.clip = 2, .weight_decay = 0.02};
+  const TrainingReport report = supervise(supervision, data.rows.rows(), training).report;
+
+  parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});
+  parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
+  const Classifier classifier(parts);
+  const Vector likelihoods = classifier.classify(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
+  parts->typical = median(likelihoods);
+  parts->spread = std::max(1.4826 * median((likelihoods.array() - parts->typical).abs()), 1e-6);
+  return {classifier, report};
+}
+
+}  // namespace geodesica

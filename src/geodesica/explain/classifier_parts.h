@@ -1,0 +1,19 @@
+#pragma once
+
+#include "geodesica/explain/classifier.h"
+#include "geodesica/net/network.h"
+
+namespace geodesica {
+
+struct Classifier::Parts {
+  Shape shape;
+  Shape positions;
+  std::vector<std::string> classes;
+  net::Network forward;  ///< From a flat row to its latents, position after position, and to log|det J|.
+  Matrix means;  ///< (classes, latents)
+  RowVector log_priors;
+  double typical = 0;  ///< The median log-likelihood of the training data.
+  double spread = 1;
+};
+
+}  // namespace geodesica

@@ -1,0 +1,104 @@
+#include "geodesica/flows/units.h"
+
+#include "geodesica/core/error.h"
+#include "geodesica/fitting/pca.h"
+#include "geodesica/io/picture.h"
+
+namespace geodesica::flows {
+
+using namespace net;
+
+namespace {
+
+/// The thickness of a wall, as a share of the column's standard deviation.
+constexpr double wall_share = 0.1;
+/// A value nearer to a wall than this share of its thickness counts as that near.
+constexpr double nearest_to_wall = 1e-4;
+
+/// Sends the values between `low` and `high` to all numbers, and leaves those away from the walls where they are. Its
+/// inverse is low + softplus(u − low) − softplus(u − high). All is in units of a wall's thickness.
+void add_walls(Chain& chain, const RowVector& low, const RowVector& high) {
+  // An open side gets a wall that is never reached.
+  const Value a = as_values(low.cwiseMax(-1e30));
+  const Value b = as_values(high.cwiseMin(1e30));
+  const auto fill = [](const Value& gap) {
+    return -map(Function::expm1, -combine(Arithmetic::maximum, gap, scalar(nearest_to_wall)));
+  };
+  const Value x = chain.value;
+  const Value log_above = map(Function::log, fill(x - a));
+  const Value log_below = map(Function::log, fill(b - x));
+  const Value log_span = as_values((-(low - high).array().exp()).log1p());
+  chain.add(x + log_above - log_below, log_span - log_above - log_below,
+            [=](const Value& u) { return u + map(Function::softplus, a - u) - map(Function::softplus, u - b); });
+}
+
+}  // namespace
+
+Units::Units(const io::Dataset& data, const Matrix& given_bounds) : shape(data.row_shape()), bounds(given_bounds) {
+  if (shape.empty()) shape = {1};
+  const fitting::Moments moments = fitting::column_moments(data);
+  pixels = fitting::looks_like_pixels(moments, shape);
+  mean = moments.mean;
+  scales = moments.variance.cwiseSqrt();
+  if (pixels) scales.setConstant(std::sqrt(moments.variance.mean()));
+
+  const FloatMatrix some = data.read(thin_out(index_range(0, data.rows()), 256));
+  const double range = moments.high.maxCoeff() - moments.low.minCoeff();
+  cells.resize(mean.size());
+  for (Index j = 0; j < mean.size(); ++j) {
+    const bool whole = (some.col(j).array() == some.col(j).array().round()).all();
+    // From 2²³ on, every float is whole.
+    cells[j] = pixels ? range / 255 : whole && std::abs(mean[j]) + scales[j] < 1e6 ? 1 : 0;
+    if (!pixels && moments.low[j] == moments.high[j]) scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
+    if (bounds.size() == 0) continue;
+    if (moments.low[j] < static_cast<float>(bounds(0, j)) || moments.high[j] > static_cast<float>(bounds(1, j))) {
+      throw InputError("column {} runs from {:.6g} to {:.6g}, past its bounds of {:.6g} and {:.6g}; widen them", j + 1,
+                       moments.low[j], moments.high[j], bounds(0, j), bounds(1, j));
+    }
+  }
+}
+
+void Units::add_to(Chain& chain) const {
+  const double share = bounds.size() > 0 ? wall_share : 1;
+  const RowVector factors = (share * scales).cwiseInverse();
+  chain.rescale(factors, -mean.cwiseProduct(factors));
+  if (bounds.size() == 0) return;
+  add_walls(chain, (bounds.row(0) - mean).cwiseProduct(factors), (bounds.row(1) - mean).cwiseProduct(factors));
+  chain.rescale(RowVector::Constant(mean.size(), share), RowVector::Zero(mean.size()));
+}
+
+void Units::read(const io::Dataset& data, Index row, Random& draws, float* out) const {
+  data.read(row, out);
+  for (Index j = 0; j < cells.size(); ++j) {
+    if (cells[j] == 0) continue;
+    const double low = bounds.size() > 0 ? std::max(bounds(0, j), out[j] - cells[j] / 2) : out[j] - cells[j] / 2;
+    const double high = bounds.size() > 0 ? std::min(bounds(1, j), out[j] + cells[j] / 2) : out[j] + cells[j] / 2;
+    out[j] = static_cast<float>(low + (high - low) * draws.uniform());
+  }
+}
+
+FloatMatrix Units::sample(const io::Dataset& data, Index count, Random& draws) const {
+  const std::vector<Index> rows = thin_out(index_range(0, data.rows()), count);
+  FloatMatrix values(rows.size(), mean.size());
+  for (Index i = 0; i < values.rows(); ++i) read(data, rows[i], draws, values.row(i).data());
+  return values;
+}
+
+bool has_pyramid(const Shape& shape) {
+  const std::optional<io::FrameLayout> layout = io::frame_layout(shape);
+  return layout && std::min(layout->height, layout->width) >= 4 && (layout->channels > 1 || layout->height * layout->width % 2 == 0);
+}
+
+void add_image_layout(Chain& chain, const Shape& shape) {
+  if (!has_pyramid(shape)) {
+    throw InputError("rows of shape {} are no images of 4 × 4 or more with colour or an even side; choose dense layers", to_string(shape));
+  }
+  const auto [height, width, channels, channels_first] = *io::frame_layout(shape);
+  if (channels_first) {
+    chain.reshape({channels, height, width});
+    chain.add(transpose(chain.value, {1, 2, 0}), nullptr, [](const Value& y) { return transpose(y, {2, 0, 1}); });
+  }
+  chain.reshape({1, height, width, channels});
+}
+
+}  // namespace geodesica::flows
