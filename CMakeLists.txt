@@ -34,7 +34,9 @@ target_include_directories(geodesica PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_include_directories(geodesica SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR} ${stb_INCLUDE_DIR} ${zip_INCLUDE_DIR})
 target_link_libraries(geodesica
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB ${stb_LIBRARY} ${zip_LIBRARY})
+  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB ${stb_LIBRARY} ${zip_LIBRARY}
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+include(cmake/assets.cmake)
 
 # The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/geodesica/kernels/*.cpp)

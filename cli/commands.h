@@ -48,5 +48,7 @@ Results run_concept_list(Arguments& arguments);
 Results run_concept_move(Arguments& arguments);
 Results run_similarity_fit(Arguments& arguments);
 Results run_similarity_encode(Arguments& arguments);
+Results run_report(Arguments& arguments);
+Results run_explore(Arguments& arguments);
 
 }  // namespace geodesica::cli

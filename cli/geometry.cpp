@@ -6,8 +6,8 @@
 
 namespace geodesica::cli {
 
-Geometry::Geometry(Arguments& arguments) {
-  arguments.required("space", name_, "A space folder, a table of points, or a closed form such as poincare:2");
+Geometry::Geometry(Arguments& arguments, const std::string& help) {
+  arguments.required("space", name_, help);
   arguments.optional("--metric", recipe_, "A recipe file, or a folder from 'geodesica metric'");
   arguments.optional("--avoid", wishes_.avoid, "A label to keep away from; repeatable");
   arguments.optional("--prefer", wishes_.prefer, "A label to keep near; repeatable");

@@ -18,6 +18,7 @@
 #include "geodesica/latent/space.h"
 #include "geodesica/manifold/closed_form.h"
 #include "geodesica/models/fit.h"
+#include "geodesica/report/report.h"
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/distances.h"
 #include "geodesica/stats/land.h"

@@ -35,6 +35,8 @@ class Settings {
   Settings(List list) : value_(std::move(list)) {}
 
   [[nodiscard]] static Settings open(const Path& toml);
+  /// The same, as if the file held `text`.
+  [[nodiscard]] static Settings parse(std::string_view text, const Path& toml);
   /// Opens the manifest of a stored folder. Throws InputError if its `format` is past `newest`.
   [[nodiscard]] static Settings open_manifest(const Path& toml, int newest);
   /// The same for a folder that the user names. `command` is the one that makes such folders.

@@ -84,9 +84,11 @@ class TomlFormat {
   }
 };
 
-Settings Settings::open(const Path& toml) {
+Settings Settings::open(const Path& toml) { return parse(with_place(toml.string(), [&] { return read_file(toml); }), toml); }
+
+Settings Settings::parse(std::string_view text, const Path& toml) {
   try {
-    return TomlFormat::convert(toml::parse(with_place(toml.string(), [&] { return read_file(toml); })), toml);
+    return TomlFormat::convert(toml::parse(text), toml);
   } catch (const toml::parse_error& error) {
     throw InputError("{}: line {}: {}; correct the TOML and save it as UTF-8", toml.string(), error.source().begin.line,
                      error.description());

@@ -1,143 +1,148 @@
 #include "geodesica/kernels/convolution.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace geodesica::kernels {
 namespace {
 
-/// For each pixel of one image and each tap, the pixel that it meets in the other image, or −1.
-/// From the fine side, the strides must be 1.
-std::vector<Index> partner_pixels(const Window& window, bool from_coarse) {
-  const Shape& here = from_coarse ? window.coarse : window.fine;
-  const Shape& there = from_coarse ? window.fine : window.coarse;
-  const Index taps = element_count(window.taps);
-  std::vector<Index> partners(element_count(Shape{element_count(here), taps}), 0);
-  for (size_t axis = 0; axis < here.size(); ++axis) {
-    Shape unit(here.size(), 0);
-    unit[axis] = 1;
-    const std::vector<Index> tap_positions = strided_offsets(window.taps, unit);
-    Index* partner = partners.data();
-    for (const Index position : strided_offsets(here, unit)) {
-      for (const Index tap : tap_positions) {
-        const Index shift = tap * window.dilations[axis] - window.pads[axis];
-        const Index at = from_coarse ? position * window.strides[axis] + shift : position - shift;
-        *partner = *partner < 0 || at < 0 || at >= there[axis] ? -1 : *partner * there[axis] + at;
-        ++partner;
-      }
+/// One phase along one axis: output `targets[i]` reads the input at `starts[i] + shifts[k]` with the tap `taps[k]`.
+struct Line {
+  Shape targets;
+  Shape starts;
+  Shape taps;
+  Shape shifts;  ///< Rising.
+};
+
+std::vector<Line> lines_along(const Window& window, size_t axis, bool transposed) {
+  const Index stride = window.strides[axis];
+  const Index taps = window.taps[axis];
+  const auto reach = [&](Index tap) { return tap * window.dilations[axis] - window.pads[axis]; };
+  if (!transposed) {
+    Line line{index_range(0, window.coarse[axis]), strided_offsets({window.coarse[axis]}, {stride}), index_range(0, taps)};
+    for (const Index tap : line.taps) line.shifts.push_back(reach(tap));
+    return {line};
+  }
+  std::vector<Line> lines(std::min(stride, window.fine[axis]));
+  for (Index fine = 0; fine < window.fine[axis]; ++fine) {
+    lines[fine % stride].targets.push_back(fine);
+    lines[fine % stride].starts.push_back(fine / stride);
+  }
+  for (Index phase = 0; phase < std::ssize(lines); ++phase) {
+    for (Index tap = taps - 1; tap >= 0; --tap) {
+      if ((phase - reach(tap)) % stride != 0) continue;
+      lines[phase].taps.push_back(tap);
+      lines[phase].shifts.push_back((phase - reach(tap)) / stride);
     }
   }
-  return partners;
+  return lines;
 }
 
-void append_run(std::vector<Run>& runs, Index from, Index to, Index count) {
-  if (!runs.empty()) {
-    Run& last = runs.back();
-    if (last.to + last.count == to && (last.from < 0 ? from < 0 : last.from + last.count == from)) {
-      last.count += static_cast<std::int32_t>(count);
-      return;
-    }
+/// Each of `outer` plus each of `inner` times `step`.
+Shape all_sums(const Shape& outer, const Shape& inner, Index step) {
+  Shape sums;
+  sums.reserve(element_count(Shape{std::ssize(outer), std::ssize(inner)}));
+  for (const Index first : outer) {
+    for (const Index second : inner) sums.push_back(first + second * step);
   }
-  runs.push_back({static_cast<std::int32_t>(from), static_cast<std::int32_t>(to), static_cast<std::int32_t>(count)});
+  return sums;
+}
+
+/// Copies an image's lines to `corner` of a larger one with these strides and this size, and clears the rest.
+std::vector<Run> padding_runs(const Shape& sides, const Shape& strides, Index corner, Index size) {
+  const auto line = static_cast<std::int32_t>(sides.back() * strides[sides.size() - 1]);
+  std::vector<Run> runs;
+  std::int32_t from = 0;
+  std::int32_t end = 0;
+  for (const Index start : strided_offsets({sides.begin(), sides.end() - 1}, {strides.begin(), strides.end() - 2})) {
+    const auto to = static_cast<std::int32_t>(corner + start);
+    runs.insert(runs.end(), {{-1, end, to - end}, {from, to, line}});
+    from += line;
+    end = to + line;
+  }
+  runs.push_back({-1, end, static_cast<std::int32_t>(size - end)});
+  return runs;
 }
 
 }  // namespace
 
 Convolution::Convolution(const Window& window, bool transposed, const float* weights, const float* bias)
-    : in_channels_(transposed ? window.coarse_channels : window.fine_channels),
-      out_channels_(transposed ? window.fine_channels : window.coarse_channels),
-      out_pixels_(element_count(transposed ? window.fine : window.coarse)) {
-  const Index taps = element_count(window.taps);
-  const Index ins = in_channels_ / window.groups;
-  const Index outs = out_channels_ / window.groups;
-  // At stride 1 both forms exist, and the patches are smaller on the side with fewer channels.
-  scatters_ = element_count(window.strides) == 1 ? outs < ins || outs == 1 : transposed;
-  const Index patch_channels = scatters_ ? outs : ins;
-  patch_size_ = taps * patch_channels;
+    : ins_((transposed ? window.coarse_channels : window.fine_channels) / window.groups),
+      outs_((transposed ? window.fine_channels : window.coarse_channels) / window.groups),
+      group_weights_(ins_ * outs_ * element_count(window.taps)) {
+  const Shape& sides = transposed ? window.coarse : window.fine;
+  std::vector<std::vector<Line>> lines;
+  Shape before(sides.size(), 0);
+  Shape padded = sides;
+  for (size_t axis = 0; axis < sides.size(); ++axis) {
+    for (const Line& line : lines.emplace_back(lines_along(window, axis, transposed))) {
+      if (line.taps.empty()) continue;
+      before[axis] = std::max(before[axis], -line.shifts.front());
+      padded[axis] = std::max(padded[axis], line.starts.back() + line.shifts.back() + 1);
+    }
+    padded[axis] += before[axis];
+  }
+  padded.push_back(ins_ * window.groups);
+  padded_size_ = element_count(padded);
+  const Shape strides = row_major_strides(padded);
+  Index corner = 0;
+  for (size_t axis = 0; axis < sides.size(); ++axis) corner += before[axis] * strides[axis];
+  padding_ = padding_runs(sides, strides, corner, padded_size_);
 
-  const Index coarse_stride = window.fine_channels / window.groups * taps;
-  const Index in_stride = transposed ? coarse_stride : taps;
-  const Index out_stride = transposed ? taps : coarse_stride;
-  weight_rows_ = strided_offsets({scatters_ ? 1 : taps, ins}, {1, in_stride});
-  weight_columns_ = strided_offsets({scatters_ ? taps : 1, outs}, {1, out_stride});
-  for (Index group = 0; group < window.groups; ++group)
-    groups_.emplace_back(std::ssize(weight_rows_), std::ssize(weight_columns_));
-  if (scatters_) bias_.resize(out_channels_ * std::min(out_pixels_, ceil_div(1024, out_channels_)));
+  Shape out_shape = transposed ? window.fine : window.coarse;
+  out_shape.push_back(outs_ * window.groups);
+  const Shape out_strides = row_major_strides(out_shape);
+  const Shape tap_strides = row_major_strides(window.taps);
+  phases_.push_back({{{corner}, {0}, {0}}, {0}});
+  for (size_t axis = 0; axis < sides.size(); ++axis) {
+    for (const Phase& phase : std::exchange(phases_, {})) {
+      for (const Line& line : lines[axis]) {
+        Patches patches;
+        patches.starts = all_sums(phase.patches.starts, line.starts, strides[axis]);
+        patches.offsets = all_sums(phase.patches.offsets, line.shifts, strides[axis]);
+        patches.targets = all_sums(phase.patches.targets, line.targets, out_strides[axis]);
+        phases_.push_back({std::move(patches), all_sums(phase.weight_rows, line.taps, tap_strides[axis])});
+      }
+    }
+  }
+
+  const Index taps = element_count(window.taps);
+  weight_columns_ = strided_offsets({outs_}, {transposed ? taps : ins_ * taps});
+  for (Phase& phase : phases_) {
+    phase.patches.offsets = all_sums(phase.patches.offsets, index_range(0, ins_), 1);
+    phase.weight_rows = all_sums(phase.weight_rows, index_range(0, ins_), transposed ? outs_ * taps : taps);
+    const bool narrow = NarrowMatrix::suits(phase.patches, outs_);
+    for (Index group = 0; group < window.groups; ++group) {
+      if (narrow) {
+        phase.narrow_groups.emplace_back(phase.patches, outs_);
+      } else {
+        phase.groups.emplace_back(std::ssize(phase.weight_rows), outs_);
+      }
+    }
+  }
   set_weights(weights, bias);
-  plan(partner_pixels(window, scatters_ == transposed), taps, scatters_ ? out_channels_ : in_channels_, patch_channels);
 }
 
 void Convolution::set_weights(const float* weights, const float* bias) {
-  const Index outs = out_channels_ / std::ssize(groups_);
-  for (Index group = 0; PackedMatrix & matrix : groups_) {
-    matrix.assign(weights + group * matrix.depth() * matrix.columns(), weight_rows_, weight_columns_,
-                  bias != nullptr && !scatters_ ? bias + group * outs : nullptr);
-    ++group;
-  }
-  for (Index i = 0; bias != nullptr && i < std::ssize(bias_); ++i) bias_[i] = bias[i % out_channels_];
-}
-
-void Convolution::plan(const std::vector<Index>& partners, Index taps, Index image_channels, Index group_channels) {
-  // Patches stay in the first-level cache if the weights are small; large weights are worth more rows a pass.
-  const Index pixels = std::ssize(partners) / taps;
-  const bool large_weights = groups_.front().depth() * groups_.front().columns() > 100'000;
-  slab_pixels_ = std::min(pixels, std::max<Index>(large_weights ? 96 : 12, 4096 / patch_size_ / 6 * 6));
-  for (Index first = 0; first < pixels; first += slab_pixels_) {
-    Slab& slab = slabs_.emplace_back(Slab{first, std::min(slab_pixels_, pixels - first)});
-    for (Index i = 0; i < slab.pixels * taps; ++i) {
-      const Index partner = partners[first * taps + i];
-      if (!scatters_) {
-        append_run(slab.runs, partner * image_channels, i * group_channels, group_channels);
-      } else if (partner >= 0) {
-        append_run(slab.runs, i * group_channels, partner * image_channels, group_channels);
+  for (Phase& phase : phases_) {
+    const auto assign = [&](auto& groups) {
+      for (Index i = 0; i < std::ssize(groups); ++i) {
+        groups[i].assign(weights + i * group_weights_, phase.weight_rows, weight_columns_, bias != nullptr ? bias + i * outs_ : nullptr);
       }
-    }
-    if (group_channels < 8 && (!scatters_ || groups_.size() == 1)) tabulate(slab);
+    };
+    assign(phase.groups);
+    assign(phase.narrow_groups);
   }
-}
-
-void Convolution::tabulate(Slab& slab) const {
-  if (slab.runs.empty()) return;
-  Index end = 0;
-  slab.first_target = slab.runs.front().to;
-  for (const Run& run : slab.runs) {
-    slab.first_target = std::min<Index>(slab.first_target, run.to);
-    end = std::max<Index>(end, run.to + run.count);
-  }
-  slab.targets = end - slab.first_target;
-  // A target's n-th source goes into the n-th table.
-  std::vector<Index> sources(slab.targets, 0);
-  for (const Run& run : slab.runs) {
-    for (std::int32_t i = 0; i < run.count; ++i) {
-      const Index target = run.to + i - slab.first_target;
-      const Index table = sources[target]++;
-      if (table * slab.targets >= std::ssize(slab.offsets)) slab.offsets.resize((table + 1) * slab.targets, -1);
-      slab.offsets[table * slab.targets + target] = run.from < 0 ? -1 : run.from + i;
-    }
-  }
-  slab.runs = {};
 }
 
 void Convolution::apply(const float* image, float* out, float* scratch) const {
-  const Index out_size = out_pixels_ * out_channels_;
-  for (Index i = 0; scatters_ && i < out_size; i += std::ssize(bias_)) {
-    std::copy_n(bias_.data(), std::min(std::ssize(bias_), out_size - i), out + i);
-  }
-  for (const PackedMatrix& weights : groups_) {
-    for (const Slab& slab : slabs_) {
-      if (scatters_) {
-        weights.multiply(image + slab.first * in_channels_, in_channels_, slab.pixels, scratch, patch_size_);
-        add_runs(slab.runs, scratch, out);
-        for (Index table = 0; table < std::ssize(slab.offsets); table += slab.targets) {
-          gather(std::span(slab.offsets).subspan(table, slab.targets), scratch, out + slab.first_target, true);
-        }
-      } else {
-        copy_runs(slab.runs, image, scratch);
-        gather(slab.offsets, image, scratch);
-        weights.multiply(scratch, patch_size_, slab.pixels, out + slab.first * out_channels_, out_channels_);
-      }
-    }
-    image += in_channels_ / std::ssize(groups_);
-    out += out_channels_ / std::ssize(groups_);
+  copy_runs(padding_, image, scratch);
+  for (const Phase& phase : phases_) {
+    const auto multiply = [&](const auto& groups) {
+      for (Index i = 0; i < std::ssize(groups); ++i) groups[i].multiply(scratch + i * ins_, phase.patches, out + i * outs_);
+    };
+    multiply(phase.groups);
+    multiply(phase.narrow_groups);
   }
 }
 

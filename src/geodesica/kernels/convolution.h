@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "geodesica/kernels/narrow.h"
 #include "geodesica/kernels/product.h"
 #include "geodesica/kernels/rows.h"
 
@@ -21,45 +22,34 @@ struct Window {
   Index groups = 1;
 };
 
-/// A convolution or its transpose on channels-last images, as one matrix product for each group.
-/// Either patches are gathered before the product or they are scattered after it, so no zeros are stuffed in.
+/// A convolution or its transpose on channels-last images, as matrix products that read their patches in place from a
+/// padded copy. A transpose is one small convolution for each phase of its stride, so no zeros are stuffed in.
 class Convolution {
  public:
   /// `weights` is (coarse channels, fine channels / groups, taps…). `bias` has one value an output channel, or is null.
   Convolution(const Window& window, bool transposed, const float* weights, const float* bias);
 
   void set_weights(const float* weights, const float* bias);
-
   /// Maps one image.
   void apply(const float* image, float* out, float* scratch) const;
-
-  [[nodiscard]] Index scratch_size() const { return slab_pixels_ * patch_size_; }
+  [[nodiscard]] Index scratch_size() const { return padded_size_ + line_floats; }
 
  private:
-  /// Pixels whose patches are in the cache together.
-  struct Slab {
-    Index first;
-    Index pixels;
-    std::vector<Run> runs;              ///< Between the slab's patches and the image.
-    std::vector<std::int32_t> offsets;  ///< In place of runs too short for vectors: tables for `gather`.
-    Index first_target = 0;             ///< The part of the output that each table of scattered patches covers.
-    Index targets = 0;
+  /// The output pixels that use the same taps.
+  struct Phase {
+    Patches patches;
+    std::vector<Index> weight_rows;  ///< Where each value of a patch has its weights.
+    std::vector<PackedMatrix> groups;
+    std::vector<NarrowMatrix> narrow_groups;  ///< In their place, if a group has very few outputs.
   };
 
-  void plan(const std::vector<Index>& partners, Index taps, Index image_channels, Index group_channels);
-  void tabulate(Slab& slab) const;
-
-  bool scatters_;
-  Index in_channels_;
-  Index out_channels_;
-  Index out_pixels_;
-  Index patch_size_;
-  Index slab_pixels_;
-  std::vector<Index> weight_rows_;  ///< Where a group's matrix lies in its weights.
+  Index ins_;  ///< The channels of one group.
+  Index outs_;
+  Index group_weights_;
   std::vector<Index> weight_columns_;
-  std::vector<PackedMatrix> groups_;
-  std::vector<float> bias_;  ///< Repeated over some pixels.
-  std::vector<Slab> slabs_;
+  Index padded_size_;
+  std::vector<Run> padding_;
+  std::vector<Phase> phases_;
 };
 
 }  // namespace geodesica::kernels

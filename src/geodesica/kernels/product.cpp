@@ -19,7 +19,19 @@ constexpr Index lanes = hn::MaxLanes(Floats());
 constexpr int tile_rows = 6;
 constexpr int tile_vectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 
+/// With few columns, a tile of patches takes this many rows, so that enough sums are in flight.
+constexpr int tall_rows = 8;
+
 struct Tile {
+  static constexpr int most_rows = tile_rows;
+
+  [[nodiscard]] const float* source(int r) const { return left + r * left_stride; }
+  [[nodiscard]] float* target(int r) const { return out + r * out_stride; }
+  [[nodiscard]] Index offset(Index k) const {
+    __builtin_prefetch(upcoming + k * line_floats, 0, 2);
+    return k;
+  }
+
   const float* left;
   Index left_stride;
   const float* panel;
@@ -30,55 +42,74 @@ struct Tile {
   const float* upcoming;  ///< One cache line from here on is fetched for each step in depth.
 };
 
-template <int Rows, int Vectors>
-HWY_NOINLINE void multiply_tile(const Tile& tile) {
+struct PatchTile {
+  static constexpr int most_rows = tall_rows;
+
+  [[nodiscard]] const float* source(int r) const { return left + starts[r]; }
+  [[nodiscard]] float* target(int r) const { return out + targets[r]; }
+  [[nodiscard]] Index offset(Index k) const { return offsets[k]; }
+
+  const float* left;
+  const Index* starts;
+  const Index* offsets;
+  const float* panel;
+  Index depth;
+  float* out;
+  const Index* targets;
+  Index columns;
+};
+
+template <int Rows, int Vectors, class AnyTile>
+HWY_NOINLINE void multiply_tile(const AnyTile& shared) {
+  const AnyTile tile = shared;
   const Floats d;
+  const float* sources[Rows];
   hn::Vec<Floats> sums[Rows][Vectors];
   const float* panel = tile.panel;
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
+    sources[r] = tile.source(r);
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::Load(d, panel + v * lanes);
   }
 #pragma GCC unroll 2
   for (Index k = 0; k < tile.depth; ++k) {
     panel += Vectors * lanes;
-    __builtin_prefetch(tile.upcoming + k * line_floats, 0, 2);
+    const Index offset = tile.offset(k);
     hn::Vec<Floats> weights[Vectors];
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) weights[v] = hn::Load(d, panel + v * lanes);
 #pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
-      const auto x = hn::Set(d, tile.left[r * tile.left_stride + k]);
+      const auto x = hn::Set(d, sources[r][offset]);
 #pragma GCC unroll 4
       for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
     }
   }
-  float* const out = tile.out;
-  const Index stride = tile.out_stride;
+  
   const Index last = tile.columns - (Vectors - 1) * lanes;
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
 #pragma GCC unroll 4
     for (int v = 0; v < Vectors; ++v) {
       if (v + 1 < Vectors || last == lanes) {
-        hn::StoreU(sums[r][v], d, out + r * stride + v * lanes);
+        hn::StoreU(sums[r][v], d, tile.target(r) + v * lanes);
       } else {
-        hn::BlendedStore(sums[r][v], hn::FirstN(d, last), d, out + r * stride + v * lanes);
+        hn::BlendedStore(sums[r][v], hn::FirstN(d, last), d, tile.target(r) + v * lanes);
       }
     }
   }
 }
 
-template <int Rows = tile_rows, int Vectors = tile_vectors>
-HWY_INLINE void multiply_any_tile(const Tile& tile, Index rows, Index vectors) {
+template <class AnyTile, int Rows = AnyTile::most_rows, int Vectors = tile_vectors>
+HWY_INLINE void multiply_any_tile(const AnyTile& tile, Index rows, Index vectors) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_any_tile<Rows - 1, Vectors>(tile, rows, vectors);
+    if (rows < Rows) return multiply_any_tile<AnyTile, Rows - 1, Vectors>(tile, rows, vectors);
   }
   if constexpr (Vectors > 1) {
-    if (vectors < Vectors) return multiply_any_tile<Rows, Vectors - 1>(tile, rows, vectors);
+    if (vectors < Vectors) return multiply_any_tile<AnyTile, Rows, Vectors - 1>(tile, rows, vectors);
   }
-  multiply_tile<Rows, Vectors>(tile);
+  if constexpr (Rows <= tile_rows || Vectors < tile_vectors) multiply_tile<Rows, Vectors>(tile);
 }
 
 void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
@@ -86,7 +117,7 @@ void pack(const float* values, std::span<const Index> row_offsets, std::span<con
   const auto has_step = [](std::span<const Index> offsets, Index step) {
     return std::ranges::adjacent_find(offsets, [step](Index a, Index b) { return b - a != step; }) == offsets.end();
   };
-  const bool transposed = column_offsets.size() > 1 && has_step(row_offsets, 1) &&
+  const bool transposed = column_offsets.size() > 1 && !row_offsets.empty() && has_step(row_offsets, 1) &&
                           has_step(column_offsets, column_offsets[1] - column_offsets[0]);
   for (Index first = 0; first < std::ssize(column_offsets); first += tile_vectors * lanes) {
     const Index columns = std::min(tile_vectors * lanes, std::ssize(column_offsets) - first);
@@ -123,11 +154,30 @@ void multiply(const float* left, Index left_stride, Index rows, const float* pan
       // The first tiles of a panel bring the next one into the second-level cache.
       const Index ahead = row / tile_rows * depth * line_floats;
       const float* upcoming = ahead < panel_size && first + width < columns ? panel + panel_size + ahead : panel;
-      multiply_any_tile({left + row * left_stride, left_stride, panel, depth, out + row * out_stride + first,
+      multiply_any_tile(Tile{left + row * left_stride, left_stride, panel, depth, out + row * out_stride + first,
                          out_stride, width, upcoming},
                         rows - row, vectors);
     }
     panel += panel_size;
+  }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the tiles write through `out`.
+void multiply_patches(const float* left, const Patches& patches, const float* panel, Index columns, float* out) {
+  const Index rows = std::ssize(patches.starts);
+  const Index depth = std::ssize(patches.offsets);
+  for (Index first = 0; first < columns; first += tile_vectors * lanes) {
+    const Index width = std::min(tile_vectors * lanes, columns - first);
+    const Index vectors = ceil_div(width, lanes);
+    // Tiles of nearly equal height, since a last one of a row or two would wait on its own sums.
+    const Index tiles = ceil_div(rows, vectors < tile_vectors ? tall_rows : tile_rows);
+    const Index low = rows / tiles;
+    for (Index tile = 0, row = 0, higher = rows - low * tiles; tile < tiles; ++tile) {
+      const Index height = low + (tile < higher ? 1 : 0);
+      multiply_any_tile(PatchTile{left, &patches.starts[row], patches.offsets.data(), panel, depth, out + first, &patches.targets[row], width}, height, vectors);
+      row += height;
+    }
+    panel += (depth + 1) * vectors * lanes;
   }
 }
 
@@ -139,6 +189,7 @@ namespace geodesica::kernels {
 
 HWY_EXPORT(pack);
 HWY_EXPORT(multiply);
+HWY_EXPORT(multiply_patches);
 
 PackedMatrix::PackedMatrix(Index depth, Index columns)
     : depth_(depth), columns_(columns), panels_((depth + 1) * ceil_div(columns, line_floats) * line_floats) {}
@@ -152,6 +203,10 @@ PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offse
 void PackedMatrix::assign(const float* values, std::span<const Index> row_offsets,
                           std::span<const Index> column_offsets, const float* bias) {
   HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
+}
+
+void PackedMatrix::multiply(const float* left, const Patches& patches, float* out) const {
+  HWY_DYNAMIC_DISPATCH(multiply_patches)(left, patches, panels_.data(), columns_, out);
 }
 
 void PackedMatrix::multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const {

@@ -123,21 +123,10 @@ void copy_runs(std::span<const Run> runs, const float* from, float* to) {
   }
 }
 
-void add_runs(std::span<const Run> runs, const float* from, float* to) {
-  for (const Run run : runs) {
-    for_each_vector(run.count, [=](auto d, Index i) HWY_ATTR {
-      hn::StoreU(hn::LoadU(d, from + run.from + i) + hn::LoadU(d, to + run.to + i), d, to + run.to + i);
-    });
-  }
-}
-
-void gather(std::span<const std::int32_t> offsets, const float* from, float* to, bool accumulate) {
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to) {
   for_each_vector(std::ssize(offsets), [=](auto d, Index i) HWY_ATTR {
     const hn::RebindToSigned<decltype(d)> integers;
-    const auto at = hn::LoadU(integers, offsets.data() + i);
-    const auto value = hn::IfThenZeroElse(hn::RebindMask(d, at < hn::Zero(integers)),
-                                          hn::GatherIndex(d, from, hn::Max(at, hn::Zero(integers))));
-    hn::StoreU(accumulate ? value + hn::LoadU(d, to + i) : value, d, to + i);
+    hn::StoreU(hn::GatherIndex(d, from, hn::LoadU(integers, offsets.data() + i)), d, to + i);
   });
 }
 
@@ -155,7 +144,7 @@ HWY_EXPORT(add_scaled);
 HWY_EXPORT(transpose);
 HWY_EXPORT(adam);
 HWY_EXPORT(copy_runs);
-HWY_EXPORT(add_runs);
+
 HWY_EXPORT(gather);
 
 double squared_distance(const float* a, const float* b, Index count) {
@@ -180,12 +169,7 @@ void adam(const AdamStep& step, const float* gradient, float* first, float* seco
 void copy_runs(std::span<const Run> runs, const float* from, float* to) {
   HWY_DYNAMIC_DISPATCH(copy_runs)(runs, from, to);
 }
-void add_runs(std::span<const Run> runs, const float* from, float* to) {
-  HWY_DYNAMIC_DISPATCH(add_runs)(runs, from, to);
-}
-void gather(std::span<const std::int32_t> offsets, const float* from, float* to, bool accumulate) {
-  HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to, accumulate);
-}
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to) { HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to); }
 
 }  // namespace geodesica::kernels
 #endif

@@ -44,10 +44,9 @@ struct Run {
 /// Copies each run; one whose `from` is negative writes zeros.
 void copy_runs(std::span<const Run> runs, const float* from, float* to);
 
-/// Adds each run to what is there.
-void add_runs(std::span<const Run> runs, const float* from, float* to);
 
-/// to[i] = from[offsets[i]], or 0 where the offset is negative; with `accumulate`, it is added to to[i].
-void gather(std::span<const std::int32_t> offsets, const float* from, float* to, bool accumulate = false);
+
+/// to[i] = from[offsets[i]]
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to);
 
 }  // namespace geodesica::kernels

@@ -1,0 +1,116 @@
+#include "geodesica/report/explorer.h"
+
+#include <fmt/format.h>
+
+#include "geodesica/core/error.h"
+#include "geodesica/io/file.h"
+#include "geodesica/report/map.h"
+
+namespace geodesica::report {
+namespace {
+
+constexpr size_t max_wishes = 64;
+/// The radius of a spot, as a share of the map's longer side.
+constexpr double spot_share = 0.04;
+
+template <class Answer>
+std::string answered(const std::string& request, const Answer& answer) {
+  try {
+    return serialized(answer(Json::parse(request)));
+  } catch (const Json::exception& error) {
+    throw InputError("the request is not understood ({}); reload the page", error.what());
+  }
+}
+
+}  // namespace
+
+struct Explorer::State {
+  /// Above two dimensions, a place stands for the nearest code.
+  [[nodiscard]] RowVector point_at(const Json& place) const {
+    const RowVector at{{place.at(0).get<double>(), place.at(1).get<double>()}};
+    if (map.space.dim() <= 2) return at.head(map.space.dim());
+    Index nearest = 0;
+    (map.plane.project(map.codes).rowwise() - at).rowwise().squaredNorm().minCoeff(&nearest);
+    return map.codes.row(nearest);
+  }
+
+  /// The keys of a cost around what the decoder gives at a place.
+  [[nodiscard]] std::string spot_keys(const Json& place) const {
+    const Matrix steps = spot_share * (map.plane.high - map.plane.low).maxCoeff() * map.plane.axes;
+    const RowVector point = point_at(place);
+    const FloatMatrix center = map.decode(point);
+    const Vector gaps = (map.decode(stack_rows(steps, -steps).rowwise() + point).rowwise() - center.row(0)).rowwise().norm().cast<double>();
+    // A projection changes the distances that a bandwidth is measured in.
+    const std::string bandwidth = projects || !(gaps.mean() > 0) ? "" : fmt::format("bandwidth = {:.4g}\n", gaps.mean() / 2);
+    return fmt::format("{}centers = [[{:.6g}]]\n", bandwidth, fmt::join(std::span(center.data(), center.size()), ", "));
+  }
+
+  void follow(const Json& request) {
+    const Json wished{request.at("avoid"), request.at("spots")};
+    if (wished == wishes) return;
+    if (wished[0].size() + wished[1].size() > max_wishes) throw InputError("more than {} things are avoided; clear some", max_wishes);
+    std::vector<std::string> terms;
+    for (const Json& entry : wished[0]) {
+      if (entry.get<size_t>() >= map.classes.names.size()) throw InputError("there is no such class; reload the page");
+      terms.push_back(fmt::format("label = {}\n", serialized(map.classes.names[entry.get<size_t>()])));
+    }
+    for (const Json& place : wished[1]) terms.push_back(spot_keys(place));
+    std::string text = base;
+    for (const std::string& keys : terms) text += fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(terms.size()), keys);
+    steered = text.empty() ? nullptr : map.space.manifold(map.space.fit_metric(io::Settings::parse(text, file), seed));
+    recipe = text;
+    wishes = wished;
+  }
+
+  Map map;
+  io::Path file;
+  std::uint64_t seed;
+  std::string base;
+  bool projects = false;
+  Json wishes;
+  std::string recipe;
+  std::shared_ptr<const MetricManifold> steered;
+  std::string html;
+};
+
+Explorer::Explorer(const Space& space, const io::Path& recipe, const ReportOptions& options)
+    : state_(std::make_unique<State>(State{Map(space, options.classifier), recipe.empty() ? "recipe.toml" : recipe, options.seed})) {
+  State& state = *state_;
+  if (!recipe.empty()) {
+    state.projects = io::Settings::open(recipe).has("projection");
+    state.base = io::read_file(recipe);
+  }
+  state.follow({{"avoid", Json::array()}, {"spots", Json::array()}});
+  const Manifold& manifold = state.steered ? *state.steered : *state.map.plain;
+  Page page{options.title, state.map.summary()};
+  Json& view = page.view["map"] = state.map.json();
+  view["field"] = Field(manifold, state.map.plane).json();
+  view["pairs"] = Json::array();
+  view["recipe"] = state.recipe;
+  view["spotRadius"] = spot_share * (state.map.plane.high - state.map.plane.low).maxCoeff();
+  add_layers(page, state.map, manifold, options.layers.value_or(std::vector<std::string>()), options);
+  state.html = page.html(true);
+  // The first path builds the roadmap, which no click should wait for.
+  static_cast<void>(state.map.connect(state.map.codes.topRows(1), state.map.codes.bottomRows(1), state.steered.get()));
+}
+
+Explorer::~Explorer() = default;
+
+const std::string& Explorer::html() const { return state_->html; }
+
+std::string Explorer::connect(const std::string& request) {
+  return answered(request, [&](const Json& asked) {
+    state_->follow(asked);
+    const Map& map = state_->map;
+    return map.json(map.connect(state_->point_at(asked.at("from")), state_->point_at(asked.at("to")), state_->steered.get())[0]);
+  });
+}
+
+std::string Explorer::steer(const std::string& request) {
+  return answered(request, [&](const Json& asked) -> Json {
+    state_->follow(asked);
+    return {{"field", Field(state_->steered ? *state_->steered : *state_->map.plain, state_->map.plane).json()}, {"recipe", state_->recipe}};
+  });
+}
+
+}  // namespace geodesica::report

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "geodesica/explain/classifier.h"
+#include "geodesica/flows/flow.h"
+#include "geodesica/hierarchy/model.h"
+#include "geodesica/latent/space.h"
+
+namespace geodesica {
+
+namespace report {
+struct Page;
+}
+
+struct ReportOptions {
+  std::string title;
+  /// The ends of the paths, one a row. Without any, a few codes are chosen that lie far apart.
+  Matrix from;
+  Matrix to;
+  std::filesystem::path classifier;  ///< An ONNX model whose probabilities are shown along the paths.
+  /// Among `report_layer_names`. By default all in two dimensions, and in more only those that are quick.
+  std::optional<std::vector<std::string>> layers;
+  std::uint64_t seed = 0;
+  Progress progress;
+};
+
+[[nodiscard]] const std::vector<std::string>& report_layer_names();
+
+/// A page to look at, and its pictures. docs/pages.md says what each kind shows.
+class Report {
+ public:
+  [[nodiscard]] static Report of_space(const Space& space, const AmbientMetric& metric = {}, const ReportOptions& options = {});
+  /// These read only the options' title, seed and progress.
+  [[nodiscard]] static Report of_hierarchy(const HierarchyModel& model, const ReportOptions& options = {});
+  /// Without an observation, a flow that takes one is shown for a held-out simulation.
+  [[nodiscard]] static Report of_flow(const Flow& flow, const Matrix& given = {}, const ReportOptions& options = {});
+  [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data, const ReportOptions& options = {});
+
+  /// One file that loads nothing else.
+  [[nodiscard]] std::string html() const;
+  [[nodiscard]] std::vector<std::string> figures() const;
+  /// An empty name stands for the first figure.
+  [[nodiscard]] std::string svg(const std::string& figure = {}) const;
+  [[nodiscard]] std::string png(const std::string& figure = {}) const;
+  /// The extension chooses among the three.
+  void save(const std::filesystem::path& file, const std::string& figure = {}) const;
+  /// Throws what `save` would for this name.
+  static void require_output(const std::filesystem::path& file);
+
+  /// How each solver ended whose result is shown.
+  [[nodiscard]] const std::vector<std::pair<std::string, Status>>& results() const;
+
+ private:
+  explicit Report(report::Page page);
+
+  std::shared_ptr<const report::Page> page_;
+};
+
+}  // namespace geodesica
