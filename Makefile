@@ -45,6 +45,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
+	$(VENV)/bin/python bench/pages.py
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full

@@ -7,11 +7,15 @@ path.plot()
 
 import geodesica._native as _native
 
+from ._classifier import Classifier, Prediction
+from ._concepts import Concepts
+from ._flow import Calibration, Flow, rejection_abc
 from ._hierarchy import Hierarchy, Ranking
 from ._inputs import points_of
 from ._manifold import Manifold
 from ._mixture import Land, Mixture
 from ._path import Path
+from ._report import Report
 from ._results import (
     Clusters,
     ConvergenceWarning,
@@ -24,13 +28,18 @@ from ._results import (
     Score,
     Training,
 )
+from ._similarity import Similarity
 from ._space import Space
 
 __all__ = [
+    "Calibration",
+    "Classifier",
     "Clusters",
+    "Concepts",
     "ConvergenceWarning",
     "Distances",
     "Estimate",
+    "Flow",
     "Hierarchy",
     "InputError",
     "Land",
@@ -39,12 +48,16 @@ __all__ = [
     "Mixture",
     "Neighbors",
     "Path",
+    "Prediction",
     "PrincipalGeodesics",
     "Ranking",
+    "Report",
     "Samples",
     "Score",
+    "Similarity",
     "Space",
     "Training",
+    "rejection_abc",
     "score",
     "set_threads",
 ]

@@ -10,6 +10,8 @@ import geodesica._native as _native
 from ._folders import Files, pack, unpack
 from ._inputs import Array, File, label_of, labels_of, points_of
 from ._progress import Show, progress_bar
+from ._report import Report
+from ._training import resumable
 
 Link = tuple[str, str, float]
 
@@ -82,8 +84,8 @@ class Hierarchy:
         if extend is None and links.looks_upside_down():
             warnings.warn("there are far more roots than leaves; should parent_first be changed?", stacklevel=2)
         model = (extend and extend._model, dim, geometry, optimizer, closure, random_start)
-        schedule = (epochs, burn_in, negatives, learning_rate, seed, os.fspath(checkpoint))
-        with progress_bar("epochs", progress) as show:
+        with progress_bar("epochs", progress) as show, resumable(checkpoint) as folder:
+            schedule = (epochs, burn_in, negatives, learning_rate, seed, folder)
             return Hierarchy(_native.HierarchyModel.fit(links, *model, *schedule, show))
 
     @staticmethod
@@ -109,6 +111,10 @@ class Hierarchy:
         """On the pairs that it was trained on, or on others."""
         with progress_bar("nodes", progress) as show:
             return Ranking(*self._model.score(None if held_out is None else _links(held_out), show))
+
+    def report(self, *, title: str = "") -> Report:
+        """The Poincaré disk."""
+        return Report(lambda options: _native.Report.of_hierarchy(self._model, options), title)
 
     def nearest(self, node: Any, k: int = 10) -> list[tuple[str, float]]:
         """Names and distances."""

@@ -1,7 +1,6 @@
 """Statistics on any manifold, and the manifolds that need no decoder."""
 
 import math
-import os
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -10,8 +9,9 @@ import numpy as np
 import geodesica._native as _native
 
 from . import _cluster
+from ._concepts import Concepts
 from ._geometry import Geometry
-from ._inputs import Array, File, numbers_of, points_of
+from ._inputs import Array, File, labels_of, numbers_of, points_of
 from ._mixture import Mixture, land_of
 from ._progress import Options, Show, progress_bar
 from ._results import (
@@ -25,6 +25,7 @@ from ._results import (
     estimate_of,
     status_of,
 )
+from ._training import resumable
 
 
 def _mean(parts: tuple[Array, float, float, int]) -> Mean:
@@ -91,7 +92,8 @@ class Manifold(Geometry):
         a = self._set(points)
         b = a[:0] if others is None else self._set(others)
         if client is None:
-            found = self._distances(a, b, fast, (0, 1), os.fspath(checkpoint), options)
+            with resumable(checkpoint) as folder:
+                found = self._distances(a, b, fast, (0, 1), folder, options)
         else:
             found = _cluster.distances(client, self, a, b, fast, options)
         status = status_of(found.status().reshape(found.values.shape))
@@ -147,6 +149,11 @@ class Manifold(Geometry):
         with self._solver("paths", options) as native:
             parts = _native.make_land(self._manifold, self._points(center)[0][0], points_of(covariance), native, seed)
         return Mixture(self, [land_of(parts)])
+
+    def concepts(self, examples: Any = None, labels: Any = None) -> Concepts:
+        """An axis for each label, by default of a space's own codes. A label may list several, as "round;red"."""
+        own = getattr(self, "labels", None) if examples is None else None
+        return Concepts(self, self._set(examples), labels_of(own if labels is None else labels))
 
     def bandwidth(self, points: Any = None) -> float:
         """A typical distance from one of n points to its √n-th neighbour."""

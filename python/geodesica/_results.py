@@ -119,12 +119,12 @@ class Samples:
 
 @dataclass(frozen=True)
 class Training:
-    """`error` is the root mean square distance from a row to its decoded code."""
+    """For a generator, `error` is the root mean square distance from a row to its decoded code."""
 
     epochs: float
     loss: float
     validation_loss: float
-    error: float
+    error: float = float("nan")
 
 
 class Score(NamedTuple):

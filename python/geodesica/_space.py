@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from ._inputs import Array, File, array_of, data_of, labels_of, numbers_of, poin
 from ._manifold import Manifold
 from ._numpy import NumpyBackend
 from ._progress import Show, progress_bar
+from ._report import Report
 from ._results import Estimate, Training, estimate_of, status_of
+from ._training import Schedule, training
 
 
 def _codes(codes: Any, dim: int | None) -> Array:
@@ -186,26 +188,61 @@ class Space(Manifold):
         metric: Mapping[str, Any] | File | None = None,
         beta: float = 1,
         inducing: int = 64,
-        epochs: int = 0,
-        batch: int = 0,
-        learning_rate: float = 0,
-        validation: float = 0.05,
         label_column: str = "",
         image_size: int = 0,
-        seed: int = 0,
-        checkpoint: File = "",
-        progress: bool | Show = True,
+        **schedule: Unpack[Schedule],
     ) -> "Space":
         """As `geodesica fit`, on an array, a data frame, a file or a folder of pictures. A 0 is the model's choice."""
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing)
-        schedule = (epochs, batch, learning_rate, validation, seed, os.fspath(checkpoint))
-        with progress_bar("training", progress) as show:
+        with training(**schedule) as options:
             known = data_of(data, labels, label_column, image_size)
-            native, *figures, unconverged = _native.Space.fit(known, recipe_of(metric), *network, *schedule, show)
+            native, *figures, unconverged = _native.Space.fit(known, recipe_of(metric), *network, options)
         space = Space(native)
         space.training = Training(*figures)
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))
         return space
+
+    @staticmethod
+    def disentangle(
+        data: Any,
+        labels: Any = None,
+        *,
+        blocks: int = 0,
+        hidden: int = 0,
+        label_column: str = "",
+        image_size: int = 0,
+        **schedule: Unpack[Schedule],
+    ) -> tuple["Space", Array]:
+        """As `geodesica disentangle`: the space, and each latent's spread within the classes, from the largest down."""
+        with training(**schedule) as options:
+            known = data_of(data, labels, label_column, image_size)
+            native, spreads, figures = _native.disentangle(known, blocks, hidden, options)
+        space = Space(native)
+        space.training = Training(*figures)
+        return space, spreads
+
+    def report(
+        self,
+        a: Any = None,
+        b: Any = None,
+        *,
+        layers: Sequence[str] | None = None,
+        classifier: File = "",
+        title: str = "",
+        seed: int = 0,
+        progress: bool | Show = True,
+    ) -> Report:
+        """As `geodesica report`: the map, with paths from `a` to `b` or between codes that it chooses."""
+
+        def make(options: Any) -> Any:
+            if a is not None or b is not None:
+                options.starts, options.ends = self._batch(a, b)[0]
+            if layers is not None:
+                options.set_layers(list(layers))
+            options.classifier = classifier
+            return _native.Report.of_space(self._need_native("a report"), self._metric, options)
+
+        return Report(make, title, seed, progress)
 
     def _need_native(self, wish: str) -> Any:
         if self.route != "native":

@@ -33,5 +33,8 @@ void bind_spaces(nb::module_& module);
 void bind_external(nb::module_& module);
 void bind_statistics(nb::module_& module);
 void bind_hierarchies(nb::module_& module);
+void bind_flows(nb::module_& module);
+void bind_explain(nb::module_& module);
+void bind_reports(nb::module_& module);
 
 }  // namespace geodesica::python

@@ -1,5 +1,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/io/checkpoint.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -44,9 +46,14 @@ NB_MODULE(_native, module) {
   });
   module.attr("version") = GEODESICA_VERSION;
   module.def("set_thread_count", set_thread_count);
+  module.def("discard_checkpoint", io::Checkpoint::discard);
+  module.def("find_name", [](const std::string& name, const std::vector<std::string>& names, const std::string& kind) { return find_name(name, names, kind); });
   bind_manifolds(module);
   bind_spaces(module);
   bind_external(module);
   bind_statistics(module);
   bind_hierarchies(module);
+  bind_flows(module);
+  bind_explain(module);
+  bind_reports(module);
 }

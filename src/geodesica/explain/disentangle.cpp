@@ -21,6 +21,20 @@ using namespace net;
 /// The noise on pixels, as a share of their range. Without it, the flow spends itself on the empty background.
 constexpr double pixel_noise = 0.03;
 
+constexpr Index max_unmixed = 16;
+
+/// For a small matrix that is far from singular.
+Matrix inverse(const Matrix& matrix) {
+  const Matrix lower = cholesky(product(matrix, matrix.transpose()));
+  return from_frame(lower, whiten(lower, matrix.transpose()));
+}
+
+Axes ranked(const Vector& spreads) {
+  Axes order = index_range(0, spreads.size());
+  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return spreads[j]; });
+  return order;
+}
+
 /// Turns the chain to the principal axes of its present value, and gives the standard deviations along them.
 RowVector turn_to_axes(flows::Chain& chain, const Value& x, const FloatMatrix& rows) {
   const FloatMatrix columns = as_rows(evaluate({{x}, {chain.value}}, {rows.data()}, rows.rows())[0]).transpose();
@@ -36,6 +50,32 @@ Vector spreads_within(Matrix codes, const Classes& classes) {
     for (const Index row : rows) codes.row(row) -= middle;
   }
   return codes.cwiseAbs2().colwise().mean().cwiseSqrt();
+}
+
+/// The linear map of a few latents under which they are likeliest to be independent within each class (Gales, 1999).
+/// Gradient steps find this turn slowly, since the narrow latents swamp them. Each new latent moves the old ones by as
+/// much as itself.
+Matrix unmixing(const Matrix& codes, const Classes& classes) {
+  const Index dim = codes.cols();
+  const Vector spreads = spreads_within(codes, classes).cwiseMax(1e-12);
+  std::vector<Matrix> covariances;
+  for (const std::vector<Index>& rows : classes.members) {
+    const Matrix own = codes(rows, Eigen::all) * spreads.cwiseInverse().asDiagonal();
+    const Matrix centered = own.rowwise() - RowVector(own.colwise().mean());
+    // A few imagined rows keep a small class from deciding alone.
+    covariances.emplace_back((product(centered.transpose(), centered) + Matrix::Identity(dim, dim)) / static_cast<double>(rows.size() + 1));
+  }
+  Matrix map = Matrix::Identity(dim, dim);
+  for (Index round = 0; round < 100 * dim; ++round) {
+    const Index i = round % dim;
+    Matrix weighted = Matrix::Zero(dim, dim);
+    for (Index k = 0; k < classes.count(); ++k) {
+      weighted += static_cast<double>(classes.members[k].size()) / product(map.row(i), covariances[k]).row(0).dot(map.row(i)) * covariances[k];
+    }
+    map.row(i) = inverse(product(map, weighted)).col(i).normalized();
+  }
+  map *= spreads.cwiseInverse().asDiagonal();
+  return inverse(map).colwise().norm().asDiagonal() * map;
 }
 
 }  // namespace
@@ -76,10 +116,17 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   const TrainingReport report = supervise(supervision, rows, training).report;
 
   const Value z = input({dim});
-  const Matrix codes = latent::encode({{x}, {chain.value}}, {{z}, {chain.invert(z)}}, data.rows).values;
+  Matrix codes = latent::encode({{x}, {chain.value}}, {{z}, {chain.invert(z)}}, data.rows).values;
+  Axes widest = ranked(spreads_within(codes, classes));
+  widest.resize(std::min(dim, max_unmixed));
+  Matrix turn = Matrix::Identity(dim, dim);
+  Matrix back = turn;
+  turn(widest, widest) = unmixing(codes(Eigen::all, widest), classes).transpose();
+  back(widest, widest) = inverse(turn(widest, widest));
+  chain.mix(turn, back, 0);
+  codes(Eigen::all, widest) = product(codes(Eigen::all, widest), turn(widest, widest));
   const Vector spreads = spreads_within(codes, classes);
-  Axes order = index_range(0, dim);
-  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return spreads[j]; });
+  const Axes order = ranked(spreads);
   SpaceParts parts;
   parts.decoders = {onnx::export_graph({{z}, {reshape(chain.invert(take(z, 0, inverse_order(order))), units.shape)}}, "z", {"mean"})};
   parts.encoder = onnx::export_graph({{x}, {take(chain.value, 0, order)}}, "x", {"z"});

@@ -34,6 +34,7 @@ RowVector Calibration::coverage(double level) const {
 }
 
 Matrix Calibration::histogram(Index bins) const {
+  if (bins < 1 || bins > 1000) throw InputError("{} bins; choose from 1 to 1000", bins);
   Matrix counts = Matrix::Zero(bins, ranks.cols());
   for (Index i = 0; i < ranks.size(); ++i) ++counts(static_cast<Index>(ranks.data()[i] * static_cast<double>(bins)), i % ranks.cols());
   return counts;

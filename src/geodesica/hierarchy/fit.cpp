@@ -2,6 +2,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/hierarchy/trainer.h"
+
 #include "geodesica/io/checkpoint.h"
 
 namespace geodesica {
@@ -115,7 +116,9 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
   for (const std::vector<Tie>& ties : positives) fit.pairs += std::ssize(ties);
   const Forest forest(ancestors);
   const std::unique_ptr<Points> points = start_points(model, forest, options);
-  Negatives negatives(ancestors, forest, options.negatives);
+  // A flat space cannot keep the nearest rivals away, and gives up the rest if it is made to try.
+  const double searched = model.is_hyperbolic() ? 1 : model.geometry == HierarchyGeometry::translational ? 0.3 : 0;
+  Negatives negatives(ancestors, forest, options.negatives, searched);
   Trainer trainer(positives, *points, negatives, base != nullptr ? base->vectors.rows() : 0);
 
   Index epoch = 0;

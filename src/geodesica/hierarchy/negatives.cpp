@@ -2,11 +2,8 @@
 
 namespace geodesica::hierarchy {
 
-Negatives::Negatives(const Relation& ancestors, const Forest& forest, Index count)
-    : ancestors_(ancestors),
-      forest_(forest),
-      count_(count),
-      kept_(count / 2),
+Negatives::Negatives(const Relation& ancestors, const Forest& forest, Index count, double searched)
+    : ancestors_(ancestors), forest_(forest), count_(count), searched_(searched), kept_(static_cast<Index>(searched * static_cast<double>(count) / 2)),
       memories_(ancestors.size() * kept_, Forest::none) {}
 
 std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) const {
@@ -44,7 +41,7 @@ void Negatives::draw(std::int32_t node, Random& random, std::vector<std::int32_t
   }
   for (Index tries = 0, kind = random.below(8); tries < count_ && std::ssize(out) < first + count_;
        ++tries, kind = (kind + 1) % 8) {
-    const std::int32_t other = propose(node, kind, random);
+    const std::int32_t other = propose(node, searched_ == 1 || random.uniform() < searched_ ? kind : 7, random);
     if (other == Forest::none || other == node) continue;
     int repeats = 0;
     for (const std::int32_t taken : std::span(out).subspan(first)) repeats += taken == other ? 1 : 0;

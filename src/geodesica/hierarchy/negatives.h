@@ -9,7 +9,8 @@ namespace geodesica::hierarchy {
 /// remembers the nearest that it has met, and looks for more among its kin and in their memories.
 class Negatives {
  public:
-  Negatives(const Relation& ancestors, const Forest& forest, Index count);
+  /// The share `searched` of them is found that way, and the rest is drawn evenly.
+  Negatives(const Relation& ancestors, const Forest& forest, Index count, double searched);
 
   /// Appends up to `count` distinct nodes.
   void draw(std::int32_t node, Random& random, std::vector<std::int32_t>& out) const;
@@ -26,6 +27,7 @@ class Negatives {
   const Relation& ancestors_;
   const Forest& forest_;
   Index count_;
+  double searched_;
   Index kept_;
   std::vector<std::int32_t> memories_;
 };

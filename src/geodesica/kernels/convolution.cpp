@@ -1,6 +1,7 @@
 #include "geodesica/kernels/convolution.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace geodesica::kernels {
@@ -12,6 +13,8 @@ struct Line {
   Shape starts;
   Shape taps;
   Shape shifts;  ///< Rising.
+  /// So many adjacent outputs read the same inputs, each with the taps one past those of the one before.
+  Index width = 1;
 };
 
 std::vector<Line> lines_along(const Window& window, size_t axis, bool transposed) {
@@ -23,18 +26,28 @@ std::vector<Line> lines_along(const Window& window, size_t axis, bool transposed
     for (const Index tap : line.taps) line.shifts.push_back(reach(tap));
     return {line};
   }
-  std::vector<Line> lines(std::min(stride, window.fine[axis]));
-  for (Index fine = 0; fine < window.fine[axis]; ++fine) {
-    lines[fine % stride].targets.push_back(fine);
-    lines[fine % stride].starts.push_back(fine / stride);
-  }
-  for (Index phase = 0; phase < std::ssize(lines); ++phase) {
+  // Adjacent pixels are adjacent columns of one product, which fills its vectors if there are few channels.
+  const bool joins = axis + 1 == window.taps.size() && window.dilations[axis] == 1 && window.groups == 1;
+  const auto line_at = [&](Index phase) {
+    Line line;
     for (Index tap = taps - 1; tap >= 0; --tap) {
       if ((phase - reach(tap)) % stride != 0) continue;
-      lines[phase].taps.push_back(tap);
-      lines[phase].shifts.push_back((phase - reach(tap)) / stride);
+      line.taps.push_back(tap);
+      line.shifts.push_back((phase - reach(tap)) / stride);
     }
+    return line;
+  };
+  const auto inputs = [&](Index fine) { return line_at(fine).shifts; };
+  std::map<std::pair<Index, Index>, Line> alike;
+  for (Index fine = 0, width = 1; fine < window.fine[axis]; fine += std::exchange(width, 1)) {
+    while (joins && fine + width < window.fine[axis] && width < stride && inputs(fine + width) == inputs(fine)) ++width;
+    Line& line = alike.try_emplace({fine % stride, width}, line_at(fine % stride)).first->second;
+    line.width = width;
+    line.targets.push_back(fine);
+    line.starts.push_back(fine / stride);
   }
+  std::vector<Line> lines;
+  for (auto& [key, line] : alike) lines.push_back(std::move(line));
   return lines;
 }
 
@@ -101,22 +114,23 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
         patches.starts = all_sums(phase.patches.starts, line.starts, strides[axis]);
         patches.offsets = all_sums(phase.patches.offsets, line.shifts, strides[axis]);
         patches.targets = all_sums(phase.patches.targets, line.targets, out_strides[axis]);
-        phases_.push_back({std::move(patches), all_sums(phase.weight_rows, line.taps, tap_strides[axis])});
+        phases_.push_back({std::move(patches), all_sums(phase.weight_rows, line.taps, tap_strides[axis]), index_range(0, line.width)});
       }
     }
   }
 
   const Index taps = element_count(window.taps);
-  weight_columns_ = strided_offsets({outs_}, {transposed ? taps : ins_ * taps});
   for (Phase& phase : phases_) {
+    phase.weight_columns = all_sums(phase.weight_columns, index_range(0, outs_), transposed ? taps : ins_ * taps);
+    const Index columns = std::ssize(phase.weight_columns);
     phase.patches.offsets = all_sums(phase.patches.offsets, index_range(0, ins_), 1);
     phase.weight_rows = all_sums(phase.weight_rows, index_range(0, ins_), transposed ? outs_ * taps : taps);
-    const bool narrow = NarrowMatrix::suits(phase.patches, outs_);
+    const bool narrow = NarrowMatrix::suits(phase.patches, columns);
     for (Index group = 0; group < window.groups; ++group) {
       if (narrow) {
-        phase.narrow_groups.emplace_back(phase.patches, outs_);
+        phase.narrow_groups.emplace_back(phase.patches, columns);
       } else {
-        phase.groups.emplace_back(std::ssize(phase.weight_rows), outs_);
+        phase.groups.emplace_back(std::ssize(phase.weight_rows), columns);
       }
     }
   }
@@ -125,9 +139,11 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
 
 void Convolution::set_weights(const float* weights, const float* bias) {
   for (Phase& phase : phases_) {
+    std::vector<float> repeated(phase.weight_columns.size());
     const auto assign = [&](auto& groups) {
       for (Index i = 0; i < std::ssize(groups); ++i) {
-        groups[i].assign(weights + i * group_weights_, phase.weight_rows, weight_columns_, bias != nullptr ? bias + i * outs_ : nullptr);
+        for (Index n = 0; bias != nullptr && n < std::ssize(repeated); ++n) repeated[n] = bias[i * outs_ + n % outs_];
+        groups[i].assign(weights + i * group_weights_, phase.weight_rows, phase.weight_columns, repeated.data());
       }
     };
     assign(phase.groups);

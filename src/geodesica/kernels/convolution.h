@@ -39,6 +39,7 @@ class Convolution {
   struct Phase {
     Patches patches;
     std::vector<Index> weight_rows;  ///< Where each value of a patch has its weights.
+    std::vector<Index> weight_columns;
     std::vector<PackedMatrix> groups;
     std::vector<NarrowMatrix> narrow_groups;  ///< In their place, if a group has very few outputs.
   };
@@ -46,7 +47,7 @@ class Convolution {
   Index ins_;  ///< The channels of one group.
   Index outs_;
   Index group_weights_;
-  std::vector<Index> weight_columns_;
+  
   Index padded_size_;
   std::vector<Run> padding_;
   std::vector<Phase> phases_;

@@ -1,0 +1,38 @@
+"""What the trained models share."""
+
+from typing import Any, ClassVar, Self
+
+from ._folders import Files, pack, unpack
+from ._inputs import File
+from ._results import Training
+
+
+def _restore(kind: type["Stored"], files: Files, training: Training | None) -> "Stored":
+    model = kind(unpack(kind._native.load, files))
+    model.training = training
+    return model
+
+
+class Stored:
+    """A model that is kept as a folder."""
+
+    _native: ClassVar[Any]
+    training: Training | None = None
+    """How `fit` went."""
+
+    def __init__(self, native: Any, figures: tuple[float, float, float] | None = None) -> None:
+        self._model = native
+        if figures is not None:
+            self.training = Training(*figures)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), pack(self._model), self.training)
+
+    @classmethod
+    def load(cls, folder: File) -> Self:
+        """From a folder that `save` or the command line wrote."""
+        return cls(cls._native.load(folder))
+
+    def save(self, folder: File) -> None:
+        """Writes the folder that the command line reads."""
+        self._model.save(folder)
