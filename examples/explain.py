@@ -32,18 +32,16 @@ heat = classifier.heat_maps(some)[rows, best].reshape(1000, -1)
 print(f"heat maps: sums are off by {np.abs(heat.sum(1) - found.log_posteriors[rows, best]).max():.12f}")
 for name, scores in (("hottest", heat), ("random", np.random.default_rng(0).random(heat.shape))):
     kept = (scores.argsort(1).argsort(1) < 44).reshape(1000, 7, 7).repeat(4, 1).repeat(4, 2)
-    print(
-        f"5 of 49 regions blanked, {name}: posterior {np.exp(classifier.predict(some * kept).log_posteriors[rows, best]).mean():.3f}"
-    )
+    left = np.exp(classifier.predict(some * kept).log_posteriors[rows, best]).mean()
+    print(f"5 of 49 regions blanked, {name}: posterior {left:.3f}")
 upturned = classifier.predict(255 - some).outlier_scores
 print(f"outlier scores: median {np.median(found.outlier_scores):.1f}, and {np.median(upturned):.1f} for negatives")
 classifier.report(tests[:8]).save(out / "heat-maps.png")
 
 similarity = Similarity.fit(images, labels)
 for name, encode in (("pixels", lambda x: x.reshape(len(x), -1).astype(np.float32)), ("learned", similarity.encode)):
-    print(
-        f"nearest neighbour, {name}: {KNeighborsClassifier(1).fit(encode(images), labels).score(encode(tests), answers):.3f}"
-    )
+    accuracy = KNeighborsClassifier(1).fit(encode(images), labels).score(encode(tests), answers)
+    print(f"nearest neighbour, {name}: {accuracy:.3f}")
 
 Space.disentangle(images[:20_000], labels[:20_000])[0].report(layers=["traversals"]).save(out / "gin.png", "traversals")
 shoes = np.isin(labels, ["sandal", "sneaker", "boot", "bag"])

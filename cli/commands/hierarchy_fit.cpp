@@ -43,7 +43,7 @@ Results run_hierarchy_fit(Arguments& arguments) {
   arguments.optional("--extend", base, "A model whose nodes stay where they are");
   arguments.choice("--optimizer", optimizer, hierarchy_optimizer_names(), "How points move");
   arguments.optional("--random-start", options.random_start, "Start near the origin, not from a layout of the tree");
-  arguments.optional("--epochs", options.epochs, "Passes over the pairs; by default 150, or up to 600 for few nodes");
+  arguments.optional("--epochs", options.epochs, "Passes over the pairs; by default from 150 to 600");
   arguments.optional("--burn-in", options.burn_in, "Epochs at a tenth of the rate");
   arguments.optional("--negatives", options.negatives, "For each pair");
   arguments.optional("--learning-rate", options.learning_rate, "The peak of the schedule");

@@ -20,14 +20,11 @@ for seed in range(5):
 for name, (off, recall) in zip(("prior", "metric"), np.median(figures, 0), strict=True):
     print(f"{name}: {off:.1%} off the data, recall {recall:.3f}, as the median of 5 seeds")
 
-# Searching for routes across the generator's thin folds is slow, and no component reaches across one.
-codes = space.codes[:280]
-lands = space.lands(codes, k=7, tolerance=0.1, start="straight")
-mixtures = [
-    GaussianMixture(7, n_init=3, random_state=0).fit(codes).sample(1400),
-    lands.sample(1400, tolerance=0.1, start="straight"),
-]
-figure, axes = panels(["from the prior", "by the metric", "from a GMM on the codes", "from a mixture of LANDs"], 4)
+# The generator folds over itself, so the data's own codes are scattered over its sheets. Samples by the metric are not.
+codes = space.sample(700).points
+lands = space.lands(codes, k=7, tolerance=0.1)
+mixtures = [GaussianMixture(7, n_init=3, random_state=0).fit(codes).sample(1400), lands.sample(1400, tolerance=0.1)]
+figure, axes = panels(["from the prior", "by the metric", "from a GMM on those", "from a mixture of LANDs"], 4)
 for ax, points in zip(axes, samples, strict=False):
     ax.scatter(*points.T, s=2, color="black", linewidths=0)
 for ax, name, (z, components) in zip(axes[2:], ("GMM", "LANDs"), mixtures, strict=True):

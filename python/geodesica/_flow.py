@@ -97,7 +97,7 @@ class Flow(Stored):
     def from_simulator(
         prior: Callable[[int], Any], simulator: Callable[[Any], Any], count: int = 10_000, **options: Any
     ) -> "Flow":
-        """Fits the posterior. `prior(n)` draws n rows of parameters, and `simulator` maps such a batch to observations."""
+        """Fits the posterior. `prior(n)` draws n rows of parameters; `simulator` maps such a batch to observations."""
         if count < 1:
             raise _native.InputError(f"{count} simulations; ask for many more")
         parameters, observations = [], []

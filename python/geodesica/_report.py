@@ -40,8 +40,8 @@ class Report:
         self._report.save(file, figure)
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 760px; border: 0"
-        return f'<iframe sandbox="allow-scripts allow-downloads" style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
+        frame = 'sandbox="allow-scripts allow-downloads" style="width: 100%; height: 760px; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html())}"></iframe>'
 
     def _repr_png_(self) -> bytes:
         return self.png()

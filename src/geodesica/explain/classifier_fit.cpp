@@ -7,7 +7,7 @@
 #include "geodesica/io/picture.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/supervision.h"
-#include "geodesica/knob.h"
+
 
 namespace geodesica {
 namespace {
@@ -29,9 +29,9 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
   const Classes classes(data.labels, data.rows.rows(), 256);
   const Index count = classes.count();
   flows::Units units(data.rows, {});
-  const bool image = units.pixels && flows::has_pyramid(units.shape);
+  const bool image = (units.pixels || units.shape.size() > 1) && flows::has_pyramid(units.shape);
   if (units.pixels) units.cells *= 255 * std::sqrt(12) * bottleneck_noise;
-  const TrainingOptions training = with_defaults(options.training, data.rows.rows(), 64, KNOB("LR", 4e-3), KNOB("STEPS", 1500));
+  const TrainingOptions training = with_defaults(options.training, data.rows.rows(), 64, 4e-3, 1500);
 
   const Value x = input({size});
   const Value label = input({count});
@@ -53,7 +53,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
   parts->log_priors.resize(count);
   for (Index k = 0; k < count; ++k) parts->log_priors[k] = std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
   // A step moves all entries of a mean, so few entries must move faster.
-  const double pace = std::clamp(8 / std::sqrt(static_cast<double>(size)), KNOB("PACE", 0.3), 4.0);
+  const double pace = std::clamp(8 / std::sqrt(static_cast<double>(size)), 0.3, 4.0);
   const Value weights = parameter({count, size}, std::vector<float>(count * size));
   const Value means = dense(as_constant(pace * Matrix::Identity(count, count)), weights);
   const Value logits = dense(chain.value, weights, true) * scalar(pace) - flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);

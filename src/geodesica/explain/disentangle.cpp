@@ -11,7 +11,7 @@
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/program.h"
 #include "geodesica/net/supervision.h"
-#include "geodesica/knob.h"
+
 
 namespace geodesica {
 namespace {
@@ -92,15 +92,15 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   // One unit for all columns, since spreads are compared.
   units.scales.setConstant(std::sqrt(units.scales.cwiseAbs2().mean()));
   if (units.pixels) units.cells *= 255 * std::sqrt(12) * pixel_noise;
-  const TrainingOptions training = with_defaults(options.training, rows, KNOB("BATCH", 256), dim > 64 ? 1e-3 : KNOB("LR", 1e-2), dim > 64 ? 1500 : KNOB("STEPS", 8000));
+  const TrainingOptions training = with_defaults(options.training, rows, dim > 64 ? 128 : 256, dim > 64 ? 1e-3 : 1e-2, dim > 64 ? 1500 : 8000);
 
   const Value x = input({dim});
   const Value label = input({classes.count()});
   flows::Chain chain(x, nullptr, Random(training.seed).fork(3));
   units.add_to(chain);
   const RowVector deviations = turn_to_axes(chain, x, units.sample(data.rows, 8192, chain.random));
-  flows::add_couplings(chain, flows::Coupling::volume_preserving, options.blocks > 0 ? options.blocks : KNOB("BLOCKS", 8),
-                       options.hidden > 0 ? options.hidden : std::clamp<Index>(2 * dim, KNOB("HID", 32), 128), dim);
+  flows::add_couplings(chain, flows::Coupling::volume_preserving, options.blocks > 0 ? options.blocks : 8,
+                       options.hidden > 0 ? options.hidden : std::clamp<Index>(2 * dim, 32, 128), dim);
   const auto by_class = [&] { return linear_layer(label, dim, chain.random, 0); };
   const Value middle = by_class();
   const Value log_spread = by_class() * scalar(2) + as_values(deviations.array().log());

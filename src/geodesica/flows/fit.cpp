@@ -8,7 +8,7 @@
 #include "geodesica/flows/units.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/net/supervision.h"
-#include "geodesica/knob.h"
+
 
 namespace geodesica {
 namespace {
@@ -51,13 +51,11 @@ FlowOptions settled(FlowOptions options, const flows::Units& units, Index rows) 
   const bool image = options.layers == FlowLayers::convolutional;
   if (image && !couples) throw InputError("only coupling and spline flows have convolutions; choose one of them, or dense layers");
   if (options.kind == automatic) options.kind = dim <= 32 && !image ? spline : coupling;
-  if (options.blocks == 0) options.blocks = options.kind == spline ? KNOB("BLOCKS", 6) : image ? 6 : 8;
-  if (options.hidden == 0) options.hidden = image ? 64 : options.kind == residual ? std::clamp<Index>(2 * dim, 32, 256) : std::clamp<Index>(4 * dim, KNOB("HID", 64), 256);
-  const bool many = rows > 30'000;
+  if (options.blocks == 0) options.blocks = image ? 6 : options.kind != spline ? 8 : rows > 30'000 ? 6 : 4;
+  if (options.hidden == 0) options.hidden = image ? 64 : options.kind == residual ? std::clamp<Index>(2 * dim, 32, 256) : std::clamp<Index>(4 * dim, 64, 256);
+  const Index steps = std::clamp<Index>(std::lround(4 * std::pow(rows, 0.7)), 1000, 40'000);
   options.training = image ? net::with_defaults(options.training, rows, 64, 3e-3, 1500)
-                           : net::with_defaults(options.training, rows, many ? KNOB("BIG", 256) : KNOB("BATCH", 128),
-                                                options.kind == residual ? KNOB("RLR", 1e-2) : KNOB("LR", 3e-3),
-                                                std::clamp<Index>(std::lround(KNOB("STEPS", 40) * std::sqrt(rows)), 1000, 30'000));
+                           : net::with_defaults(options.training, rows, std::clamp<Index>(rows / 32, 64, 256), options.kind == residual ? 1e-2 : dim > 64 ? 1e-3 : 5e-3, steps);
   return options;
 }
 
@@ -153,7 +151,7 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
     for (Index j = 0; chain.probe && j < dim; ++j) inputs.back()[j] = draws.uniform() < 0.5 ? -1 : 1;
   };
   supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.kind), io::digest(x.bytes()), io::digest(given.bytes()), io::digest(io::as_bytes(units.bounds)));
-  supervision.adam = {.clip = 2, .weight_decay = KNOB("WD", 0.02)};
+  supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x.rows()), 0.02, 0.3)};
   supervision.constrain = [&] { chain.constrain(); };
   supervision.starts_fitted = true;
   const net::Supervised trained = net::supervise(supervision, x.rows(), options.training);

@@ -12,12 +12,17 @@ constexpr double later_growth = 0.4;
 /// A path this many times as long as its chord may have a shorter one elsewhere.
 constexpr double max_detour = 1.5;
 
-Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends, double chord) {
-  if (ends.row(0) == ends.row(1)) co_return {chord, 0};
-  Polyline line{.nodes = straight_line(ends.row(0), ends.row(1), 2), .weights = Vector::Ones(2), .rounding = 0};
+Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends) {
+  // The ends need no gradient, and are remembered from here on.
+  Polyline line{.nodes = ends, .rounding = 0};
   co_await probe.measure(line);
-  if (line.rounding > 1e-3) co_return {chord, HUGE_VAL};
+  const double chord = std::sqrt(line.energies[0]);
+  if (ends.row(0) == ends.row(1)) co_return {chord, 0};
+  if (line.rounding > 5e-4) co_return {chord, HUGE_VAL};
   line.rounding.reset();
+  line.nodes = straight_line(ends.row(0), ends.row(1), 2);
+  line.weights = Vector::Ones(2);
+  co_await probe.measure(line);
   const double tolerance = job.options.tolerance;
   const auto growth = [&] { return line.energies.cwiseSqrt().sum() - chord; };
   double remaining = growth() * (1 + later_growth);
@@ -40,9 +45,9 @@ Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends, double chord)
 }  // namespace
 
 std::vector<Estimate> short_distances(const Job& job, ConstMatrixView points, std::span<const Link> links) {
-  const Vector chords = job.atlas.metric().link_energies(points, links).cwiseSqrt();
+  
   return Lockstep(job.atlas.metric(), job.options.progress).solve(std::ssize(links), [&](Probe& probe, Index i) {
-    return estimate(probe, job, points({links[i].from, links[i].to}, Eigen::all), chords[i]);
+    return estimate(probe, job, points({links[i].from, links[i].to}, Eigen::all));
   });
 }
 

@@ -23,6 +23,12 @@ void validate(const HierarchyOptions& options, bool hyperbolic) {
     throw InputError("the polar optimizer is for hyperbolic geometries; choose adam or sgd");
 }
 
+/// With few dimensions, subtrees that have crossed can hardly pass each other again, so steps must be short.
+double hyperbolic_rate(const HierarchyOptions& options) {
+  if (options.random_start) return 0.3;
+  return options.dim == 2 ? 0.03 : options.dim == 3 ? 0.2 : options.dim < 8 ? 0.3 : 0.6;
+}
+
 /// The base's nodes come first.
 Hierarchy joined(const HierarchyModel& base, const Hierarchy& added) {
   Hierarchy whole = base.hierarchy;
@@ -98,10 +104,8 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
   model.translation = base != nullptr ? base->translation : RowVector::Zero(options.dim);
   if (options.optimizer == HierarchyOptimizer::automatic)
     options.optimizer = model.is_hyperbolic() ? HierarchyOptimizer::polar : HierarchyOptimizer::adam;
-  // In the plane, subtrees that have crossed cannot pass each other again.
-  if (options.learning_rate == 0)
-    options.learning_rate = !model.is_hyperbolic() ? 1 : options.dim == 2 && !options.random_start ? 0.03 : 0.3;
-  fit.epochs = options.epochs > 0 ? options.epochs : std::clamp<Index>(2'000'000 / model.hierarchy.size(), 150, 600);
+  if (options.learning_rate == 0) options.learning_rate = model.is_hyperbolic() ? hyperbolic_rate(options) : 1;
+  fit.epochs = options.epochs > 0 ? options.epochs : std::clamp<Index>(2'000'000 / model.hierarchy.size(), options.dim == 3 ? 300 : 150, 600);
 
   // Without the closure, a node that the links imply to be an ancestor is no positive, but it is no negative either.
   Relation parents = parents_of(model.hierarchy);

@@ -15,6 +15,7 @@ Supervised supervise(const Supervision& supervision, Index rows, const TrainingO
   Supervised result;
   Lesson lesson{parameters, {learner.adam().state()}, supervision.identity};
   lesson.starts_fitted = supervision.starts_fitted;
+  lesson.averages = true;
   lesson.learn = [&](const Batch& batch) {
     const double loss = learner.step(batch.number, batch.rate, std::ssize(batch.rows), filling(batch.rows, batch.random))[0];
     if (supervision.constrain) supervision.constrain();

@@ -30,6 +30,9 @@ constexpr Index patience = 8;
 /// Fewer held-out rows would choose weights by chance.
 constexpr Index least_held_out = 32;
 
+/// What the best of many assessments gains over a right fit by chance, summed over the held-out rows.
+constexpr double chance_gain = 4;
+
 std::vector<float> weights_of(const Values& parameters) {
   std::vector<float> all;
   for (const Value& value : parameters) all.insert(all.end(), value->fixed(), value->fixed() + value->size);
@@ -52,26 +55,26 @@ class Run {
     for (const Value& value : lesson.parameters) checkpoint_.track(value->parameter->values);
     for (const std::span<float> state : lesson.optimizer_state) checkpoint_.track(state);
     checkpoint_.track(best_);
+    if (lesson.averages) average_ = best_;
+    checkpoint_.track(average_);
     checkpoint_.track(std::span(&place_, 1));
   }
 
   TrainingReport run() {
     if (checkpoint_.restore()) mark_changed();
     const Index resumed_at = place_.step;
-    if (resumed_at == 0 && lesson_.starts_fitted && !held_out_.empty()) place_.best_loss = lesson_.assess(held_out_);
+    if (resumed_at == 0 && lesson_.starts_fitted && !held_out_.empty()) {
+      place_.best_loss = lesson_.assess(held_out_) - chance_gain / static_cast<double>(held_out_.size());
+    }
     while (place_.step < steps_ && place_.misses < patience) {
       learn();
+      update_average();
       assess();
       checkpoint_.guard([&] {
         if (options_.progress) options_.progress(place_.step, steps_, place_.loss);
       });
     }
-    if (std::isfinite(place_.best_loss)) {
-      for (const float* next = best_.data(); const Value& value : lesson_.parameters) {
-        std::copy_n(std::exchange(next, next + value->size), value->size, value->parameter->values.begin());
-      }
-      mark_changed();
-    }
+    if (std::isfinite(place_.best_loss)) set_weights(best_);
     return {place_.step, steps_,
             resumed_at,  static_cast<double>(place_.step) / static_cast<double>(batches_),
             place_.loss, std::isfinite(place_.best_loss) ? place_.best_loss : std::nan("")};
@@ -82,6 +85,24 @@ class Run {
 
   void mark_changed() const {
     for (const Value& value : lesson_.parameters) ++value->parameter->version;
+  }
+
+  void set_weights(const std::vector<float>& all) const {
+    for (const float* next = all.data(); const Value& value : lesson_.parameters) {
+      std::copy_n(std::exchange(next, next + value->size), value->size, value->parameter->values.begin());
+    }
+    mark_changed();
+  }
+
+  /// Over about the steps between two assessments.
+  void update_average() {
+    constexpr Index period = 4;
+    if (!lesson_.averages || (place_.step % period != 0 && place_.step < steps_)) return;
+    const float share = std::min(1.0F, static_cast<float>(period * assessments) / static_cast<float>(steps_));
+    for (float* next = average_.data(); const Value& value : lesson_.parameters) {
+      Eigen::Map<Eigen::ArrayXf> average(std::exchange(next, next + value->size), value->size);
+      average += share * (Eigen::Map<const Eigen::ArrayXf>(value->fixed(), value->size) - average);
+    }
   }
 
   void learn() {
@@ -102,12 +123,15 @@ class Run {
   void assess() {
     const bool due = place_.step * assessments / steps_ != (place_.step - 1) * assessments / steps_;
     if (held_out_.empty() || !due || done() < lesson_.warm_up) return;
+    const std::vector<float> present = weights_of(lesson_.parameters);
+    if (lesson_.averages) set_weights(average_);
     const double loss = lesson_.assess(held_out_);
+    if (lesson_.averages) set_weights(present);
     ++place_.misses;
     if (!(loss < place_.best_loss)) return;
     place_.best_loss = loss;
     place_.misses = 0;
-    std::ranges::copy(weights_of(lesson_.parameters), best_.begin());
+    std::ranges::copy(lesson_.averages ? average_ : present, best_.begin());
   }
 
   struct Place {
@@ -121,6 +145,7 @@ class Run {
   const TrainingOptions& options_;
   Random random_;
   std::vector<float> best_;
+  std::vector<float> average_;
   io::Checkpoint checkpoint_;
   std::vector<Index> rows_;
   std::vector<Index> held_out_;

@@ -33,6 +33,8 @@ struct Lesson {
   double warm_up = 0;
   /// Whether the first weights are a fit of their own, which training has to beat.
   bool starts_fitted = false;
+  /// Whether a moving average of the weights is assessed and kept. A run that stops early then lacks the steps' noise.
+  bool averages = false;
 };
 
 /// The options with each 0 replaced. The epochs make ten passes, but no fewer than `least_steps` and about twice as

@@ -32,9 +32,11 @@ Figure corner_figure(const Matrix& samples, const RowVector& truth) {
   RowVector low(count);
   RowVector high(count);
   for (Index j = 0; j < count; ++j) {
-    const double margin = 0.1 * std::max(quantile(samples.col(j), 0.998) - quantile(samples.col(j), 0.002), 1e-30);
-    low[j] = quantile(samples.col(j), 0.002) - margin;
-    high[j] = quantile(samples.col(j), 0.998) + margin;
+    const double known = truth.size() > 0 ? truth[j] : samples(0, j);
+    const double least = std::min(quantile(samples.col(j), 0.002), known);
+    const double most = std::max(quantile(samples.col(j), 0.998), known);
+    low[j] = least - 0.1 * std::max(most - least, 1e-30);
+    high[j] = most + 0.1 * std::max(most - least, 1e-30);
   }
   for (Index i = 0; i < count; ++i) {
     for (Index j = 0; j <= i; ++j) {

@@ -9,23 +9,25 @@
 namespace geodesica {
 namespace {
 
-/// A spanning tree of the links, from the top down.
+/// A spanning tree of the links, from the top down. Each node hangs from the deepest of its parents.
 struct Tree {
   explicit Tree(const HierarchyModel& model) : parents(model.hierarchy.size(), unreached), sizes(model.hierarchy.size(), 1) {
     std::vector<std::vector<Index>> children(parents.size());
-    std::vector<bool> has_parent(parents.size());
+    std::vector<Index> waiting(parents.size());
     for (const Hierarchy::Link& link : model.hierarchy.links()) {
       children[link.parent].push_back(link.child);
-      has_parent[link.child] = true;
+      ++waiting[link.child];
     }
     // Roots first; what only a cycle reaches starts a tree of its own.
     for (const bool roots_only : {true, false}) {
       for (Index root = 0; root < std::ssize(parents); ++root) {
-        if (parents[root] != unreached || (roots_only && has_parent[root])) continue;
+        if (parents[root] != unreached || (roots_only && waiting[root] > 0)) continue;
         parents[order.emplace_back(root)] = none;
         for (size_t next = order.size() - 1; next < order.size(); ++next) {
           for (const Index child : children[order[next]]) {
-            if (parents[child] == unreached) parents[child] = order[next], order.push_back(child);
+            if ((--waiting[child] > 0 && roots_only) || parents[child] != unreached) continue;
+            parents[child] = order[next];
+            order.push_back(child);
           }
         }
       }

@@ -8,6 +8,15 @@ const [links, parents, sizes] = [packed.links, packed.parents, packed.sizes].map
 const above = names.map(() => []);
 for (let i = 0; i < links.length; i += 2) above[links[i]].push(links[i + 1]);
 
+/** Without those that a closure adds. */
+const nearestParents = (node) => above[node].filter((far) => !above[node].some((near) => above[near].includes(far)));
+
+function levelOf(node) {
+  let level = 0;
+  for (let up = parents[node]; up >= 0; up = parents[up]) level++;
+  return level;
+}
+
 /** The view maps z to turn·(z − center) / (1 − conj(center)·z). */
 const lens = { center: [0, 0], turn: [1, 0], middle: [0, 0], radius: 1 };
 const places = new Float32Array(points.length);
@@ -118,7 +127,7 @@ const diskView = {
       else context.fillRect(places[2 * node] - radius, places[2 * node + 1] - radius, 2 * radius, 2 * radius);
     }
     const lineage = chosen.slice(0, 200);
-    strokeLinks(context, lineage.flatMap((node) => above[node].map((parent) => [node, parent])), "#d55e00", 2);
+    strokeLinks(context, lineage.flatMap((node) => nearestParents(node).map((parent) => [node, parent])), "#d55e00", 2);
     for (const node of lineage) drawDot(context, placeOf(node), node === chosen[0] ? 6 : 3.5, "#d55e00", "#fff");
     const weight = (node) => looks[node] * Math.log(2 + sizes[node]);
     const prominent = visible.slice(0, 600).sort((i, j) => weight(j) - weight(i));
@@ -145,7 +154,8 @@ const details = make("div", { id: "details" }, make("p", { className: "quiet" },
 function choose(node) {
   const lineage = new Set([node]);
   for (const member of lineage) above[member].forEach((parent) => lineage.add(parent));
-  chosen = [...lineage];
+  chosen = [node, ...[...lineage].slice(1).sort((i, j) => levelOf(j) - levelOf(i))];
+  matches.replaceChildren();
   Object.assign(lens, { center: [points[2 * node], points[2 * node + 1]] });
   details.replaceChildren(
     make("h2", {}, names[node]),

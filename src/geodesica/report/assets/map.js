@@ -83,7 +83,7 @@ function drawAxes(context, [left, top, right, bottom]) {
   context.fillStyle = "#222";
   const [low, high] = [toMap([left, bottom]), toMap([right, top])];
   for (const i of map.dim > 1 ? [0, 1] : [0]) {
-    const least = 64 / Math.abs(frame.units[i]);
+    const least = 46 / Math.abs(frame.units[i]);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = [2, 5, 10].map((factor) => factor * power).find((size) => size >= least);
     // The second axis is drawn as the first is, turned upright.
