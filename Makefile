@@ -9,7 +9,7 @@ export PYTHONPATH := $(GEODESICA_BUILD)/python
 # Only the release build has the Python module, and is packaged.
 RELEASE := $(filter release,$(PRESET))
 
-.PHONY: build demo test lint bench check-full wheel deb configure configure-all all
+.PHONY: build demo test lint bench check-full fuzz wheel deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -42,6 +42,7 @@ lint: configure-all $(VENV)/lint.installed
 
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
+	$(VENV)/bin/python bench/other_decoders.py
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
@@ -49,6 +50,13 @@ bench: all $(VENV)/bench.installed
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full
+
+FUZZ_SECONDS ?= 600
+fuzz: $(VENV)/test.installed
+	@scripts/install-packages fuzz
+	cmake --preset fuzz
+	cmake --build --preset fuzz --target fuzz_readers
+	$(VENV)/bin/python fuzz/run.py $(FUZZ_SECONDS)
 
 # With the compiler and the flags of the release build, so that ccache serves it.
 wheel: $(VENV)/test.installed

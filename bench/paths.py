@@ -41,7 +41,14 @@ def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[ob
     workload, space, model = Workload(folder), scratch / folder.name, folder / "decoder.onnx"
     imported = geodesica("import", model, "--codes", folder / "codes.npy", "-o", space)
     words = ["path", space, "--pairs", folder / "pairs.npy", "-o", scratch / "curves.npy"]
-    ours, single = geodesica(*words, repeats=7), geodesica(*words, "--threads", 1, repeats=3)
+    ours = geodesica(*words, repeats=7)
+    # Loading takes one thread and a good part of so short a run, so threads are compared on five times the pairs.
+    np.save(
+        scratch / "more.npy",
+        np.concatenate([np.stack([workload.pairs[:, 0], np.roll(workload.pairs[:, 1], i, 0)], 1) for i in range(5)]),
+    )
+    more = ["path", space, "--pairs", scratch / "more.npy", "--threads"]
+    speed_up = np.median([geodesica(*more, 1).seconds / geodesica(*more, 2).seconds for _ in range(3)])
     engine = {
         name: float(value) for name, value in timed("bench/engine_bench", space, folder / "pairs.npy").rows[0].items()
     }
@@ -72,7 +79,7 @@ def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[ob
     others = [
         f"{imported.seconds:.2f}",
         f"{alone:.0f}",
-        f"{single.seconds / ours.seconds:.2f}",
+        f"{speed_up:.2f}",
         f"{engine['share_of_peak']:.0%}",
     ]
     return usual[1] / len(workload.pairs), [folder.name, *others, f"{ours.megabytes:.0f}", f"{misprint:.2%}"]

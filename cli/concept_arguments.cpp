@@ -15,7 +15,8 @@ Concepts ConceptArguments::fit(Geometry& geometry) const {
   if (labels_.empty() && (!examples_.empty() || geometry.space().parts().labels.empty())) {
     throw InputError("the examples have no labels; give --labels");
   }
-  return fit_concepts(geometry.manifold(), examples, labels_.empty() ? geometry.space().parts().labels : io::read_labels(labels_, examples.rows()));
+  return fit_concepts(geometry.manifold(), examples,
+                      labels_.empty() ? geometry.space().parts().labels : io::read_labels(labels_, examples.rows()));
 }
 
 }  // namespace geodesica::cli

@@ -12,7 +12,7 @@ class ConceptArguments {
 
   [[nodiscard]] Concepts fit(Geometry& geometry) const;
 
- [[nodiscard]] const std::string& file() const { return examples_; }
+  [[nodiscard]] const std::string& file() const { return examples_; }
 
  private:
   std::string examples_;

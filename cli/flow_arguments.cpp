@@ -19,7 +19,9 @@ Matrix FlowArguments::read_observations(const Flow& flow, const std::string& fil
   if (flow.given_size() == 0) throw InputError("{}: the flow was fitted without observations; leave out --given", file);
   Matrix observations = read_flat_rows(file, flow.given_size());
   if (const Index far = (flow.novelty(observations).array() > 1).count(); far > 0) {
-    fmt::print(stderr, "{}: {} of {} observation(s) lie far from all simulations, where the flow cannot be trusted; simulate more widely\n",
+    fmt::print(stderr,
+               "{}: {} of {} observation(s) lie far from all simulations, where the flow cannot be trusted; simulate "
+               "more widely\n",
                file, far, observations.rows());
   }
   return observations;

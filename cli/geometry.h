@@ -13,7 +13,8 @@ namespace geodesica::cli {
 class Geometry {
  public:
   /// Declares the first positional argument, and the options that steer.
-  explicit Geometry(Arguments& arguments, const std::string& help = "A space folder, a table of points, or a closed form such as poincare:2");
+  explicit Geometry(Arguments& arguments,
+                    const std::string& help = "A space folder, a table of points, or a closed form such as poincare:2");
 
   [[nodiscard]] const std::string& name() const { return name_; }
 

@@ -16,7 +16,8 @@ constexpr size_t max_request_bytes = 16384;
 bool is_own(const httplib::Request& request, int port) {
   const std::string host = request.get_header_value("Host");
   if (host != fmt::format("{}:{}", loopback, port) && host != fmt::format("localhost:{}", port)) return false;
-  return request.has_header("Origin") ? request.get_header_value("Origin") == "http://" + host : request.method == "GET";
+  return request.has_header("Origin") ? request.get_header_value("Origin") == "http://" + host
+                                      : request.method == "GET";
 }
 
 void refuse(httplib::Response& response, int status, const std::string& reason) {
@@ -26,7 +27,8 @@ void refuse(httplib::Response& response, int status, const std::string& reason) 
 
 }  // namespace
 
-void serve(int port, const std::string& page, const std::map<std::string, std::function<std::string(const std::string&)>>& posts) {
+void serve(int port, const std::string& page,
+           const std::map<std::string, std::function<std::string(const std::string&)>>& posts) {
   httplib::Server server;
   server.set_payload_max_length(max_request_bytes);
   server.set_tcp_nodelay(true);
@@ -37,7 +39,8 @@ void serve(int port, const std::string& page, const std::map<std::string, std::f
   });
   // A refused request's body stays unread, and must not pass for the next request.
   server.set_keep_alive_max_count(1);
-  server.set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"X-Frame-Options", "DENY"}, {"Cache-Control", "no-store"}});
+  server.set_default_headers(
+      {{"X-Content-Type-Options", "nosniff"}, {"X-Frame-Options", "DENY"}, {"Cache-Control", "no-store"}});
   server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
     // The page asks for no ranges, and the library does not check them against a provider's size.
     if (is_own(request, port) && request.ranges.empty()) return httplib::Server::HandlerResponse::Unhandled;
@@ -48,11 +51,14 @@ void serve(int port, const std::string& page, const std::map<std::string, std::f
   // A provider's content is sent as it is; compressing it would take longer than a path.
   const auto send = [](httplib::Response& response, std::string text, const char* type) {
     const size_t size = text.size();
-    response.set_content_provider(size, type, [content = std::move(text)](size_t offset, size_t length, httplib::DataSink& sink) {
-      return sink.write(content.data() + offset, length);
-    });
+    response.set_content_provider(size, type,
+                                  [content = std::move(text)](size_t offset, size_t length, httplib::DataSink& sink) {
+                                    return sink.write(content.data() + offset, length);
+                                  });
   };
-  server.Get("/", [&](const httplib::Request& /*request*/, httplib::Response& response) { send(response, page, "text/html; charset=utf-8"); });
+  server.Get("/", [&](const httplib::Request& /*request*/, httplib::Response& response) {
+    send(response, page, "text/html; charset=utf-8");
+  });
   std::mutex turn;
   for (const auto& post : posts) {
     server.Post(post.first, [&](const httplib::Request& request, httplib::Response& response) {

@@ -25,7 +25,8 @@ Results run_classifier_fit(Arguments& arguments) {
   const auto [classifier, report] = with_place(file, [&] { return Classifier::fit(data, options); });
   training.finish(classifier, output);
   Results results({"rows", "classes", "epochs", "steps", "loss", "validation_loss"});
-  results.add({data.rows.rows(), std::ssize(classifier.classes()), report.epochs, report.steps, report.loss, report.validation_loss});
+  results.add({data.rows.rows(), std::ssize(classifier.classes()), report.epochs, report.steps, report.loss,
+               report.validation_loss});
   return results;
 }
 

@@ -33,7 +33,8 @@ Results run_classifier_predict(Arguments& arguments) {
     results.add({i, classifier.classes()[best], probability, found.log_likelihoods[i], found.outlier_scores[i]});
     if (!data.labels.empty() && data.labels[i] == classifier.classes()[best]) ++right;
   }
-  if (!data.labels.empty()) fmt::print(stderr, "accuracy = {:.4f}\n", static_cast<double>(right) / static_cast<double>(data.rows.rows()));
+  if (!data.labels.empty())
+    fmt::print(stderr, "accuracy = {:.4f}\n", static_cast<double>(right) / static_cast<double>(data.rows.rows()));
   return results;
 }
 

@@ -17,11 +17,13 @@ Results run_concept_list(Arguments& arguments) {
 
   require_outputs({output});
   const Concepts concepts = examples.fit(geometry);
-  const Matrix activity = concept_activity(geometry.manifold(), concepts, geometry.points_or_codes(file.empty() && output.empty() ? examples.file() : file));
+  const Matrix activity = concept_activity(
+      geometry.manifold(), concepts, geometry.points_or_codes(file.empty() && output.empty() ? examples.file() : file));
   if (!output.empty()) io::write_array(output, activity);
   if (file.empty()) {
     Results results({"concept", "length", "accuracy"});
-    for (Index k = 0; k < activity.cols(); ++k) results.add({concepts.names[k], concepts.directions.row(k).norm(), concepts.accuracies[k]});
+    for (Index k = 0; k < activity.cols(); ++k)
+      results.add({concepts.names[k], concepts.directions.row(k).norm(), concepts.accuracies[k]});
     return results;
   }
   Results results({"point", "concept", "probability"});

@@ -27,7 +27,10 @@ Results run_concept_move(Arguments& arguments) {
   if (frames < 1 || frames > 1000) throw InputError("--frames is {}; choose from 1 to 1000", frames);
   const Concepts concepts = examples.fit(geometry);
   const Vector amounts = Vector::LinSpaced(frames + 1, 0, amount).tail(frames);
-  return write_rows(output, move_along(geometry.manifold(), concepts, name, geometry.points(file), amounts, straight, solver.options()), "point");
+  return write_rows(
+      output,
+      move_along(geometry.manifold(), concepts, name, geometry.points(file), amounts, straight, solver.options()),
+      "point");
 }
 
 }  // namespace geodesica::cli

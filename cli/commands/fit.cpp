@@ -17,7 +17,7 @@ Results run_fit(Arguments& arguments) {
   std::string scaling = "auto";
   std::string latent = "flat";
   std::string recipe;
-  
+
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
   arguments.required("data", file, "An array, a table, or a folder of pictures");
@@ -44,7 +44,7 @@ Results run_fit(Arguments& arguments) {
   options.latent = static_cast<Latent>(find_name(latent, latent_names(), "latent"));
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.recipe = io::Settings::open(recipe);
-  
+
   const io::Data data = data_arguments.read(file);
 
   options.training = training.start(output);

@@ -22,7 +22,8 @@ Results run_flow_abc(Arguments& arguments) {
   const auto whole = [](const io::Dataset& data) -> Matrix { return data.read(0, data.rows()).cast<double>(); };
   const Matrix seen = whole(read_simulations(simulations));
   const Matrix observation = FlowArguments::read_flat_rows(given, seen.cols());
-  const Accepted accepted = rejection_abc(whole(read_simulations(file)), seen, observation.reshaped().transpose(), count);
+  const Accepted accepted =
+      rejection_abc(whole(read_simulations(file)), seen, observation.reshaped().transpose(), count);
   io::write_array(output, accepted.points);
   Results results({"count", "radius", "dropped"});
   results.add({count, accepted.radius, accepted.dropped});

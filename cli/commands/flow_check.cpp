@@ -20,9 +20,11 @@ Results run_flow_check(Arguments& arguments) {
   arguments.parse("flow theta.npy --given x.npy");
 
   require_outputs({output});
-  if (file.empty() && arguments.given("--given")) throw InputError("--given: observations need their true parameters; give those too");
+  if (file.empty() && arguments.given("--given"))
+    throw InputError("--given: observations need their true parameters; give those too");
   ProgressBar bar("cases");
-  const Calibration calibration = calibrate(flow.flow(), file.empty() ? Matrix() : flow.points(file), flow.given(), seed, bar.callback());
+  const Calibration calibration =
+      calibrate(flow.flow(), file.empty() ? Matrix() : flow.points(file), flow.given(), seed, bar.callback());
   if (!output.empty()) io::write_array(output, calibration.ranks);
   const Index dim = calibration.ranks.cols();
   const Matrix counts = calibration.histogram();

@@ -20,7 +20,8 @@ Matrix read_bounds(const std::string& text) {
     const size_t colon = pair.find(':');
     const auto side = [&](const std::string& cell, double open) {
       const std::optional<double> value = cell.empty() ? open : io::parse_number(cell);
-      if (!value || colon == std::string::npos) throw InputError("--bounds: '{}' is no range; write LOW:HIGH, as in -1:1 or 0:", pair);
+      if (!value || colon == std::string::npos)
+        throw InputError("--bounds: '{}' is no range; write LOW:HIGH, as in -1:1 or 0:", pair);
       return *value;
     };
     bounds(row, 0) = side(pair.substr(0, colon), -HUGE_VAL);
@@ -43,7 +44,8 @@ Results run_flow_fit(Arguments& arguments) {
   arguments.required("data", file, "The rows whose density is learned; for inference, the simulated parameters");
   arguments.optional("--given", given, "An observation for each row");
   arguments.required("-o,--output", output, "The flow folder to write");
-  arguments.optional("--bounds", bounds, "The prior's range, as in 0:1 for all columns or 0:1,-2:2,0: for each; or a file of pairs");
+  arguments.optional("--bounds", bounds,
+                     "The prior's range, as in 0:1 for all columns or 0:1,-2:2,0: for each; or a file of pairs");
   arguments.choice("--summary", summary, summary_names(), "What an observation is");
   arguments.choice("--model", kind, flow_kind_names(), "The kind of flow");
   arguments.choice("--architecture", layers, flow_layer_names(), "The kind of layers");
@@ -62,9 +64,11 @@ Results run_flow_fit(Arguments& arguments) {
   options.training = training.start(output);
   const FlowFit fit = with_place(file, [&] { return fit_flow(x, observations, options); });
   training.finish(fit.flow, output);
-  if (fit.dropped > 0) fmt::print(stderr, "{} of {} rows hold a value that is not finite, and were dropped\n", fit.dropped, x.rows());
+  if (fit.dropped > 0)
+    fmt::print(stderr, "{} of {} rows hold a value that is not finite, and were dropped\n", fit.dropped, x.rows());
   Results results({"rows", "dropped", "epochs", "steps", "loss", "validation_loss"});
-  results.add({x.rows() - fit.dropped, fit.dropped, fit.training.epochs, fit.training.steps, fit.training.loss, fit.training.validation_loss});
+  results.add({x.rows() - fit.dropped, fit.dropped, fit.training.epochs, fit.training.steps, fit.training.loss,
+               fit.training.validation_loss});
   return results;
 }
 

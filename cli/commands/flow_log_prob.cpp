@@ -19,7 +19,8 @@ Results run_flow_log_prob(Arguments& arguments) {
   const Scalars densities = flow.flow().log_prob(flow.points(file), flow.given(), seed);
   if (!output.empty()) io::write_array(output, to_array(densities.values, {densities.values.size()}));
   Results results({"point", "log_prob", "error", "status"});
-  for (Index i = 0; i < densities.values.size(); ++i) results.add({i, densities.values[i], densities.errors[i], densities.status[i]});
+  for (Index i = 0; i < densities.values.size(); ++i)
+    results.add({i, densities.values[i], densities.errors[i], densities.status[i]});
   return results;
 }
 

@@ -1,14 +1,12 @@
 #include "geodesica/stats/mean.h"
 
-
 #include "cli/commands.h"
-#include "geodesica/core/classes.h"
 #include "cli/geometry.h"
+#include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {
-
 
 Results run_mean(Arguments& arguments) {
   Geometry geometry(arguments);

@@ -17,7 +17,8 @@ Results run_similarity_fit(Arguments& arguments) {
   arguments.required("data", file, "An array, a table, or a folder of pictures");
   arguments.required("-o,--output", output, "The model folder to write");
   const DataArguments data_arguments(arguments);
-  arguments.optional("--triplets", triplets, "In place of labels: rows of an anchor, one like it and one less so, from 0");
+  arguments.optional("--triplets", triplets,
+                     "In place of labels: rows of an anchor, one like it and one less so, from 0");
   arguments.optional("--dim", options.dim, "The dimension of the codes");
   arguments.choice("--geometry", geometry, {"euclidean", "poincare"}, "The space of the codes");
   arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");

@@ -8,8 +8,9 @@
 namespace geodesica::python {
 namespace {
 
-auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds, const std::string& summary, const std::string& model,
-                 const std::string& architecture, Index blocks, Index hidden, const TrainingOptions& training) {
+auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds, const std::string& summary,
+                 const std::string& model, const std::string& architecture, Index blocks, Index hidden,
+                 const TrainingOptions& training) {
   const auto kind = static_cast<FlowKind>(find_name(model, flow_kind_names(), "model"));
   const auto layers = static_cast<FlowLayers>(find_name(architecture, flow_layer_names(), "architecture"));
   const auto observed = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
@@ -28,13 +29,24 @@ void bind_flows(nb::module_& module) {
       .def("save", &Flow::save, Unlocked())
       .def_prop_ro("shape", &Flow::shape)
       .def_prop_ro("given_size", &Flow::given_size)
-      .def("log_prob", [](F flow, X x, X given, std::uint64_t seed) { return unpack(flow.log_prob(x, given, seed)); }, Unlocked())
+      .def(
+          "log_prob", [](F flow, X x, X given, std::uint64_t seed) { return unpack(flow.log_prob(x, given, seed)); },
+          Unlocked())
       .def("encode", &Flow::encode, Unlocked())
-      .def("decode", [](F flow, X z, X given) { return unpack(flow.decode(z, given)); }, Unlocked())
-      .def("sample", [](F flow, Index count, X given, std::uint64_t seed) { return unpack(flow.sample(count, given, seed)); }, Unlocked())
+      .def(
+          "decode", [](F flow, X z, X given) { return unpack(flow.decode(z, given)); }, Unlocked())
+      .def(
+          "sample",
+          [](F flow, Index count, X given, std::uint64_t seed) { return unpack(flow.sample(count, given, seed)); },
+          Unlocked())
       .def("novelty", &Flow::novelty, Unlocked())
       .def("export_decoder", &Flow::export_decoder, Unlocked())
-      .def("calibrate", [](F flow, X x, X given, std::uint64_t seed, const Progress& show) { return calibrate(flow, x, given, seed, watched(show)); }, Unlocked());
+      .def(
+          "calibrate",
+          [](F flow, X x, X given, std::uint64_t seed, const Progress& show) {
+            return calibrate(flow, x, given, seed, watched(show));
+          },
+          Unlocked());
 
   nb::class_<Calibration>(module, "Calibration")
       .def_ro("ranks", &Calibration::ranks)
@@ -42,7 +54,12 @@ void bind_flows(nb::module_& module) {
       .def("coverage", &Calibration::coverage)
       .def("histogram", &Calibration::histogram)
       .def("p_values", &Calibration::p_values);
-  module.def("rejection_abc", [](X x, X given, const RowVector& observation, Index count) { return rejection_abc(x, given, observation, count).points; }, Unlocked());
+  module.def(
+      "rejection_abc",
+      [](X x, X given, const RowVector& observation, Index count) {
+        return rejection_abc(x, given, observation, count).points;
+      },
+      Unlocked());
 }
 
 }  // namespace geodesica::python

@@ -10,8 +10,8 @@ using Name = const std::string&;
 using NamedLinks = std::vector<std::tuple<std::string, std::string, double>>;
 
 HierarchyModel fit_links(const Hierarchy& links, const HierarchyModel* base, Index dim, Name geometry, Name optimizer,
-                   bool closure, bool random_start, Index epochs, Index burn_in, Index negatives, double learning_rate,
-                   std::uint64_t seed, Name checkpoint, const Progress& show) {
+                         bool closure, bool random_start, Index epochs, Index burn_in, Index negatives,
+                         double learning_rate, std::uint64_t seed, Name checkpoint, const Progress& show) {
   const Progress progress = watched(show);
   return fit_hierarchy(
              links, {dim, static_cast<HierarchyGeometry>(find_name(geometry, hierarchy_geometry_names(), "geometry")),

@@ -47,7 +47,9 @@ NB_MODULE(_native, module) {
   module.attr("version") = GEODESICA_VERSION;
   module.def("set_thread_count", set_thread_count);
   module.def("discard_checkpoint", io::Checkpoint::discard);
-  module.def("find_name", [](const std::string& name, const std::vector<std::string>& names, const std::string& kind) { return find_name(name, names, kind); });
+  module.def("find_name", [](const std::string& name, const std::vector<std::string>& names, const std::string& kind) {
+    return find_name(name, names, kind);
+  });
   bind_manifolds(module);
   bind_spaces(module);
   bind_external(module);

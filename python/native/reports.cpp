@@ -6,7 +6,8 @@ namespace geodesica::python {
 
 void bind_reports(nb::module_& module) {
   nb::class_<ReportOptions>(module, "ReportOptions")
-      .def("__init__", [](ReportOptions* self, const std::string& title, std::uint64_t seed, const Progress& show) {
+      .def("__init__",
+           [](ReportOptions* self, const std::string& title, std::uint64_t seed, const Progress& show) {
              new (self) ReportOptions();
              std::tie(self->title, self->seed, self->progress) = std::tuple(title, seed, watched(show));
            })
@@ -23,7 +24,8 @@ void bind_reports(nb::module_& module) {
       .def("html", &Report::html)
       .def("figures", &Report::figures)
       .def("svg", &Report::svg)
-      .def("png", [](const Report& report, const std::string& figure) {
+      .def("png",
+           [](const Report& report, const std::string& figure) {
              const std::string bytes = report.png(figure);
              return nb::bytes(bytes.data(), bytes.size());
            })

@@ -53,13 +53,18 @@ void bind_inputs(nb::module_& module) {
             return io::read_data(path, {.columns = {label_column}, .image_size = image_size});
           },
           Unlocked())
-      .def_static("open_simulations", [](const io::Path& path) { return io::read_data(path, {.columns = {.allows_missing = true}}); }, Unlocked())
+      .def_static(
+          "open_simulations",
+          [](const io::Path& path) { return io::read_data(path, {.columns = {.allows_missing = true}}); }, Unlocked())
       .def_rw("labels", &io::Data::labels)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
   nb::class_<TrainingOptions>(module, "Training")
-      .def("__init__", [](TrainingOptions* self, Index epochs, Index batch, double learning_rate, double validation, std::uint64_t seed, const std::string& checkpoint, const Progress& show) {
-        const auto progress = [report = watched(show)](Index step, Index steps, double /*loss*/) { report(step, steps); };
+      .def("__init__", [](TrainingOptions* self, Index epochs, Index batch, double learning_rate, double validation,
+                          std::uint64_t seed, const std::string& checkpoint, const Progress& show) {
+        const auto progress = [report = watched(show)](Index step, Index steps, double /*loss*/) {
+          report(step, steps);
+        };
         new (self) TrainingOptions{epochs, batch, learning_rate, validation, seed, checkpoint, progress};
       });
 
@@ -72,7 +77,8 @@ void bind_inputs(nb::module_& module) {
 
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
          const std::string& latent, const std::string& likelihood, const std::string& scale,
-         const std::string& architecture, const Shape& hidden, double beta, Index inducing, const TrainingOptions& training) {
+         const std::string& architecture, const Shape& hidden, double beta, Index inducing,
+         const TrainingOptions& training) {
   const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
   Fit result =
       fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),

@@ -134,7 +134,8 @@ def test_learned_similarity_ignores_what_does_not_matter(geometry, source):
         lesson,
         "--geometry",
         geometry,
-        "--dim", 3,
+        "--dim",
+        3,
         "-o",
         "model",
     )

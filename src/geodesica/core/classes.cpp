@@ -22,7 +22,8 @@ Classes::Classes(const std::vector<std::string>& labels) : of_rows(labels.size()
 
 Classes::Classes(const std::vector<std::string>& labels, Index rows, Index most) : Classes(labels) {
   if (labels.empty()) throw InputError("there are no labels; give one for each row");
-  if (std::ssize(labels) != rows) throw InputError("{} labels, but {} rows; give one label for each", labels.size(), rows);
+  if (std::ssize(labels) != rows)
+    throw InputError("{} labels, but {} rows; give one label for each", labels.size(), rows);
   if (count() < 2 || count() > most) throw InputError("the labels form {} class(es); give from 2 to {}", count(), most);
 }
 

@@ -29,7 +29,8 @@ void require_points(ConstMatrixView points, Index dim, std::string_view name) {
 }
 
 void require_sample_count(Index count, Index dim) {
-  if (count < 1 || count > max_elements / 8 / dim) throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
+  if (count < 1 || count > max_elements / 8 / dim)
+    throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
 }
 
 Matrix stack_rows(ConstMatrixView top, ConstMatrixView bottom) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 
 namespace geodesica {
 
@@ -30,8 +31,16 @@ void parallel_for(Index count, const std::function<void(Index)>& work) {
     drain(0);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // The thread sanitizer cannot see how TBB orders its work, so that build starts plain threads.
+  std::vector<std::future<void>> others;
+  for (Index worker = 1; worker < workers; ++worker) others.push_back(std::async(std::launch::async, drain, worker));
+  drain(0);
+  for (std::future<void>& other : others) other.get();
+#else
   // Isolation keeps a waiting thread from taking up outer work that needs a lock it holds.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, workers, drain, tbb::simple_partitioner()); });
+#endif
 }
 
 }  // namespace geodesica

@@ -20,7 +20,8 @@ void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const P
                 const std::function<void(Index, const Matrix&, double)>& use) {
   const Index size = parts.means.cols();
   if (data.row_size() != size) {
-    throw InputError("the rows have shape {}, but the classifier takes {}; give data like that it was trained on", to_string(data.row_shape()), to_string(parts.shape));
+    throw InputError("the rows have shape {}, but the classifier takes {}; give data like that it was trained on",
+                     to_string(data.row_shape()), to_string(parts.shape));
   }
   data.require_finite();
   const Index positions = element_count(parts.positions);
@@ -30,7 +31,8 @@ void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const P
     const std::vector<FloatMatrix> mapped = parts.forward({&rows});
     for (Index i = 0; i < rows.rows(); ++i) {
       const Matrix squares = (parts.means.rowwise() - RowVector(mapped[0].row(i).cast<double>())).cwiseAbs2();
-      const Vector sums = -0.5 * Eigen::Map<const Matrix>(squares.data(), squares.rows() * positions, size / positions).rowwise().sum();
+      const Vector sums =
+          -0.5 * Eigen::Map<const Matrix>(squares.data(), squares.rows() * positions, size / positions).rowwise().sum();
       use(first + i, Eigen::Map<const Matrix>(sums.data(), squares.rows(), positions), mapped[1](i, 0));
     }
     if (progress) progress(first + rows.rows(), data.rows());
@@ -40,8 +42,9 @@ void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const P
 std::string probability_model(const Classifier::Parts& parts) {
   const net::Value x = net::input(parts.shape);
   const net::Value z = net::flatten(net::call(parts.forward.graph(), {net::flatten(x)})[0]);
-  const net::Value logits = net::dense(z, net::as_constant(parts.means), true,
-                                       net::as_values(parts.log_priors - parts.means.rowwise().squaredNorm().transpose() / 2));
+  const net::Value logits =
+      net::dense(z, net::as_constant(parts.means), true,
+                 net::as_values(parts.log_priors - parts.means.rowwise().squaredNorm().transpose() / 2));
   return onnx::export_graph({{x}, {net::softmax(logits, {0})}}, "x", {"probabilities"});
 }
 
@@ -98,7 +101,8 @@ void Classifier::save(const io::Path& folder) const {
 }
 
 Classifier Classifier::load(const io::Path& folder) {
-  const io::Settings stored = io::Settings::open_folder(folder, classifier_manifest, classifier_format, "classifier fit");
+  const io::Settings stored =
+      io::Settings::open_folder(folder, classifier_manifest, classifier_format, "classifier fit");
   const auto parts = std::make_shared<Parts>();
   parts->shape = stored.shape("shape");
   parts->positions = stored.shape("positions");
@@ -110,8 +114,10 @@ Classifier Classifier::load(const io::Path& folder) {
   parts->log_priors = stored.rows("log_priors", parts->means.rows()).row(0);
   parts->typical = stored.number("typical");
   parts->spread = stored.positive("spread");
-  if (!parts->forward.maps(size, {size, 1}) || std::ssize(parts->classes) != parts->means.rows() || size % element_count(parts->positions) != 0) {
-    throw InputError("{}: the network and the classes do not fit each other; copy or fit the classifier again", folder.string());
+  if (!parts->forward.maps(size, {size, 1}) || std::ssize(parts->classes) != parts->means.rows() ||
+      size % element_count(parts->positions) != 0) {
+    throw InputError("{}: the network and the classes do not fit each other; copy or fit the classifier again",
+                     folder.string());
   }
   return Classifier(parts);
 }

@@ -30,7 +30,8 @@ struct Classification {
 class Classifier {
  public:
   /// Trains with the information-bottleneck loss. Images get convolutions.
-  [[nodiscard]] static std::pair<Classifier, TrainingReport> fit(const io::Data& data, const ClassifierOptions& options = {});
+  [[nodiscard]] static std::pair<Classifier, TrainingReport> fit(const io::Data& data,
+                                                                 const ClassifierOptions& options = {});
 
   /// A folder in the format of docs/formats.md. Its classifier.onnx gives probabilities, and can steer paths.
   [[nodiscard]] static Classifier load(const std::filesystem::path& folder);

@@ -8,7 +8,6 @@
 #include "geodesica/net/layers.h"
 #include "geodesica/net/supervision.h"
 
-
 namespace geodesica {
 namespace {
 
@@ -22,7 +21,8 @@ constexpr double bottleneck_noise = 0.02;
 std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, const ClassifierOptions& options) {
   using namespace net;
   const Index size = data.rows.row_size();
-  if (!(options.beta > 0 && options.beta <= 1e6)) throw InputError("beta is {}; choose one above 0 and up to 1e6", options.beta);
+  if (!(options.beta > 0 && options.beta <= 1e6))
+    throw InputError("beta is {}; choose one above 0 and up to 1e6", options.beta);
   flows::require_size(options.blocks, options.hidden);
   validate(options.training);
   data.rows.require_finite();
@@ -51,15 +51,19 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
   flows::add_normalization(chain);
 
   parts->log_priors.resize(count);
-  for (Index k = 0; k < count; ++k) parts->log_priors[k] = std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
+  for (Index k = 0; k < count; ++k)
+    parts->log_priors[k] =
+        std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
   // A step moves all entries of a mean, so few entries must move faster.
   const double pace = std::clamp(8 / std::sqrt(static_cast<double>(size)), 0.3, 4.0);
   const Value weights = parameter({count, size}, std::vector<float>(count * size));
   const Value means = dense(as_constant(pace * Matrix::Identity(count, count)), weights);
-  const Value logits = dense(chain.value, weights, true) * scalar(pace) - flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);
-  
+  const Value logits = dense(chain.value, weights, true) * scalar(pace) -
+                       flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);
+
   const Value whole = log_sum_exp(logits, {0});
-  const Value density = (squared_norm(chain.value) * scalar(0.5) - whole - chain.log_det) * scalar(1 / static_cast<double>(size));
+  const Value density =
+      (squared_norm(chain.value) * scalar(0.5) - whole - chain.log_det) * scalar(1 / static_cast<double>(size));
   const Value targets = label * scalar(1 - label_smoothing) + scalar(label_smoothing / static_cast<double>(count));
 
   Supervision supervision{{{x, label}, {density + (whole - total(targets * logits)) * scalar(options.beta)}}};
@@ -67,14 +71,16 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
     units.read(data.rows, row, draws, inputs[0]);
     classes.mark(row, inputs[1]);
   };
-  supervision.identity = fmt::format("{} {} {}", options.beta, io::digest(data.rows.bytes()), io::digest(io::as_bytes(classes.of_rows)));
+  supervision.identity =
+      fmt::format("{} {} {}", options.beta, io::digest(data.rows.bytes()), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.02};
   const TrainingReport report = supervise(supervision, data.rows.rows(), training).report;
 
   parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});
   parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
   const Classifier classifier(parts);
-  const Vector likelihoods = classifier.classify(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
+  const Vector likelihoods =
+      classifier.classify(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
   parts->typical = median(likelihoods);
   parts->spread = std::max(1.4826 * median((likelihoods.array() - parts->typical).abs()), 1e-6);
   return {classifier, report};

@@ -10,7 +10,7 @@ struct Classifier::Parts {
   Shape positions;
   std::vector<std::string> classes;
   net::Network forward;  ///< From a flat row to its latents, position after position, and to log|det J|.
-  Matrix means;  ///< (classes, latents)
+  Matrix means;          ///< (classes, latents)
   RowVector log_priors;
   double typical = 0;  ///< The median log-likelihood of the training data.
   double spread = 1;

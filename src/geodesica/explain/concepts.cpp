@@ -23,9 +23,11 @@ Vector logistic_regression(const Matrix& features, const Vector& targets) {
   for (int round = 0; round < 50; ++round) {
     const Vector chances = logistic(product(features, weights));
     const Vector variances = chances.array() * (1 - chances.array());
-    const Matrix curvature = product(features.transpose(), variances.asDiagonal() * features) + Matrix::Identity(weights.size(), weights.size());
+    const Matrix curvature = product(features.transpose(), variances.asDiagonal() * features) +
+                             Matrix::Identity(weights.size(), weights.size());
     const Matrix lower = cholesky(curvature);
-    const Matrix step = from_frame(lower, whiten(lower, product((targets - chances).transpose(), features) - weights.transpose()));
+    const Matrix step =
+        from_frame(lower, whiten(lower, product((targets - chances).transpose(), features) - weights.transpose()));
     weights += step.transpose();
     if (step.norm() < 1e-6) break;
   }
@@ -57,12 +59,15 @@ Concepts fit_concepts(const Manifold& manifold, const Matrix& examples, const st
     owners.resize(tags.size(), row);
   }
   const Classes classes(tags);
-  if (classes.count() < 1 || classes.count() > 1024) throw InputError("the labels name {} concepts; give from 1 to 1024", classes.count());
+  if (classes.count() < 1 || classes.count() > 1024)
+    throw InputError("the labels name {} concepts; give from 1 to 1024", classes.count());
 
   const Index dim = manifold.dim();
-  Concepts concepts{classes.names, middle_example(examples), Matrix(classes.count(), dim), Matrix(classes.count(), dim + 1), Vector(classes.count())};
+  Concepts concepts{classes.names, middle_example(examples), Matrix(classes.count(), dim),
+                    Matrix(classes.count(), dim + 1), Vector(classes.count())};
   const Matrix places = manifold.chart(concepts.anchor)->coordinates(examples);
-  if (!places.allFinite()) throw InputError("the metric is singular in the middle of the examples; check it with 'tensor'");
+  if (!places.allFinite())
+    throw InputError("the metric is singular in the middle of the examples; check it with 'tensor'");
   const Vector units = with_ones(places).cwiseAbs2().colwise().mean().cwiseMax(1e-300).cwiseSqrt().cwiseInverse();
   const Matrix features = with_ones(places) * units.asDiagonal();
   for (Index k = 0; k < classes.count(); ++k) {
@@ -80,11 +85,12 @@ Concepts fit_concepts(const Manifold& manifold, const Matrix& examples, const st
 
 Matrix concept_activity(const Manifold& manifold, const Concepts& concepts, const Matrix& points) {
   manifold.require(points, "the points");
-  return logistic(product(with_ones(manifold.chart(concepts.anchor)->coordinates(points)), concepts.probes.transpose()));
+  return logistic(
+      product(with_ones(manifold.chart(concepts.anchor)->coordinates(points)), concepts.probes.transpose()));
 }
 
-Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::string& name, const Matrix& points, const Vector& amounts,
-                bool straight, const SolverOptions& options) {
+Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::string& name, const Matrix& points,
+                const Vector& amounts, bool straight, const SolverOptions& options) {
   manifold.require(points, "the points");
   if (amounts.size() == 0 || !amounts.allFinite()) throw InputError("an amount is missing or not finite; give numbers");
   const RowVector components = concepts.directions.row(static_cast<Index>(find_name(name, concepts.names, "concept")));
@@ -93,14 +99,18 @@ Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::s
   const Vector factors = amounts.replicate(points.rows(), 1);
   if (straight) {
     const std::unique_ptr<Chart> chart = manifold.chart(concepts.anchor);
-    Rows moved{chart->points(chart->coordinates(points)(starts, Eigen::all) + product(factors, components)), Vector::Zero(count)};
-    for (const auto& row : moved.values.rowwise()) moved.status.push_back(row.allFinite() ? Status::converged : Status::not_finite);
+    Rows moved{chart->points(chart->coordinates(points)(starts, Eigen::all) + product(factors, components)),
+               Vector::Zero(count)};
+    for (const auto& row : moved.values.rowwise())
+      moved.status.push_back(row.allFinite() ? Status::converged : Status::not_finite);
     return moved;
   }
   const Matrix direction = product(components, manifold.frame(concepts.anchor));
-  Rows carried = manifold.transport(concepts.anchor.replicate(points.rows(), 1), points, direction.replicate(points.rows(), 1), options);
+  Rows carried = manifold.transport(concepts.anchor.replicate(points.rows(), 1), points,
+                                    direction.replicate(points.rows(), 1), options);
   carried.values = carried.values.array().isFinite().select(carried.values, 0);
-  Rows moved = manifold.exp(points(starts, Eigen::all), factors.asDiagonal() * carried.values(starts, Eigen::all), options);
+  Rows moved =
+      manifold.exp(points(starts, Eigen::all), factors.asDiagonal() * carried.values(starts, Eigen::all), options);
   for (Index i = 0; i < count; ++i) {
     if (factors[i] == 0) continue;
     moved.errors[i] += std::abs(factors[i]) * carried.errors[starts[i]];

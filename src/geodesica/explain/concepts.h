@@ -19,7 +19,8 @@ struct Concepts {
 };
 
 /// An example may have several labels, separated by ';'. With an empty one it only counts against the others.
-[[nodiscard]] Concepts fit_concepts(const Manifold& manifold, const Matrix& examples, const std::vector<std::string>& labels);
+[[nodiscard]] Concepts fit_concepts(const Manifold& manifold, const Matrix& examples,
+                                    const std::vector<std::string>& labels);
 
 /// (points, concepts): the probability that each point shows each concept.
 [[nodiscard]] Matrix concept_activity(const Manifold& manifold, const Concepts& concepts, const Matrix& points);
@@ -27,7 +28,8 @@ struct Concepts {
 /// Moves each point by each amount of a concept; 1 is the whole way between the two means. The result has the amounts
 /// of the first point first. The direction is carried parallel from the anchor and followed along a geodesic, or with
 /// `straight` it is added in the chart.
-[[nodiscard]] Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::string& name, const Matrix& points,
-                              const Vector& amounts, bool straight = false, const SolverOptions& options = {});
+[[nodiscard]] Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::string& name,
+                              const Matrix& points, const Vector& amounts, bool straight = false,
+                              const SolverOptions& options = {});
 
 }  // namespace geodesica

@@ -12,7 +12,6 @@
 #include "geodesica/net/program.h"
 #include "geodesica/net/supervision.h"
 
-
 namespace geodesica {
 namespace {
 
@@ -38,7 +37,8 @@ Axes ranked(const Vector& spreads) {
 /// Turns the chain to the principal axes of its present value, and gives the standard deviations along them.
 RowVector turn_to_axes(flows::Chain& chain, const Value& x, const FloatMatrix& rows) {
   const FloatMatrix columns = as_rows(evaluate({{x}, {chain.value}}, {rows.data()}, rows.rows())[0]).transpose();
-  const Spectrum axes = spectrum(fitting::times_transposed(columns, columns).cast<double>() / static_cast<double>(rows.rows()));
+  const Spectrum axes =
+      spectrum(fitting::times_transposed(columns, columns).cast<double>() / static_cast<double>(rows.rows()));
   chain.mix(axes.vectors.transpose(), axes.vectors, 0);
   return axes.values.cwiseMax(1e-6).cwiseSqrt();
 }
@@ -63,14 +63,16 @@ Matrix unmixing(const Matrix& codes, const Classes& classes) {
     const Matrix own = codes(rows, Eigen::all) * spreads.cwiseInverse().asDiagonal();
     const Matrix centered = own.rowwise() - RowVector(own.colwise().mean());
     // A few imagined rows keep a small class from deciding alone.
-    covariances.emplace_back((product(centered.transpose(), centered) + Matrix::Identity(dim, dim)) / static_cast<double>(rows.size() + 1));
+    covariances.emplace_back((product(centered.transpose(), centered) + Matrix::Identity(dim, dim)) /
+                             static_cast<double>(rows.size() + 1));
   }
   Matrix map = Matrix::Identity(dim, dim);
   for (Index round = 0; round < 100 * dim; ++round) {
     const Index i = round % dim;
     Matrix weighted = Matrix::Zero(dim, dim);
     for (Index k = 0; k < classes.count(); ++k) {
-      weighted += static_cast<double>(classes.members[k].size()) / product(map.row(i), covariances[k]).row(0).dot(map.row(i)) * covariances[k];
+      weighted += static_cast<double>(classes.members[k].size()) /
+                  product(map.row(i), covariances[k]).row(0).dot(map.row(i)) * covariances[k];
     }
     map.row(i) = inverse(product(map, weighted)).col(i).normalized();
   }
@@ -92,7 +94,8 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   // One unit for all columns, since spreads are compared.
   units.scales.setConstant(std::sqrt(units.scales.cwiseAbs2().mean()));
   if (units.pixels) units.cells *= 255 * std::sqrt(12) * pixel_noise;
-  const TrainingOptions training = with_defaults(options.training, rows, dim > 64 ? 128 : 256, dim > 64 ? 1e-3 : 1e-2, dim > 64 ? 1500 : 8000);
+  const TrainingOptions training =
+      with_defaults(options.training, rows, dim > 64 ? 128 : 256, dim > 64 ? 1e-3 : 1e-2, dim > 64 ? 1500 : 8000);
 
   const Value x = input({dim});
   const Value label = input({classes.count()});
@@ -104,7 +107,9 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   const auto by_class = [&] { return linear_layer(label, dim, chain.random, 0); };
   const Value middle = by_class();
   const Value log_spread = by_class() * scalar(2) + as_values(deviations.array().log());
-  const Value loss = (squared_norm((chain.value - middle * as_values(deviations)) * map(Function::exp, -log_spread)) * scalar(0.5) + total(log_spread));
+  const Value loss =
+      (squared_norm((chain.value - middle * as_values(deviations)) * map(Function::exp, -log_spread)) * scalar(0.5) +
+       total(log_spread));
 
   Supervision supervision{{{x, label}, {loss}}};
   supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
@@ -128,7 +133,8 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   const Vector spreads = spreads_within(codes, classes);
   const Axes order = ranked(spreads);
   SpaceParts parts;
-  parts.decoders = {onnx::export_graph({{z}, {reshape(chain.invert(take(z, 0, inverse_order(order))), units.shape)}}, "z", {"mean"})};
+  parts.decoders = {
+      onnx::export_graph({{z}, {reshape(chain.invert(take(z, 0, inverse_order(order))), units.shape)}}, "z", {"mean"})};
   parts.encoder = onnx::export_graph({{x}, {take(chain.value, 0, order)}}, "x", {"z"});
   parts.codes = codes(Eigen::all, order);
   parts.labels = data.labels;

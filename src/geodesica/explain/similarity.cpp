@@ -41,15 +41,20 @@ Value distances_between(const Value& a, const Value& b, bool hyperbolic) {
 Graph proxy_objective(const Graph& encoder, Index classes, bool hyperbolic, Random& random) {
   const Index dim = encoder.outputs[0]->size;
   const Value label = input({classes});
-  const Value places = reshape(free_values(classes * dim, 4), {classes, dim}) + as_constant(random.normals(classes, dim) / std::sqrt(dim));
-  const Value logits = distances_between(encoder.outputs[0], hyperbolic ? into_ball(places) : places, hyperbolic) * scalar(-2);
+  const Value places = reshape(free_values(classes * dim, 4), {classes, dim}) +
+                       as_constant(random.normals(classes, dim) / std::sqrt(dim));
+  const Value logits =
+      distances_between(encoder.outputs[0], hyperbolic ? into_ball(places) : places, hyperbolic) * scalar(-2);
   return {{encoder.inputs[0], label}, {log_sum_exp(logits, {0}) - total(label * logits)}};
 }
 
 Graph triplet_objective(const Graph& encoder, bool hyperbolic) {
   const Values rows{input(encoder.inputs[0]->shape), input(encoder.inputs[0]->shape)};
-  const auto from_anchor = [&](const Value& row) { return distances_between(encoder.outputs[0], call(encoder, {row})[0], hyperbolic); };
-  return {{encoder.inputs[0], rows[0], rows[1]}, {map(Function::softplus, (from_anchor(rows[0]) - from_anchor(rows[1])) * scalar(2))}};
+  const auto from_anchor = [&](const Value& row) {
+    return distances_between(encoder.outputs[0], call(encoder, {row})[0], hyperbolic);
+  };
+  return {{encoder.inputs[0], rows[0], rows[1]},
+          {map(Function::softplus, (from_anchor(rows[0]) - from_anchor(rows[1])) * scalar(2))}};
 }
 
 }  // namespace
@@ -66,9 +71,13 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, cons
   const bool by_labels = triplets.size() == 0;
   const Index rows = data.rows.rows();
   if (!by_labels && (triplets.cols() != 3 || triplets.minCoeff() < 0 || triplets.maxCoeff() >= rows)) {
-    throw InputError("the triplets name rows from {} to {}; give three numbers each, from 0 to {}", triplets.minCoeff(), triplets.maxCoeff(), rows - 1);
+    throw InputError("the triplets name rows from {} to {}; give three numbers each, from 0 to {}", triplets.minCoeff(),
+                     triplets.maxCoeff(), rows - 1);
   }
-  const FitOptions layers{.dim = options.dim, .convolutional = options.convolutional, .hidden = options.hidden, .training = options.training};
+  const FitOptions layers{.dim = options.dim,
+                          .convolutional = options.convolutional,
+                          .hidden = options.hidden,
+                          .training = options.training};
   models::validate(data, layers);
   const models::Task task(data, layers);
   const Classes classes = by_labels ? Classes(data.labels, rows, 4096) : Classes(std::vector<std::string>());
@@ -81,12 +90,14 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, cons
   const Value place = linear_layer(architecture.down(task.standardize(x), silu, random), options.dim, random, 0.3);
   const Graph encoder{{x}, {options.hyperbolic ? into_ball(place) : place}};
   Supervision supervision;
-  supervision.objective = by_labels ? proxy_objective(encoder, classes.count(), options.hyperbolic, random) : triplet_objective(encoder, options.hyperbolic);
+  supervision.objective = by_labels ? proxy_objective(encoder, classes.count(), options.hyperbolic, random)
+                                    : triplet_objective(encoder, options.hyperbolic);
   supervision.fill = [&](Index row, Random& /*draws*/, std::span<float* const> inputs) {
     for (Index i = 0; i < (by_labels ? 1 : 3); ++i) data.rows.read(by_labels ? row : triplets(row, i), inputs[i]);
     if (by_labels) classes.mark(row, inputs[1]);
   };
-  supervision.identity = fmt::format("{} {} {} {}", options.hyperbolic, task.identity(), io::digest(io::as_bytes(triplets)), io::digest(io::as_bytes(classes.of_rows)));
+  supervision.identity = fmt::format("{} {} {} {}", options.hyperbolic, task.identity(),
+                                     io::digest(io::as_bytes(triplets)), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.05};
   const TrainingReport report = supervise(supervision, lessons, training).report;
   return {Similarity(std::make_shared<Network>(encoder, std::vector<std::string>{"z"}), options.hyperbolic), report};
@@ -99,7 +110,8 @@ std::string Similarity::space() const {
 Matrix Similarity::encode(const io::Dataset& data, const Progress& progress) const {
   const Graph& graph = encoder_->graph();
   if (data.row_size() != graph.inputs[0]->size) {
-    throw InputError("the rows have {} values, but the encoder takes {}; give data like that it was trained on", data.row_size(), graph.inputs[0]->size);
+    throw InputError("the rows have {} values, but the encoder takes {}; give data like that it was trained on",
+                     data.row_size(), graph.inputs[0]->size);
   }
   data.require_finite();
   Matrix codes(data.rows(), graph.outputs[0]->size);
@@ -121,7 +133,8 @@ void Similarity::save(const io::Path& folder) const {
 }
 
 Similarity Similarity::load(const io::Path& folder) {
-  const io::Settings stored = io::Settings::open_folder(folder, similarity_manifest, similarity_format, "similarity fit");
+  const io::Settings stored =
+      io::Settings::open_folder(folder, similarity_manifest, similarity_format, "similarity fit");
   const bool hyperbolic = stored.choice("geometry", {"euclidean", "poincare"}) == 1;
   const std::string encoder = stored.bytes("encoder");
   return {with_place(stored.place("encoder"), [&] { return std::make_shared<Network>(encoder); }), hyperbolic};

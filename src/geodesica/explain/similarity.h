@@ -27,7 +27,8 @@ struct SimilarityOptions {
 /// An encoder under which flat or hyperbolic distance reflects similarity.
 class Similarity {
  public:
-  [[nodiscard]] static std::pair<Similarity, TrainingReport> fit(const io::Data& data, const SimilarityOptions& options = {});
+  [[nodiscard]] static std::pair<Similarity, TrainingReport> fit(const io::Data& data,
+                                                                 const SimilarityOptions& options = {});
 
   /// A folder in the format of docs/formats.md.
   [[nodiscard]] static Similarity load(const std::filesystem::path& folder);
@@ -40,7 +41,8 @@ class Similarity {
   [[nodiscard]] Matrix encode(const io::Dataset& data, const Progress& progress = {}) const;
 
  private:
-  Similarity(std::shared_ptr<const net::Network> encoder, bool hyperbolic) : encoder_(std::move(encoder)), hyperbolic_(hyperbolic) {}
+  Similarity(std::shared_ptr<const net::Network> encoder, bool hyperbolic)
+      : encoder_(std::move(encoder)), hyperbolic_(hyperbolic) {}
 
   std::shared_ptr<const net::Network> encoder_;
   bool hyperbolic_;

@@ -25,6 +25,4 @@ struct Bumps {
 /// The weights w ≥ 0 that bring features·w nearest to 1 in each row.
 [[nodiscard]] Vector fit_to_one(const Matrix& features);
 
-
-
 }  // namespace geodesica::fitting

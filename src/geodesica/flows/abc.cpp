@@ -4,12 +4,14 @@
 namespace geodesica {
 
 Accepted rejection_abc(const Matrix& x, const Matrix& given, const RowVector& observation, Index count) {
-  if (given.rows() != x.rows()) throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
+  if (given.rows() != x.rows())
+    throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
   require_points(observation, given.cols(), "the observation");
   std::vector<Index> rows = index_range(0, x.rows());
   std::erase_if(rows, [&](Index i) { return !x.row(i).allFinite() || !given.row(i).allFinite(); });
   const Index finite = std::ssize(rows);
-  if (count < 1 || count > finite) throw InputError("{} samples from {} finite simulations; ask for 1 to {}", count, finite, finite);
+  if (count < 1 || count > finite)
+    throw InputError("{} samples from {} finite simulations; ask for 1 to {}", count, finite, finite);
 
   Vector squares = Vector::Zero(x.rows());
   for (Index j = 0; j < given.cols(); ++j) {

@@ -8,7 +8,8 @@ using namespace net;
 namespace {
 
 /// A layer whose output j reads input i only if that has no higher degree (Germain et al., 2015).
-Value masked_layer(Chain& chain, const Value& x, const std::vector<Index>& from, const std::vector<Index>& to, double gain) {
+Value masked_layer(Chain& chain, const Value& x, const std::vector<Index>& from, const std::vector<Index>& to,
+                   double gain) {
   Value layer = linear_layer(x, std::ssize(to), chain.random, gain);
   chain.constraints.emplace_back([weights = layer->inputs[1]->parameter, from, to] {
     for (float* weight = weights->values.data(); const Index low : from) {

@@ -36,7 +36,8 @@ RowVector Calibration::coverage(double level) const {
 Matrix Calibration::histogram(Index bins) const {
   if (bins < 1 || bins > 1000) throw InputError("{} bins; choose from 1 to 1000", bins);
   Matrix counts = Matrix::Zero(bins, ranks.cols());
-  for (Index i = 0; i < ranks.size(); ++i) ++counts(static_cast<Index>(ranks.data()[i] * static_cast<double>(bins)), i % ranks.cols());
+  for (Index i = 0; i < ranks.size(); ++i)
+    ++counts(static_cast<Index>(ranks.data()[i] * static_cast<double>(bins)), i % ranks.cols());
   return counts;
 }
 
@@ -47,9 +48,11 @@ RowVector Calibration::p_values() const {
   return values;
 }
 
-Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, std::uint64_t seed, const Progress& progress) {
+Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, std::uint64_t seed,
+                      const Progress& progress) {
   if (x.size() == 0) {
-    if (flow.held_out().size() == 0) throw InputError("training held no rows out; give true values and their observations");
+    if (flow.held_out().size() == 0)
+      throw InputError("training held no rows out; give true values and their observations");
     return calibrate(flow, flow.held_out(), flow.held_out_given(), seed, progress);
   }
   const Scalars truth = flow.log_prob(x, given, seed);
@@ -60,9 +63,14 @@ Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, st
     const Rows samples = flow.decode(random.normals(samples_a_case, x.cols()), seen);
     result.status = std::max(result.status, std::ranges::max(samples.status));
     // A random part of one step makes the ranks continuous.
-    const auto share = [&](Index below) { return (static_cast<double>(below) + random.uniform()) / (samples_a_case + 1); };
+    const auto share = [&](Index below) {
+      return (static_cast<double>(below) + random.uniform()) / (samples_a_case + 1);
+    };
     for (Index j = 0; j < x.cols(); ++j) result.ranks(i, j) = share((samples.values.col(j).array() < x(i, j)).count());
-    result.joint_ranks[i] = share(samples.values.allFinite() ? (flow.log_prob(samples.values, seen, seed).values.array() > truth.values[i]).count() : 0);
+    result.joint_ranks[i] =
+        share(samples.values.allFinite()
+                  ? (flow.log_prob(samples.values, seen, seed).values.array() > truth.values[i]).count()
+                  : 0);
     if (progress) progress(i + 1, x.rows());
   }
   return result;

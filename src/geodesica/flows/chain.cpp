@@ -25,7 +25,8 @@ void Chain::reshape(const Shape& shape) {
 void Chain::rescale(const RowVector& scales, const RowVector& shifts) {
   const Value factor = as_constant(scales, value->shape);
   const Value origin = as_constant(-shifts.cwiseQuotient(scales), value->shape);
-  add((value - origin) * factor, scalar(scales.array().log().sum()), [=](const Value& y) { return y / factor + origin; });
+  add((value - origin) * factor, scalar(scales.array().log().sum()),
+      [=](const Value& y) { return y / factor + origin; });
 }
 
 void Chain::mix(const Matrix& matrix, const Matrix& inverse, double log_determinant) {
@@ -44,14 +45,15 @@ void Chain::constrain() const {
 }
 
 void require_size(Index blocks, Index hidden) {
-  if (blocks < 0 || blocks > 64) throw InputError("{} blocks; choose from 1 to 64", blocks);
+  if (blocks < 0 || blocks > 32) throw InputError("{} blocks; choose from 1 to 32", blocks);
   if (hidden < 0 || hidden > 2048) throw InputError("the hidden width is {}; choose from 1 to 2048", hidden);
 }
 
 Value conditioner(const Value& x, const Value& context, Index hidden, Index outputs, Random& random) {
   const bool image = x && x->rank() == 4;
   const auto wide_layer = [&](const Value& from, Index width, double gain) {
-    return image ? convolution_layer(from, {3, 3}, {1, 1}, width, random, gain) : linear_layer(from, width, random, gain);
+    return image ? convolution_layer(from, {3, 3}, {1, 1}, width, random, gain)
+                 : linear_layer(from, width, random, gain);
   };
   if (!x && !context) return free_values(outputs, 8);
   Value h = x ? wide_layer(x, hidden, 1.4) : nullptr;
@@ -62,7 +64,8 @@ Value conditioner(const Value& x, const Value& context, Index hidden, Index outp
 void add_normalization(Chain& chain) {
   const Index size = chain.value->size;
   const auto values = [&] {
-    return reshape(chain.context ? linear_layer(chain.context, size, chain.random, 0) : free_values(size, 4), chain.value->shape);
+    return reshape(chain.context ? linear_layer(chain.context, size, chain.random, 0) : free_values(size, 4),
+                   chain.value->shape);
   };
   const Value shift = values();
   const Value log_scale = soft_clamp(values(), 5);

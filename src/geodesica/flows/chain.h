@@ -56,9 +56,9 @@ void require_size(Index blocks, Index hidden);
 void add_normalization(Chain& chain);
 
 enum class Coupling : std::uint8_t {
-  affine,  ///< RealNVP (Dinh, Sohl-Dickstein and Bengio, 2017).
+  affine,             ///< RealNVP (Dinh, Sohl-Dickstein and Bengio, 2017).
   volume_preserving,  ///< The same with log scales that sum to 0 (Sorrenson, Rother and Köthe, 2020).
-  spline,  ///< Rational-quadratic (Durkan et al., 2019).
+  spline,             ///< Rational-quadratic (Durkan et al., 2019).
 };
 
 /// `count` couplings on the first `active` channels. Each pair splits them along a new orthogonal basis, and changes

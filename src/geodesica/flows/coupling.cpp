@@ -61,11 +61,12 @@ void add_affine(Chain& chain, const Half& fixed, const Half& moved, Index hidden
 
   const Value x = chain.value;
   const Values st = call(network, {fixed.of(x)});
-  chain.add(moved.move(x, moved.of(x) * map(Function::expm1, st[0]) + st[1]), keeps_volume ? nullptr : st[0], [=](const Value& y) {
-    const Values same = call(network, {fixed.of(y)});
-    const Value part = moved.of(y);
-    return moved.move(y, (part - same[1]) * map(Function::exp, -same[0]) - part);
-  });
+  chain.add(moved.move(x, moved.of(x) * map(Function::expm1, st[0]) + st[1]), keeps_volume ? nullptr : st[0],
+            [=](const Value& y) {
+              const Values same = call(network, {fixed.of(y)});
+              const Value part = moved.of(y);
+              return moved.move(y, (part - same[1]) * map(Function::exp, -same[0]) - part);
+            });
 }
 
 void add_spline(Chain& chain, const Half& fixed, const Half& moved, Index hidden) {
@@ -77,7 +78,8 @@ void add_spline(Chain& chain, const Half& fixed, const Half& moved, Index hidden
   const Index count = element_count(shape);
   // A shift before the spline moves a narrow peak as a whole, which knots alone learn slowly.
   Graph network{{seen}, {reshape(slice(all, axis, 3 * each, moved.size()), {count, 1})}};
-  for (Index i = 0; i < 3; ++i) network.outputs.push_back(reshape(slice(all, axis, i * each, each), {count, Spline::bins}));
+  for (Index i = 0; i < 3; ++i)
+    network.outputs.push_back(reshape(slice(all, axis, i * each, each), {count, Spline::bins}));
 
   const Value x = chain.value;
   const Values p = call(network, {fixed.of(x)});
@@ -97,9 +99,10 @@ void squeeze(Chain& chain, Index down, Index across) {
   const Index width = fine[2] / across;
   const Axes order{0, 2, 4, 1, 3};
   const Value blocks = transpose(reshape(chain.value, {height, down, width, across, fine[3]}), order);
-  chain.add(reshape(blocks, {1, height, width, fine[3] * down * across}), nullptr, [=, shape = blocks->shape](const Value& y) {
-    return reshape(transpose(reshape(y, shape), inverse_order(order)), fine);
-  });
+  chain.add(reshape(blocks, {1, height, width, fine[3] * down * across}), nullptr,
+            [=, shape = blocks->shape](const Value& y) {
+              return reshape(transpose(reshape(y, shape), inverse_order(order)), fine);
+            });
 }
 
 }  // namespace
@@ -108,7 +111,8 @@ void add_couplings(Chain& chain, Coupling kind, Index count, Index hidden, Index
   std::array<Half, 2> halves;
   for (Index i = 0; i < count; ++i) {
     // Splines begin along the data's own axes, where the edges of a box lie.
-    if (i % 2 == 0) halves = split_channels(chain.value->shape.back(), active, i > 0 || kind != Coupling::spline, chain.random);
+    if (i % 2 == 0)
+      halves = split_channels(chain.value->shape.back(), active, i > 0 || kind != Coupling::spline, chain.random);
     if (i % 2 == 1 && halves[0].size() > 0) std::swap(halves[0], halves[1]);
     if (kind == Coupling::spline) {
       add_spline(chain, halves[0], halves[1], hidden);
@@ -124,7 +128,7 @@ void add_pyramid(Chain& chain, Coupling kind, Index count, Index hidden) {
     return factor(1) * factor(2) == 1 || std::max(chain.value->shape[1], chain.value->shape[2]) <= 8;
   };
   Index active = chain.value->shape[3];
-  
+
   do {
     // Past a few channels, half of them are finished at each scale, and only carried along.
     active = (active >= 8 ? active / 2 : active) * factor(1) * factor(2);

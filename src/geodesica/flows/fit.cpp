@@ -9,7 +9,6 @@
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/net/supervision.h"
 
-
 namespace geodesica {
 namespace {
 
@@ -19,23 +18,30 @@ using net::Value;
 void validate(const FlowOptions& options, const io::Dataset& x, const io::Dataset& given) {
   validate(options.training);
   flows::require_size(options.blocks, options.hidden);
-  if (given.rows() > 0 && given.rows() != x.rows()) throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
-  if (given.rows() == 0 && options.summary != Summary::vector) throw InputError("a summary is of observations; give them, or leave it out");
-  if (x.row_size() < 1 || x.row_size() > 65536) throw InputError("a row has {} values; give from 1 to 65536", x.row_size());
+  if (given.rows() > 0 && given.rows() != x.rows())
+    throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
+  if (given.rows() == 0 && options.summary != Summary::vector)
+    throw InputError("a summary is of observations; give them, or leave it out");
+  if (x.row_size() < 1 || x.row_size() > 65536)
+    throw InputError("a row has {} values; give from 1 to 65536", x.row_size());
 }
 
 /// As two rows, or empty.
 Matrix column_bounds(const Matrix& bounds, Index dim) {
   if (bounds.size() == 0) return {};
-  if (bounds.cols() != 2 || (bounds.rows() != 1 && bounds.rows() != dim) || !(bounds.col(0).array() < bounds.col(1).array()).all()) {
-    throw InputError("the bounds do not fit; give a least and then a greater value, once or for each of {} columns", dim);
+  if (bounds.cols() != 2 || (bounds.rows() != 1 && bounds.rows() != dim) ||
+      !(bounds.col(0).array() < bounds.col(1).array()).all()) {
+    throw InputError("the bounds do not fit; give a least and then a greater value, once or for each of {} columns",
+                     dim);
   }
   return bounds.replicate(dim / bounds.rows(), 1).transpose();
 }
 
 std::vector<Index> finite_rows(const io::Dataset& x, const io::Dataset& given) {
   std::vector<Index> rows = index_range(0, x.rows());
-  std::erase_if(rows, [&](Index row) { return !x.read(row, 1).allFinite() || (given.rows() > 0 && !given.read(row, 1).allFinite()); });
+  std::erase_if(rows, [&](Index row) {
+    return !x.read(row, 1).allFinite() || (given.rows() > 0 && !given.read(row, 1).allFinite());
+  });
   if (rows.size() < 8) throw InputError("only {} of {} rows are finite; give many more", rows.size(), x.rows());
   return rows;
 }
@@ -46,16 +52,25 @@ FlowOptions settled(FlowOptions options, const flows::Units& units, Index rows) 
   const Index dim = units.mean.size();
   const bool couples = options.kind <= spline;
   if (options.layers == FlowLayers::automatic) {
-    options.layers = couples && units.pixels && flows::has_pyramid(units.shape) ? FlowLayers::convolutional : FlowLayers::dense;
+    options.layers =
+        couples && units.pixels && flows::has_pyramid(units.shape) ? FlowLayers::convolutional : FlowLayers::dense;
   }
   const bool image = options.layers == FlowLayers::convolutional;
-  if (image && !couples) throw InputError("only coupling and spline flows have convolutions; choose one of them, or dense layers");
+  if (image && !couples)
+    throw InputError("only coupling and spline flows have convolutions; choose one of them, or dense layers");
   if (options.kind == automatic) options.kind = dim <= 32 && !image ? spline : coupling;
   if (options.blocks == 0) options.blocks = image ? 6 : options.kind != spline ? 8 : rows > 30'000 ? 6 : 4;
-  if (options.hidden == 0) options.hidden = image ? 64 : options.kind == residual ? std::clamp<Index>(2 * dim, 32, 256) : std::clamp<Index>(4 * dim, 64, 256);
+  if (options.hidden == 0)
+    options.hidden = image                      ? 64
+                     : options.kind == residual ? std::clamp<Index>(2 * dim, 32, 256)
+                                                : std::clamp<Index>(4 * dim, 64, 256);
   const Index steps = std::clamp<Index>(std::lround(4 * std::pow(rows, 0.7)), 1000, 40'000);
   options.training = image ? net::with_defaults(options.training, rows, 64, 3e-3, 1500)
-                           : net::with_defaults(options.training, rows, std::clamp<Index>(rows / 32, 64, 256), options.kind == residual ? 1e-2 : dim > 64 ? 1e-3 : 5e-3, steps);
+                           : net::with_defaults(options.training, rows, std::clamp<Index>(rows / 32, 64, 256),
+                                                options.kind == residual ? 1e-2
+                                                : dim > 64               ? 1e-3
+                                                                         : 5e-3,
+                                                steps);
   return options;
 }
 
@@ -97,7 +112,8 @@ std::vector<flows::Parts::Step> inverse_steps(const Chain& chain) {
   return steps;
 }
 
-void keep_examples(flows::Parts& parts, const io::Dataset& x, const io::Dataset& given, const std::vector<Index>& held_out) {
+void keep_examples(flows::Parts& parts, const io::Dataset& x, const io::Dataset& given,
+                   const std::vector<Index>& held_out) {
   const auto affordable = [](Index most, Index size) { return std::clamp<Index>((Index{1} << 19) / size, 16, most); };
   const std::vector<Index> rows = thin_out(held_out, affordable(1000, x.row_size() + given.row_size()));
   parts.held_out = x.read(rows).cast<double>();
@@ -106,7 +122,8 @@ void keep_examples(flows::Parts& parts, const io::Dataset& x, const io::Dataset&
   const FloatMatrix some = given.read(Random(0).choose(affordable(4096, given.row_size() / 4 + 1), given.rows()));
   const Matrix statistics = parts.summary({&some})[1].cast<double>();
   parts.landmarks = statistics.topRows(statistics.rows() / 4);
-  const Matrix gaps = fitting::nearest(statistics.bottomRows(statistics.rows() - parts.landmarks.rows()), parts.landmarks, 1).distances;
+  const Matrix gaps =
+      fitting::nearest(statistics.bottomRows(statistics.rows() - parts.landmarks.rows()), parts.landmarks, 1).distances;
   parts.reach = std::max(2 * quantile(gaps, 0.998), 0.1);
 }
 
@@ -117,7 +134,9 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
   const FlowOptions options = settled(chosen, units, x.rows());
   Random random = Random(options.training.seed).fork(3);
   const bool conditional = given.rows() > 0;
-  const flows::Features features = conditional ? flows::summarize(given, options.summary, 2 * std::max<Index>(options.hidden, 8), random) : flows::Features();
+  const flows::Features features =
+      conditional ? flows::summarize(given, options.summary, 2 * std::max<Index>(options.hidden, 8), random)
+                  : flows::Features();
   const auto read = [&](Index row, Random& draws, std::span<float* const> inputs) {
     units.read(x, row, draws, inputs[0]);
     if (conditional) given.read(row, inputs[1]);
@@ -139,18 +158,21 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
       return as_rows(net::evaluate({{from}, {to}}, {inputs.data()}, inputs.rows())[0]).cast<double>();
     };
     flows::add_regression(chain, regresses ? net::slice(context, 0, learned, features.statistics->size) : nullptr,
-                          values(point, chain.value, some), regresses ? values(features.given, features.statistics, seen) : Matrix());
+                          values(point, chain.value, some),
+                          regresses ? values(features.given, features.statistics, seen) : Matrix());
   }
   add_blocks(chain, options, units.shape);
 
-  const Value loss = net::squared_norm(chain.value) * net::scalar(0.5) - chain.log_det + net::scalar(0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(dim));
+  const Value loss = net::squared_norm(chain.value) * net::scalar(0.5) - chain.log_det +
+                     net::scalar(0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(dim));
   net::Supervision supervision{{{point, features.given, chain.probe}, net::call({{context}, {loss}}, {summary})}};
   std::erase(supervision.objective.inputs, nullptr);
   supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
     read(row, draws, inputs);
     for (Index j = 0; chain.probe && j < dim; ++j) inputs.back()[j] = draws.uniform() < 0.5 ? -1 : 1;
   };
-  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.kind), io::digest(x.bytes()), io::digest(given.bytes()), io::digest(io::as_bytes(units.bounds)));
+  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.kind), io::digest(x.bytes()),
+                                     io::digest(given.bytes()), io::digest(io::as_bytes(units.bounds)));
   supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x.rows()), 0.02, 0.3)};
   supervision.constrain = [&] { chain.constrain(); };
   supervision.starts_fitted = true;
@@ -160,7 +182,8 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
   parts->shape = units.shape;
   parts->bounds = units.bounds;
   parts->takes_probe = chain.probe != nullptr;
-  if (conditional) parts->summary = net::Network({{features.given}, {summary, features.statistics}}, {"context", "statistics"});
+  if (conditional)
+    parts->summary = net::Network({{features.given}, {summary, features.statistics}}, {"context", "statistics"});
   parts->forward = net::Network({{point, context, chain.probe}, {chain.value, chain.log_det}}, {"z", "log_det"});
   chain.context = context;
   parts->inverse = inverse_steps(chain);

@@ -43,7 +43,8 @@ void iterate(const flows::Parts::Step& step, const FloatMatrix& context, FloatMa
     const FloatMatrix guess = values(moving, Eigen::all);
     const FloatMatrix known = context.rows() > 1 ? FloatMatrix(context(moving, Eigen::all)) : context;
     const FloatMatrix next = std::move(step.network({&y, &guess, &known})[0]);
-    changes(moving) = (next - guess).cwiseAbs().rowwise().maxCoeff().array() / (1 + next.cwiseAbs().rowwise().maxCoeff().array());
+    changes(moving) =
+        (next - guess).cwiseAbs().rowwise().maxCoeff().array() / (1 + next.cwiseAbs().rowwise().maxCoeff().array());
     values(moving, Eigen::all) = next;
     std::erase_if(moving, [&](Index row) { return !(changes[row] > settled_change); });
   }
@@ -71,7 +72,8 @@ Scalars Flow::log_prob(const Matrix& x, const Matrix& given, std::uint64_t seed)
   const FloatMatrix context = summaries(*parts_, given, x.rows())[0];
   Matrix draws(x.rows(), parts_->takes_probe ? determinant_probes : 1);
   for (Index k = 0; k < draws.cols(); ++k) {
-    const FloatMatrix probe = Random(seed).fork(k).normals(x.rows(), parts_->takes_probe ? dim() : 0).cwiseSign().cast<float>();
+    const FloatMatrix probe =
+        Random(seed).fork(k).normals(x.rows(), parts_->takes_probe ? dim() : 0).cwiseSign().cast<float>();
     const std::vector<FloatMatrix> mapped = parts_->forward({&values, &context, &probe});
     draws.col(k) = mapped[1].cast<double>() - mapped[0].cast<double>().rowwise().squaredNorm() / 2;
   }
@@ -80,7 +82,9 @@ Scalars Flow::log_prob(const Matrix& x, const Matrix& given, std::uint64_t seed)
                  (draws.colwise() - means).rowwise().norm() / static_cast<double>(draws.cols())};
   const FloatMatrix bounds = parts_->bounds.cast<float>();
   for (Index i = 0; i < x.rows(); ++i) {
-    const bool outside = bounds.size() > 0 && (values.row(i).array() < bounds.row(0).array() || values.row(i).array() > bounds.row(1).array()).any();
+    const bool outside =
+        bounds.size() > 0 &&
+        (values.row(i).array() < bounds.row(0).array() || values.row(i).array() > bounds.row(1).array()).any();
     if (outside) std::tie(result.values[i], result.errors[i]) = std::pair(-HUGE_VAL, 0.0);
     result.status.push_back(outside || std::isfinite(result.values[i]) ? Status::converged : Status::not_finite);
   }
@@ -102,9 +106,12 @@ Rows Flow::decode(const Matrix& z, const Matrix& given) const {
   Rows result{values.cast<double>(), errors};
   for (auto row : result.values.rowwise()) {
     const bool settled = errors[std::ssize(result.status)] <= settled_change;
-    result.status.push_back(!row.allFinite() ? Status::not_finite : settled ? Status::converged : Status::iteration_limit);
+    result.status.push_back(!row.allFinite() ? Status::not_finite
+                            : settled        ? Status::converged
+                                             : Status::iteration_limit);
     // Rounding to float can leave a value just outside.
-    if (parts_->bounds.size() > 0 && row.allFinite()) row = row.cwiseMax(parts_->bounds.row(0)).cwiseMin(parts_->bounds.row(1));
+    if (parts_->bounds.size() > 0 && row.allFinite())
+      row = row.cwiseMax(parts_->bounds.row(0)).cwiseMin(parts_->bounds.row(1));
   }
   return result;
 }

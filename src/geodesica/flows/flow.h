@@ -81,7 +81,7 @@ struct FlowOptions {
 struct FlowFit {
   Flow flow;
   TrainingReport training;  ///< Its losses are −log p.
-  Index dropped;  ///< Rows with a value that is not finite.
+  Index dropped;            ///< Rows with a value that is not finite.
 };
 
 /// Learns p(x), or p(x | given) if `given` has rows.

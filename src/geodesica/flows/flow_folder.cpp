@@ -20,7 +20,9 @@ bool fits_together(const flows::Parts& parts) {
     if (!parts.summary.maps(given, {context, parts.landmarks.cols()})) return false;
     if (parts.held_out_given.rows() != parts.held_out.rows()) return false;
   }
-  const auto inverts = [&](const flows::Parts::Step& step) { return step.network.maps((step.passes > 1 ? 2 : 1) * dim + context, {dim}); };
+  const auto inverts = [&](const flows::Parts::Step& step) {
+    return step.network.maps((step.passes > 1 ? 2 : 1) * dim + context, {dim});
+  };
   return parts.forward.maps((parts.takes_probe ? 2 : 1) * dim + context, {dim, 1}) && !parts.inverse.empty() &&
          std::ranges::all_of(parts.inverse, inverts) && (parts.bounds.rows() == 0 || parts.bounds.rows() == 2);
 }
@@ -72,7 +74,8 @@ Flow Flow::load(const io::Path& folder) {
     const Index passes = step.integer("passes", 1, 100'000);
     parts->inverse.push_back({network(step, "network"), passes});
   }
-  if (!fits_together(*parts)) throw InputError("{}: the networks do not fit each other; copy or fit the flow again", folder.string());
+  if (!fits_together(*parts))
+    throw InputError("{}: the networks do not fit each other; copy or fit the flow again", folder.string());
   return Flow(parts);
 }
 

@@ -6,7 +6,7 @@ namespace geodesica {
 
 /// How true values rank among a flow's samples. If the flow is right, ranks are even and coverage equals the level.
 struct Calibration {
-  Matrix ranks;  ///< (cases, dim): the share of the samples below the true value.
+  Matrix ranks;        ///< (cases, dim): the share of the samples below the true value.
   Vector joint_ranks;  ///< For each case, the share of the samples that are likelier than the truth.
   Status status;
 
@@ -22,8 +22,8 @@ struct Calibration {
 
 /// Simulation-based calibration (Talts et al., 2018) on true values `x` and their observations. If `x` is empty, on the
 /// rows that training held out.
-[[nodiscard]] Calibration calibrate(const Flow& flow, const Matrix& x = {}, const Matrix& given = {}, std::uint64_t seed = 0,
-                                    const Progress& progress = {});
+[[nodiscard]] Calibration calibrate(const Flow& flow, const Matrix& x = {}, const Matrix& given = {},
+                                    std::uint64_t seed = 0, const Progress& progress = {});
 
 struct Accepted {
   Matrix points;

@@ -16,7 +16,7 @@ struct Parts {
   net::Network forward;
   bool takes_probe = false;
   std::vector<Step> inverse;
-  Matrix bounds;  ///< Empty, or the least and the greatest values as two rows.
+  Matrix bounds;     ///< Empty, or the least and the greatest values as two rows.
   Matrix landmarks;  ///< The statistics of some simulated observations.
   double reach = 1;  ///< Nearly all others lie within this distance of one of them.
   Matrix held_out;

@@ -33,11 +33,12 @@ float spectral_norm(const Eigen::Map<FloatMatrix>& weights) {
 
 Value contracting_layer(Chain& chain, const Value& x, Index outputs, double gain) {
   Value layer = linear_layer(x, outputs, chain.random, gain);
-  chain.constraints.emplace_back([weights = layer->inputs[1], limit = chain.value->size > max_exact_dim ? max_series_stretch : max_stretch] {
-    Eigen::Map<FloatMatrix> matrix(weights->parameter->values.data(), weights->shape[0], weights->shape[1]);
-    matrix /= std::max(1.0F, spectral_norm(matrix) / limit);
-    ++weights->parameter->version;
-  });
+  chain.constraints.emplace_back(
+      [weights = layer->inputs[1], limit = chain.value->size > max_exact_dim ? max_series_stretch : max_stretch] {
+        Eigen::Map<FloatMatrix> matrix(weights->parameter->values.data(), weights->shape[0], weights->shape[1]);
+        matrix /= std::max(1.0F, spectral_norm(matrix) / limit);
+        ++weights->parameter->version;
+      });
   return layer;
 }
 
@@ -86,7 +87,8 @@ void add_residual(Chain& chain, Index hidden) {
   const Values results = call({{seen}, {branch.outputs[0], log_det}}, {chain.value});
   chain.value = chain.value + results[0];
   chain.log_det = chain.log_det + results[1];
-  chain.inverses.push_back({{dim}, [branch](const Value& y, const Value& guess) { return y - call(branch, {guess})[0]; }, 300});
+  chain.inverses.push_back(
+      {{dim}, [branch](const Value& y, const Value& guess) { return y - call(branch, {guess})[0]; }, 300});
 }
 
 }  // namespace geodesica::flows

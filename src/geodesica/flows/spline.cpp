@@ -40,7 +40,8 @@ struct Spline::Bin {
 
 Spline::Knots Spline::place_knots(const Value& logits) {
   const Value odds = map(Function::exp, soft_clamp(logits, 5));
-  const Value sizes = odds / dense(odds, filled({bins, bins}, 1 / (2 * spline_bound - bins * least_bin))) + scalar(least_bin);
+  const Value sizes =
+      odds / dense(odds, filled({bins, bins}, 1 / (2 * spline_bound - bins * least_bin))) + scalar(least_bin);
   const Matrix before = Matrix::Ones(bins, bins).triangularView<Eigen::StrictlyUpper>();
   return {dense(sizes, as_constant(before), false, filled({bins}, -spline_bound)), sizes};
 }
@@ -61,7 +62,12 @@ Spline::Bin Spline::find(const Value& value, const Knots& knots) const {
   const auto slope_at = [&](const Value& mask) { return map(Function::exp, soft_clamp(pick(log_slopes_, mask), 5)); };
   const Value width = pick(across_.sizes, chosen);
   const Value height = pick(up_.sizes, chosen);
-  return {pick(across_.starts, chosen), width, pick(up_.starts, chosen), height, height / width, slope_at(chosen),
+  return {pick(across_.starts, chosen),
+          width,
+          pick(up_.starts, chosen),
+          height,
+          height / width,
+          slope_at(chosen),
           slope_at(dense(chosen, as_constant(next_entries()), true))};
 }
 

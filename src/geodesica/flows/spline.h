@@ -4,8 +4,8 @@
 
 namespace geodesica::flows {
 
-/// A rising rational-quadratic spline for each value (Durkan et al., 2019). It maps [−bound, bound] to itself, and is the
-/// identity outside, and everywhere if its parameters are 0.
+/// A rising rational-quadratic spline for each value (Durkan et al., 2019). It maps [−bound, bound] to itself, and is
+/// the identity outside, and everywhere if its parameters are 0.
 class Spline {
  public:
   static constexpr Index bins = 16;

@@ -54,9 +54,11 @@ Features summarize(const io::Dataset& given, Summary kind, Index width, Random& 
   const Value flat = input({given.row_size()});
   const Shape shape = given.row_shape();
   if (kind != Summary::vector && (shape.empty() || shape[0] < 2)) {
-    throw InputError("observations of shape {} are no sets or series; give an array (n, members, values)", to_string(shape));
+    throw InputError("observations of shape {} are no sets or series; give an array (n, members, values)",
+                     to_string(shape));
   }
-  const Value scaled = in_spreads(kind == Summary::vector ? flat : reshape(flat, {shape[0], flat->size / shape[0]}), given);
+  const Value scaled =
+      in_spreads(kind == Summary::vector ? flat : reshape(flat, {shape[0], flat->size / shape[0]}), given);
   Value statistics = scaled;
   Value h;
   if (kind == Summary::vector) {
@@ -70,7 +72,8 @@ Features summarize(const io::Dataset& given, Summary kind, Index width, Random& 
       h = h + series_features(tamed(scaled), width, random);
     } else {
       // Deep sets (Zaheer et al., 2017): the mean over the members does not depend on their order.
-      const Value each = silu(linear_layer(silu(linear_layer(tamed(scaled), width / 4, random, 1.4)), width / 4, random, 1.4));
+      const Value each =
+          silu(linear_layer(silu(linear_layer(tamed(scaled), width / 4, random, 1.4)), width / 4, random, 1.4));
       h = h + linear_layer(flatten(mean(each, {0})), width, random, 1.4);
     }
   }
@@ -88,7 +91,8 @@ void add_regression(Chain& chain, const Value& statistics, const Matrix& x, cons
   if (statistics && known.cols() <= 256 && 20 * known.cols() <= x.rows()) {
     const RowVector typical = known.colwise().mean();
     const Matrix centered = known.rowwise() - typical;
-    const Matrix weights = product(symmetric_power(product(centered.transpose(), centered), -1, 1e-6 * count), product(centered.transpose(), rest));
+    const Matrix weights = product(symmetric_power(product(centered.transpose(), centered), -1, 1e-6 * count),
+                                   product(centered.transpose(), rest));
     rest -= product(centered, weights);
     prediction = dense(statistics, as_constant(weights), false, as_values(middle - product(typical, weights)));
   }

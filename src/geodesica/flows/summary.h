@@ -7,7 +7,7 @@ namespace geodesica::flows {
 
 /// What a flow learns from an observation.
 struct Features {
-  Value given;  ///< The input: one flat observation.
+  Value given;       ///< The input: one flat observation.
   Value statistics;  ///< Fixed ones, in units of their spread.
   Value learned;
 };

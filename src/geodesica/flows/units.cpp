@@ -49,7 +49,8 @@ Units::Units(const io::Dataset& data, const Matrix& given_bounds) : shape(data.r
     const bool whole = (some.col(j).array() == some.col(j).array().round()).all();
     // From 2²³ on, every float is whole.
     cells[j] = pixels ? range / 255 : whole && std::abs(mean[j]) + scales[j] < 1e6 ? 1 : 0;
-    if (!pixels && moments.low[j] == moments.high[j]) scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
+    if (!pixels && moments.low[j] == moments.high[j])
+      scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
     if (bounds.size() == 0) continue;
     if (moments.low[j] < static_cast<float>(bounds(0, j)) || moments.high[j] > static_cast<float>(bounds(1, j))) {
       throw InputError("column {} runs from {:.6g} to {:.6g}, past its bounds of {:.6g} and {:.6g}; widen them", j + 1,
@@ -86,12 +87,14 @@ FloatMatrix Units::sample(const io::Dataset& data, Index count, Random& draws) c
 
 bool has_pyramid(const Shape& shape) {
   const std::optional<io::FrameLayout> layout = io::frame_layout(shape);
-  return layout && std::min(layout->height, layout->width) >= 4 && (layout->channels > 1 || layout->height * layout->width % 2 == 0);
+  return layout && std::min(layout->height, layout->width) >= 4 &&
+         (layout->channels > 1 || layout->height * layout->width % 2 == 0);
 }
 
 void add_image_layout(Chain& chain, const Shape& shape) {
   if (!has_pyramid(shape)) {
-    throw InputError("rows of shape {} are no images of 4 × 4 or more with colour or an even side; choose dense layers", to_string(shape));
+    throw InputError("rows of shape {} are no images of 4 × 4 or more with colour or an even side; choose dense layers",
+                     to_string(shape));
   }
   const auto [height, width, channels, channels_first] = *io::frame_layout(shape);
   if (channels_first) {

@@ -45,7 +45,6 @@ Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends) {
 }  // namespace
 
 std::vector<Estimate> short_distances(const Job& job, ConstMatrixView points, std::span<const Link> links) {
-  
   return Lockstep(job.atlas.metric(), job.options.progress).solve(std::ssize(links), [&](Probe& probe, Index i) {
     return estimate(probe, job, points({links[i].from, links[i].to}, Eigen::all));
   });

@@ -105,7 +105,9 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
   if (options.optimizer == HierarchyOptimizer::automatic)
     options.optimizer = model.is_hyperbolic() ? HierarchyOptimizer::polar : HierarchyOptimizer::adam;
   if (options.learning_rate == 0) options.learning_rate = model.is_hyperbolic() ? hyperbolic_rate(options) : 1;
-  fit.epochs = options.epochs > 0 ? options.epochs : std::clamp<Index>(2'000'000 / model.hierarchy.size(), options.dim == 3 ? 300 : 150, 600);
+  fit.epochs = options.epochs > 0
+                   ? options.epochs
+                   : std::clamp<Index>(2'000'000 / model.hierarchy.size(), options.dim == 3 ? 300 : 150, 600);
 
   // Without the closure, a node that the links imply to be an ancestor is no positive, but it is no negative either.
   Relation parents = parents_of(model.hierarchy);

@@ -3,7 +3,11 @@
 namespace geodesica::hierarchy {
 
 Negatives::Negatives(const Relation& ancestors, const Forest& forest, Index count, double searched)
-    : ancestors_(ancestors), forest_(forest), count_(count), searched_(searched), kept_(static_cast<Index>(searched * static_cast<double>(count) / 2)),
+    : ancestors_(ancestors),
+      forest_(forest),
+      count_(count),
+      searched_(searched),
+      kept_(static_cast<Index>(searched * static_cast<double>(count) / 2)),
       memories_(ancestors.size() * kept_, Forest::none) {}
 
 std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) const {

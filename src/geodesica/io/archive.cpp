@@ -65,7 +65,8 @@ Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr
 std::string Npz::read(const std::string& name) const {
   const size_t index = find_name(name, names_, "array");
   zip_stat_t entry;
-  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > entry.comp_size) damaged_archive();
+  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > entry.comp_size)
+    damaged_archive();
   require_size(entry.size);
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive_.get(), index, 0), zip_fclose);
   if (!file) damaged_archive();

@@ -56,8 +56,8 @@ void Checkpoint::save() const {
     bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
   write_folder(folder_, {checkpoint_manifest, "state.bin"}, [&](const Path& to) {
     write_file(to / "state.bin", bytes);
-    write_file(to / checkpoint_manifest,
-               {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n", checkpoint_format, identity_, digest_of(bytes))});
+    write_file(to / checkpoint_manifest, {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n",
+                                                      checkpoint_format, identity_, digest_of(bytes))});
   });
 }
 

@@ -36,7 +36,7 @@ std::optional<FrameLayout> frame_layout(Shape shape) {
   return std::nullopt;
 }
 
-Bitmap tile( std::span<const float> frames, const FrameLayout& layout, Index columns) {
+Bitmap tile(std::span<const float> frames, const FrameLayout& layout, Index columns) {
   const auto [height, width, channels, channels_first] = layout;
   const Index frame_size = height * width * channels;
   const Index rows = std::ssize(frames) / frame_size / columns;
@@ -58,7 +58,9 @@ std::string Bitmap::png() const {
   };
   if (stbi_write_png_to_func(append, &png, static_cast<int>(width), static_cast<int>(height),
                              static_cast<int>(channels), pixels.data(), 0) == 0) {
-    throw InputError("the picture is too large; ask for fewer frames or pairs"); } return png;
+    throw InputError("the picture is too large; ask for fewer frames or pairs");
+  }
+  return png;
 }
 
 }  // namespace geodesica::io

@@ -40,7 +40,8 @@ class Settings {
   /// Opens the manifest of a stored folder. Throws InputError if its `format` is past `newest`.
   [[nodiscard]] static Settings open_manifest(const Path& toml, int newest);
   /// The same for a folder that the user names. `command` is the one that makes such folders.
-  [[nodiscard]] static Settings open_folder(const Path& folder, const std::string& manifest, int newest, std::string_view command);
+  [[nodiscard]] static Settings open_folder(const Path& folder, const std::string& manifest, int newest,
+                                            std::string_view command);
   /// Writes a folder with the manifest, and a file for each array. It replaces only a folder of the same kind, and
   /// keeps the files in it that the old manifest does not name.
   void save(const Path& folder, const std::string& manifest) const;

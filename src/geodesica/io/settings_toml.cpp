@@ -84,7 +84,9 @@ class TomlFormat {
   }
 };
 
-Settings Settings::open(const Path& toml) { return parse(with_place(toml.string(), [&] { return read_file(toml); }), toml); }
+Settings Settings::open(const Path& toml) {
+  return parse(with_place(toml.string(), [&] { return read_file(toml); }), toml);
+}
 
 Settings Settings::parse(std::string_view text, const Path& toml) {
   try {
@@ -106,7 +108,8 @@ Settings Settings::open_manifest(const Path& toml, int newest) {
 
 Settings Settings::open_folder(const Path& folder, const std::string& manifest, int newest, std::string_view command) {
   if (!is_regular_file(folder / manifest)) {
-    throw InputError("{}: this is no folder with a {}; make one with 'geodesica {}'", folder.string(), manifest, command);
+    throw InputError("{}: this is no folder with a {}; make one with 'geodesica {}'", folder.string(), manifest,
+                     command);
   }
   return open_manifest(folder / manifest, newest);
 }

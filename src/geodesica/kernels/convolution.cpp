@@ -22,7 +22,8 @@ std::vector<Line> lines_along(const Window& window, size_t axis, bool transposed
   const Index taps = window.taps[axis];
   const auto reach = [&](Index tap) { return tap * window.dilations[axis] - window.pads[axis]; };
   if (!transposed) {
-    Line line{index_range(0, window.coarse[axis]), strided_offsets({window.coarse[axis]}, {stride}), index_range(0, taps)};
+    Line line{index_range(0, window.coarse[axis]), strided_offsets({window.coarse[axis]}, {stride}),
+              index_range(0, taps)};
     for (const Index tap : line.taps) line.shifts.push_back(reach(tap));
     return {line};
   }
@@ -114,7 +115,8 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
         patches.starts = all_sums(phase.patches.starts, line.starts, strides[axis]);
         patches.offsets = all_sums(phase.patches.offsets, line.shifts, strides[axis]);
         patches.targets = all_sums(phase.patches.targets, line.targets, out_strides[axis]);
-        phases_.push_back({std::move(patches), all_sums(phase.weight_rows, line.taps, tap_strides[axis]), index_range(0, line.width)});
+        phases_.push_back({std::move(patches), all_sums(phase.weight_rows, line.taps, tap_strides[axis]),
+                           index_range(0, line.width)});
       }
     }
   }
@@ -155,7 +157,8 @@ void Convolution::apply(const float* image, float* out, float* scratch) const {
   copy_runs(padding_, image, scratch);
   for (const Phase& phase : phases_) {
     const auto multiply = [&](const auto& groups) {
-      for (Index i = 0; i < std::ssize(groups); ++i) groups[i].multiply(scratch + i * ins_, phase.patches, out + i * outs_);
+      for (Index i = 0; i < std::ssize(groups); ++i)
+        groups[i].multiply(scratch + i * ins_, phase.patches, out + i * outs_);
     };
     multiply(phase.groups);
     multiply(phase.narrow_groups);

@@ -47,7 +47,7 @@ class Convolution {
   Index ins_;  ///< The channels of one group.
   Index outs_;
   Index group_weights_;
-  
+
   Index padded_size_;
   std::vector<Run> padding_;
   std::vector<Phase> phases_;

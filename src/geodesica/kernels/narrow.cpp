@@ -17,8 +17,8 @@ Index vector_floats() { return hn::MaxLanes(d); }
 
 /// One column, for `Rows` patches from `row` on.
 template <int Rows>
-HWY_INLINE void dot_rows(const float* left, const Patches& patches, Index row, std::span<const NarrowMatrix::Piece> pieces,
-                         const float* weights, float bias, float* out) {
+HWY_INLINE void dot_rows(const float* left, const Patches& patches, Index row,
+                         std::span<const NarrowMatrix::Piece> pieces, const float* weights, float bias, float* out) {
   hn::Vec<decltype(d)> sums[Rows];
   const float* sources[Rows];
 #pragma GCC unroll 8
@@ -31,13 +31,15 @@ HWY_INLINE void dot_rows(const float* left, const Patches& patches, Index row, s
     const auto wanted = hn::FirstN(d, count);
     weights += hn::MaxLanes(d);
 #pragma GCC unroll 8
-    for (int r = 0; r < Rows; ++r) sums[r] = hn::MulAdd(hn::IfThenElseZero(wanted, hn::LoadU(d, sources[r] + offset)), factor, sums[r]);
+    for (int r = 0; r < Rows; ++r)
+      sums[r] = hn::MulAdd(hn::IfThenElseZero(wanted, hn::LoadU(d, sources[r] + offset)), factor, sums[r]);
   }
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) out[patches.targets[row + r]] = hn::GetLane(hn::SumOfLanes(d, sums[r])) + bias;
 }
 
-void dot_patches(const float* left, const Patches& patches, std::span<const NarrowMatrix::Piece> pieces, const float* weights, float bias, float* out) {
+void dot_patches(const float* left, const Patches& patches, std::span<const NarrowMatrix::Piece> pieces,
+                 const float* weights, float bias, float* out) {
   const Index rows = std::ssize(patches.starts);
   Index row = 0;
   for (; row + 7 <= rows; row += 7) dot_rows<7>(left, patches, row, pieces, weights, bias, out);
@@ -61,7 +63,8 @@ std::vector<NarrowMatrix::Piece> pieces_of(const Patches& patches) {
   const Index lanes = lane_count();
   std::vector<NarrowMatrix::Piece> pieces;
   for (const Index offset : patches.offsets) {
-    if (pieces.empty() || pieces.back().count == lanes || pieces.back().offset + pieces.back().count != offset) pieces.push_back({offset, 0});
+    if (pieces.empty() || pieces.back().count == lanes || pieces.back().offset + pieces.back().count != offset)
+      pieces.push_back({offset, 0});
     ++pieces.back().count;
   }
   return pieces;
@@ -77,7 +80,8 @@ bool NarrowMatrix::suits(const Patches& patches, Index columns) {
 NarrowMatrix::NarrowMatrix(const Patches& patches, Index columns)
     : pieces_(pieces_of(patches)), bias_(columns), weights_(columns * std::ssize(pieces_) * lane_count()) {}
 
-void NarrowMatrix::assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets, const float* bias) {
+void NarrowMatrix::assign(const float* values, std::span<const Index> row_offsets,
+                          std::span<const Index> column_offsets, const float* bias) {
   const Index lanes = lane_count();
   float* weight = weights_.data();
   for (size_t n = 0; n < bias_.size(); ++n) {

@@ -20,7 +20,8 @@ class NarrowMatrix {
 
   NarrowMatrix(const Patches& patches, Index columns);
   /// As for a `PackedMatrix`.
-  void assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets, const float* bias);
+  void assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
+              const float* bias);
   /// A vector's worth of floats past each patch must be readable.
   void multiply(const float* left, const Patches& patches, float* out) const;
 

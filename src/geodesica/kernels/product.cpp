@@ -86,7 +86,7 @@ HWY_NOINLINE void multiply_tile(const AnyTile& shared) {
       for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
     }
   }
-  
+
   const Index last = tile.columns - (Vectors - 1) * lanes;
 #pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
@@ -155,7 +155,7 @@ void multiply(const float* left, Index left_stride, Index rows, const float* pan
       const Index ahead = row / tile_rows * depth * line_floats;
       const float* upcoming = ahead < panel_size && first + width < columns ? panel + panel_size + ahead : panel;
       multiply_any_tile(Tile{left + row * left_stride, left_stride, panel, depth, out + row * out_stride + first,
-                         out_stride, width, upcoming},
+                             out_stride, width, upcoming},
                         rows - row, vectors);
     }
     panel += panel_size;
@@ -174,7 +174,9 @@ void multiply_patches(const float* left, const Patches& patches, const float* pa
     const Index low = rows / tiles;
     for (Index tile = 0, row = 0, higher = rows - low * tiles; tile < tiles; ++tile) {
       const Index height = low + (tile < higher ? 1 : 0);
-      multiply_any_tile(PatchTile{left, &patches.starts[row], patches.offsets.data(), panel, depth, out + first, &patches.targets[row], width}, height, vectors);
+      multiply_any_tile(PatchTile{left, &patches.starts[row], patches.offsets.data(), panel, depth, out + first,
+                                  &patches.targets[row], width},
+                        height, vectors);
       row += height;
     }
     panel += (depth + 1) * vectors * lanes;

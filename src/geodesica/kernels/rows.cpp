@@ -169,7 +169,9 @@ void adam(const AdamStep& step, const float* gradient, float* first, float* seco
 void copy_runs(std::span<const Run> runs, const float* from, float* to) {
   HWY_DYNAMIC_DISPATCH(copy_runs)(runs, from, to);
 }
-void gather(std::span<const std::int32_t> offsets, const float* from, float* to) { HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to); }
+void gather(std::span<const std::int32_t> offsets, const float* from, float* to) {
+  HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to);
+}
 
 }  // namespace geodesica::kernels
 #endif

@@ -44,8 +44,6 @@ struct Run {
 /// Copies each run; one whose `from` is negative writes zeros.
 void copy_runs(std::span<const Run> runs, const float* from, float* to);
 
-
-
 /// to[i] = from[offsets[i]]
 void gather(std::span<const std::int32_t> offsets, const float* from, float* to);
 

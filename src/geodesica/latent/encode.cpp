@@ -4,10 +4,10 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/quasi_newton.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/net/constants.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/ops.h"
 #include "geodesica/net/program.h"
-#include "geodesica/net/constants.h"
 
 namespace geodesica::latent {
 namespace {
@@ -118,8 +118,8 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
 
   const net::Value u = net::input({dim});
   const net::Value target = net::input({size});
-  const net::Value image = net::flatten(
-      net::call(decoder, {u * net::as_constant(spread, {dim}) + net::as_constant(middle, {dim})})[0]);
+  const net::Value image =
+      net::flatten(net::call(decoder, {u * net::as_constant(spread, {dim}) + net::as_constant(middle, {dim})})[0]);
   const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
   const FloatMatrix inputs = candidates.cast<float>();
   const Matrix images =

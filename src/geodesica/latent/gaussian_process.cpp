@@ -1,7 +1,7 @@
 #include "geodesica/latent/gaussian_process.h"
 
-#include "geodesica/net/ops.h"
 #include "geodesica/net/constants.h"
+#include "geodesica/net/ops.h"
 
 namespace geodesica {
 

@@ -1,7 +1,7 @@
 #include "geodesica/latent/likelihood.h"
 
-#include "geodesica/net/ops.h"
 #include "geodesica/net/constants.h"
+#include "geodesica/net/ops.h"
 
 namespace geodesica {
 namespace {

@@ -5,11 +5,11 @@
 #include "geodesica/fitting/pca.h"
 #include "geodesica/fitting/products.h"
 #include "geodesica/fitting/rbf.h"
+#include "geodesica/net/constants.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/ops.h"
 #include "geodesica/net/program.h"
-#include "geodesica/net/constants.h"
 
 namespace geodesica::latent {
 namespace {
@@ -61,7 +61,8 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   if (model.graph.outputs.size() > 1) return decoder;
   const net::Graph mean = onnx::lower(model);
   const Index size = data.row_size();
-  const std::vector<Index> rows = Random(seed).choose(std::clamp<Index>((Index{1} << 22) / size, 512, 16384), data.rows());
+  const std::vector<Index> rows =
+      Random(seed).choose(std::clamp<Index>((Index{1} << 22) / size, 512, 16384), data.rows());
   const Matrix codes = all_codes(rows, Eigen::all);
   const FloatMatrix inputs = codes.cast<float>();
   const FloatMatrix decoded = as_rows(net::evaluate(mean, {inputs.data()}, inputs.rows())[0]);

@@ -4,8 +4,8 @@
 
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/checkpoint.h"
-#include "geodesica/net/ops.h"
 #include "geodesica/net/constants.h"
+#include "geodesica/net/ops.h"
 
 namespace geodesica::models {
 
@@ -37,7 +37,8 @@ net::Value Task::restore(const net::Value& x) const {
 }
 
 FloatMatrix Task::sample(Index count) const {
-  const std::vector<Index> rows = Random(options.training.seed).choose(std::min(count, std::max<Index>(256, (Index{1} << 22) / size)), data.rows());
+  const std::vector<Index> rows =
+      Random(options.training.seed).choose(std::min(count, std::max<Index>(256, (Index{1} << 22) / size)), data.rows());
   return ((data.read(rows).cast<double>().rowwise() - moments.mean) * scales.cwiseInverse().asDiagonal()).cast<float>();
 }
 

@@ -5,9 +5,9 @@
 #include "geodesica/models/generator.h"
 #include "geodesica/models/sparse_bound.h"
 #include "geodesica/net/adam.h"
+#include "geodesica/net/constants.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/ops.h"
-#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/error.h"
+#include "geodesica/net/constants.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/program.h"
-#include "geodesica/net/constants.h"
 
 namespace geodesica::models {
 namespace {

@@ -37,12 +37,14 @@ Value doubling_layer(const Value& x, const Shape& sides, Index channels, Random&
                   zeros({channels}));
 }
 
-Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides, Index channels, Random& random, double gain) {
+Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides, Index channels, Random& random,
+                        double gain) {
   const Index own = x->shape.back();
   const Shape fine{x->shape[1], x->shape[2]};
   const Shape coarse{ceil_div(fine[0], strides[0]), ceil_div(fine[1], strides[1])};
   return convolve(x, {fine, coarse, taps, strides, {1, 1}, {taps[0] / 2, taps[1] / 2}, own, channels}, false,
-                  new_weights({channels, own, taps[0], taps[1]}, taps[0] * taps[1] * own, random, gain), zeros({channels}));
+                  new_weights({channels, own, taps[0], taps[1]}, taps[0] * taps[1] * own, random, gain),
+                  zeros({channels}));
 }
 
 Value free_values(Index size, double pace) { return dense(filled({1}, static_cast<float>(pace)), zeros({1, size})); }

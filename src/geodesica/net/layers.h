@@ -15,7 +15,8 @@ namespace geodesica::net {
 [[nodiscard]] Value doubling_layer(const Value& x, const Shape& sides, Index channels, Random& random, double gain = 1);
 
 /// On such an image, with an odd number of `taps` along each side. Each side shrinks by its stride, rounding up.
-[[nodiscard]] Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides, Index channels, Random& random, double gain = 1);
+[[nodiscard]] Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides, Index channels,
+                                      Random& random, double gain = 1);
 
 /// `size` trainable numbers that are the same for all rows. They start at 0, and move `pace` times as fast as weights.
 [[nodiscard]] Value free_values(Index size, double pace = 1);

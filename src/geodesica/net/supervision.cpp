@@ -17,7 +17,8 @@ Supervised supervise(const Supervision& supervision, Index rows, const TrainingO
   lesson.starts_fitted = supervision.starts_fitted;
   lesson.averages = true;
   lesson.learn = [&](const Batch& batch) {
-    const double loss = learner.step(batch.number, batch.rate, std::ssize(batch.rows), filling(batch.rows, batch.random))[0];
+    const double loss =
+        learner.step(batch.number, batch.rate, std::ssize(batch.rows), filling(batch.rows, batch.random))[0];
     if (supervision.constrain) supervision.constrain();
     return loss;
   };

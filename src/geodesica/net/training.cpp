@@ -49,7 +49,8 @@ class Run {
         checkpoint_(options.checkpoint, fmt::format("{} {} {} {} {} {} {} {}", lesson.identity, rows, options.epochs,
                                                     options.batch, options.learning_rate, options.validation,
                                                     options.seed, io::digest(io::as_bytes(best_)))) {
-    std::tie(rows_, held_out_) = split_rows(rows, lesson.assess ? options : TrainingOptions{.validation = 0, .seed = options.seed});
+    std::tie(rows_, held_out_) =
+        split_rows(rows, lesson.assess ? options : TrainingOptions{.validation = 0, .seed = options.seed});
     batches_ = ceil_div(std::ssize(rows_), options.batch);
     steps_ = batches_ * options.epochs;
     for (const Value& value : lesson.parameters) checkpoint_.track(value->parameter->values);

@@ -29,24 +29,33 @@ Report Report::of_classifier(const Classifier& classifier, const io::Data& data,
   constexpr double side = 84;
   const double top = frames.are_pictures() ? side + 10 : 6;
   Figure figure{"heat-maps",
-                "The two likeliest classes of each row. Vermilion positions speak for the class and blue ones against it; a map sums to the log of the probability.",
+                "The two likeliest classes of each row. Vermilion positions speak for the class and blue ones against "
+                "it; a map sums to the log of the probability.",
                 4 + (side + 6) * static_cast<double>(rows.rows()), top + 2 * (side + 34)};
   for (Index i = 0; i < rows.rows(); ++i) {
     const double left = 6 + (side + 6) * static_cast<double>(i);
     if (frames.are_pictures()) figure.add(Picture{{left, 4, side, side}, frames.tile(rows.row(i), 1)});
     std::vector<Index> order = index_range(0, found.log_posteriors.cols());
     std::ranges::stable_sort(order, std::greater(), [&](Index k) { return found.log_posteriors(i, k); });
-    const auto map = [&](Index rank) -> Matrix { return heat.row(i).segment(order[rank] * size, size).reshaped<Eigen::RowMajor>(size / positions.back(), positions.back()); };
+    const auto map = [&](Index rank) -> Matrix {
+      return heat.row(i)
+          .segment(order[rank] * size, size)
+          .reshaped<Eigen::RowMajor>(size / positions.back(), positions.back());
+    };
     const double hottest = std::max({map(0).cwiseAbs().maxCoeff(), map(1).cwiseAbs().maxCoeff(), 1e-12});
     for (const Index rank : {0, 1}) {
       const Panel panel{{left, top + (side + 34) * static_cast<double>(rank), side, side}};
       figure.add(Picture{panel.area, diverging(map(rank) / hottest), positions.size() > 1});
       panel.draw_axes(figure, "", "");
-      figure.add(Text{left + side / 2, panel.area.bottom() + 13, printable(classifier.classes()[order[rank]], 12), 0.5, false, 11});
-      figure.add(Text{left + side / 2, panel.area.bottom() + 26, fmt::format("{:.1f}%", 100 * std::exp(found.log_posteriors(i, order[rank]))), 0.5, false, 10});
+      figure.add(Text{left + side / 2, panel.area.bottom() + 13, printable(classifier.classes()[order[rank]], 12), 0.5,
+                      false, 11});
+      figure.add(Text{left + side / 2, panel.area.bottom() + 26,
+                      fmt::format("{:.1f}%", 100 * std::exp(found.log_posteriors(i, order[rank]))), 0.5, false, 10});
     }
   }
-  Page page{options.title.empty() ? "A generative classifier" : options.title, fmt::format("{} classes; {} of {} rows are shown.", classifier.classes().size(), rows.rows(), data.rows.rows())};
+  Page page{
+      options.title.empty() ? "A generative classifier" : options.title,
+      fmt::format("{} classes; {} of {} rows are shown.", classifier.classes().size(), rows.rows(), data.rows.rows())};
   page.figures.push_back(std::move(figure));
   return Report(std::move(page));
 }

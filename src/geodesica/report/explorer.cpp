@@ -39,16 +39,21 @@ struct Explorer::State {
     const Matrix steps = spot_share * (map.plane.high - map.plane.low).maxCoeff() * map.plane.axes;
     const RowVector point = point_at(place);
     const FloatMatrix center = map.decode(point);
-    const Vector gaps = (map.decode(stack_rows(steps, -steps).rowwise() + point).rowwise() - center.row(0)).rowwise().norm().cast<double>();
+    const Vector gaps = (map.decode(stack_rows(steps, -steps).rowwise() + point).rowwise() - center.row(0))
+                            .rowwise()
+                            .norm()
+                            .cast<double>();
     // A projection changes the distances that a bandwidth is measured in.
-    const std::string bandwidth = projects || !(gaps.mean() > 0) ? "" : fmt::format("bandwidth = {:.4g}\n", gaps.mean() / 2);
+    const std::string bandwidth =
+        projects || !(gaps.mean() > 0) ? "" : fmt::format("bandwidth = {:.4g}\n", gaps.mean() / 2);
     return fmt::format("{}centers = [[{:.6g}]]\n", bandwidth, fmt::join(std::span(center.data(), center.size()), ", "));
   }
 
   void follow(const Json& request) {
     const Json wished{request.at("avoid"), request.at("spots")};
     if (wished == wishes) return;
-    if (wished[0].size() + wished[1].size() > max_wishes) throw InputError("more than {} things are avoided; clear some", max_wishes);
+    if (wished[0].size() + wished[1].size() > max_wishes)
+      throw InputError("more than {} things are avoided; clear some", max_wishes);
     std::vector<std::string> terms;
     for (const Json& entry : wished[0]) {
       if (entry.get<size_t>() >= map.classes.names.size()) throw InputError("there is no such class; reload the page");
@@ -56,7 +61,9 @@ struct Explorer::State {
     }
     for (const Json& place : wished[1]) terms.push_back(spot_keys(place));
     std::string text = base;
-    for (const std::string& keys : terms) text += fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(terms.size()), keys);
+    for (const std::string& keys : terms)
+      text +=
+          fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(terms.size()), keys);
     steered = text.empty() ? nullptr : map.space.manifold(map.space.fit_metric(io::Settings::parse(text, file), seed));
     recipe = text;
     wishes = wished;
@@ -74,7 +81,8 @@ struct Explorer::State {
 };
 
 Explorer::Explorer(const Space& space, const io::Path& recipe, const ReportOptions& options)
-    : state_(std::make_unique<State>(State{Map(space, options.classifier), recipe.empty() ? "recipe.toml" : recipe, options.seed})) {
+    : state_(std::make_unique<State>(
+          State{Map(space, options.classifier), recipe.empty() ? "recipe.toml" : recipe, options.seed})) {
   State& state = *state_;
   if (!recipe.empty()) {
     state.projects = io::Settings::open(recipe).has("projection");
@@ -102,14 +110,16 @@ std::string Explorer::connect(const std::string& request) {
   return answered(request, [&](const Json& asked) {
     state_->follow(asked);
     const Map& map = state_->map;
-    return map.json(map.connect(state_->point_at(asked.at("from")), state_->point_at(asked.at("to")), state_->steered.get())[0]);
+    return map.json(
+        map.connect(state_->point_at(asked.at("from")), state_->point_at(asked.at("to")), state_->steered.get())[0]);
   });
 }
 
 std::string Explorer::steer(const std::string& request) {
   return answered(request, [&](const Json& asked) -> Json {
     state_->follow(asked);
-    return {{"field", Field(state_->steered ? *state_->steered : *state_->map.plain, state_->map.plane).json()}, {"recipe", state_->recipe}};
+    return {{"field", Field(state_->steered ? *state_->steered : *state_->map.plain, state_->map.plane).json()},
+            {"recipe", state_->recipe}};
   });
 }
 

@@ -6,8 +6,8 @@
 
 namespace geodesica::report {
 
-/// What a live page asks for, without the server. A request is JSON: `avoid` lists classes by their place in the legend,
-/// and `spots`, `from` and `to` are places on the map. A wrong one throws InputError. Calls come one at a time.
+/// What a live page asks for, without the server. A request is JSON: `avoid` lists classes by their place in the
+/// legend, and `spots`, `from` and `to` are places on the map. A wrong one throws InputError. Calls come one at a time.
 class Explorer {
  public:
   /// `recipe`, if not empty, is a file to which the page's own terms are added.

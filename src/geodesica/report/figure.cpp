@@ -15,7 +15,8 @@ std::vector<double> ticks(double low, double high, double pixels) {
   const double power = std::pow(10, std::floor(std::log10(least)));
   const double step = power * (least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
   std::vector<double> values;
-  for (int i = 0; i < 40 && (std::ceil(low / step) + i) * step <= high; ++i) values.push_back((std::ceil(low / step) + i) * step + 0.0);
+  for (int i = 0; i < 40 && (std::ceil(low / step) + i) * step <= high; ++i)
+    values.push_back((std::ceil(low / step) + i) * step + 0.0);
   return values;
 }
 
@@ -32,7 +33,8 @@ io::Bitmap shade(ConstMatrixView values, Color low, Color high) {
   io::Bitmap bitmap{values.rows(), values.cols(), 3};
   for (const double value : values.reshaped<Eigen::RowMajor>()) {
     for (const unsigned shift : {16U, 8U, 0U}) {
-      const double level = std::isnan(value) ? 255 : std::lerp(low >> shift & 255U, high >> shift & 255U, std::clamp(value, 0.0, 1.0));
+      const double level =
+          std::isnan(value) ? 255 : std::lerp(low >> shift & 255U, high >> shift & 255U, std::clamp(value, 0.0, 1.0));
       bitmap.pixels.push_back(static_cast<unsigned char>(std::lround(level)));
     }
   }
@@ -53,7 +55,9 @@ Matrix Panel::place(ConstMatrixView points) const {
 void Panel::draw_axes(Figure& figure, const std::string& across, const std::string& up) const {
   const double left = area.left;
   const double bottom = area.bottom();
-  figure.add(Line{Matrix{{left, area.top}, {left, bottom}, {area.right(), bottom}, {area.right(), area.top}, {left, area.top}}, 0.8, ink});
+  figure.add(
+      Line{Matrix{{left, area.top}, {left, bottom}, {area.right(), bottom}, {area.right(), area.top}, {left, area.top}},
+           0.8, ink});
   for (const double value : across.empty() ? std::vector<double>() : ticks(low[0], high[0], area.width)) {
     const double x = place(RowVector{{value, low[1]}})(0, 0);
     figure.add(Line{Matrix{{x, bottom}, {x, bottom + 4}}, 0.8, ink});

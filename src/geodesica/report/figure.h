@@ -18,7 +18,8 @@ inline constexpr Color grey = 0x8A8A8A;
 inline constexpr Color white = 0xFFFFFF;
 /// These follow Okabe and Ito's colours and then Tol's, which most colour-blind readers can tell apart.
 inline constexpr Color vermilion = 0xD55E00;
-inline constexpr std::array<Color, 10> palette{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0x882255, 0x999933, 0x332288, 0x44AA99, 0xDDCC77};
+inline constexpr std::array<Color, 10> palette{0x0072B2, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9,
+                                               0x882255, 0x999933, 0x332288, 0x44AA99, 0xDDCC77};
 
 /// Grey past the end of the palette.
 [[nodiscard]] inline Color class_color(Index k) { return k < std::ssize(palette) ? palette[k] : grey; }
@@ -63,7 +64,7 @@ struct Text {
   double x;
   double y;  ///< Of the baseline.
   std::string text;
-  double anchor = 0;  ///< 0 if the text starts at x, ½ if it is centred there, 1 if it ends there.
+  double anchor = 0;     ///< 0 if the text starts at x, ½ if it is centred there, 1 if it ends there.
   bool upright = false;  ///< Turned to read from the bottom up.
   double size = 12;
 };
@@ -77,7 +78,9 @@ struct Figure {
   std::vector<std::variant<Dots, Line, Box, Picture, Text>> marks;
 
   template <class Mark>
-  void add(Mark mark) { marks.emplace_back(std::move(mark)); }
+  void add(Mark mark) {
+    marks.emplace_back(std::move(mark));
+  }
 
   [[nodiscard]] std::string svg() const;
   /// At twice the size.

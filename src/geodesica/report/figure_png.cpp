@@ -34,12 +34,13 @@ class Painter {
       const Eigen::Vector2d step = line.places.row(i).transpose() - a;
       const Eigen::Vector2d corner = a.cwiseMin(a + step).array() - r - 1;
       const double length = std::max(step.norm(), 1e-9);
-      cover({corner.x(), corner.y(), std::abs(step.x()) + 2 * r + 2, std::abs(step.y()) + 2 * r + 2}, [&](double x, double y) {
-        const Eigen::Vector2d offset = Eigen::Vector2d(x, y) - a;
-        const double along = std::clamp(offset.dot(step) / length, 0.0, length);
-        const bool gap = line.dash > 0 && std::fmod(travelled + along, 2 * line.dash) > line.dash;
-        return std::pair(line.color, gap ? 0 : edge(r - (offset - along / length * step).norm()));
-      });
+      cover({corner.x(), corner.y(), std::abs(step.x()) + 2 * r + 2, std::abs(step.y()) + 2 * r + 2},
+            [&](double x, double y) {
+              const Eigen::Vector2d offset = Eigen::Vector2d(x, y) - a;
+              const double along = std::clamp(offset.dot(step) / length, 0.0, length);
+              const bool gap = line.dash > 0 && std::fmod(travelled + along, 2 * line.dash) > line.dash;
+              return std::pair(line.color, gap ? 0 : edge(r - (offset - along / length * step).norm()));
+            });
       travelled += length;
     }
   }
@@ -51,7 +52,8 @@ class Painter {
   void operator()(const Picture& picture) {
     const io::Bitmap& source = picture.bitmap;
     const auto level = [&](double row, double column, Index channel) -> double {
-      const Index at = std::clamp<Index>(std::lround(row), 0, source.height - 1) * source.width + std::clamp<Index>(std::lround(column), 0, source.width - 1);
+      const Index at = std::clamp<Index>(std::lround(row), 0, source.height - 1) * source.width +
+                       std::clamp<Index>(std::lround(column), 0, source.width - 1);
       return source.pixels[at * source.channels + channel % source.channels];
     };
     cover(picture.area, [&](double x, double y) {
@@ -59,8 +61,13 @@ class Painter {
       const double row = (y - picture.area.top) / picture.area.height * static_cast<double>(source.height) - 0.5;
       Color color = 0;
       for (Index c = 0; c < 3; ++c) {
-        const auto across = [&](double r) { return std::lerp(level(r, std::floor(column), c), level(r, std::floor(column) + 1, c), column - std::floor(column)); };
-        const double value = picture.smooth ? std::lerp(across(std::floor(row)), across(std::floor(row) + 1), row - std::floor(row)) : level(row, column, c);
+        const auto across = [&](double r) {
+          return std::lerp(level(r, std::floor(column), c), level(r, std::floor(column) + 1, c),
+                           column - std::floor(column));
+        };
+        const double value =
+            picture.smooth ? std::lerp(across(std::floor(row)), across(std::floor(row) + 1), row - std::floor(row))
+                           : level(row, column, c);
         color = color << 8U | static_cast<Color>(std::lround(value));
       }
       return std::pair(color, 1.0);
@@ -82,12 +89,14 @@ class Painter {
       int height = 0;
       int left = 0;
       int top = 0;
-      unsigned char* const glyph = stbtt_GetCodepointBitmapSubpixel(&font_, scale, scale, static_cast<float>(pen - std::floor(pen)), 0,
-                                                                     static_cast<int>(letter), &width, &height, &left, &top);
+      unsigned char* const glyph =
+          stbtt_GetCodepointBitmapSubpixel(&font_, scale, scale, static_cast<float>(pen - std::floor(pen)), 0,
+                                           static_cast<int>(letter), &width, &height, &left, &top);
       for (int i = 0; i < width * height; ++i) {
         const Index along = std::lround(std::floor(pen)) + left + i % width;
         const Index down = top + i / width;
-        blend(std::lround(zoom * text.x) + (text.upright ? down : along), std::lround(zoom * text.y) + (text.upright ? -along : down), ink, glyph[i] / 255.0);
+        blend(std::lround(zoom * text.x) + (text.upright ? down : along),
+              std::lround(zoom * text.y) + (text.upright ? -along : down), ink, glyph[i] / 255.0);
       }
       stbtt_FreeBitmap(glyph, nullptr);
       pen += advance(letter);
@@ -112,7 +121,8 @@ class Painter {
   void cover(const Area& area, const auto& paint) {
     for (Index y = std::lround(zoom * area.top); y < std::lround(zoom * area.bottom()); ++y) {
       for (Index x = std::lround(zoom * area.left); x < std::lround(zoom * area.right()); ++x) {
-        const auto [color, opacity] = paint((static_cast<double>(x) + 0.5) / zoom, (static_cast<double>(y) + 0.5) / zoom);
+        const auto [color, opacity] =
+            paint((static_cast<double>(x) + 0.5) / zoom, (static_cast<double>(y) + 0.5) / zoom);
         blend(x, y, color, opacity);
       }
     }

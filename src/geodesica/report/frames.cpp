@@ -23,8 +23,12 @@ Frames::Frames(const Shape& shape, const FloatMatrix& typical) : layout_(io::fra
 
 io::Bitmap Frames::tile(const FloatMatrix& rows, Index columns) const {
   const auto [tall, wide, channels, channels_first] = *layout_;
-  const Shape strides = channels_first ? Shape{wide * step_, step_, tall * wide} : Shape{wide * channels * step_, channels * step_, 1};
-  const FloatMatrix levels = ((rows(Eigen::all, strided_offsets({height(), width(), channels}, strides)).array() - black_) / (white_ - black_)).max(0).min(1);
+  const Shape strides =
+      channels_first ? Shape{wide * step_, step_, tall * wide} : Shape{wide * channels * step_, channels * step_, 1};
+  const FloatMatrix levels =
+      ((rows(Eigen::all, strided_offsets({height(), width(), channels}, strides)).array() - black_) / (white_ - black_))
+          .max(0)
+          .min(1);
   return io::tile({levels.data(), static_cast<size_t>(levels.size())}, {height(), width(), channels, false}, columns);
 }
 
@@ -33,17 +37,20 @@ Json Frames::json(const FloatMatrix& rows, Index columns) const {
   return {{"url", data_url(tile(rows, columns))}, {"columns", columns}, {"width", width()}, {"height", height()}};
 }
 
-Figure Frames::figure(const FloatMatrix& rows, const std::vector<std::string>& names, const std::vector<std::string>& headings) const {
+Figure Frames::figure(const FloatMatrix& rows, const std::vector<std::string>& names,
+                      const std::vector<std::string>& headings) const {
   const Index columns = rows.rows() / std::ssize(names);
   const double left = names[0].empty() ? 6 : 112;
   const double top = headings.empty() ? 6 : 24;
   const double cell = 520 / static_cast<double>(columns);
   const double tall = are_pictures() ? cell * static_cast<double>(height()) / static_cast<double>(width()) : 64;
-  Figure figure{"", "", left + 526 + (are_pictures() ? 0 : 84), top + (tall + 4) * static_cast<double>(names.size()) + 2};
+  Figure figure{"", "", left + 526 + (are_pictures() ? 0 : 84),
+                top + (tall + 4) * static_cast<double>(names.size()) + 2};
   const Matrix values = rows.leftCols(std::min(rows.cols(), shown_values)).cast<double>();
   const Matrix centered = values.rowwise() - RowVector(values.colwise().mean());
   const double reach = std::max(1.05 * centered.array().isFinite().select(centered.cwiseAbs(), 0).maxCoeff(), 1e-30);
-  for (Index i = 0; i < std::ssize(headings); ++i) figure.add(Text{left + cell * (static_cast<double>(i) + 0.5), 16, headings[i], 0.5, false, 11});
+  for (Index i = 0; i < std::ssize(headings); ++i)
+    figure.add(Text{left + cell * (static_cast<double>(i) + 0.5), 16, headings[i], 0.5, false, 11});
   for (Index i = 0; i < std::ssize(names); ++i) {
     const Area area{left, top + (tall + 4) * static_cast<double>(i), 520, tall};
     figure.add(Text{left - 8, area.top + tall / 2 + 4, printable(names[i], 14), 1});

@@ -21,7 +21,8 @@ class Frames {
   [[nodiscard]] Json json(const FloatMatrix& rows, Index columns) const;
   /// One line of pictures for each name, with a heading for each column if there are any. Rows that are no pictures
   /// become a curve for each of their first values.
-  [[nodiscard]] Figure figure(const FloatMatrix& rows, const std::vector<std::string>& names, const std::vector<std::string>& headings = {}) const;
+  [[nodiscard]] Figure figure(const FloatMatrix& rows, const std::vector<std::string>& names,
+                              const std::vector<std::string>& headings = {}) const;
 
  private:
   std::optional<io::FrameLayout> layout_;

@@ -11,7 +11,8 @@ namespace {
 
 /// A spanning tree of the links, from the top down. Each node hangs from the deepest of its parents.
 struct Tree {
-  explicit Tree(const HierarchyModel& model) : parents(model.hierarchy.size(), unreached), sizes(model.hierarchy.size(), 1) {
+  explicit Tree(const HierarchyModel& model)
+      : parents(model.hierarchy.size(), unreached), sizes(model.hierarchy.size(), 1) {
     std::vector<std::vector<Index>> children(parents.size());
     std::vector<Index> waiting(parents.size());
     for (const Hierarchy::Link& link : model.hierarchy.links()) {
@@ -72,22 +73,29 @@ report::Figure disk_figure(const HierarchyModel& model, const Tree& tree, const 
   Figure figure{"disk", "", 600, 600};
   const Panel panel{{10, 10, 580, 580}, RowVector{{-1, -1}}, RowVector{{1, 1}}};
   Matrix rim(181, 2);
-  for (Index i = 0; i < rim.rows(); ++i) rim.row(i) << std::cos(std::numbers::pi * static_cast<double>(i) / 90), std::sin(std::numbers::pi * static_cast<double>(i) / 90);
+  for (Index i = 0; i < rim.rows(); ++i)
+    rim.row(i) << std::cos(std::numbers::pi * static_cast<double>(i) / 90),
+        std::sin(std::numbers::pi * static_cast<double>(i) / 90);
   figure.add(Line{panel.place(rim), 1, ink});
   const Matrix places = panel.place(points);
   std::vector<Index> shown = tree.order;
   std::ranges::stable_sort(shown, std::greater(), [&](Index node) { return tree.sizes[node]; });
   shown.resize(std::min<size_t>(shown.size(), 5000));
   for (const Index node : shown) {
-    if (tree.parents[node] != Tree::none) figure.add(Line{places({node, tree.parents[node]}, Eigen::all), 0.6, 0xB5B5B5});
+    if (tree.parents[node] != Tree::none)
+      figure.add(Line{places({node, tree.parents[node]}, Eigen::all), 0.6, 0xB5B5B5});
   }
   figure.add(Dots{places(shown, Eigen::all), 1.8, palette[0], 0.8});
   std::vector<Area> taken;
   for (const Index node : std::span(shown).first(std::min<size_t>(shown.size(), 60))) {
     const std::string name = printable(model.hierarchy.names()[node], 20);
     const double width = 7 * static_cast<double>(name.size());
-    const Area area{std::clamp(places(node, 0) - width / 2, 0.0, 600 - width), std::max(places(node, 1) - 16, 0.0), width, 14};
-    const auto meets = [&](const Area& other) { return area.left < other.right() && other.left < area.right() && area.top < other.bottom() && other.top < area.bottom(); };
+    const Area area{std::clamp(places(node, 0) - width / 2, 0.0, 600 - width), std::max(places(node, 1) - 16, 0.0),
+                    width, 14};
+    const auto meets = [&](const Area& other) {
+      return area.left < other.right() && other.left < area.right() && area.top < other.bottom() &&
+             other.top < area.bottom();
+    };
     if (std::ranges::any_of(taken, meets)) continue;
     figure.add(Text{area.left + width / 2, area.top + 11, name, 0.5, false, 11});
     taken.push_back(area);
@@ -102,14 +110,21 @@ Report Report::of_hierarchy(const HierarchyModel& model, const ReportOptions& op
   const bool own = model.is_hyperbolic() && model.vectors.cols() == 2;
   const Matrix points = own ? model.vectors : wedge_layout(tree);
   report::Page page{options.title.empty() ? "A hierarchy" : options.title};
-  page.summary = fmt::format("{} nodes, embedded in {} {} dimensions. {}", model.hierarchy.size(), model.vectors.cols(), model.is_hyperbolic() ? "hyperbolic" : "flat",
-                             own ? "The disk shows the embedding itself." : "No plane holds that, so the disk shows a layout of the links; depths are the embedding's.");
+  page.summary =
+      fmt::format("{} nodes, embedded in {} {} dimensions. {}", model.hierarchy.size(), model.vectors.cols(),
+                  model.is_hyperbolic() ? "hyperbolic" : "flat",
+                  own ? "The disk shows the embedding itself."
+                      : "No plane holds that, so the disk shows a layout of the links; depths are the embedding's.");
   std::vector<std::int32_t> links;
   for (const Hierarchy::Link& link : model.hierarchy.links()) links.insert(links.end(), {link.child, link.parent});
   std::vector<float> depths(model.hierarchy.size());
-  for (std::int32_t node = 0; node < model.hierarchy.size(); ++node) depths[node] = static_cast<float>(model.depth(node));
+  for (std::int32_t node = 0; node < model.hierarchy.size(); ++node)
+    depths[node] = static_cast<float>(model.depth(node));
   const auto packed = [](const auto& values) { return report::base64(io::as_bytes(values)); };
-  page.view["disk"] = {{"names", model.hierarchy.names()}, {"points", packed(points)}, {"links", packed(links)}, {"depths", packed(depths)},
+  page.view["disk"] = {{"names", model.hierarchy.names()},
+                       {"points", packed(points)},
+                       {"links", packed(links)},
+                       {"depths", packed(depths)},
                        {"parents", packed(std::vector<std::int32_t>(tree.parents.begin(), tree.parents.end()))},
                        {"sizes", packed(std::vector<std::int32_t>(tree.sizes.begin(), tree.sizes.end()))}};
   page.figures.push_back(disk_figure(model, tree, points));

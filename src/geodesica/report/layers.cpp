@@ -43,16 +43,20 @@ void add_means(const Canvas& c) {
 
 void add_clusters(const Canvas& c) {
   const Matrix points = spread_rows(c.map.codes, c.manifold.dim() == 2 ? 400 : 100);
-  const Clustering found = kmedoids(c.manifold, spread_rows(points, 60), std::min(points.rows(), c.colored_classes() > 1 ? c.colored_classes() : 4), {{layer_tolerance}, c.seed});
+  const Clustering found =
+      kmedoids(c.manifold, spread_rows(points, 60),
+               std::min(points.rows(), c.colored_classes() > 1 ? c.colored_classes() : 4), {{layer_tolerance}, c.seed});
   const Clustering all = assign(c.manifold, points, found.centers, {layer_tolerance});
-  c.page.results.emplace_back("clusters", std::max(std::ranges::max(found.status), std::ranges::max(all.distances.status)));
+  c.page.results.emplace_back("clusters",
+                              std::max(std::ranges::max(found.status), std::ranges::max(all.distances.status)));
   c.layer("clusters") = {{"centers", c.placed(found.centers)}, {"points", c.placed(points)}, {"members", all.members}};
 }
 
 void add_density(const Canvas& c) {
   const Index side = c.manifold.dim() == 2 ? 48 : 20;
   const Matrix points = spread_rows(c.map.codes, c.manifold.dim() == 2 ? 200 : 50);
-  const Eigen::ArrayXXd ratios = c.manifold.rough_distances(points, c.map.plane.grid(side)) / typical_bandwidth(c.manifold, points);
+  const Eigen::ArrayXXd ratios =
+      c.manifold.rough_distances(points, c.map.plane.grid(side)) / typical_bandwidth(c.manifold, points);
   const Vector sums = ratios.isFinite().select((-ratios.square() / 2).exp(), 0).colwise().sum();
   c.layer("density") = data_url(shade((sums / sums.maxCoeff()).reshaped<Eigen::RowMajor>(side, side), white, 0x5E3C99));
 }
@@ -68,7 +72,9 @@ void add_samples(const Canvas& c) {
 void add_traversals(const Canvas& c) {
   std::vector<std::string> names;
   for (Index j = 0; j < std::min<Index>(c.map.codes.cols(), 8); ++j) names.push_back(fmt::format("latent {}", j));
-  Figure& figure = c.page.figures.emplace_back(c.map.frames.figure(c.map.decode(traversals(c.map.codes, std::ssize(names), figure_steps)), names, {"−2σ", "", "−σ", "", "mean", "", "+σ", "", "+2σ"}));
+  Figure& figure = c.page.figures.emplace_back(
+      c.map.frames.figure(c.map.decode(traversals(c.map.codes, std::ssize(names), figure_steps)), names,
+                          {"−2σ", "", "−σ", "", "mean", "", "+σ", "", "+2σ"}));
   figure.name = "traversals";
   figure.caption = "What each of the first latents changes, from the mean of the codes.";
 }
@@ -83,17 +89,21 @@ void add_concepts(const Canvas& c) {
   Matrix points(0, c.map.codes.cols());
   for (Index k = 0; k < c.colored_classes(); ++k) {
     const RowVector start = c.map.codes.row(classes.members[(k + 1) % classes.count()][0]);
-    points = stack_rows(points, move_along(c.manifold, concepts, fmt::to_string(k), start, Vector::LinSpaced(figure_steps, 0, 1), true).values);
+    points = stack_rows(
+        points,
+        move_along(c.manifold, concepts, fmt::to_string(k), start, Vector::LinSpaced(figure_steps, 0, 1), true).values);
     names.push_back("to " + classes.names[k]);
   }
-  Figure& figure = c.page.figures.emplace_back(c.map.frames.figure(c.map.decode(points), names, {"0", "", "¼", "", "½", "", "¾", "", "1"}));
+  Figure& figure = c.page.figures.emplace_back(
+      c.map.frames.figure(c.map.decode(points), names, {"0", "", "¼", "", "½", "", "¾", "", "1"}));
   figure.name = "concepts";
   figure.caption = "Each label's concept axis, added to a code of another label.";
 }
 
 }  // namespace
 
-void add_layers(Page& page, const Map& map, const Manifold& manifold, const std::vector<std::string>& names, const ReportOptions& options) {
+void add_layers(Page& page, const Map& map, const Manifold& manifold, const std::vector<std::string>& names,
+                const ReportOptions& options) {
   constexpr std::array adders{add_means, add_clusters, add_density, add_samples, add_traversals, add_concepts};
   for (Index done = 0; const std::string& name : names) {
     const auto add = adders.at(find_name(name, report_layer_names(), "layer"));

@@ -13,7 +13,8 @@ constexpr Index stops_a_way = 14;
 
 std::vector<std::string> shown_labels(const Space& space) {
   std::vector<std::string> labels;
-  for (const Index row : thin_out(index_range(0, std::ssize(space.parts().labels)), max_shown_codes)) labels.push_back(space.parts().labels[row]);
+  for (const Index row : thin_out(index_range(0, std::ssize(space.parts().labels)), max_shown_codes))
+    labels.push_back(space.parts().labels[row]);
   return labels;
 }
 
@@ -25,7 +26,10 @@ Path measured(const Metric& metric, const Matrix& nodes) {
     measure_all(metric, lines);
     const Vector steps = lines[0].energies.cwiseSqrt();
     const double error = std::abs(steps.sum() - path.length);
-    path = {lines[0].nodes, steps, steps.sum(), error, !steps.allFinite() ? Status::not_finite : error <= 0.005 * steps.sum() ? Status::converged : Status::iteration_limit};
+    path = {lines[0].nodes, steps, steps.sum(), error,
+            !steps.allFinite()             ? Status::not_finite
+            : error <= 0.005 * steps.sum() ? Status::converged
+                                           : Status::iteration_limit};
     lines[0] = {.nodes = fill_up(path.points, 2 * path.points.rows() - 1)};
   }
   return path;
@@ -37,7 +41,9 @@ Map::Map(Space shown, std::filesystem::path classifier_file)
     : space(std::move(shown)),
       classifier(std::move(classifier_file)),
       plain(space.manifold()),
-      codes(space.codes().rows() > 0 ? Matrix(space.codes()(thin_out(index_range(0, space.codes().rows()), max_shown_codes), Eigen::all)) : space.sample_prior(500)),
+      codes(space.codes().rows() > 0
+                ? Matrix(space.codes()(thin_out(index_range(0, space.codes().rows()), max_shown_codes), Eigen::all))
+                : space.sample_prior(500)),
       classes(shown_labels(space)),
       plane(codes),
       frames(space.output_shape(), decode(spread_rows(codes, 32))) {}
@@ -77,10 +83,16 @@ Json Map::json(const std::vector<Way>& ways) const {
 
   Json list = Json::array();
   for (const Way& way : ways) {
-    list.push_back({{"kind", way.kind}, {"length", way.path.length}, {"error", way.path.error}, {"plainLength", way.plain_length},
-                    {"status", to_string(way.path.status)}, {"points", json_rows(plane.project(way.path.points))},
-                    {"stops", json_rows(plane.project(way.stops))}, {"frames", frames.json(way.frames, stops_a_way)},
-                    {"classes", leaders}, {"probabilities", json_rows(way.probabilities(Eigen::all, leaders))}});
+    list.push_back({{"kind", way.kind},
+                    {"length", way.path.length},
+                    {"error", way.path.error},
+                    {"plainLength", way.plain_length},
+                    {"status", to_string(way.path.status)},
+                    {"points", json_rows(plane.project(way.path.points))},
+                    {"stops", json_rows(plane.project(way.stops))},
+                    {"frames", frames.json(way.frames, stops_a_way)},
+                    {"classes", leaders},
+                    {"probabilities", json_rows(way.probabilities(Eigen::all, leaders))}});
   }
   return list;
 }
@@ -89,16 +101,30 @@ Json Map::json() const {
   const Index pixels = frames.are_pictures() ? frames.height() * frames.width() : 1;
   const Index side = std::clamp<Index>(std::lround(std::sqrt(900'000 / pixels)), 8, 32);
   // Above two dimensions, the plane itself lies off the data.
-  const Matrix probes = space.dim() <= 2 ? plane.grid(side) : spread_rows(codes.replicate(ceil_div(side * side, codes.rows()), 1), side * side);
-  return {{"low", plane.low}, {"high", plane.high}, {"axes", plane.names}, {"dim", space.dim()}, {"codes", json_rows(plane.project(codes))},
-          {"labels", classes.of_rows}, {"classes", classes.names}, {"palette", palette},
-          {"probes", json_rows(plane.project(probes))}, {"decoded", frames.json(decode(probes), side)}, {"layers", Json::object()}};
+  const Matrix probes = space.dim() <= 2
+                            ? plane.grid(side)
+                            : spread_rows(codes.replicate(ceil_div(side * side, codes.rows()), 1), side * side);
+  return {{"low", plane.low},
+          {"high", plane.high},
+          {"axes", plane.names},
+          {"dim", space.dim()},
+          {"codes", json_rows(plane.project(codes))},
+          {"labels", classes.of_rows},
+          {"classes", classes.names},
+          {"palette", palette},
+          {"probes", json_rows(plane.project(probes))},
+          {"decoded", frames.json(decode(probes), side)},
+          {"layers", Json::object()}};
 }
 
 std::string Map::summary() const {
-  const std::string shown = space.codes().rows() == 0 ? "The dots are draws from the prior." : fmt::format("{} of {} codes are shown.", codes.rows(), space.codes().rows());
-  return fmt::format("A decoder from {} dimension{} to {}. {}{}", space.dim(), space.dim() > 1 ? "s" : "", fmt::join(space.output_shape(), " × "), shown,
-                     space.dim() > 2 ? " The map is their projection on a plane, and the shade is the metric within that plane." : "");
+  const std::string shown = space.codes().rows() == 0
+                                ? "The dots are draws from the prior."
+                                : fmt::format("{} of {} codes are shown.", codes.rows(), space.codes().rows());
+  return fmt::format(
+      "A decoder from {} dimension{} to {}. {}{}", space.dim(), space.dim() > 1 ? "s" : "",
+      fmt::join(space.output_shape(), " × "), shown,
+      space.dim() > 2 ? " The map is their projection on a plane, and the shade is the metric within that plane." : "");
 }
 
 }  // namespace geodesica::report

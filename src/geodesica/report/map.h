@@ -28,7 +28,7 @@ struct Field {
 
   io::Bitmap volume;
   std::array<double, 2> range{};  ///< The log₁₀ of the volume at the lightest and the darkest shade.
-  Matrix ellipses;  ///< Rows of x, y and the tensor's xx, xy and yy.
+  Matrix ellipses;                ///< Rows of x, y and the tensor's xx, xy and yy.
 };
 
 /// A way between two points, with what the decoder makes of it.
@@ -46,7 +46,8 @@ struct Map {
   Map(Space shown, std::filesystem::path classifier_file);
 
   /// For each pair, its ways. `steered` may be null.
-  [[nodiscard]] std::vector<std::vector<Way>> connect(const Matrix& from, const Matrix& to, const MetricManifold* steered) const;
+  [[nodiscard]] std::vector<std::vector<Way>> connect(const Matrix& from, const Matrix& to,
+                                                      const MetricManifold* steered) const;
   [[nodiscard]] Json json(const std::vector<Way>& ways) const;
   /// The codes, their labels, and what the decoder gives across the map.
   [[nodiscard]] Json json() const;
@@ -63,7 +64,8 @@ struct Map {
 };
 
 /// Adds the layers that `names` lists to the page's view, or as figures.
-void add_layers(Page& page, const Map& map, const Manifold& manifold, const std::vector<std::string>& names, const ReportOptions& options);
+void add_layers(Page& page, const Map& map, const Manifold& manifold, const std::vector<std::string>& names,
+                const ReportOptions& options);
 
 [[nodiscard]] Figure map_figure(const Map& map, const Field& field, const std::vector<std::vector<Way>>& pairs);
 

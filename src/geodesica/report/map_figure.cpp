@@ -6,12 +6,15 @@ namespace geodesica::report {
 namespace {
 
 Line way_line(const std::string& kind, Matrix places) {
-  return {std::move(places), kind == "straight" ? 1.4 : 2.2, kind == "steered" ? vermilion : ink, kind == "straight" ? 4.0 : 0.0};
+  return {std::move(places), kind == "straight" ? 1.4 : 2.2, kind == "steered" ? vermilion : ink,
+          kind == "straight" ? 4.0 : 0.0};
 }
 
 void draw_legend(Figure& figure, const Map& map, const Field& field, const std::vector<Way>& ways, double x) {
   double y = 22;
-  const auto entry = [&](const std::string& name) { figure.add(Text{x + 28, std::exchange(y, y + 19) + 4, printable(name, 14)}); };
+  const auto entry = [&](const std::string& name) {
+    figure.add(Text{x + 28, std::exchange(y, y + 19) + 4, printable(name, 14)});
+  };
   for (Index k = 0; k < std::min(map.classes.count(), std::ssize(palette) + 1); ++k) {
     figure.add(Dots{RowVector{{x + 10, y}}, 4.5, class_color(k)});
     entry(k < std::ssize(palette) ? map.classes.names[k] : "others");
@@ -24,7 +27,9 @@ void draw_legend(Figure& figure, const Map& map, const Field& field, const std::
   y += 22;
   figure.add(Text{x, y, "log₁₀ volume"});
   figure.add(Picture{{x, y + 7, 96, 10}, shade(RowVector::LinSpaced(32, 0, 1), 0xFCFCFC, 0x9A9A9A), true});
-  for (const int end : {0, 1}) figure.add(Text{x + 96 * end, y + 31, fmt::format("{:.1f}", field.range[end]), static_cast<double>(end), false, 10});
+  for (const int end : {0, 1})
+    figure.add(
+        Text{x + 96 * end, y + 31, fmt::format("{:.1f}", field.range[end]), static_cast<double>(end), false, 10});
 }
 
 }  // namespace
@@ -37,7 +42,8 @@ Figure map_figure(const Map& map, const Field& field, const std::vector<std::vec
   figure.add(Picture{panel.area, field.volume, true});
   const Matrix places = map.plane.project(map.codes);
   if (map.classes.count() == 0) figure.add(Dots{panel.place(places), 1.6, palette[0], 0.6});
-  for (Index k = 0; k < map.classes.count(); ++k) figure.add(Dots{panel.place(places(map.classes.members[k], Eigen::all)), 1.6, class_color(k), 0.6});
+  for (Index k = 0; k < map.classes.count(); ++k)
+    figure.add(Dots{panel.place(places(map.classes.members[k], Eigen::all)), 1.6, class_color(k), 0.6});
   for (const std::vector<Way>& ways : pairs) {
     for (const Way& way : ways) {
       const Matrix line = panel.place(map.plane.project(way.path.points));

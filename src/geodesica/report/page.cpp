@@ -13,7 +13,8 @@ std::string base64(std::string_view bytes) {
   std::string text;
   for (size_t at = 0; at < bytes.size(); at += 3) {
     unsigned group = 0;
-    for (size_t i = at; i < at + 3; ++i) group = group << 8U | (i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0U);
+    for (size_t i = at; i < at + 3; ++i)
+      group = group << 8U | (i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0U);
     for (size_t i = 0; i < 4; ++i) text += at + i <= bytes.size() ? digits[group >> (18 - 6 * i) & 63U] : '=';
   }
   return text;
@@ -31,9 +32,12 @@ Json json_rows(ConstMatrixView rows) {
 }
 
 std::string Page::html(bool live) const {
-  Json data{{"title", title}, {"summary", summary}, {"view", view}, {"live", live}, {"figures", Json::array()}, {"failures", Json::array()}};
+  Json data{{"title", title}, {"summary", summary},       {"view", view},
+            {"live", live},   {"figures", Json::array()}, {"failures", Json::array()}};
   for (const Figure& figure : std::span(figures).subspan(redrawn)) {
-    data["figures"].push_back({{"name", figure.name}, {"caption", figure.caption}, {"width", figure.width},
+    data["figures"].push_back({{"name", figure.name},
+                               {"caption", figure.caption},
+                               {"width", figure.width},
                                {"url", "data:image/svg+xml;base64," + base64(figure.svg())}});
   }
   for (const auto& [name, status] : results) {
@@ -43,7 +47,8 @@ std::string Page::html(bool live) const {
   std::string json;
   for (const char c : serialized(data)) json += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   std::string script(assets::page_js);
-  if (view.contains("map")) script = fmt::format("{}{}{}{}", script, assets::canvas_js, assets::paths_js, assets::map_js);
+  if (view.contains("map"))
+    script = fmt::format("{}{}{}{}", script, assets::canvas_js, assets::paths_js, assets::map_js);
   if (view.contains("disk")) script = fmt::format("{}{}{}", script, assets::canvas_js, assets::disk_js);
   if (live) script += assets::explore_js;
   return fmt::format(fmt::runtime(assets::page_html), fmt::arg("connect", live ? "'self'" : "'none'"),

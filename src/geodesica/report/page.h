@@ -12,7 +12,8 @@ using Json = nlohmann::json;
 struct Page {
   std::string title;
   std::string summary;
-  Json view;  ///< What the interactive part needs, under the name of its script: "map" or "disk". Null if there is none.
+  Json
+      view;  ///< What the interactive part needs, under the name of its script: "map" or "disk". Null if there is none.
   /// The first `redrawn` are those that the interactive part draws for itself.
   std::vector<Figure> figures;
   Index redrawn = 0;

@@ -21,13 +21,18 @@ Matrix plane_tensors(const Manifold& manifold, const Plane& plane, const Matrix&
 
 }  // namespace
 
-Plane::Plane(const Matrix& codes) : origin(RowVector::Zero(codes.cols())), axes(Matrix::Identity(2, codes.cols())), names{"z₁", codes.cols() > 1 ? "z₂" : ""} {
+Plane::Plane(const Matrix& codes)
+    : origin(RowVector::Zero(codes.cols())),
+      axes(Matrix::Identity(2, codes.cols())),
+      names{"z₁", codes.cols() > 1 ? "z₂" : ""} {
   if (codes.cols() > 2 && codes.rows() > 2) {
-    const fitting::PrincipalComponents found = fitting::principal_components(io::Dataset::of(codes.cast<float>()), 2, 0);
+    const fitting::PrincipalComponents found =
+        fitting::principal_components(io::Dataset::of(codes.cast<float>()), 2, 0);
     origin = found.mean;
     axes.topRows(found.axes.rows()) = found.axes;
     for (Index i = 0; i < found.axes.rows(); ++i) {
-      names[i] = fmt::format("principal axis {} ({:.0f}% of the variance)", i + 1, 100 * found.variances[i] / found.total_variance);
+      names[i] = fmt::format("principal axis {} ({:.0f}% of the variance)", i + 1,
+                             100 * found.variances[i] / found.total_variance);
     }
   }
   const Matrix places = project(codes);
@@ -52,7 +57,8 @@ Matrix Plane::grid(Index side) const {
 Field::Field(const Manifold& manifold, const Plane& plane) {
   const Index side = manifold.dim() == 2 ? 112 : 40;
   const Matrix tensors = plane_tensors(manifold, plane, plane.grid(side));
-  const Vector logs = (tensors.col(0).cwiseProduct(tensors.col(2)) - tensors.col(1).cwiseAbs2()).array().max(1e-300).log10() / 2;
+  const Vector logs =
+      (tensors.col(0).cwiseProduct(tensors.col(2)) - tensors.col(1).cwiseAbs2()).array().max(1e-300).log10() / 2;
   std::vector<Index> finite = index_range(0, logs.size());
   std::erase_if(finite, [&](Index i) { return !tensors.row(i).allFinite(); });
   if (!finite.empty()) range = {quantile(logs(finite), 0.02), quantile(logs(finite), 0.99)};

@@ -8,7 +8,8 @@
 namespace geodesica {
 namespace {
 
-const report::Figure& named_figure(const report::Page& page, const std::vector<std::string>& names, const std::string& name) {
+const report::Figure& named_figure(const report::Page& page, const std::vector<std::string>& names,
+                                   const std::string& name) {
   return page.figures.at(name.empty() ? 0 : find_name(name, names, "figure"));
 }
 
@@ -26,7 +27,9 @@ std::vector<std::string> Report::figures() const {
 
 std::string Report::svg(const std::string& figure) const { return named_figure(*page_, figures(), figure).svg(); }
 
-std::string Report::png(const std::string& figure) const { return named_figure(*page_, figures(), figure).bitmap().png(); }
+std::string Report::png(const std::string& figure) const {
+  return named_figure(*page_, figures(), figure).bitmap().png();
+}
 
 const std::vector<std::pair<std::string, Status>>& Report::results() const { return page_->results; }
 

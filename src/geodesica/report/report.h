@@ -32,12 +32,14 @@ struct ReportOptions {
 /// A page to look at, and its pictures. docs/pages.md says what each kind shows.
 class Report {
  public:
-  [[nodiscard]] static Report of_space(const Space& space, const AmbientMetric& metric = {}, const ReportOptions& options = {});
+  [[nodiscard]] static Report of_space(const Space& space, const AmbientMetric& metric = {},
+                                       const ReportOptions& options = {});
   /// These read only the options' title, seed and progress.
   [[nodiscard]] static Report of_hierarchy(const HierarchyModel& model, const ReportOptions& options = {});
   /// Without an observation, a flow that takes one is shown for a held-out simulation.
   [[nodiscard]] static Report of_flow(const Flow& flow, const Matrix& given = {}, const ReportOptions& options = {});
-  [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data, const ReportOptions& options = {});
+  [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data,
+                                            const ReportOptions& options = {});
 
   /// One file that loads nothing else.
   [[nodiscard]] std::string html() const;

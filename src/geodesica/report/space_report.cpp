@@ -16,9 +16,13 @@ std::pair<Matrix, Matrix> far_pairs(const report::Map& map) {
   const RowVector middle = places.colwise().mean();
   std::vector<Index> ends;
   for (const double angle : {0.3, 1.35, 2.4}) {
-    const Vector along = (places.col(0).array() - middle[0]) * std::cos(angle) + (places.col(1).array() - middle[1]) * std::sin(angle);
-    const Vector across = (places.col(1).array() - middle[1]) * std::cos(angle) - (places.col(0).array() - middle[0]) * std::sin(angle);
-    for (const double level : {0.04, 0.96}) ((along.array() - quantile(along, level)).square() + 0.2 * across.array().square()).minCoeff(&ends.emplace_back());
+    const Vector along =
+        (places.col(0).array() - middle[0]) * std::cos(angle) + (places.col(1).array() - middle[1]) * std::sin(angle);
+    const Vector across =
+        (places.col(1).array() - middle[1]) * std::cos(angle) - (places.col(0).array() - middle[0]) * std::sin(angle);
+    for (const double level : {0.04, 0.96})
+      ((along.array() - quantile(along, level)).square() + 0.2 * across.array().square())
+          .minCoeff(&ends.emplace_back());
   }
   return {map.codes({ends[0], ends[2], ends[4]}, Eigen::all), map.codes({ends[1], ends[3], ends[5]}, Eigen::all)};
 }
@@ -41,14 +45,16 @@ report::Figure strips_figure(const report::Map& map, const std::vector<std::vect
 }  // namespace
 
 Report Report::of_space(const Space& space, const AmbientMetric& metric, const ReportOptions& options) {
-  if (options.from.rows() > max_shown_pairs) throw InputError("{} pairs; a page shows at most {}", options.from.rows(), max_shown_pairs);
+  if (options.from.rows() > max_shown_pairs)
+    throw InputError("{} pairs; a page shows at most {}", options.from.rows(), max_shown_pairs);
   std::vector<std::string> layers = space.dim() == 2 ? report_layer_names() : std::vector<std::string>{"traversals"};
   if (space.dim() > 2 && space.dim() <= 64) layers.emplace_back("concepts");
   layers = options.layers.value_or(layers);
   for (const std::string& name : layers) find_name(name, report_layer_names(), "layer");
 
   const report::Map map(space, options.classifier);
-  const bool steers = std::ranges::any_of(std::array{"term", "projection"}, [&](const char* key) { return metric.fitted().has(key); });
+  const bool steers =
+      std::ranges::any_of(std::array{"term", "projection"}, [&](const char* key) { return metric.fitted().has(key); });
   const std::shared_ptr<const MetricManifold> manifold = steers ? space.manifold(metric) : map.plain;
   const auto [from, to] = options.from.size() > 0 ? std::pair(options.from, options.to) : far_pairs(map);
   const std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
@@ -59,7 +65,8 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   view["field"] = field.json();
   for (Index i = 0; i < std::ssize(pairs); ++i) {
     view["pairs"].push_back(map.json(pairs[i]));
-    for (const report::Way& way : pairs[i]) page.results.emplace_back(fmt::format("{} path {}", way.kind, i), way.path.status);
+    for (const report::Way& way : pairs[i])
+      page.results.emplace_back(fmt::format("{} path {}", way.kind, i), way.path.status);
   }
   page.figures.push_back(map_figure(map, field, pairs));
   page.figures.push_back(strips_figure(map, pairs));

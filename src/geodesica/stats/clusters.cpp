@@ -21,8 +21,6 @@ void require_cluster_count(const Manifold& manifold, const Matrix& points, Index
     throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
 }
 
-
-
 /// Makes the best swap that each point offers, until none lowers the sum of costs. Gives that sum.
 double swap_medoids(const Matrix& costs, std::vector<Index>& medoids) {
   const Index n = costs.rows();

@@ -6,8 +6,8 @@
 namespace geodesica {
 namespace {
 
-/// A point whose rough distance puts its kernel under exp(−kernel_reach) of the largest is left out. Even if that distance is
-/// half as long again as the true one, the kernel is under 1e-4 of the largest.
+/// A point whose rough distance puts its kernel under exp(−kernel_reach) of the largest is left out. Even if that
+/// distance is half as long again as the true one, the kernel is under 1e-4 of the largest.
 constexpr double kernel_reach = 21;
 
 }  // namespace
@@ -33,9 +33,11 @@ Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Ma
     std::vector<Index> starts;
     std::vector<Index> ends;
     for (Index i = 0; i < rough.rows(); ++i) {
-      const double limit = 2.25 * rough.row(i).minCoeff() + kernel_reach;
+      // Far from all points, the rough distances share most of their error.
+      const double least = rough.row(i).minCoeff();
+      const double limit = least + std::min(1.25 * least, kernel_reach) + kernel_reach;
       // Past this, even the largest kernel is 0 in float64.
-      for (Index j = 0; j < points.rows() && !(limit > 4000 && std::isfinite(limit)); ++j) {
+      for (Index j = 0; j < points.rows() && !(least > 1700 && std::isfinite(least)); ++j) {
         if (rough(i, j) > limit) continue;
         starts.push_back(first + i);
         ends.push_back(j);

@@ -39,9 +39,9 @@ LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
     const RowVector mean = points.colwise().mean();
     const Matrix offsets = points.rowwise() - mean;
     const Value moved = x - net::as_constant(mean, {dim});
-    sums = net::map(net::Function::relu, net::dense(kernels, net::as_constant(offsets.cwiseAbs2())) +
-                                             moved * (moved * net::total(kernels) +
-                                                      net::dense(kernels, net::as_constant(-2 * offsets))));
+    sums = net::map(net::Function::relu,
+                    net::dense(kernels, net::as_constant(offsets.cwiseAbs2())) +
+                        moved * (moved * net::total(kernels) + net::dense(kernels, net::as_constant(-2 * offsets))));
   }
   return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
 }
@@ -49,7 +49,10 @@ LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
 }  // namespace
 
 TermKind local_covariance_kind() {
-  return {"local_covariance", {"data", "labels", "label", "points", "bandwidth", "epsilon"}, fit_local_covariance, build_local_covariance};
+  return {"local_covariance",
+          {"data", "labels", "label", "points", "bandwidth", "epsilon"},
+          fit_local_covariance,
+          build_local_covariance};
 }
 
 }  // namespace geodesica::ambient

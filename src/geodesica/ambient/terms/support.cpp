@@ -71,16 +71,15 @@ Value gmm_logs(const Settings& fitted, const Value& x) {
     throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("whiteners"));
   Vector shifts(whiteners.rows());
   for (Index i = 0; i < shifts.size(); ++i) shifts[i] = -whiteners.row(i).dot(centers.row(i / dim));
-  const Value offsets = net::reshape(net::dense(x, net::as_constant(whiteners), true, net::as_constant(shifts)),
-                                     {centers.rows(), dim});
+  const Value offsets =
+      net::reshape(net::dense(x, net::as_constant(whiteners), true, net::as_constant(shifts)), {centers.rows(), dim});
   return net::flatten(net::sum(offsets * offsets, {1})) * net::scalar(-0.5);
 }
 
 LocalTensor build_support(const Settings& fitted, const Place& place) {
   const Value x = place.seen_by(fitted);
   const Value logs = fitted.has("whiteners") ? gmm_logs(fitted, x) : kernel_logs(fitted, x);
-  const Value heights =
-      net::as_constant(fitted.positive("alpha") * fitted.rows("heights", logs->size), {logs->size});
+  const Value heights = net::as_constant(fitted.positive("alpha") * fitted.rows("heights", logs->size), {logs->size});
   const Value h = net::total(net::map(net::Function::exp, logs) * heights);
   return {.scale = net::map(net::Function::reciprocal, h + net::scalar(fitted.positive("epsilon")))};
 }

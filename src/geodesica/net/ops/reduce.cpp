@@ -113,7 +113,7 @@ class Max final : public OverAxes<Operator> {
     return cotangent * shares(self);
   }
 
- std::string write(const Node& node, onnx::Writer& writer) const override {
+  std::string write(const Node& node, onnx::Writer& writer) const override {
     const std::string x = writer.name(node.inputs[0]);
     if (writer.opset() < 18) return writer.node("ReduceMax", {x}, {onnx::attribute("axes", batch_axes())});
     return writer.node("ReduceMax", {x, writer.integers(batch_axes())});

@@ -1,0 +1,96 @@
+// A libFuzzer target for each reader; the variable READER chooses. Any input may be refused with an InputError, and
+// with nothing else. fuzz/run.py starts it in a scratch folder.
+
+#include <cstdlib>
+
+#include "geodesica/core/spelling.h"
+#include "geodesica/geodesica.h"
+#include "geodesica/io/idx.h"
+#include "geodesica/io/npy.h"
+#include "geodesica/net/onnx/lower.h"
+#include "geodesica/net/program.h"
+
+namespace {
+
+using namespace geodesica;
+
+void read_onnx(const std::string& bytes) {
+  const net::Graph graph = onnx::lower(onnx::parse_model(bytes));
+  Index size = 0;
+  for (const net::Value& value : net::topological_order(graph.outputs)) size += value->size;
+  if (size > 100'000) return;
+  const std::vector<float> zeros(graph.inputs[0]->size);
+  static_cast<void>(net::evaluate(graph, {zeros.data()}, 1));
+}
+
+void read_npy(const std::string& bytes) {
+  const io::NpyView view = io::view_npy(bytes);
+  static_cast<void>(io::parse_npy<double>(bytes));
+  static_cast<void>(io::labels_of(view, element_count(view.shape)));
+}
+
+void read_idx(const std::string& bytes) {
+  if (!io::is_idx(bytes)) return;
+  const io::NpyView view = io::view_idx(bytes);
+  const io::Dataset data(nullptr, view.bytes, view.type, view.shape);
+  static_cast<void>(data.read(0, data.rows()));
+}
+
+void read_table(const std::string& bytes) {
+  if (bytes.size() % 3 == 0) static_cast<void>(io::parse_table(bytes));
+  if (bytes.size() % 3 == 1) static_cast<void>(io::parse_labelled_table(bytes, {}));
+  if (bytes.size() % 3 == 2) static_cast<void>(io::parse_labels(bytes, 3));
+}
+
+void read_edges(const std::string& bytes) {
+  io::write_file("edges.tsv", {bytes});
+  static_cast<void>(split_closure(Hierarchy::read("edges.tsv"), 0.5));
+}
+
+void use_folder(const std::string& folder) {
+  const io::Dataset rows = io::Dataset::of(FloatMatrix::Ones(1, 3));
+  const Matrix point = Matrix::Ones(1, 2);
+  if (folder == "space" || folder == "gp") static_cast<void>(Space::load(folder).manifold()->tensors(point));
+  if (folder == "metric") static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(point));
+  if (folder == "shard1")
+    static_cast<void>(merge_shards(2, [](Index i) { return Distances::load(i == 0 ? "shard1" : "shard2"); }));
+  if (folder == "hierarchy") static_cast<void>(HierarchyModel::load(folder).score());
+  if (folder == "flow") static_cast<void>(Flow::load(folder).sample(1, Matrix::Ones(1, 3)));
+  if (folder == "classifier") static_cast<void>(Classifier::load(folder).heat_maps(rows));
+  if (folder == "similarity") static_cast<void>(Similarity::load(folder).encode(rows));
+}
+
+/// The first line names a file of the stored samples, and the rest takes its place.
+void read_folder(const std::string& bytes) {
+  const std::filesystem::path file = bytes.substr(0, bytes.find('\n'));
+  static const std::set<io::Path> samples = [] {
+    std::set<io::Path> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(".")) {
+      if (entry.is_regular_file()) files.insert(entry.path().lexically_normal());
+    }
+    return files;
+  }();
+  if (!samples.contains(file) || file.native().size() == bytes.size()) return;
+  const std::string whole = io::read_file(file);
+  io::write_file(file, {std::string_view(bytes).substr(file.native().size() + 1)});
+  const std::shared_ptr<void> restore(nullptr, [&](void* /*nothing*/) { io::write_file(file, {whole}); });
+  use_folder(file.parent_path());
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  static const auto read = [] {
+    set_thread_count(1);
+    const char* const name = std::getenv("READER");
+    const std::array readers{read_onnx, read_npy, read_idx, read_table, read_edges, read_folder};
+    return readers.at(
+        find_name(name != nullptr ? name : "", {"onnx", "npy", "idx", "table", "edges", "folder"}, "reader"));
+  }();
+  try {
+    read({reinterpret_cast<const char*>(data), size});
+  } catch (const InputError&) {
+    return 0;
+  }
+  return 0;
+}

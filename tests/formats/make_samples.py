@@ -1,0 +1,52 @@
+"""Writes a sample of each stored format, and what the commands make of it. Usage: make_samples.py NEW_FOLDER
+
+Run it when a format gets a new version. The samples of earlier versions stay as they are.
+"""
+
+import contextlib
+import sys
+from pathlib import Path
+
+import numpy as np
+from support import computed, run, saved
+
+# For each folder, a command that depends on all of it.
+USES = {
+    "space": ["tensor", "space", "codes.npy"],
+    "gp": ["tensor", "gp", "codes.npy"],
+    "metric": ["tensor", "space", "codes.npy", "--metric", "metric"],
+    "shard1": ["merge", "shard1", "shard2"],
+    "hierarchy": ["hierarchy", "export", "hierarchy"],
+    "flow": ["flow", "sample", "flow", "--given", "rows.npy", "--count", 4],
+    "classifier": ["classifier", "predict", "classifier", "rows.npy"],
+    "similarity": ["similarity", "encode", "similarity", "rows.npy"],
+}
+
+
+def make():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(64, 3)).astype(np.float32)
+    data = [saved("x", x), "--labels", saved("labels", np.where(x[:, 0] > 0, "=a", "é,b")), "--epochs", 20]
+    saved("rows", x[:4])
+    saved("codes", x[:4, :2])
+    run("fit", *data, "--dim", 2, "--hidden", 4, "-o", "space")
+    run("fit", *data, "--dim", 2, "--model", "gplvm", "--inducing", 4, "-o", "gp")
+    run("metric", "space", "--avoid", "=a", "--stay-near-data", "-o", "metric")
+    for shard in (1, 2):
+        run("distances", "euclidean:3", "rows.npy", "--shard", f"{shard}/2", "-o", f"shard{shard}")
+    Path("edges.tsv").write_text("dog\tanimal\ncat\tanimal\nbig cat\tcat\n")
+    run("hierarchy", "fit", "edges.tsv", "--dim", 2, "-o", "hierarchy")
+    small = ["--blocks", 1, "--hidden", 2]
+    words = ["--given", "x.npy", "--model", "autoregressive", "--bounds=-9:", "--validation", 0.5, "--epochs", 2]
+    run("flow", "fit", saved("theta", random.normal(x[:, :2])), *words, *small, "-o", "flow")
+    run("classifier", "fit", *data, *small, "-o", "classifier")
+    run("similarity", "fit", *data, "--dim", 2, "--hidden", 4, "--geometry", "poincare", "-o", "similarity")
+    np.savez("expected.npz", **{name: computed(*words) for name, words in USES.items()})
+    for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
+        Path(name).unlink()
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True)
+    with contextlib.chdir(sys.argv[1]):
+        make()

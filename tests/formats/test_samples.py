@@ -1,0 +1,61 @@
+"""What an earlier program stored."""
+
+import re
+import resource
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from make_samples import USES
+from support import BUILD, assert_close, call, computed, refusal, saved
+
+VERSIONS = sorted(Path(__file__).with_name("samples").iterdir())
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name, autouse=True)
+def samples(request, in_scratch_folder):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_sample_opens_with_the_same_results(name):
+    assert_close(computed(*USES[name]), np.load("expected.npz")[name], 1e-3)
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_newer_format_is_refused(name):
+    (manifest,) = Path(name).glob("*.toml")
+    manifest.write_text(re.sub(r"format = \d+", "format = 999", manifest.read_text()))
+    assert "upgrade geodesica" in refusal(*USES[name], "-o", "result.npy")
+
+
+@pytest.mark.parametrize("name", USES)
+def test_a_file_that_is_cut_short_or_swapped_never_crashes(name):
+    for file in Path(name).iterdir():
+        whole = file.read_bytes()
+        for damaged in (whole[: len(whole) // 2], Path("rows.npy").read_bytes()):
+            file.write_bytes(damaged)
+            assert call(*USES[name], "-o", "result.npy").returncode in (0, 2), file
+        file.write_bytes(whole)
+
+
+@pytest.mark.parametrize("on_full", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "killed"])
+def test_a_write_that_fails_midway_leaves_the_old_result_whole(on_full):
+    def limit():
+        signal.signal(signal.SIGXFSZ, on_full)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    def files():
+        return {file: file.read_bytes() for file in [*Path("space").iterdir(), Path("rows.npy")]}
+
+    many, before = saved("many", np.ones((999, 2))), files()
+    for words in (["decode", "space", many, "-o", "rows.npy"], ["import", "--data", many, "-o", "space"]):
+        result = subprocess.run(
+            [BUILD / "geodesica", *words], preexec_fn=limit, restore_signals=False, capture_output=True, check=False
+        )
+        assert result.returncode == (1 if on_full == signal.SIG_IGN else -signal.SIGXFSZ)
+        assert files() == before
