@@ -35,6 +35,8 @@ if(NOT httplib_FOUND)
   list(APPEND missing libcpp-httplib-dev)
 endif()
 find_file(GEODESICA_FONT DejaVuSans.ttf PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF)
+find_file(GEODESICA_FONT_LICENSE NAMES copyright LICENSE NO_DEFAULT_PATH
+  PATHS /usr/share/doc/fonts-dejavu-core /usr/share/licenses/dejavu-sans-fonts /usr/share/licenses/ttf-dejavu)
 if(NOT GEODESICA_FONT)
   list(APPEND missing fonts-dejavu-core)
 endif()

@@ -24,6 +24,7 @@ install(EXPORT targets FILE geodesicaTargets.cmake NAMESPACE geodesica:: DESTINA
 write_basic_package_version_file(geodesicaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/geodesicaConfig.cmake ${PROJECT_BINARY_DIR}/geodesicaConfigVersion.cmake DESTINATION ${config})
 install(FILES LICENSE README.md TYPE DOC)
+install(FILES ${GEODESICA_FONT_LICENSE} TYPE DOC RENAME FONT-LICENSE OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

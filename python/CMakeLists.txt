@@ -19,6 +19,7 @@ if(SKBUILD)
   nanobind_add_stub(native_stub MODULE _native OUTPUT _native.pyi PYTHON_PATH $<TARGET_FILE_DIR:_native> DEPENDS _native)
   install(TARGETS _native DESTINATION geodesica)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION geodesica)
+  install(FILES ${GEODESICA_FONT_LICENSE} DESTINATION geodesica RENAME FONT-LICENSE OPTIONAL)
   install(TARGETS geodesica_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   # With this folder's build on PYTHONPATH, the package runs from its sources.

@@ -47,14 +47,16 @@ Roadmap::Roadmap(Matrix points, std::span<const Link> links, const Vector& lengt
 // Each landmark is the node farthest from those before, in the latent space (Goldberg and Harrelson, 2005).
 void Roadmap::add_landmarks() {
   Eigen::ArrayXf gaps = (scaled_points_.rowwise() - scaled_points_.row(points_.rows() / 2)).rowwise().squaredNorm();
-  for (Index k = 0; k < Bearings::SizeAtCompileTime; ++k) {
-    Index landmark = 0;
+  std::array<Index, Bearings::SizeAtCompileTime> landmarks{};
+  for (Index& landmark : landmarks) {
     gaps.maxCoeff(&landmark);
     gaps = gaps.min((scaled_points_.rowwise() - scaled_points_.row(landmark)).rowwise().squaredNorm().array());
-    const Tree whole = tree(points_.row(landmark));
+  }
+  parallel_for(std::ssize(landmarks), [&](Index k) {
+    const Tree whole = tree(points_.row(landmarks[k]));
     for (Index node = 0; node < points_.rows(); ++node)
       bearings_[node][k] = whole.distances[node] < unreached ? whole.distances[node] : 0;
-  }
+  });
 }
 
 /// Joins a point to the nearest nodes, each at the pace of that node's edge in the most similar direction.

@@ -37,6 +37,17 @@ Task<Estimate> estimate(Probe& probe, const Job& job, Matrix ends) {
   if (rough.error <= tolerance * rough.length) co_return rough;
   line.nodes = split_segments(line.nodes, {true, true});
   line.weights = Vector::Ones(4);
+  // The same step once more: what the second halving adds, once the nodes have settled, is about a quarter of the
+  // first.
+  const double halved = line.energies.cwiseSqrt().sum();
+  co_await probe.measure(line);
+  const Relaxation relaxed = co_await relax(probe, line, *mean, Motion::free, 0.4 * tolerance, job.deadline);
+  const double length = line.energies.cwiseSqrt().sum();
+  const double gain = length - halved;
+  const Estimate finer{length + later_growth * gain - relaxed.remaining * length / 8,
+                       0.375 * relaxed.remaining * length + 0.25 * std::max(std::abs(gain), (halved - chord) / 4)};
+  if (relaxed.status == Status::converged && finer.error <= tolerance * finer.length && length < max_detour * chord)
+    co_return finer;
   const Path path =
       co_await shorten(probe, std::move(line), *mean, Motion::free, tolerance, job.deadline, Origin::near);
   co_return {path.length, path.status == Status::converged && path.length < max_detour * chord ? path.error : HUGE_VAL};
