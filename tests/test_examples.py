@@ -45,5 +45,15 @@ def test_a_large_generator_gives_a_short_path_in_two_gigabytes():
     assert memory < 2048
 
 
+def test_the_explanations_reach_their_figures_on_fashion_mnist():
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/explain.py", "."], text=True)
+    accuracy, miss, hottest, random, usual, unusual, pixels, learned = map(float, re.findall(r"\d+\.\d+", printed))
+    assert accuracy >= 0.88
+    assert miss < 1e-3
+    assert hottest < random
+    assert usual < unusual
+    assert learned > pixels
+
+
 def test_scanpy_takes_the_graph():
     assert figures("scanpy_graph.py", r"(\S+)%")[0] > 95

@@ -54,7 +54,7 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
 
   const report::Map map(space, options.classifier);
   const bool steers =
-      std::ranges::any_of(std::array{"term", "projection"}, [&](const char* key) { return metric.fitted().has(key); });
+      std::ranges::any_of(std::array{"term", "projection", "noise"}, [&](const char* key) { return metric.fitted().has(key); });
   const std::shared_ptr<const MetricManifold> manifold = steers ? space.manifold(metric) : map.plain;
   const auto [from, to] = options.from.size() > 0 ? std::pair(options.from, options.to) : far_pairs(map);
   const std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
