@@ -11,7 +11,9 @@ namespace {
 
 /// Round values between two, for an axis of that many pixels.
 std::vector<double> ticks(double low, double high, double pixels) {
-  const double least = (high - low) * 48 / pixels;
+  // A short axis gets closer ticks, if its labels have few digits.
+  const bool terse = high - low > 1 && std::max(std::abs(low), std::abs(high)) < 100;
+  const double least = (high - low) * (terse ? std::clamp(pixels / 5, 22.0, 48.0) : 48) / pixels;
   const double power = std::pow(10, std::floor(std::log10(least)));
   const double step = power * (least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
   std::vector<double> values;

@@ -53,8 +53,8 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   for (const std::string& name : layers) find_name(name, report_layer_names(), "layer");
 
   const report::Map map(space, options.classifier);
-  const bool steers =
-      std::ranges::any_of(std::array{"term", "projection", "noise"}, [&](const char* key) { return metric.fitted().has(key); });
+  const bool steers = std::ranges::any_of(std::array{"term", "projection", "noise"},
+                                          [&](const char* key) { return metric.fitted().has(key); });
   const std::shared_ptr<const MetricManifold> manifold = steers ? space.manifold(metric) : map.plain;
   const auto [from, to] = options.from.size() > 0 ? std::pair(options.from, options.to) : far_pairs(map);
   const std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
