@@ -119,17 +119,17 @@ def test_a_concept_on_the_sphere_is_carried_parallel():
 @pytest.mark.parametrize("source", ["labels", "triplets"])
 def test_learned_similarity_ignores_what_does_not_matter(geometry, source):
     random = np.random.default_rng(0)
-    x = random.normal(size=(2500, 12))
+    x = random.normal(size=(4500, 12))
     labels = (x[:, 0] * x[:, 1] > 0).astype(int)
-    triplets = random.integers(2000, size=(20_000, 3))
+    triplets = random.integers(4000, size=(40_000, 3))
     triplets = triplets[
         (labels[triplets[:, 0]] == labels[triplets[:, 1]]) & (labels[triplets[:, 0]] != labels[triplets[:, 2]])
     ]
-    lesson = saved(source, labels[:2000] if source == "labels" else triplets)
+    lesson = saved(source, labels[:4000] if source == "labels" else triplets)
     run(
         "similarity",
         "fit",
-        saved("x", x[:2000]),
+        saved("x", x[:4000]),
         f"--{source}",
         lesson,
         "--geometry",
@@ -141,9 +141,9 @@ def test_learned_similarity_ignores_what_does_not_matter(geometry, source):
     )
     assert run("similarity", "encode", "model", saved("x", x), "-o", "codes.npy")[0]["space"] == f"{geometry}:3"
     codes = np.load("codes.npy")
-    gaps = computed("distances", f"{geometry}:3", saved("a", codes[2000:]), saved("b", codes[:2000]))
-    plain = KNeighborsClassifier(1).fit(x[:2000], labels[:2000]).score(x[2000:], labels[2000:])
-    assert (labels[gaps.argmin(1)] == labels[2000:]).mean() > max(0.92, plain + 0.1)
+    gaps = computed("distances", f"{geometry}:3", saved("a", codes[4000:]), saved("b", codes[:4000]))
+    plain = KNeighborsClassifier(1).fit(x[:4000], labels[:4000]).score(x[4000:], labels[4000:])
+    assert (labels[gaps.argmin(1)] == labels[4000:]).mean() > max(0.92, plain + 0.1)
 
 
 def test_missing_labels_and_wrong_triplets_are_refused():

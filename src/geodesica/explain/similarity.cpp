@@ -82,7 +82,7 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, cons
   const models::Task task(data, layers);
   const Classes classes = by_labels ? Classes(data.labels, rows, 4096) : Classes(std::vector<std::string>());
   const Index lessons = by_labels ? rows : triplets.rows();
-  const TrainingOptions training = with_defaults(options.training, lessons, 128, 2e-3, 1500);
+  const TrainingOptions training = with_defaults(options.training, lessons, 128, task.size >= 256 ? 2e-3 : 8e-3, 1500);
 
   Random random = Random(training.seed).fork(3);
   const Value x = input({task.size});
