@@ -4,8 +4,8 @@
 #include "geodesica/core/spelling.h"
 #include "geodesica/explain/concepts.h"
 #include "geodesica/explain/disentangle.h"
+#include "geodesica/fitting/kmeans.h"
 #include "geodesica/report/map.h"
-#include "geodesica/stats/clusters.h"
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/mean.h"
 #include "geodesica/stats/sampling.h"
@@ -15,7 +15,7 @@ namespace report {
 namespace {
 
 /// A layer is looked at, not measured, so it takes a sample of the codes and a loose tolerance.
-constexpr double layer_tolerance = 0.03;
+constexpr double layer_tolerance = 0.05;
 constexpr Index figure_steps = 9;
 
 struct Canvas {
@@ -34,22 +34,33 @@ void add_means(const Canvas& c) {
   for (Index k = 0; k < means.rows(); ++k) {
     const bool labelled = c.map.classes.count() > 0;
     const Matrix members = labelled ? Matrix(c.map.codes(c.map.classes.members[k], Eigen::all)) : c.map.codes;
-    const Mean mean = frechet_mean(c.manifold, spread_rows(members, 64), {{layer_tolerance}});
+    const Mean mean = frechet_mean(c.manifold, spread_rows(members, 24), {{layer_tolerance}});
     means.row(k) = mean.point;
     c.page.results.emplace_back(labelled ? "mean of " + c.map.classes.names[k] : "mean", mean.status);
   }
   c.layer("means") = c.placed(means);
 }
 
+/// k-medoids on rough distances, by turns of assigning and of choosing.
 void add_clusters(const Canvas& c) {
-  const Matrix points = spread_rows(c.map.codes, c.manifold.dim() == 2 ? 400 : 100);
-  const Clustering found =
-      kmedoids(c.manifold, spread_rows(points, 60),
-               std::min(points.rows(), c.colored_classes() > 1 ? c.colored_classes() : 4), {{layer_tolerance}, c.seed});
-  const Clustering all = assign(c.manifold, points, found.centers, {layer_tolerance});
-  c.page.results.emplace_back("clusters",
-                              std::max(std::ranges::max(found.status), std::ranges::max(all.distances.status)));
-  c.layer("clusters") = {{"centers", c.placed(found.centers)}, {"points", c.placed(points)}, {"members", all.members}};
+  const Matrix points = spread_rows(c.map.codes, c.manifold.dim() == 2 ? 300 : 80);
+  Matrix costs = c.manifold.rough_distances(points, points);
+  costs = costs.array().isFinite().select(costs, 1e30);
+  Random random(c.seed);
+  std::vector<Index> medoids = fitting::choose_seeds(
+      points.rows(), c.colored_classes() > 1 ? c.colored_classes() : 4, random,
+      [&](const std::vector<Index>& rows) -> Matrix { return costs(rows, Eigen::all).cwiseAbs2(); });
+  std::vector<Index> members(points.rows());
+  for (int round = 0; round < 20; ++round) {
+    Matrix sums = Matrix::Zero(std::ssize(medoids), points.rows());
+    for (Index i = 0; i < points.rows(); ++i) {
+      costs(i, medoids).minCoeff(&members[i]);
+      sums.row(members[i]) += costs.row(i);
+    }
+    for (Index k = 0; k < sums.rows() && round + 1 < 20; ++k) sums.row(k).minCoeff(&medoids[k]);
+  }
+  c.layer("clusters") = {
+      {"centers", c.placed(points(medoids, Eigen::all))}, {"points", c.placed(points)}, {"members", members}};
 }
 
 void add_density(const Canvas& c) {
