@@ -73,6 +73,12 @@ def test_labels_stay_text_in_any_dimension(dim, visit):
     assert page.locator("figure img").evaluate_all("(all) => all.every((image) => image.naturalWidth > 0)")
 
 
+def test_a_space_of_many_dimensions_gets_paths_only_on_request(visit):
+    run("import", mlp(70), "--codes", saved("codes", np.random.default_rng(0).normal(size=(30, 70))), "-o", "space")
+    expect(visit(report("space", "-o", "map.png")).locator(".way")).to_have_count(0)
+    expect(visit(report("space", "--from", 0, "--to", 1)).locator(".way")).to_have_count(2)
+
+
 def test_the_png_is_the_picture_that_a_browser_makes_of_the_svg(digits, visit):
     run("report", digits, "--layers", "none", "-o", "map.svg", "-o", "map.png")
     visit(Path("map.svg").resolve().as_uri()).locator("svg").screenshot(path="seen.png")

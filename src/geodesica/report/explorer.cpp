@@ -98,7 +98,8 @@ Explorer::Explorer(const Space& space, const io::Path& recipe, const ReportOptio
   view["spotRadius"] = spot_share * (state.map.plane.high - state.map.plane.low).maxCoeff();
   add_layers(page, state.map, manifold, options.layers.value_or(std::vector<std::string>()), options);
   state.html = page.html(true);
-  // The first path builds the roadmap, which no click should wait for.
+  // The first path builds the grid, which no click should wait for.
+  if (space.dim() > 3) return;
   static_cast<void>(state.map.connect(state.map.codes.topRows(1), state.map.codes.bottomRows(1), state.steered.get()));
 }
 

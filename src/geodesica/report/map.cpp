@@ -49,6 +49,7 @@ Map::Map(Space shown, std::filesystem::path classifier_file)
       frames(space.output_shape(), decode(spread_rows(codes, 32))) {}
 
 std::vector<std::vector<Way>> Map::connect(const Matrix& from, const Matrix& to, const MetricManifold* steered) const {
+  if (from.rows() == 0) return {};
   const std::vector<Path> shortest = plain->paths(from, to);
   const std::vector<Path> turned = steered != nullptr ? steered->paths(from, to) : std::vector<Path>();
   std::vector<std::vector<Way>> pairs(from.rows());

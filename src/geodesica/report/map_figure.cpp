@@ -55,7 +55,7 @@ Figure map_figure(const Map& map, const Field& field, const std::vector<std::vec
     figure.add(Dots{ends, 3.6, ink});
   }
   panel.draw_axes(figure, map.plane.names[0], map.plane.names[1]);
-  draw_legend(figure, map, field, pairs[0], panel.area.right() + 14);
+  draw_legend(figure, map, field, pairs.empty() ? std::vector<Way>() : pairs[0], panel.area.right() + 14);
   return figure;
 }
 

@@ -9,9 +9,12 @@ namespace geodesica {
 namespace {
 
 constexpr Index max_shown_pairs = 50;
+/// Above this dimension one path can take minutes, so only what is asked for is solved.
+constexpr Index max_quick_dim = 64;
 
 /// Three pairs of codes that lie across the map from each other, short of its outliers.
 std::pair<Matrix, Matrix> far_pairs(const report::Map& map) {
+  if (map.space.dim() > max_quick_dim) return {map.codes.topRows(0), map.codes.topRows(0)};
   const Matrix places = map.plane.project(map.codes);
   const RowVector middle = places.colwise().mean();
   std::vector<Index> ends;
@@ -48,7 +51,7 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   if (options.from.rows() > max_shown_pairs)
     throw InputError("{} pairs; a page shows at most {}", options.from.rows(), max_shown_pairs);
   std::vector<std::string> layers = space.dim() == 2 ? report_layer_names() : std::vector<std::string>{"traversals"};
-  if (space.dim() > 2 && space.dim() <= 64) layers.emplace_back("concepts");
+  if (space.dim() > 2 && space.dim() <= max_quick_dim) layers.emplace_back("concepts");
   layers = options.layers.value_or(layers);
   for (const std::string& name : layers) find_name(name, report_layer_names(), "layer");
 
@@ -63,14 +66,15 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   report::Page page{options.title.empty() ? "A latent space" : options.title, map.summary()};
   report::Json& view = page.view["map"] = map.json();
   view["field"] = field.json();
+  view["pairs"] = report::Json::array();
   for (Index i = 0; i < std::ssize(pairs); ++i) {
     view["pairs"].push_back(map.json(pairs[i]));
     for (const report::Way& way : pairs[i])
       page.results.emplace_back(fmt::format("{} path {}", way.kind, i), way.path.status);
   }
   page.figures.push_back(map_figure(map, field, pairs));
-  page.figures.push_back(strips_figure(map, pairs));
-  page.redrawn = 2;
+  if (!pairs.empty()) page.figures.push_back(strips_figure(map, pairs));
+  page.redrawn = std::ssize(page.figures);
   add_layers(page, map, *manifold, layers, options);
   return Report(std::move(page));
 }

@@ -177,7 +177,7 @@ const side = make(
   make("h2", {}, "Layers"),
   make("div", { className: "choices", id: "layers" }, ...layerBoxes, make("button", { onclick: resetView }, "Whole map")),
   volumeScale,
-  make("h2", {}, "Paths"),
+  map.pairs.length || data.live ? make("h2", {}, "Paths") : "",
   pathControls,
   wayPanel,
 );
