@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "geodesica/core/deadline.h"
+#include "geodesica/core/parallel.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/geodesica.h"
 #include "geodesica/latent/embed.h"

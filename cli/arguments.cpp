@@ -36,6 +36,10 @@ Arguments::~Arguments() = default;
 template <class T>
 void Arguments::optional(const std::string& name, T& value, const std::string& help) {
   CLI::Option* option = parser_->add(name, value, help);
+  // NaN stands for a default that is worked out later.
+  if constexpr (std::is_same_v<T, double>) {
+    if (std::isnan(value)) return;
+  }
   if (value != T{}) option->capture_default_str();
   if constexpr (std::is_same_v<T, std::vector<Index>>) option->delimiter(',');
 }

@@ -1,5 +1,6 @@
 #include "cli/concept_arguments.h"
 
+#include "cli/data.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 
@@ -16,7 +17,7 @@ Concepts ConceptArguments::fit(Geometry& geometry) const {
     throw InputError("the examples have no labels; give --labels");
   }
   return fit_concepts(geometry.manifold(), examples,
-                      labels_.empty() ? geometry.space().parts().labels : io::read_labels(labels_, examples.rows()));
+                      labels_.empty() ? geometry.space().parts().labels : read_label_file(labels_, examples.rows()));
 }
 
 }  // namespace geodesica::cli

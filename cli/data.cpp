@@ -1,6 +1,8 @@
 #include "cli/data.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/look_alikes.h"
+#include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 
 namespace geodesica::cli {
@@ -27,6 +29,16 @@ io::Data DataArguments::read(const std::string& path) const {
   for (const std::string& note : data.notes) fmt::print(stderr, "{}: {}\n", path, note);
   with_place(path, [&] { data.rows.require_finite(); });
   return data;
+}
+
+void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names) {
+  if (const std::string note = note_on_look_alikes(names); !note.empty()) fmt::print(stderr, "{}: {}\n", file, note);
+}
+
+std::vector<std::string> read_label_file(const std::string& file, Index count) {
+  std::vector<std::string> labels = io::read_labels(file, count);
+  warn_of_look_alikes(file, labels);
+  return labels;
 }
 
 }  // namespace geodesica::cli

@@ -20,4 +20,10 @@ class DataArguments {
   io::DataOptions options_;
 };
 
+/// Warns of names in that file which may be meant as one.
+void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names);
+
+/// `io::read_labels`, with that warning.
+[[nodiscard]] std::vector<std::string> read_label_file(const std::string& file, Index count);
+
 }  // namespace geodesica::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 
 namespace geodesica::cli {

@@ -1,6 +1,7 @@
 #include "cli/flow_arguments.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/data_file.h"
 
 namespace geodesica::cli {

@@ -2,6 +2,7 @@
 
 #include "cli/points.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 #include "geodesica/manifold/closed_form.h"
 
 namespace geodesica::cli {

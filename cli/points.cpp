@@ -1,6 +1,7 @@
 #include "cli/points.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/progress.h"
 
 namespace geodesica::cli {

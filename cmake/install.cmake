@@ -1,21 +1,19 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The installed headers are those that geodesica.h reaches.
-set(headers "")
-set(pending geodesica/geodesica.h)
-while(pending)
-  list(POP_FRONT pending header)
-  if(NOT header IN_LIST headers)
-    list(APPEND headers ${header})
-    get_filename_component(folder ${header} DIRECTORY)
-    install(FILES src/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${folder})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${header})
-    file(STRINGS src/${header} lines REGEX "^#include \"")
-    list(TRANSFORM lines REPLACE ".*\"(.*)\".*" "\\1")
-    list(APPEND pending ${lines})
-  endif()
-endwhile()
+# The public interface: what these headers declare keeps working in every later release.
+set(public_headers
+  ambient/ambient_metric ambient/examples core/array core/error core/matrix core/progress core/status core/threads
+  explain/classifier explain/concepts explain/disentangle explain/similarity flows/flow flows/inference
+  geodesic/metric geodesic/metric_manifold geodesic/tensor_field geodesica hierarchy/hierarchy hierarchy/model
+  io/array_file io/data_file io/dataset io/number_type io/path io/settings io/table_columns latent/external
+  latent/gaussian_process latent/import latent/likelihood latent/space manifold/closed_form manifold/manifold
+  manifold/path models/fit net/training_options report/explorer report/report report/strip stats/clusters
+  stats/density stats/distances stats/gaussians stats/land stats/mean stats/sampling stats/score)
+foreach(header ${public_headers})
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES src/geodesica/${header}.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/geodesica/${folder})
+endforeach()
 
 set(config ${CMAKE_INSTALL_LIBDIR}/cmake/geodesica)
 install(TARGETS geodesica EXPORT targets)

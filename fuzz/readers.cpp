@@ -5,8 +5,11 @@
 
 #include "geodesica/core/spelling.h"
 #include "geodesica/geodesica.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/npy.h"
+#include "geodesica/io/table.h"
+#include "geodesica/net/differentiate.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/program.h"
 
@@ -15,10 +18,15 @@ namespace {
 using namespace geodesica;
 
 void read_onnx(const std::string& bytes) {
-  const net::Graph graph = onnx::lower(onnx::parse_model(bytes));
+  const bool imports = bytes.size() % 2 == 0;
+  if (imports) io::write_file("model.onnx", {bytes});
+  net::Graph graph = onnx::lower(onnx::parse_model(imports ? import_decoder("model.onnx", {.dim = 3}) : bytes));
   Index size = 0;
   for (const net::Value& value : net::topological_order(graph.outputs)) size += value->size;
   if (size > 100'000) return;
+  // The input serves as its own tangent, and the tangents as cotangents.
+  const net::Values tangents = net::jvp(graph, graph.inputs);
+  graph.outputs.push_back(net::vjp(graph, tangents)[0]);
   const std::vector<float> zeros(graph.inputs[0]->size);
   static_cast<void>(net::evaluate(graph, {zeros.data()}, 1));
 }
@@ -52,8 +60,7 @@ void use_folder(const std::string& folder) {
   const Matrix point = Matrix::Ones(1, 2);
   if (folder == "space" || folder == "gp") static_cast<void>(Space::load(folder).manifold()->tensors(point));
   if (folder == "metric") static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(point));
-  if (folder == "shard1")
-    static_cast<void>(merge_shards(2, [](Index i) { return Distances::load(i == 0 ? "shard1" : "shard2"); }));
+  if (folder == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
   if (folder == "hierarchy") static_cast<void>(HierarchyModel::load(folder).score());
   if (folder == "flow") static_cast<void>(Flow::load(folder).sample(1, Matrix::Ones(1, 3)));
   if (folder == "classifier") static_cast<void>(Classifier::load(folder).heat_maps(rows));

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from onnx_seeds import models
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = max((ROOT / "tests/formats/samples").iterdir())
@@ -23,13 +24,7 @@ READERS = ["onnx", "folder", "npy", "idx", "table", "edges"]
 
 def seeds(reader: str) -> Iterator[bytes]:
     if reader == "onnx":
-        sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "tests/net")]
-        from operator_cases import CASES
-        from support import Builder
-
-        for _, shape, opset, build in CASES:
-            b = Builder(opset)
-            yield b.model(y=build(b, b.input("x", ["n", *shape]))).SerializeToString()
+        yield from models()
     if reader == "folder":
         yield from (f"{file.relative_to(SAMPLES)}\n".encode() + file.read_bytes() for file in SAMPLES.glob("*/*"))
     for kind in ("<f2", ">f4", "<f8", "<i2", "u1", "?", "<U2") if reader == "npy" else ():

@@ -1,5 +1,6 @@
 """The commands and snippets of the manual, and its links."""
 
+import operator
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, ROOT, run
+from support import BUILD, ROOT, call, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTHON = """
@@ -81,6 +82,22 @@ def test_recipes_steer(page, digits):
         assert run("path", digits, "--from", 0, "--to", 1, "--metric", "recipe.toml") != run(
             "path", digits, "--from", 0, "--to", 1
         )
+
+
+@pytest.mark.skipif(not (BUILD / "python").exists(), reason="only the release build has the Python module")
+def test_every_command_has_its_names_in_cpp_and_python():
+    import geodesica
+
+    rows = re.findall(r"^\| (`.*) \| (`.*) \| (`.*) \|$", (ROOT / "docs/cpp.md").read_text(), re.MULTILINE)
+    commands, cpp, python = (re.findall("`(.*?)`", " ".join(cells)) for cells in zip(*rows, strict=True))
+    assert sorted(commands) == sorted(re.findall(r"^  ([a-z -]*?) +[A-Z]", call("--help").stdout, re.MULTILINE))
+    public = re.search(r"set\(public_headers(.*?)\)", (ROOT / "cmake/install.cmake").read_text(), re.DOTALL)[1]
+    headers = [(ROOT / f"src/geodesica/{name}.h").read_text() for name in public.split()]
+    for name in cpp:
+        owner, _, function = name.rpartition("::")
+        assert any(owner in text and f" {function}(" in text for text in headers), name
+    for name in python:
+        assert operator.attrgetter(name)(geodesica)
 
 
 def test_links_lead_to_files_and_headings():

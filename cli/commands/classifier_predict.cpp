@@ -23,7 +23,7 @@ Results run_classifier_predict(Arguments& arguments) {
   const Classifier classifier = Classifier::load(folder);
   const io::Data data = data_arguments.read(file);
   ProgressBar bar("rows");
-  const Classification found = with_place(file, [&] { return classifier.classify(data.rows, bar.callback()); });
+  const Prediction found = with_place(file, [&] { return classifier.predict(data.rows, bar.callback()); });
   if (!output.empty()) io::write_array(output, found.log_posteriors);
   if (!heat_maps.empty()) io::write_array(heat_maps, classifier.heat_maps(data.rows, bar.callback()));
   Results results({"row", "class", "probability", "log_likelihood", "outlier_score"});

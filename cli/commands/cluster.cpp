@@ -1,10 +1,11 @@
 #include "cli/commands.h"
 #include "cli/geometry.h"
-#include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/random.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/stats/gaussians.h"
 #include "geodesica/stats/land.h"
 
 namespace geodesica::cli {
@@ -32,23 +33,9 @@ struct Mixture {
 };
 
 Mixture gaussians(const Manifold& manifold, const Matrix& points, Index count, std::uint64_t seed) {
-  if (manifold.dim() != manifold.coordinates())
-    throw InputError("the points of this space fill no open set, so a GMM has no density; use land");
-  if (count < 1 || count > points.rows())
-    throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
-  const fitting::GaussianMixture gmm = fitting::fit_gmm(points, count, seed);
-  Mixture mixture;
-  for (Index k = 0; k < gmm.weights.size(); ++k)
-    mixture.components.push_back({gmm.means.row(k), gmm.covariances[k], 0, 0, gmm.weights[k], gmm.status});
-  mixture.log_joint = [&manifold, gmm](const Matrix& at) {
-    return Rows{gmm.log_joint(at).colwise() - manifold.log_volume(at), {}, {Status::converged}};
-  };
-  mixture.sample = [](const Land& part, Index draws, std::uint64_t own_seed) -> Matrix {
-    return product(Random(own_seed).normals(draws, part.center.size()), cholesky(part.covariance).transpose())
-               .rowwise() +
-           part.center;
-  };
-  return mixture;
+  const std::vector<Land> fitted = fit_gaussians(manifold, points, count, seed);
+  return {fitted, [&manifold, fitted](const Matrix& at) { return gaussian_log_joint(manifold, fitted, at); },
+          sample_gaussian};
 }
 
 Mixture lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {

@@ -21,7 +21,7 @@ Results run_explore(Arguments& arguments) {
   if (port < 0 || port > 65535) throw InputError("--port is {}; choose from 1 to 65535", port);
   if (std::filesystem::is_directory(recipe))
     throw InputError("{}: the page cannot add to a fitted metric; give its recipe", recipe);
-  report::Explorer explorer(Space::load(folder), recipe, page.options(folder, seed));
+  Explorer explorer(Space::load(folder), recipe, page.options(folder, seed));
   serve(static_cast<int>(port), explorer.html(),
         {{"/connect", [&](const std::string& request) { return explorer.connect(request); }},
          {"/steer", [&](const std::string& request) { return explorer.steer(request); }}});

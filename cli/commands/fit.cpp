@@ -40,10 +40,10 @@ Results run_fit(Arguments& arguments) {
   Space::require_output(output);
   options.model = static_cast<Model>(find_name(model, model_names(), "model"));
   options.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
-  options.scaling = static_cast<Scaling>(find_name(scaling, scalings, "scale"));
+  options.scale = static_cast<Scaling>(find_name(scaling, scalings, "scale"));
   options.latent = static_cast<Latent>(find_name(latent, latent_names(), "latent"));
   options.convolutional = architecture == "conv";
-  if (!recipe.empty()) options.recipe = io::Settings::open(recipe);
+  if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
   const io::Data data = data_arguments.read(file);
 

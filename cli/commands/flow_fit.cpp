@@ -55,8 +55,8 @@ Results run_flow_fit(Arguments& arguments) {
   arguments.parse("theta.npy --given x.npy --bounds=-1:1 -o flow");
 
   Flow::require_output(output);
-  options.kind = static_cast<FlowKind>(find_name(kind, flow_kind_names(), "model"));
-  options.layers = static_cast<FlowLayers>(find_name(layers, flow_layer_names(), "architecture"));
+  options.model = static_cast<FlowKind>(find_name(kind, flow_kind_names(), "model"));
+  options.architecture = static_cast<FlowLayers>(find_name(layers, flow_layer_names(), "architecture"));
   options.summary = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
   options.bounds = read_bounds(bounds);
   const io::Dataset x = read_simulations(file);

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "geodesica/hierarchy/model.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 
 namespace geodesica::cli {
 

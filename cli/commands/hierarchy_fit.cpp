@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "cli/interruption.h"
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
@@ -57,13 +58,14 @@ Results run_hierarchy_fit(Arguments& arguments) {
   options.seed = seed;
   options.checkpoint = checkpoint_for(output);
   const HierarchyModel old = base.empty() ? HierarchyModel() : HierarchyModel::load(base);
-  if (!base.empty()) options.base = &old;
+  if (!base.empty()) options.extend = &old;
   const Hierarchy links = similarity ? read_similarities(file, names) : Hierarchy::read(file, parent_first);
   if (base.empty() && links.looks_upside_down()) {
     fmt::print(stderr, "{}: there are far more roots than leaves, so the links may point down; {} --parent-first\n",
                file, parent_first ? "leave out" : "give");
   }
 
+  warn_of_look_alikes(file, links.names());
   const Interruption interruption;
   ProgressBar bar("epochs");
   options.progress = [&](Index epoch, Index epochs, double loss) {

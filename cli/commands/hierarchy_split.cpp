@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "geodesica/core/error.h"
 #include "geodesica/hierarchy/hierarchy.h"
 
@@ -19,6 +20,7 @@ Results run_hierarchy_split(Arguments& arguments) {
   arguments.optional("--seed", seed, "For the draw");
   arguments.parse("edges.tsv -o train.tsv --held-out test.tsv");
   const Hierarchy whole = Hierarchy::read(file, parent_first);
+  warn_of_look_alikes(file, whole.names());
   const HierarchySplit split = with_place(file, [&] { return split_closure(whole, share, seed); });
   split.training.write(training);
   split.held_out.write(held_out);

@@ -3,6 +3,7 @@
 #include "cli/points.h"
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
@@ -76,7 +77,7 @@ Results run_import(Arguments& arguments) {
     table_space(data_arguments.read(data)).save(output);
     return Results();
   }
-  for (const std::string& text : fixed) options.fixed.insert(parse_fixed(text));
+  for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
   SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
   if (logits && parts.likelihood == Likelihood::gaussian)
     throw InputError("--logits needs a distribution; give --likelihood");
@@ -96,7 +97,7 @@ Results run_import(Arguments& arguments) {
     parts.labels = std::move(read.labels);
   } else if (!data_arguments.labels().empty()) {
     if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-    parts.labels = io::read_labels(data_arguments.labels(), parts.codes.rows());
+    parts.labels = read_label_file(data_arguments.labels(), parts.codes.rows());
   }
   Space::require_output(output);
   ProgressBar bar("encoding");

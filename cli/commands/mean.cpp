@@ -1,6 +1,7 @@
 #include "geodesica/stats/mean.h"
 
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "cli/geometry.h"
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
@@ -29,7 +30,7 @@ Results run_mean(Arguments& arguments) {
   per_label = per_label || !label_file.empty();
   std::vector<std::string> labels(points.rows());
   if (per_label)
-    labels = label_file.empty() ? geometry.space().parts().labels : io::read_labels(label_file, points.rows());
+    labels = label_file.empty() ? geometry.space().parts().labels : read_label_file(label_file, points.rows());
   if (per_label && label_file.empty() && (labels.empty() || !file.empty()))
     throw InputError("--per-label: these points have no labels; give --labels");
 

@@ -11,7 +11,7 @@ Results run_merge(Arguments& arguments) {
   arguments.required("-o,--output", output, "Where to write the matrix");
   arguments.parse("part1 part2 part3 -o distances.npy");
   io::require_array_output(output);
-  const Distances whole = merge_shards(std::ssize(shards), [&](Index i) { return Distances::load(shards[i]); });
+  const Distances whole = merge_shards(std::vector<io::Path>(shards.begin(), shards.end()));
   io::write_array(output, whole.values);
   return describe(whole);
 }

@@ -3,10 +3,12 @@
 #include "cli/commands.h"
 #include "cli/geometry.h"
 #include "cli/points.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/io/picture.h"
+#include "geodesica/io/file.h"
 #include "geodesica/manifold/curve.h"
+#include "geodesica/report/strip.h"
 
 namespace geodesica::cli {
 namespace {
@@ -14,18 +16,10 @@ namespace {
 /// Past this many classes, only those that lead somewhere on the way are listed.
 constexpr Index max_classes = 20;
 
-io::FrameLayout strip_layout(const Space& space, const std::string& file, Index frames) {
+void require_strip_output(const Space& space, const std::string& file, Index frames) {
   io::require_parent_folder(file);
   if (io::extension(file) != ".png") throw InputError("{}: a strip is a PNG picture; end the name with .png", file);
-  const std::optional<io::FrameLayout> layout = io::frame_layout(space.output_shape());
-  if (!layout) {
-    throw InputError("--strip: outputs of shape {} are no images; use 'decode' on the path's points",
-                     to_string(space.output_shape()));
-  }
-  if (frames * element_count(space.output_shape()) > Index{1} << 27) {
-    throw InputError("--strip: the picture would pass 2^27 values; give fewer pairs or --frames");
-  }
-  return *layout;
+  with_place("--strip", [&] { require_strip(space, frames); });
 }
 
 /// Each entry is a file of points, or a list of code indices.
@@ -109,9 +103,7 @@ Results run_path(Arguments& arguments) {
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
-  const io::FrameLayout layout =
-      strip.empty() ? io::FrameLayout()
-                    : strip_layout(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1));
+  if (!strip.empty()) require_strip_output(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1));
   const Matrix on_line =
       classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
   const std::vector<Path> paths =
@@ -124,7 +116,7 @@ Results run_path(Arguments& arguments) {
     if (compare && geometry.is_steered())
       rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
     rows.push_back(sample_paths(paths, frames));
-    io::write_file(strip, {io::tile(geometry.space().decode(interleave(rows, frames)).values, layout, frames).png()});
+    io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames)});
   }
   if (!classifier.empty())
     return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line,

@@ -11,22 +11,22 @@ Results run_sample(Arguments& arguments) {
   std::string source = "prior";
   std::string output;
   Index count = 0;
-  double scale = 0;
+
   SampleOptions options;
   arguments.choice("--from", source, {"prior", "metric"},
                    "The standard normal, or a density that shuns where the decoder stretches");
   arguments.required("--count", count, "How many points");
   arguments.required("-o,--output", output, "Where to write them, (count, d)");
   arguments.optional("--radius", options.radius, "Of the ball to sample in; by default it holds 99% of the codes");
-  arguments.optional("--scale", scale, "The volume at which the density halves; by default the codes' median");
+  arguments.optional("--log-scale", options.log_scale,
+                     "The log volume at which the density halves; by default the codes' median");
   arguments.parse("space --from metric --stay-near-data --count 1000 -o samples.npy");
   io::require_array_output(output);
   if (source == "prior") {
     io::write_array(output, geometry.space().sample_prior(count, geometry.seed()));
     return Results();
   }
-  if (arguments.given("--scale") && !(scale > 0)) throw InputError("--scale is {}; give a volume above 0", scale);
-  if (scale > 0) options.log_scale = std::log(scale);
+
   ProgressBar bar("steps");
   options.progress = bar.callback();
   options.seed = geometry.seed();

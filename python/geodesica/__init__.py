@@ -5,13 +5,17 @@ path = space.path(a, b)
 path.plot()
 """
 
+from collections.abc import Iterable
+
 import geodesica._native as _native
 
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
 from ._flow import Calibration, Flow, rejection_abc
 from ._hierarchy import Hierarchy, Ranking
-from ._inputs import points_of
+from ._inputs import File as _File
+from ._inputs import points_of as _points_of
+from ._inputs import read_data
 from ._manifold import Manifold
 from ._mixture import Land, Mixture
 from ._path import Path
@@ -28,6 +32,7 @@ from ._results import (
     Score,
     Training,
 )
+from ._results import distances_of as _distances_of
 from ._similarity import Similarity
 from ._space import Space
 
@@ -57,6 +62,8 @@ __all__ = [
     "Similarity",
     "Space",
     "Training",
+    "merge",
+    "read_data",
     "rejection_abc",
     "score",
     "set_threads",
@@ -74,4 +81,9 @@ def set_threads(count: int) -> None:
 
 def score(real: object, samples: object, neighbors: int = 10) -> Score:
     """Precision and recall of generated data: the share of each set within the other's balls out to a neighbour."""
-    return Score(*_native.precision_recall(points_of(real), points_of(samples), neighbors))
+    return Score(*_native.precision_recall(_points_of(real), _points_of(samples), neighbors))
+
+
+def merge(folders: Iterable[_File]) -> Distances:
+    """The whole matrix, from the folders of all its shards."""
+    return _distances_of(_native.merge_folders(list(folders)))

@@ -54,7 +54,7 @@ class Classifier(Stored):
     def predict(self, data: Any, *, progress: bool | Show = True) -> Prediction:
         """By Bayes' rule, for a batch."""
         with progress_bar("rows", progress) as show:
-            posteriors, likelihoods, scores = self._model.classify(data_of(data), show)
+            posteriors, likelihoods, scores = self._model.predict(data_of(data), show)
         return Prediction(self.classes[posteriors.argmax(1)], posteriors, likelihoods, scores)
 
     def heat_maps(self, data: Any, *, progress: bool | Show = True) -> Array:

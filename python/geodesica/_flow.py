@@ -10,7 +10,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._inputs import Array, File, data_of, numbers_of, points_of
+from ._inputs import Array, File, data_of, noted, numbers_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
 from ._results import Estimate, estimate_of, status_of
@@ -42,7 +42,7 @@ class Calibration:
 
 
 def _simulations(data: Any) -> Any:
-    return _native.Data.open_simulations(data) if isinstance(data, str | os.PathLike) else data_of(data)
+    return noted(data, _native.Data.open_simulations(data)) if isinstance(data, str | os.PathLike) else data_of(data)
 
 
 def _rows(values: Any, size: int) -> tuple[Array, bool]:

@@ -83,15 +83,19 @@ class Hierarchy:
             links = _links(edges, parent_first)
         if extend is None and links.looks_upside_down():
             warnings.warn("there are far more roots than leaves; should parent_first be changed?", stacklevel=2)
+        if note := links.note_on_look_alikes():
+            warnings.warn(note, stacklevel=2)
         model = (extend and extend._model, dim, geometry, optimizer, closure, random_start)
         with progress_bar("epochs", progress) as show, resumable(checkpoint) as folder:
             schedule = (epochs, burn_in, negatives, learning_rate, seed, folder)
             return Hierarchy(_native.HierarchyModel.fit(links, *model, *schedule, show))
 
     @staticmethod
-    def split(edges: Any, share: float = 0.05, *, seed: int = 0) -> tuple[list[Link], list[Link]]:
+    def split(
+        edges: Any, share: float = 0.05, *, parent_first: bool = False, seed: int = 0
+    ) -> tuple[list[Link], list[Link]]:
         """The closure's pairs to fit with `closure=False`, and a share held out, none with a root or a leaf."""
-        training, held_out = _links(edges).split(share, seed)
+        training, held_out = _links(edges, parent_first).split(share, seed)
         return training, held_out
 
     @staticmethod

@@ -1,6 +1,7 @@
 """Brings what users pass to the exact types that the native module takes."""
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,18 +51,42 @@ def labels_of(values: Any) -> list[str]:
     return [label_of(value) for value in array_of(list(values) if isinstance(values, set) else values).ravel()]
 
 
+def noted(path: File, data: Any) -> Any:
+    """Prints what reading the file chose by itself."""
+    for note in data.notes:
+        print(f"{os.fspath(path)}: {note}", file=sys.stderr)
+    return data
+
+
+def read_data(
+    path: File,
+    labels: File = "",
+    *,
+    label_column: str = "",
+    ignore_column: Any = None,
+    classes: Any = None,
+    image_size: int = 0,
+) -> tuple[Array, Array | None]:
+    """The rows and any labels of a file or a folder of pictures, as the commands read them."""
+    chosen = (labels, labels_of(ignore_column), labels_of(classes))
+    data = noted(path, _native.Data.open(path, label_column, image_size, *chosen))
+    return data.read().reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None
+
+
 def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0) -> Any:
     """From a file, or from an array whose memory is shared if it can be."""
     if data is None:
         result = _native.Data()
     elif isinstance(data, str | os.PathLike):
-        result = _native.Data.open(data, label_column, image_size)
+        result = noted(data, _native.Data.open(data, label_column, image_size, "", [], []))
     else:
         if label_column:
             labels, data = data[label_column], data.drop(columns=label_column)
         array = array_of(data)
         plain = array.dtype.kind in "fiu" and array.dtype.isnative and array.itemsize <= 8
         result = _native.Data(np.ascontiguousarray(array) if plain else numbers_of(array))
+    if isinstance(labels, str | os.PathLike):
+        raise _native.InputError(f"{labels}: labels are given as values; read such a file with geodesica.read_data")
     if labels is not None:
         result.labels = labels_of(labels)
     return result

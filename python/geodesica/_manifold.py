@@ -12,7 +12,7 @@ from . import _cluster
 from ._concepts import Concepts
 from ._geometry import Geometry
 from ._inputs import Array, File, labels_of, numbers_of, points_of
-from ._mixture import Mixture, land_of
+from ._mixture import Gaussians, Mixture, land_of
 from ._progress import Options, Show, progress_bar
 from ._results import (
     Clusters,
@@ -22,6 +22,7 @@ from ._results import (
     Neighbors,
     PrincipalGeodesics,
     Samples,
+    distances_of,
     estimate_of,
     status_of,
 )
@@ -96,8 +97,28 @@ class Manifold(Geometry):
                 found = self._distances(a, b, fast, (0, 1), folder, options)
         else:
             found = _cluster.distances(client, self, a, b, fast, options)
-        status = status_of(found.status().reshape(found.values.shape))
-        return Distances(found.values.copy(), found.errors.copy(), status, found.sampled_errors.copy())
+        return distances_of(found)
+
+    def save_shard(
+        self,
+        folder: File,
+        shard: int,
+        shards: int,
+        points: Any = None,
+        others: Any = None,
+        *,
+        fast: bool = False,
+        checkpoint: File = "",
+        **options: Unpack[Options],
+    ) -> None:
+        """Computes one part of `distances`, for `geodesica.merge`. Shards count from 0 or from 1."""
+        _native.Distances.require_output(folder)
+        a = self._set(points)
+        b = a[:0] if others is None else self._set(others)
+        with resumable(checkpoint) as state:
+            found = self._distances(a, b, fast, (0 if shard == shards else shard, shards), state, options)
+            found.save(folder)
+        status_of(found.status())
 
     def neighbors(self, points: Any = None, k: int = 10, **options: Unpack[Options]) -> Neighbors:
         """Each point's `k` nearest others."""
@@ -143,6 +164,11 @@ class Manifold(Geometry):
                 self,
                 [land_of(parts) for parts in _native.fit_lands(self._manifold, self._set(points), k, native, seed)],
             )
+
+    def gmm(self, points: Any = None, *, k: int = 1, seed: int = 0) -> Mixture:
+        """A mixture of Gaussians in the coordinates. It ignores the metric, and is there to compare with."""
+        components = _native.fit_gaussians(self._manifold, self._set(points), k, seed)
+        return Gaussians(self, [land_of(parts) for parts in components])
 
     def land(self, center: Any, covariance: Any, *, seed: int = 0, **options: Unpack[Options]) -> Mixture:
         """One such distribution, with its normalizer. The covariance is in an orthonormal frame at the centre."""

@@ -44,12 +44,18 @@ class Mixture:
     manifold: Geometry
     components: list[Land]
 
+    def _log_joint(self, parts: list[Any], rows: Array, options: Any) -> Any:
+        return _native.land_log_joint(self.manifold._manifold, parts, rows, options)
+
+    def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
+        return _native.sample_land(self.manifold._manifold, parts, count, options, seed)
+
     def log_joint(self, points: Any, **options: Unpack[Options]) -> Estimate:
         """log(weight·density) of each component, (points, components)."""
         rows, single = self.manifold._points(points)
         with self.manifold._solver("paths", options) as native:
             parts = [_parts(land) for land in self.components]
-            return estimate_of(_native.land_log_joint(self.manifold._manifold, parts, rows, native), single)
+            return estimate_of(self._log_joint(parts, rows, native), single)
 
     def log_density(self, points: Any, **options: Unpack[Options]) -> Estimate:
         """Of the whole mixture."""
@@ -67,8 +73,15 @@ class Mixture:
         points = np.empty((count, len(self.components[0].center)))
         with self.manifold._solver("paths", options) as native:
             for k, draws in zip(*np.unique(chosen, return_counts=True), strict=True):
-                land = _parts(self.components[k])
-                points[chosen == k] = _native.sample_land(
-                    self.manifold._manifold, land, int(draws), native, seed + int(k)
-                )
+                points[chosen == k] = self._draw(_parts(self.components[k]), int(draws), native, seed + int(k))
         return points, chosen
+
+
+class Gaussians(Mixture):
+    """The components are Gaussians in the coordinates, and their `log_normalizer` is left at 0."""
+
+    def _log_joint(self, parts: list[Any], rows: Array, options: Any) -> Any:
+        return _native.gaussian_log_joint(self.manifold._manifold, parts, rows)
+
+    def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
+        return _native.sample_gaussian(parts, count, seed)

@@ -57,6 +57,11 @@ class Distances(Estimate):
     sampled_errors: Array
 
 
+def distances_of(native: Any) -> Distances:
+    status = status_of(native.status().reshape(native.values.shape))
+    return Distances(native.values.copy(), native.errors.copy(), status, native.sampled_errors.copy())
+
+
 @dataclass(frozen=True)
 class Neighbors:
     """Each array is (points, k), from the nearest neighbour on. A point is not its own neighbour."""

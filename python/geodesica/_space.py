@@ -10,6 +10,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._backends import JaxBackend
+from ._explore import explore
 from ._export import to_native
 from ._external import Cost, ExternalSpace, scale_of
 from ._folders import Files, pack, unpack
@@ -100,6 +101,7 @@ class Space(Manifold):
         logits: bool = False,
         dispersion: Any = (),
         fit_std: bool = True,
+        seed: int = 0,
     ) -> "Space":
         """As `geodesica import`. Several models form an ensemble. With `data`, missing codes and σ are fitted."""
         files = [model] if isinstance(model, str | os.PathLike) else list(model)
@@ -109,7 +111,7 @@ class Space(Manifold):
         with progress_bar("encoding") as show:
             return Space(
                 _native.Space.from_onnx(
-                    files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, show
+                    files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
                 )
             )
 
@@ -243,6 +245,25 @@ class Space(Manifold):
             return _native.Report.of_space(self._need_native("a report"), self._metric, options)
 
         return Report(make, title, seed, progress)
+
+    def explore(
+        self,
+        metric: File = "",
+        *,
+        layers: Sequence[str] = (),
+        classifier: File = "",
+        title: str = "",
+        port: int = 0,
+        seed: int = 0,
+    ) -> None:
+        """As `geodesica explore`: serves the live page until Ctrl-C. `metric`, a recipe file, replaces any steering."""
+        page = {"layers": ",".join(layers), "classify": classifier, "title": title}
+        explore(self._need_native("exploring"), page | {"metric": metric, "port": port, "seed": seed})
+
+    def strip(self, points: Any, columns: int | None = None) -> bytes:
+        """A PNG picture of the decoded points, `columns` in a row, or all in one."""
+        rows = self._points(points)[0]
+        return bytes(self._need_native("a strip").strip(rows, len(rows) if columns is None else columns))
 
     def _need_native(self, wish: str) -> Any:
         if self.route != "native":

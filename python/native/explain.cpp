@@ -23,9 +23,9 @@ void bind_classifier(nb::module_& module) {
       .def_prop_ro("classes", &Classifier::classes)
       .def_prop_ro("positions", &Classifier::positions)
       .def(
-          "classify",
+          "predict",
           [](const Classifier& classifier, const io::Data& data, const Progress& show) {
-            Classification found = classifier.classify(data.rows, watched(show));
+            Prediction found = classifier.predict(data.rows, watched(show));
             return std::tuple(std::move(found.log_posteriors), std::move(found.log_likelihoods),
                               std::move(found.outlier_scores));
           },

@@ -1,3 +1,4 @@
+#include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/hierarchy/model.h"
 #include "python/native/bindings.h"
@@ -35,6 +36,7 @@ void bind_hierarchies(nb::module_& module) {
       .def(nb::init<>())
       .def("link", &Hierarchy::link)
       .def("looks_upside_down", &Hierarchy::looks_upside_down)
+      .def("note_on_look_alikes", [](const Hierarchy& links) { return note_on_look_alikes(links.names()); })
       .def("split",
            [](const Hierarchy& whole, double share, std::uint64_t seed) {
              const HierarchySplit split = split_closure(whole, share, seed);

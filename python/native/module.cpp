@@ -1,3 +1,4 @@
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"

@@ -2,9 +2,11 @@
 #include <nanobind/stl/optional.h>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/latent/import.h"
 #include "geodesica/models/fit.h"
+#include "geodesica/report/strip.h"
 #include "python/native/results.h"
 
 namespace geodesica::python {
@@ -49,14 +51,16 @@ void bind_inputs(nb::module_& module) {
       .def("__init__", [](io::Data* self, const AnyArray& rows) { new (self) io::Data{to_dataset(rows)}; })
       .def_static(
           "open",
-          [](const io::Path& path, const std::string& label_column, Index image_size) {
-            return io::read_data(path, {.columns = {label_column}, .image_size = image_size});
+          [](const io::Path& path, const std::string& label_column, Index image_size, const io::Path& labels,
+             const Labels& ignored, const Labels& classes) {
+            return io::read_data(path, {labels, {label_column, ignored}, classes, image_size});
           },
           Unlocked())
       .def_static(
           "open_simulations",
           [](const io::Path& path) { return io::read_data(path, {.columns = {.allows_missing = true}}); }, Unlocked())
       .def_rw("labels", &io::Data::labels)
+      .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
   nb::class_<TrainingOptions>(module, "Training")
@@ -92,7 +96,8 @@ auto fit(const io::Data& data, const io::Settings& recipe, const std::string& mo
 Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const io::Data& data,
                 const std::string& likelihood, bool logits, const RowVector& dispersion,
                 const std::map<std::string, std::string>& names,
-                const std::map<std::string, std::vector<double>>& fixed, bool fits_std, const Progress& show) {
+                const std::map<std::string, std::vector<double>>& fixed, bool fits_std, std::uint64_t seed,
+                const Progress& show) {
   SpaceParts parts{{}, codes, data.labels, data.rows, likelihood_named(likelihood), dispersion};
   if (logits && parts.likelihood == Likelihood::gaussian)
     throw InputError("logits need a distribution; give a likelihood");
@@ -105,7 +110,7 @@ Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const i
                               logits ? parts.likelihood : Likelihood::gaussian,
                               codes.cols()};
   for (const io::Path& file : files) parts.decoders.push_back(import_decoder(file, options));
-  return Space::complete(std::move(parts), fits_std, 0, watched(show));
+  return Space::complete(std::move(parts), fits_std, seed, watched(show));
 }
 
 }  // namespace
@@ -137,6 +142,11 @@ void bind_spaces(nb::module_& module) {
           "classify",
           [](S space, const io::Path& model, const Matrix& points) { return space.classify(model, points); },
           Unlocked())
+      .def("strip",
+           [](S space, const Matrix& points, Index columns) {
+             const std::string png = strip_png(space, points, columns);
+             return nb::bytes(png.data(), png.size());
+           })
       .def("sample_prior", &Space::sample_prior)
       .def("fit_metric", &Space::fit_metric, Unlocked())
       .def(

@@ -1,6 +1,7 @@
 
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/distances.h"
+#include "geodesica/stats/gaussians.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/mean.h"
 #include "geodesica/stats/sampling.h"
@@ -33,6 +34,18 @@ Land pack(const LandTuple& parts) {
   return {center, covariance, log_normalizer, error, weight, static_cast<Status>(status)};
 }
 
+std::vector<LandTuple> unpack(const std::vector<Land>& mixture) {
+  std::vector<LandTuple> parts;
+  for (const Land& land : mixture) parts.push_back(unpack(land));
+  return parts;
+}
+
+std::vector<Land> pack(const std::vector<LandTuple>& parts) {
+  std::vector<Land> mixture;
+  for (const LandTuple& land : parts) mixture.push_back(pack(land));
+  return mixture;
+}
+
 void bind_distances(nb::module_& module) {
   nb::class_<Distances>(module, "Distances")
       .def_ro("values", &Distances::values)
@@ -40,24 +53,24 @@ void bind_distances(nb::module_& module) {
       .def_ro("sampled_errors", &Distances::sampled_errors)
       .def("status", [](const Distances& all) { return codes_of(all.status); })
       .def("save", &Distances::save)
+      .def_static("require_output", &Distances::require_output)
       .def_static("load", &Distances::load);
   module.def(
       "distances",
-      [](M m, X a, X b, O options, bool rough, Index shard, Index shards, const std::string& checkpoint) {
-        const DistanceOptions chosen{options, rough, shard, shards, checkpoint};
+      [](M m, X a, X b, O options, bool fast, Index shard, Index shards, const std::string& checkpoint) {
+        const DistanceOptions chosen{options, fast, shard, shards, checkpoint};
         return b.rows() > 0 ? distances(m, a, b, chosen) : distances(m, a, chosen);
       },
       Unlocked());
-  module.def("merge_shards", merge_shards);
+  module.def("merge_shards", nb::overload_cast<Index, const std::function<Distances(Index)>&>(merge_shards));
+  module.def("merge_folders", nb::overload_cast<const std::vector<io::Path>&>(merge_shards), Unlocked());
 }
 
 void bind_mixtures(nb::module_& module) {
   module.def(
       "fit_lands",
       [](M m, X points, Index count, O options, std::uint64_t seed) {
-        std::vector<LandTuple> lands;
-        for (const Land& land : fit_lands(m, points, count, {options, seed})) lands.push_back(unpack(land));
-        return lands;
+        return unpack(fit_lands(m, points, count, {options, seed}));
       },
       Unlocked());
   module.def(
@@ -69,9 +82,7 @@ void bind_mixtures(nb::module_& module) {
   module.def(
       "land_log_joint",
       [](M m, const std::vector<LandTuple>& parts, X points, O options) {
-        std::vector<Land> lands(parts.size());
-        std::ranges::transform(parts, lands.begin(), pack);
-        return python::unpack(land_log_joint(m, lands, points, options));
+        return python::unpack(land_log_joint(m, pack(parts), points, options));
       },
       Unlocked());
   module.def(
@@ -80,6 +91,19 @@ void bind_mixtures(nb::module_& module) {
         return sample_land(m, pack(land), count, {options, seed});
       },
       Unlocked());
+  module.def(
+      "fit_gaussians",
+      [](M m, X points, Index count, std::uint64_t seed) { return unpack(fit_gaussians(m, points, count, seed)); },
+      Unlocked());
+  module.def(
+      "gaussian_log_joint",
+      [](M m, const std::vector<LandTuple>& parts, X points) {
+        return python::unpack(gaussian_log_joint(m, pack(parts), points));
+      },
+      Unlocked());
+  module.def("sample_gaussian", [](const LandTuple& part, Index count, std::uint64_t seed) {
+    return sample_gaussian(pack(part), count, seed);
+  });
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 // The public interface.
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/parallel.h"
+#include "geodesica/core/threads.h"
 #include "geodesica/explain/classifier.h"
 #include "geodesica/explain/concepts.h"
 #include "geodesica/explain/disentangle.h"
@@ -18,9 +18,12 @@
 #include "geodesica/latent/space.h"
 #include "geodesica/manifold/closed_form.h"
 #include "geodesica/models/fit.h"
+#include "geodesica/report/explorer.h"
 #include "geodesica/report/report.h"
+#include "geodesica/report/strip.h"
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/distances.h"
+#include "geodesica/stats/gaussians.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/mean.h"
 #include "geodesica/stats/sampling.h"

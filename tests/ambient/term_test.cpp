@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "geodesica/core/points.h"
 #include "geodesica/latent/embed.h"
 #include "tests/support.h"
 

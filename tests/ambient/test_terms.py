@@ -187,3 +187,11 @@ def test_a_wrong_recipe_is_named_with_its_line(recipe, line, words):
     message = refusal("path", "space", "--from", 0, "--to", 1, "--metric", "recipe.toml")
     assert f"recipe.toml: line {line}:" in message
     assert words in message
+
+
+def test_a_kind_may_have_any_letter_case_and_an_empty_recipe_is_refused():
+    points = saved("points", np.eye(2))
+    Path("recipe.toml").write_text('[[term]]\nkind = "Euclidean"\nweight = 4\n')
+    assert_close(computed("tensor", points, points, "--metric", "recipe.toml")[0], 4 * np.eye(2), 1e-6)
+    Path("recipe.toml").write_text("")
+    assert "is empty" in refusal("tensor", points, points, "--metric", "recipe.toml", "-o", "g.npy")

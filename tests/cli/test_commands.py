@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from shapes import along
 from support import Builder, assert_close, call, column, computed, jacobians, mlp, refusal, run, runtime, saved
 
 CODES = np.random.default_rng(0).normal(size=(40, 2))
@@ -30,8 +31,7 @@ def embed(points):
 
 
 def dense_length(curve):
-    times = np.linspace(0, len(curve) - 1, 32 * (len(curve) - 1) + 1)
-    points = np.stack([np.interp(times, np.arange(len(curve)), axis) for axis in curve.T], 1)
+    points = along(curve, 32 * (len(curve) - 1) + 1)
     return np.linalg.norm(np.diff(embed(points), axis=0), axis=1).sum()
 
 

@@ -4,11 +4,16 @@ Run it when a format gets a new version. The samples of earlier versions stay as
 """
 
 import contextlib
+import pickle
+import shutil
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
-from support import computed, run, saved
+from support import BUILD, computed, run, saved
 
 # For each folder, a command that depends on all of it.
 USES = {
@@ -21,6 +26,28 @@ USES = {
     "classifier": ["classifier", "predict", "classifier", "rows.npy"],
     "similarity": ["similarity", "encode", "similarity", "rows.npy"],
 }
+# A run that is long enough to be stopped, and whose small steps let no rounding grow.
+RESUMED = ["similarity", "fit", "rows.npy", "--labels", "classes.npy", "--dim", "2", "--hidden", "2", "-o", "resumed"]
+RESUMED += ["--epochs", "20000", "--learning-rate", "1e-5", "--validation", "0"]
+
+
+def make_checkpoint():
+    saved("classes", [0, 1, 0, 1])
+    run(*RESUMED)
+    np.save("resumed", computed("similarity", "encode", "resumed", "rows.npy"))
+    shutil.rmtree("resumed")
+    with subprocess.Popen([BUILD / "geodesica", *RESUMED]) as stopped:
+        time.sleep(0.05)
+        stopped.send_signal(signal.SIGINT)
+    assert stopped.returncode == 130
+
+
+def make_pickles():
+    import geodesica
+
+    space = geodesica.Space.load("space").steer("metric")
+    others = [getattr(geodesica, kind).load(kind.lower()) for kind in ("Hierarchy", "Flow", "Classifier", "Similarity")]
+    Path("models.pickle").write_bytes(pickle.dumps([space, *others, space.path(0, 1)]))
 
 
 def make():
@@ -42,6 +69,8 @@ def make():
     run("classifier", "fit", *data, *small, "-o", "classifier")
     run("similarity", "fit", *data, "--dim", 2, "--hidden", 4, "--geometry", "poincare", "-o", "similarity")
     np.savez("expected.npz", **{name: computed(*words) for name, words in USES.items()})
+    make_checkpoint()
+    make_pickles()
     for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
         Path(name).unlink()
 

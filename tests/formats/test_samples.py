@@ -1,5 +1,6 @@
 """What an earlier program stored."""
 
+import pickle
 import re
 import resource
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from make_samples import USES
+from make_samples import RESUMED, USES
 from support import BUILD, assert_close, call, computed, refusal, saved
 
 VERSIONS = sorted(Path(__file__).with_name("samples").iterdir())
@@ -59,3 +60,25 @@ def test_a_write_that_fails_midway_leaves_the_old_result_whole(on_full):
         )
         assert result.returncode == (1 if on_full == signal.SIG_IGN else -signal.SIGXFSZ)
         assert files() == before
+
+
+def test_a_stored_checkpoint_goes_on_and_a_newer_one_is_refused():
+    manifest = Path("resumed.checkpoint/checkpoint.toml")
+    stored = manifest.read_text()
+    manifest.write_text(stored.replace("format = 1", "format = 999"))
+    assert "upgrade geodesica" in refusal(*RESUMED)
+    manifest.write_text(stored)
+    assert "resuming at step" in call(*RESUMED).stderr
+    assert_close(computed("similarity", "encode", "resumed", "rows.npy"), np.load("resumed.npy"), 1e-3)
+
+
+@pytest.mark.skipif(not (BUILD / "python").exists(), reason="only the release build has the Python module")
+def test_stored_pickles_open_with_the_same_results():
+    space, hierarchy, flow, classifier, similarity, path = pickle.loads(Path("models.pickle").read_bytes())
+    expected, rows, codes = np.load("expected.npz"), np.load("rows.npy"), np.load("codes.npy")
+    assert_close(space.tensor(codes), expected["metric"], 1e-3)
+    assert_close(hierarchy.points, expected["hierarchy"], 1e-3)
+    assert_close(flow.sample(4, rows).value, expected["flow"], 1e-3)
+    assert_close(classifier.predict(rows).log_posteriors, expected["classifier"], 1e-3)
+    assert_close(similarity.encode(rows), expected["similarity"], 1e-3)
+    assert path.length == pytest.approx(space.path(0, 1).length, rel=0.02)

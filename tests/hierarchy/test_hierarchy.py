@@ -169,3 +169,33 @@ def test_similarities_give_their_groups_and_lorentz_points_their_distances():
     points = computed("hierarchy", "export", "model")
     np.testing.assert_allclose(points[:, 0] ** 2, 1 + (points[:, 1:] ** 2).sum(1))
     assert np.arccosh(points[int(rows[0]["node"]), 0]) == pytest.approx(float(rows[0]["depth"]))
+
+
+def closure_of(text):
+    Path("given.tsv").write_text(text)
+    run("hierarchy", "split", "given.tsv", "-o", "train.tsv", "--held-out", "test.tsv")
+    return sorted((Path("train.tsv").read_text() + Path("test.tsv").read_text()).splitlines())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Remarks,Parent,Child\nchecked,b,a\n,c,b\nnew,d,c\n",
+        "Title\nAs of today\nchild|parent\na|b\nchild|parent\nb|c\nc|d\n",
+        "\ta\tb\n\tb\tc\n\tc\td\n",
+        "source;target;strength\na;b;1,0\nb;c;1\nc;d;1\n",
+    ],
+)
+def test_other_columns_and_headers_change_no_link(text):
+    assert closure_of(text) == ["a\tb", "a\tc", "a\td", "b\tc", "b\td", "c\td"]
+
+
+def test_names_like_formulas_are_written_as_text_and_read_back():
+    lines = closure_of("=a\t-1\n-1\t'+c\n'+c\t''@d\n")
+    assert {cell for line in lines for cell in line.split("\t")} == {"'=a", "-1", "'+c", "''@d"}
+    assert closure_of("\n".join(lines)) == lines
+
+
+def test_names_that_differ_only_in_case_get_a_warning():
+    Path("edges.tsv").write_text("dog\tanimal\ncat\tAnimal\n")
+    assert "'animal' and 'Animal'" in call("hierarchy", "fit", "edges.tsv", "-o", "model").stderr

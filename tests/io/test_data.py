@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import refusal, run
+from support import call, refusal, run, saved
 
 IMAGES = np.random.default_rng(0).integers(256, size=(6, 4, 5), dtype=np.uint8)
 ROWS = IMAGES.reshape(6, -1)
@@ -75,6 +75,7 @@ def test_a_folder_of_pictures():
         ("1.5,2,cat 1\n3,4,dog\n", ["--label-column", 3]),
         ("a,b,kind\nr1,1.5,2,cat 1\nr2,3,4,dog\n", ["--label-column", "kind"]),
         ("a,site,b,sample_id,label\n1.5,x,2,5,cat 1\n3,,4,6,dog\n", ["--ignore-column", "site"]),
+        ("a,site,b,label,Remarks\n1.5,x,2,cat 1\n3,,4,dog,checked\n", []),
     ],
 )
 def test_tables_with_ids_and_labels(text, words):
@@ -90,9 +91,21 @@ def test_tables_with_ids_and_labels(text, words):
         ("a,b,c\nNA,2,3\n4,5,6\n", "line 2, column 1 ('a'): 'NA'"),
         ("a,b,c\n1,2,\n4,5,6\n", "line 2, column 3"),
         ("a,b,c\n1,2,cat\n4,5,dog\n", "--label-column"),
+        ("#DIV/0!,2\n4,5\n6,7\n", "line 1, column 1: '#DIV/0!'"),
+        ("a,b\n#WERT!,2\n4,5\n6,7\n", "line 2, column 1 ('a'): '#WERT!'"),
+        ("a,b,label\n1,unknown,cat\n4,5,dog\n", "line 2, column 2 ('b'): 'unknown'"),
+        ("a,b,label\n1,,cat\n4,,dog\n", "line 2, column 2 ('b'): an empty cell"),
         ("a,b,label\n1,2,cat\n4,5,\n", "line 3, column 3 ('label'): the label is missing"),
     ],
 )
 def test_a_bad_cell_is_named_by_row_and_column(text, message):
     Path("table.csv").write_text(text)
     assert message in refusal("fit", "table.csv", "--dim", 1, "-o", "space")
+
+
+@pytest.mark.parametrize("text", ["sep=;\nlabel\ncat\nCat\n", "Remarks,Label,x\n,cat,1\nseen,Cat\n"])
+def test_a_file_of_labels_may_hold_more_and_look_alikes_get_a_note(text):
+    Path("labels.csv").write_text(text)
+    words = [saved("x", np.eye(2)), "--labels", "labels.csv"]
+    assert read(*words)[1] == ["cat", "Cat"]
+    assert "'cat' and 'Cat'" in call("import", "--data", *words, "-o", "space").stderr

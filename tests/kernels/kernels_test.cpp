@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/matrix.h"
 #include "geodesica/kernels/elementwise.h"
 #include "geodesica/kernels/product.h"

@@ -4,6 +4,7 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/manifold/closed_form.h"
 #include "tests/support.h"

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/onnx/lower.h"

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -55,13 +57,17 @@ def test_pip_installs_from_a_git_url(length):
     check_pip_install(f"git+file://{ROOT}", length)
 
 
-def test_a_consumer_finds_the_installed_library(length):
+def test_a_consumer_and_the_manuals_program_find_the_installed_library(length):
     output("cmake", "--install", BUILD, "--prefix", "prefix")
-    output(
-        "cmake", "-S", ROOT / "examples/consumer", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}"
-    )
-    output("cmake", "--build", "consumer")
+    shutil.copytree(ROOT / "examples/consumer", "source")
+    Path("source/manual.cpp").write_text(re.search("```cpp(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL)[1])
+    with Path("source/CMakeLists.txt").open("a") as project:
+        project.write("add_executable(manual manual.cpp)\ntarget_link_libraries(manual geodesica::geodesica)\n")
+    output("cmake", "-S", "source", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}")
+    output("cmake", "--build", "consumer", "--parallel", 2)
     assert float(output("consumer/consumer", "space").split()[0]) == length
+    steered = column(run("path", "space", "--from", 0, "--to", 1500, "--avoid", 2), "length")[0]
+    assert float(output("consumer/manual").split()[0]) == pytest.approx(steered, rel=1e-5)
 
 
 def test_the_debian_package_names_its_libraries_and_runs(length):

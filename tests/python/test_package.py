@@ -1,17 +1,22 @@
 """The Python package on the native route."""
 
 import _thread
+import io
 import pickle
 import threading
 import time
+import urllib.request
+from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pandas
 import pytest
+import scipy.stats
 import torch
+from PIL import Image
 from shapes import ring
-from support import ROOT, assert_close, column, computed, run, saved
+from support import BUILD, ROOT, assert_close, column, computed, run, saved
 
 import geodesica
 from geodesica import Manifold, Space
@@ -142,3 +147,52 @@ def test_a_plot_has_the_curve_and_its_frames(digits):
     assert (ax.lines[0].get_xydata() == path.points).all()
     assert ax.figure.axes[1].images[0].get_array().shape == (28, 280)
     assert len(Manifold.named("sphere:2").path(np.eye(3)[:2], [0, 0, 1]).plot().lines) == 2
+
+
+def test_shards_saved_here_merge_in_both_interfaces(digits):
+    space = geodesica.Space.load(digits)
+    points = space.codes[:60]
+    for shard in (1, 2):
+        space.save_shard(f"part{shard}", shard, 2, points)
+    whole = space.distances(points).value
+    assert (geodesica.merge(["part2", "part1"]).value == whole).all()
+    assert (computed("merge", "part1", "part2") == whole).all()
+
+
+def test_one_gaussian_has_the_moments_of_its_points_and_their_density():
+    points = np.random.default_rng(0).normal(size=(200, 2)) @ [[0.1, 0.05], [0, 0.1]]
+    disk = geodesica.Manifold.named("poincare:2")
+    mixture = disk.gmm(points)
+    truth = scipy.stats.multivariate_normal(points.mean(0), np.cov(points.T, bias=True))
+    assert_close(mixture.log_density(points).value + disk.log_volume(points), truth.logpdf(points), 1e-4)
+    assert_close(np.cov(mixture.sample(20000)[0].T), truth.cov, 0.05)
+
+
+def test_a_table_is_read_with_the_commands_options(capsys):
+    Path("table.csv").write_text("id;a;note;b;kind\n7;1,5;x;2;p\n8;3;y;4;q\n9;5;z;6;p\n")
+    rows, labels = geodesica.read_data("table.csv", label_column="kind", ignore_column="note", classes="p")
+    assert (rows.tolist(), labels.tolist()) == ([[1.5, 2], [5, 6]], ["p", "p"])
+    assert "'id' is read as row names" in capsys.readouterr().err
+
+
+def test_a_strip_shows_the_decoded_points(digits):
+    space = geodesica.Space.load(digits)
+    picture = np.asarray(Image.open(io.BytesIO(space.strip(space.codes[:6], 3)))) / 255
+    assert_close(picture[28:, 28:56], space.decode(4).reshape(28, 28).clip(0, 1), 0.01)
+
+
+def test_the_explorer_serves_until_it_is_interrupted(digits, monkeypatch):
+    monkeypatch.setenv("PATH", str(BUILD))
+    pages = []
+
+    def visit(line, **_):
+        if line.startswith("http://127.0.0.1"):
+            with urllib.request.urlopen(line.strip()) as answer:
+                pages.append(answer.read().decode())
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("builtins.print", visit)
+    geodesica.Space.load(digits).explore(title="Four digits")
+    assert "Four digits" in pages[0]
+    with pytest.raises(geodesica.InputError, match="absent.toml"):
+        geodesica.Space.load(digits).explore("absent.toml")

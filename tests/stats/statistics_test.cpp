@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/points.h"
 #include "geodesica/geodesica.h"
 #include "tests/support.h"
 

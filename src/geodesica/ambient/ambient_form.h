@@ -2,6 +2,7 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/ambient/term.h"
+#include "geodesica/net/graph.h"
 
 namespace geodesica::ambient {
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "geodesica/ambient/examples.h"
+#include "geodesica/io/settings.h"
 
 namespace geodesica {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/fitting/neighbors.h"

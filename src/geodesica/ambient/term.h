@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/ambient/examples.h"
+#include "geodesica/ambient/material.h"
 #include "geodesica/net/ops.h"
 
 namespace geodesica::ambient {

@@ -6,12 +6,9 @@
 #include <vector>
 
 #include "geodesica/core/array.h"
+#include "geodesica/core/threads.h"
 
 namespace geodesica {
-
-/// Limits the threads of all later work; 0 means one for each core. Results do not depend on it.
-void set_thread_count(int count);
-[[nodiscard]] int thread_count();
 
 /// Calls `work(i)` for each i in [0, count), in any order and on any thread. An exception is passed on.
 void parallel_for(Index count, const std::function<void(Index)>& work);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 
 #include "geodesica/core/array.h"
@@ -9,21 +8,5 @@ namespace geodesica {
 
 /// Called now and then on the caller's thread. To cancel the work, throw from it.
 using Progress = std::function<void(Index done, Index total)>;
-
-/// The moment at which a time limit ends.
-class Deadline {
- public:
-  /// `seconds` from now; infinity never passes.
-  explicit Deadline(double seconds) : seconds_(seconds) {}
-
-  [[nodiscard]] double remaining() const {
-    return seconds_ - std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-  [[nodiscard]] bool passed() const { return remaining() <= 0; }
-
- private:
-  double seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace geodesica

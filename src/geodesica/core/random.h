@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/matrix.h"
 
 namespace geodesica {

@@ -54,7 +54,7 @@ const std::vector<std::string>& Classifier::classes() const { return parts_->cla
 const Shape& Classifier::shape() const { return parts_->shape; }
 const Shape& Classifier::positions() const { return parts_->positions; }
 
-Classification Classifier::classify(const io::Dataset& data, const Progress& progress) const {
+Prediction Classifier::predict(const io::Dataset& data, const Progress& progress) const {
   Matrix joints(data.rows(), parts_->means.rows());
   const double normalizer = 0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(parts_->means.cols());
   weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double log_det) {

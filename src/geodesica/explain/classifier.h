@@ -19,7 +19,7 @@ struct ClassifierOptions {
   TrainingOptions training;
 };
 
-struct Classification {
+struct Prediction {
   Matrix log_posteriors;  ///< (rows, classes)
   Vector log_likelihoods;
   /// How many robust standard deviations each log-likelihood lies from those of the training data, to either side.
@@ -45,7 +45,7 @@ class Classifier {
   /// Of a heat map: (height, width) for images, else one entry for each latent.
   [[nodiscard]] const Shape& positions() const;
 
-  [[nodiscard]] Classification classify(const io::Dataset& data, const Progress& progress = {}) const;
+  [[nodiscard]] Prediction predict(const io::Dataset& data, const Progress& progress = {}) const;
 
   /// (rows, classes, positions…): what each position says for the class and against its rivals, plus an even share of
   /// the rest, so that a map sums to the class's log posterior.

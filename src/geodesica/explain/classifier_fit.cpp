@@ -1,9 +1,11 @@
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/explain/classifier_parts.h"
 #include "geodesica/flows/units.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/io/picture.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/supervision.h"
@@ -80,7 +82,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
   parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
   const Classifier classifier(parts);
   const Vector likelihoods =
-      classifier.classify(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
+      classifier.predict(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
   parts->typical = median(likelihoods);
   parts->spread = std::max(1.4826 * median((likelihoods.array() - parts->typical).abs()), 1e-6);
   return {classifier, report};

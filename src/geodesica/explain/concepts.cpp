@@ -3,6 +3,7 @@
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 

@@ -3,6 +3,7 @@
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/io/settings.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/net/constants.h"

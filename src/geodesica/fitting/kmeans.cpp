@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
 

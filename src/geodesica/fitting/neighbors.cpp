@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/products.h"
 

@@ -1,5 +1,6 @@
 #include "geodesica/fitting/products.h"
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/kernels/processor.h"
 #include "geodesica/kernels/product.h"

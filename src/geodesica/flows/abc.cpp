@@ -1,4 +1,6 @@
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/flows/inference.h"
 
 namespace geodesica {

@@ -1,5 +1,6 @@
 #include "geodesica/core/algebra.h"
 
+#include "geodesica/core/indices.h"
 #include "geodesica/flows/chain.h"
 #include "geodesica/flows/spline.h"
 #include "geodesica/net/layers.h"

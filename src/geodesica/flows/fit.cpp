@@ -1,12 +1,15 @@
 #include <numbers>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/flows/parts.h"
 #include "geodesica/flows/summary.h"
 #include "geodesica/flows/units.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/net/supervision.h"
 
 namespace geodesica {
@@ -50,43 +53,44 @@ std::vector<Index> finite_rows(const io::Dataset& x, const io::Dataset& given) {
 FlowOptions settled(FlowOptions options, const flows::Units& units, Index rows) {
   using enum FlowKind;
   const Index dim = units.mean.size();
-  const bool couples = options.kind <= spline;
-  if (options.layers == FlowLayers::automatic) {
-    options.layers =
+  const bool couples = options.model <= spline;
+  if (options.architecture == FlowLayers::automatic) {
+    options.architecture =
         couples && units.pixels && flows::has_pyramid(units.shape) ? FlowLayers::convolutional : FlowLayers::dense;
   }
-  const bool image = options.layers == FlowLayers::convolutional;
+  const bool image = options.architecture == FlowLayers::convolutional;
   if (image && !couples)
     throw InputError("only coupling and spline flows have convolutions; choose one of them, or dense layers");
-  if (options.kind == automatic) options.kind = dim <= 32 && !image ? spline : coupling;
-  if (options.blocks == 0) options.blocks = image ? 6 : options.kind != spline ? 8 : rows > 30'000 ? 6 : 4;
+  if (options.model == automatic) options.model = dim <= 32 && !image ? spline : coupling;
+  if (options.blocks == 0) options.blocks = image ? 6 : options.model != spline ? 8 : rows > 30'000 ? 6 : 4;
   if (options.hidden == 0)
-    options.hidden = image                      ? 64
-                     : options.kind == residual ? std::clamp<Index>(2 * dim, 32, 256)
-                                                : std::clamp<Index>(4 * dim, 64, 256);
+    options.hidden = image                       ? 64
+                     : options.model == residual ? std::clamp<Index>(2 * dim, 32, 256)
+                                                 : std::clamp<Index>(4 * dim, 64, 256);
   const Index steps = std::clamp<Index>(std::lround(4 * std::pow(rows, 0.7)), 1000, 40'000);
   options.training = image ? net::with_defaults(options.training, rows, 64, 3e-3, 1500)
                            : net::with_defaults(options.training, rows, std::clamp<Index>(rows / 32, 64, 256),
-                                                options.kind == residual ? 1e-2
-                                                : dim > 64               ? 1e-3
-                                                                         : 5e-3,
+                                                options.model == residual ? 1e-2
+                                                : dim > 64                ? 1e-3
+                                                                          : 5e-3,
                                                 steps);
   return options;
 }
 
 void add_blocks(Chain& chain, const FlowOptions& options, const Shape& shape) {
   const Index dim = chain.value->size;
-  const flows::Coupling coupling = options.kind == FlowKind::spline ? flows::Coupling::spline : flows::Coupling::affine;
-  if (options.layers == FlowLayers::convolutional) {
+  const flows::Coupling coupling =
+      options.model == FlowKind::spline ? flows::Coupling::spline : flows::Coupling::affine;
+  if (options.architecture == FlowLayers::convolutional) {
     flows::add_image_layout(chain, shape);
     flows::add_pyramid(chain, coupling, options.blocks, options.hidden);
     chain.reshape({dim});
-  } else if (options.kind <= FlowKind::spline) {
+  } else if (options.model <= FlowKind::spline) {
     flows::add_normalization(chain);
     flows::add_couplings(chain, coupling, options.blocks, options.hidden, dim);
   }
-  for (Index i = 0; i < options.blocks && options.kind > FlowKind::spline; ++i) {
-    if (options.kind == FlowKind::autoregressive) {
+  for (Index i = 0; i < options.blocks && options.model > FlowKind::spline; ++i) {
+    if (options.model == FlowKind::autoregressive) {
       flows::add_autoregression(chain, options.hidden, i % 2 == 1);
     } else {
       flows::add_normalization(chain);
@@ -150,7 +154,7 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
   const Index learned = conditional ? features.learned->size : 0;
   Chain chain(point, conditional ? net::slice(context, 0, 0, learned) : nullptr, random.fork(0));
   units.add_to(chain);
-  if (options.layers == FlowLayers::dense && !units.pixels) {
+  if (options.architecture == FlowLayers::dense && !units.pixels) {
     const Index count = std::min<Index>(200'000, (Index{1} << 22) / (dim + given.row_size()) + 8);
     const FloatMatrix some = units.sample(x, count, random);
     const FloatMatrix seen = regresses ? given.read(thin_out(index_range(0, x.rows()), count)) : FloatMatrix();
@@ -171,7 +175,7 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
     read(row, draws, inputs);
     for (Index j = 0; chain.probe && j < dim; ++j) inputs.back()[j] = draws.uniform() < 0.5 ? -1 : 1;
   };
-  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.kind), io::digest(x.bytes()),
+  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.model), io::digest(x.bytes()),
                                      io::digest(given.bytes()), io::digest(io::as_bytes(units.bounds)));
   supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x.rows()), 0.02, 0.3)};
   supervision.constrain = [&] { chain.constrain(); };

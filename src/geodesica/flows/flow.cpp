@@ -3,6 +3,8 @@
 #include <numbers>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/flows/parts.h"

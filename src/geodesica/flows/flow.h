@@ -68,8 +68,8 @@ enum class FlowLayers : std::uint8_t { automatic, dense, convolutional };
 
 /// A 0 stands for the flow's own choice.
 struct FlowOptions {
-  FlowKind kind = FlowKind::automatic;
-  FlowLayers layers = FlowLayers::automatic;
+  FlowKind model = FlowKind::automatic;
+  FlowLayers architecture = FlowLayers::automatic;
   Index blocks = 0;
   Index hidden = 0;
   Summary summary = Summary::vector;

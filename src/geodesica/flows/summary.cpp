@@ -2,6 +2,7 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/net/layers.h"
 

@@ -1,6 +1,7 @@
 #include "geodesica/flows/units.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/fitting/pca.h"
 #include "geodesica/io/picture.h"
 

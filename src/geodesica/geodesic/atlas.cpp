@@ -1,5 +1,6 @@
 #include "geodesica/geodesic/atlas.h"
 
+#include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/geodesic/table_path.h"
 

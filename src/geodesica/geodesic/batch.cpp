@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/geodesic/table_path.h"
 
 namespace geodesica {

@@ -1,5 +1,6 @@
 #include "geodesica/geodesic/fan.h"
 
+#include "geodesica/core/points.h"
 #include "geodesica/geodesic/aim.h"
 #include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/relax.h"

@@ -5,6 +5,7 @@
 #include "geodesica/geodesic/curvature.h"
 #include "geodesica/geodesic/fan.h"
 #include "geodesica/geodesic/neighbors.h"
+#include "geodesica/geodesic/rough_distances.h"
 #include "geodesica/geodesic/shoot.h"
 #include "geodesica/geodesic/transport.h"
 
@@ -104,39 +105,7 @@ std::unique_ptr<Chart> MetricManifold::chart(const RowVector& center) const {
 Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
   require(a, "the starts");
   require(b, "the ends");
-  const Roadmap* const roadmap = atlas_->roadmap();
-  Matrix lengths = roadmap != nullptr ? roadmap->lengths(a, b) : Matrix::Constant(a.rows(), b.rows(), HUGE_VAL);
-  // A grid knows little within a cell or two, and nothing outside; a graph over codes makes long detours.
-  const RowVector inverse_scale = atlas_->scale().cwiseInverse();
-  const auto needs_line = [&](Index i, Index j) {
-    return !atlas_->has_grid() || !atlas_->covers(a.row(i)) || !atlas_->covers(b.row(j)) ||
-           (a.row(i) - b.row(j)).cwiseProduct(inverse_scale).norm() < 0.3;
-  };
-  std::vector<Polyline> lines;
-  std::vector<double*> targets;
-  for (Index i = 0; i < a.rows(); ++i) {
-    for (Index j = 0; j < b.rows(); ++j) {
-      if (!needs_line(i, j)) continue;
-      lines.push_back({.nodes = straight_line(a.row(i), b.row(j), 3)});
-      targets.push_back(&lengths(i, j));
-    }
-    if (lines.size() < 1024 && i + 1 < a.rows()) continue;
-    measure_all(metric(), lines);
-    // One long chord among short ones may hide a wall.
-    std::vector<Polyline*> uneven;
-    for (Polyline& line : lines) {
-      if (line.energies.maxCoeff() > 16 * line.energies.minCoeff())
-        *uneven.emplace_back(&line) = {.nodes = fill_up(line.nodes, 25)};
-    }
-    metric().measure(uneven);
-    for (size_t k = 0; k < lines.size(); ++k) {
-      const double length = lines[k].energies.cwiseSqrt().sum();
-      if (std::isfinite(length)) *targets[k] = atlas_->has_grid() || length < 1.5 * *targets[k] ? length : *targets[k];
-    }
-    lines.clear();
-    targets.clear();
-  }
-  return lengths;
+  return estimate_distances(*atlas_, a, b);
 }
 
 NeighborGraph MetricManifold::neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {

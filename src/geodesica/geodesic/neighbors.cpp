@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/short_path.h"

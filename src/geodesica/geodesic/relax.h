@@ -3,6 +3,7 @@
 #include "geodesica/core/quasi_newton.h"
 #include "geodesica/core/status.h"
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/geodesic/lockstep.h"
 #include "geodesica/geodesic/preconditioner.h"
 

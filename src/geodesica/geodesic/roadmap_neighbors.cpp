@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "geodesica/core/points.h"
 #include "geodesica/geodesic/roadmap.h"
 
 namespace geodesica {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/geodesic/atlas.h"
 #include "geodesica/manifold/manifold.h"
 

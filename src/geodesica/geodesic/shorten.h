@@ -1,5 +1,6 @@
 #pragma once
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/geodesic/relax.h"
 #include "geodesica/manifold/path.h"
 

@@ -3,7 +3,9 @@
 #include "geodesica/core/error.h"
 #include "geodesica/hierarchy/trainer.h"
 
+#include "geodesica/core/indices.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 
 namespace geodesica {
 namespace {
@@ -71,15 +73,15 @@ std::unique_ptr<Points> start_points(const HierarchyModel& model, const Forest& 
   Random random = Random(options.seed).fork(0);
   const Index count = model.hierarchy.size();
   Layout layout{random.normals(count, options.dim).rowwise().normalized(), Vector::Constant(count, 0.01)};
-  if (options.base != nullptr) {
-    layout = beside_base(*options.base, forest, layout, random);
+  if (options.extend != nullptr) {
+    layout = beside_base(*options.extend, forest, layout, random);
   } else if (!options.random_start && model.is_hyperbolic()) {
     layout = lay_out(forest, options.dim, random);
   }
   if (model.is_hyperbolic()) return hyperbolic_points(layout, options.optimizer);
-  const bool given = options.base != nullptr || options.random_start;
+  const bool given = options.extend != nullptr || options.random_start;
   return flat_points(given ? layout.radii.asDiagonal() * layout.directions : flat_start(forest, options.dim, random),
-                     model.translation, model.geometry == HierarchyGeometry::translational && options.base == nullptr,
+                     model.translation, model.geometry == HierarchyGeometry::translational && options.extend == nullptr,
                      options.optimizer);
 }
 
@@ -92,7 +94,7 @@ const std::vector<std::string>& hierarchy_optimizer_names() {
 
 HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given) {
   HierarchyOptions options = given;
-  const HierarchyModel* const base = options.base;
+  const HierarchyModel* const base = options.extend;
   HierarchyFit fit;
   HierarchyModel& model = fit.model;
   model.hierarchy = base != nullptr ? joined(*base, links) : links;

@@ -1,3 +1,4 @@
+#include "geodesica/core/points.h"
 #include "geodesica/hierarchy/points.h"
 #include "geodesica/kernels/distances.h"
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/random.h"
 #include "geodesica/hierarchy/relation.h"
 #include "geodesica/io/edges.h"
+#include "geodesica/io/file.h"
 
 namespace geodesica {
 

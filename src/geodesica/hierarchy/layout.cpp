@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "geodesica/core/indices.h"
+
 namespace geodesica::hierarchy {
 namespace {
 

@@ -77,7 +77,7 @@ struct HierarchyOptions {
   double learning_rate = 0;
   std::uint64_t seed = 0;
   /// If given, its nodes stay where they are, its links are kept, and it sets the geometry and the dimension.
-  const HierarchyModel* base = nullptr;
+  const HierarchyModel* extend = nullptr;
   /// A folder for the state of the run, from which the same run goes on.
   std::filesystem::path checkpoint;
   std::function<void(Index epoch, Index epochs, double loss)> progress;

@@ -5,6 +5,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/hierarchy/model.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/settings.h"
 
 namespace geodesica {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/hierarchy/model.h"
 #include "geodesica/hierarchy/relation.h"

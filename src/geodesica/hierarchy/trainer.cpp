@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/kernels/distances.h"
 

@@ -32,10 +32,11 @@ std::string read_inflated(const Path& path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) throw InputError("cannot read: {}; check the path", std::strerror(errno));
   // In pieces, since a growing string would hold its contents twice.
-  constexpr unsigned piece_size = 1U << 22U;
+
   std::vector<std::string> pieces;
   std::uint64_t size = 0;
   for (int count = 1; count > 0; require_size(size)) {
+    const auto piece_size = static_cast<unsigned>(std::clamp<std::uint64_t>(size, 1U << 12U, 1U << 22U));
     std::string& piece = pieces.emplace_back(piece_size, '\0');
     count = gzread(file.get(), piece.data(), piece_size);
     piece.resize(std::max(count, 0));
@@ -54,6 +55,7 @@ std::string read_inflated(const Path& path) {
 Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
   if (!archive_)
     throw InputError("this cannot be read as a NumPy .npz file; check the path, or write it with numpy.savez");
+  file_size_ = std::filesystem::file_size(path);
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
     const char* const name = zip_get_name(archive_.get(), i, 0);
     if (name == nullptr) damaged_archive();
@@ -65,8 +67,7 @@ Npz::Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr
 std::string Npz::read(const std::string& name) const {
   const size_t index = find_name(name, names_, "array");
   zip_stat_t entry;
-  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > entry.comp_size)
-    damaged_archive();
+  if (zip_stat_index(archive_.get(), index, 0, &entry) != 0 || entry.size / max_ratio > file_size_) damaged_archive();
   require_size(entry.size);
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive_.get(), index, 0), zip_fclose);
   if (!file) damaged_archive();

@@ -27,6 +27,7 @@ class Npz {
  private:
   std::shared_ptr<zip> archive_;
   std::vector<std::string> names_;
+  std::uint64_t file_size_;
 };
 
 }  // namespace geodesica::io

@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/archive.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/numbers.h"

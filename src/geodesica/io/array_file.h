@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/core/matrix.h"
-#include "geodesica/io/file.h"
+#include "geodesica/io/path.h"
 
 namespace geodesica::io {
 

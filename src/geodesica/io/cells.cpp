@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "geodesica/core/error.h"
@@ -37,7 +38,11 @@ bool RecordReader::next(Record& record) {
     record.line = line_;
     record.cells.clear();
     skip_blanks();
-    record.comment = text_.starts_with('#');
+    // A spreadsheet's failed formula is a bad cell, and no comment.
+    const auto failed = [&](const char* error) { return text_.starts_with(error); };
+    record.comment =
+        text_.starts_with('#') &&
+        std::ranges::none_of(std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}, failed);
     if (record.comment) text_.remove_prefix(1);
     while (true) {
       record.cells.push_back(read_cell());

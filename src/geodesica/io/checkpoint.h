@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/progress.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/numbers.h"

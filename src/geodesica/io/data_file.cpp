@@ -6,11 +6,15 @@
 #include <set>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/archive.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/image_folder.h"
+#include "geodesica/io/table.h"
 
 namespace geodesica::io {
 namespace {
@@ -97,6 +101,7 @@ void keep_classes(Data& data, const std::vector<std::string>& classes) {
 Data read_data(const Path& path, const DataOptions& options) {
   Data data = with_place(path.string(), [&] { return read_any(path, options); });
   if (!options.labels.empty()) data.labels = read_labels(options.labels, data.rows.rows());
+  if (const std::string note = note_on_look_alikes(data.labels); !note.empty()) data.notes.push_back(note);
   if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });
   return data;
 }

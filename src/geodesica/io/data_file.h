@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "geodesica/io/dataset.h"
-#include "geodesica/io/table.h"
+#include "geodesica/io/table_columns.h"
 
 namespace geodesica::io {
 

@@ -4,8 +4,11 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/data_file.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/npy.h"
+#include "geodesica/io/numbers.h"
 
 namespace geodesica::io {
 

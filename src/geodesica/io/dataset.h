@@ -4,8 +4,8 @@
 #include <span>
 
 #include "geodesica/core/matrix.h"
-#include "geodesica/io/file.h"
-#include "geodesica/io/numbers.h"
+#include "geodesica/io/number_type.h"
+#include "geodesica/io/path.h"
 
 namespace geodesica::io {
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-namespace geodesica::io {
+#include "geodesica/io/path.h"
 
-using Path = std::filesystem::path;
+namespace geodesica::io {
 
 /// The whole file. Throws InputError, without the file's name, if it cannot be read.
 [[nodiscard]] std::string read_file(const Path& path);

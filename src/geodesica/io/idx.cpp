@@ -1,6 +1,7 @@
 #include "geodesica/io/idx.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/io/numbers.h"
 
 namespace geodesica::io {
 

@@ -7,6 +7,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/io/file.h"
 
 namespace geodesica::io {
 namespace {
@@ -51,6 +52,8 @@ Header common_header(const Path& folder, const std::vector<Path>& names, Index s
     if (stbi_info((folder / name).c_str(), &own.width, &own.height, &own.channels) == 0) unreadable(name);
     if (Index{own.height} * own.width > max_pixels)
       throw InputError("{}: {} × {} is past the limit of 2^26 pixels; shrink it", name.string(), own.width, own.height);
+    // No PNG or JPEG file holds this many pixels in a byte.
+    if (Index{own.height} * own.width / 10'000 > static_cast<Index>(file_size(folder / name))) unreadable(name);
     if (common.height == 0) common = {own.height, own.width, 1};
     if (side == 0 && (own.height != common.height || own.width != common.width)) {
       throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", name.string(), own.width, own.height,

@@ -6,13 +6,13 @@
 #include <filesystem>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/numbers.h"
 
 namespace geodesica::io {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr size_t max_axes = 32;
 
 [[noreturn]] void damaged() { throw InputError("the .npy header is cut short or damaged; save the array again"); }
 
@@ -44,7 +44,7 @@ Shape parse_shape(std::string_view text) {
   Shape shape;
   for (size_t at = 1; text[at = text.find_first_not_of(", L", at)] != ')';) {
     const auto [end, error] = std::from_chars(text.data() + at, text.data() + text.size(), shape.emplace_back());
-    if (error != std::errc() || shape.size() > max_axes) damaged();
+    if (error != std::errc() || std::ssize(shape) > max_axes) damaged();
     at = end - text.data();
   }
   return shape;

@@ -4,17 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "geodesica/core/array.h"
+#include "geodesica/io/number_type.h"
 
 namespace geodesica::io {
-
-/// How a binary file stores one number.
-struct NumberType {
-  enum class Kind : std::uint8_t { real, brain_float, signed_integer, unsigned_integer, text };
-  Kind kind;
-  Index bytes;
-  bool big_endian = false;
-};
 
 /// Writes all numbers in `bytes` to `out`, as float or double. Throws InputError for a size that the kind does not
 /// have.

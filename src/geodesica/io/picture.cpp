@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 
 namespace geodesica::io {
 namespace {

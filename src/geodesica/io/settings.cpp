@@ -7,6 +7,7 @@
 
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 
 namespace geodesica::io {
 
@@ -109,7 +110,8 @@ std::vector<std::string> Settings::as_texts() const {
 std::string Settings::text(std::string_view key) const { return read(key, &Settings::as_text); }
 
 size_t Settings::choice(std::string_view key, const std::vector<std::string>& names) const {
-  return has(key) ? read(key, [&](const Settings& entry) { return find_name(entry.as_text(), names, key); }) : 0;
+  return has(key) ? read(key, [&](const Settings& entry) { return find_name(lower_case(entry.as_text()), names, key); })
+                  : 0;
 }
 
 std::vector<std::string> Settings::texts(std::string_view key) const { return read(key, &Settings::as_texts); }
@@ -138,6 +140,8 @@ Settings::List Settings::tables(std::string_view key) const {
 
 Path Settings::path(std::string_view key) const {
   const std::string name = text(key);
+  if (find(key)->confined_ && name.find('/') != std::string::npos)
+    throw InputError("'{}' is outside the stored folder; move the file into it, and name it alone", name);
   return find(key)->file_.parent_path() / name;
 }
 

@@ -37,7 +37,8 @@ class Settings {
   [[nodiscard]] static Settings open(const Path& toml);
   /// The same, as if the file held `text`.
   [[nodiscard]] static Settings parse(std::string_view text, const Path& toml);
-  /// Opens the manifest of a stored folder. Throws InputError if its `format` is past `newest`.
+  /// Opens the manifest of a stored folder, which may name only files beside it. Throws InputError if its `format` is
+  /// past `newest`.
   [[nodiscard]] static Settings open_manifest(const Path& toml, int newest);
   /// The same for a folder that the user names. `command` is the one that makes such folders.
   [[nodiscard]] static Settings open_folder(const Path& folder, const std::string& manifest, int newest,
@@ -104,6 +105,7 @@ class Settings {
   List entries_;
   Path file_;
   Index line_ = 0;
+  bool confined_ = false;  ///< To the folder of `file_`.
 };
 
 }  // namespace geodesica::io

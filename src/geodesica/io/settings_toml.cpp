@@ -5,9 +5,35 @@
 #include <sstream>
 
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/file.h"
 #include "geodesica/io/settings.h"
 
 namespace geodesica::io {
+
+namespace {
+
+constexpr size_t max_toml_bytes = size_t{1} << 26U;
+constexpr size_t max_keys = 1000;
+constexpr int max_key_dots = 100;
+
+/// toml++ limits the nesting of brackets, but recurses without end on a key such as a.a.a.…
+void refuse_deep_keys(std::string_view text, const Path& toml) {
+  const auto is_digit = [&](size_t i) { return i < text.size() && text[i] >= '0' && text[i] <= '9'; };
+  Index line = 1;
+  int dots = 0;
+  bool after_comma = true;
+  for (size_t i = 1; i < text.size(); ++i) {
+    if (text[i] == '\n') std::tie(line, dots) = std::pair(line + 1, 0);
+    if (text[i] == ',') after_comma = true;
+    if (text[i] != '.' || text[i - 1] == '.') continue;
+    const bool in_number = std::exchange(after_comma, false) && is_digit(i - 1) && is_digit(i + 1);
+    if (!in_number && ++dots > max_key_dots)
+      throw InputError("{}: line {}: keys are nested past the limit of {} levels; shorten them", toml.string(), line,
+                       max_key_dots);
+  }
+}
+
+}  // namespace
 
 /// Turns TOML into settings, and settings into TOML with files beside it.
 class TomlFormat {
@@ -15,6 +41,9 @@ class TomlFormat {
   static Settings convert(const toml::node& node, const Path& file) {
     Settings settings;
     if (const toml::table* table = node.as_table()) {
+      if (table->size() > max_keys)
+        throw InputError("{}: line {}: the table is past the limit of {} keys; remove some", file.string(),
+                         node.source().begin.line, max_keys);
       for (const auto& [key, value] : *table) settings.set(std::string(key), convert(value, file));
     } else if (const toml::array* array = node.as_array()) {
       Settings::List list;
@@ -57,6 +86,12 @@ class TomlFormat {
     return values + tables;
   }
 
+  static void confine(Settings& settings) {
+    settings.confined_ = true;
+    auto* list = std::get_if<Settings::List>(&settings.value_);
+    for (Settings& item : list != nullptr ? *list : settings.entries_) confine(item);
+  }
+
   /// Every text in the tree; the names of its files are among them.
   static void collect_texts(const Settings& settings, std::set<std::string>& texts) {
     if (const auto* text = std::get_if<std::string>(&settings.value_)) texts.insert(*text);
@@ -85,10 +120,15 @@ class TomlFormat {
 };
 
 Settings Settings::open(const Path& toml) {
-  return parse(with_place(toml.string(), [&] { return read_file(toml); }), toml);
+  const std::string text = with_place(toml.string(), [&] { return read_file(toml); });
+  if (text.empty()) throw InputError("{}: the file is empty; save it again", toml.string());
+  return parse(text, toml);
 }
 
 Settings Settings::parse(std::string_view text, const Path& toml) {
+  if (text.size() > max_toml_bytes)
+    throw InputError("{}: this is past the limit of 64 MB; keep arrays in .npy files", toml.string());
+  refuse_deep_keys(text, toml);
   try {
     return TomlFormat::convert(toml::parse(text), toml);
   } catch (const toml::parse_error& error) {
@@ -103,6 +143,7 @@ Settings Settings::open_manifest(const Path& toml, int newest) {
     throw InputError("{} {}, but this program reads up to {}; upgrade geodesica", manifest.place("format"), format,
                      newest);
   }
+  TomlFormat::confine(manifest);
   return manifest;
 }
 

@@ -14,6 +14,14 @@ constexpr Index sampled_records = 50;
 
 bool is_number(const std::string& cell) { return parse_number(cell, true).has_value(); }
 
+/// Text that is neither a mistyped number nor the mark of a missing one.
+bool is_word(const std::string& cell) {
+  const std::string text = lower_case(cell);
+  return text.find_first_of("0123456789#") == std::string::npos &&
+         text.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos && !is_number(text) && text != "na" &&
+         text != "n/a" && text != "null" && text != "true" && text != "false";
+}
+
 /// The separator that splits most of the first lines into several cells, with a number among them if `numeric`.
 /// A comma beside semicolons, tabs or spaces is a decimal mark.
 char find_separator(std::string_view text, bool numeric) {
@@ -60,6 +68,11 @@ bool names_row_ids(const std::string& cell) {
          name.ends_with(" id");
 }
 
+bool names_remarks(const std::string& cell) {
+  const std::string name = lower_case(cell);
+  return name.starts_with("remark") || name.starts_with("note") || name.starts_with("comment") || name == "description";
+}
+
 /// numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
 std::string plain_label(const std::string& cell) {
   const auto number = cell.find_first_of(".,") != std::string::npos ? parse_number(cell, true) : std::nullopt;
@@ -77,9 +90,11 @@ class TableParser {
     Record record;
     while (reader_.next(record)) {
       drop_trailing_empty(record.cells);
-      if (record.comment && rows_ > 0 && record.cells.size() > 1 && is_number(record.cells.back()) &&
-          record.cells.size() == roles_.size() && record.cells[0].find_first_of("!?/") != std::string::npos) {
-        record.comment = false;  // A spreadsheet's "#N/A" or "#DIV/0!" is a bad cell, and no comment.
+      // Spreadsheets in other languages have other names for a failed formula.
+      if (record.comment && record.cells.size() > 1 && is_number(record.cells.back()) &&
+          record.cells[0].find(' ') == std::string::npos && record.cells[0].find_first_of("!?/") != std::string::npos) {
+        record.comment = false;
+        record.cells[0].insert(0, 1, '#');
       }
       if (record.comment && rows_ == 0 && names_a_column(record)) header_ = record;
       if (record.comment) continue;
@@ -90,6 +105,11 @@ class TableParser {
       }
     }
     if (values_.empty()) throw InputError("there is no row of numbers; give one point a line");
+    for (size_t column = 0; column < roles_.size(); ++column) {
+      if (roles_[column] == Role::blank) refuse(first_, column);
+      if (roles_[column] == Role::words)
+        notes.push_back(fmt::format("the column '{}' holds words, and is left out", header_.cells[column]));
+    }
     const Index columns = std::ssize(values_) / rows_;
     return {{rows_, columns}, std::move(values_)};
   }
@@ -98,7 +118,8 @@ class TableParser {
   std::vector<std::string> notes;
 
  private:
-  enum class Role : std::uint8_t { value, label, ignored, row_name };
+  /// A column is `blank` until its first word shows that it holds `words`.
+  enum class Role : std::uint8_t { value, label, ignored, row_name, blank, words };
 
   [[nodiscard]] std::string label_name() const { return wanted_->label.empty() ? "label" : wanted_->label; }
 
@@ -165,7 +186,16 @@ class TableParser {
       if (!names[i].empty())
         notes.push_back(fmt::format("the column '{}' is read as row names, and left out", names[i]));
     }
+    // Unless the labels are known, a column of words may be meant as them, and is refused.
+    const bool wants_labels = wanted_ != nullptr && std::ranges::count(roles_, Role::label) == 0;
+    const bool may_be_missing = wanted_ != nullptr && wanted_->allows_missing;
+    for (size_t i = 0; i < names.size() && width > 1; ++i) {
+      if (roles_[i] != Role::value || (wants_labels && !names_remarks(names[i]))) continue;
+      const std::string cell = i < width ? first.cells[i] : "";
+      if (is_word(cell) || (cell.empty() && !may_be_missing)) roles_[i] = Role::blank;
+    }
     first_ = first;
+    first_.cells.resize(roles_.size());
   }
 
   void add_row(Record& record) {
@@ -180,6 +210,10 @@ class TableParser {
       if (roles_[column] == Role::value) values_.push_back(read_cell(record, column));
       // A number among the names shows that the first was a bad value.
       if (roles_[column] == Role::row_name && is_number(cell)) refuse(first_, column);
+      if ((roles_[column] == Role::blank || roles_[column] == Role::words) && !cell.empty()) {
+        if (is_number(cell)) refuse(first_, column);
+        if (is_word(cell)) roles_[column] = Role::words;
+      }
       if (roles_[column] != Role::label) continue;
       if (cell.empty())
         throw InputError("{}: the label is missing; fill it in, or remove the row", place(record, column));
@@ -247,7 +281,8 @@ std::vector<std::string> parse_labels(std::string_view text, Index count) {
   std::vector<Record> records;
   for (Record record; reader.next(record);) {
     drop_trailing_empty(record.cells);
-    if (!record.comment) records.push_back(record);
+    const bool names_separator = record.line == 1 && record.cells[0].starts_with("sep=");  // As Excel reads it.
+    if (!record.comment && !names_separator) records.push_back(record);
   }
   // A title stands above an empty row.
   if (std::ssize(records) == count + 2 && records[1].line > records[0].line + 1) records.erase(records.begin());
@@ -255,13 +290,18 @@ std::vector<std::string> parse_labels(std::string_view text, Index count) {
   if (std::ssize(records) != count && !has_header) {
     throw InputError("{} rows, but {} labels are needed; give one label a line", records.size(), count);
   }
-  const size_t width = has_header && records[0].cells.size() == 2 && names_row_ids(records[0].cells[0]) ? 2 : 1;
+  const std::vector<std::string> names = has_header ? records[0].cells : std::vector<std::string>(1);
+  size_t column = std::ranges::find(names, "label", lower_case) - names.begin();
+  const size_t width = column < names.size() || (names.size() == 2 && names_row_ids(names[0])) ? names.size() : 1;
+  column = std::min(column, width - 1);
   std::vector<std::string> labels;
   for (const Record& record : std::span(records).last(count)) {
-    if (record.cells.size() != width) {
-      throw InputError("line {}: {} cells; keep only the column of labels", record.line, record.cells.size());
-    }
-    labels.push_back(plain_label(record.cells.back()));
+    if (record.cells.size() > width)
+      throw InputError("line {}: {} cells; keep only the column of labels, or head it 'label'", record.line,
+                       record.cells.size());
+    if (column >= record.cells.size() || record.cells[column].empty())
+      throw InputError("line {}: the label is missing; fill it in", record.line);
+    labels.push_back(plain_label(record.cells[column]));
   }
   if (has_header && std::ranges::count(labels, records[0].cells.back()) > 0 && width == 1) {
     throw InputError("{} labels, but {} are needed; give one for each point", count + 1, count);

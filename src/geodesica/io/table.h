@@ -5,18 +5,12 @@
 #include <vector>
 
 #include "geodesica/core/array.h"
+#include "geodesica/io/table_columns.h"
 
 namespace geodesica::io {
 
 /// A text table of numbers as (rows, columns). docs/files.md lists the forms that are understood.
 [[nodiscard]] Array parse_table(std::string_view text);
-
-/// Columns that hold no data, each by its name or by its number from 1.
-struct TableColumns {
-  std::string label;  ///< If it is empty, a column called "label" serves.
-  std::vector<std::string> ignored;
-  bool allows_missing = false;  ///< Whether a cell may be empty, NA, NaN or infinite. It is then read as NaN.
-};
 
 struct LabelledTable {
   FloatArray values;

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "geodesica/core/indices.h"
+
 namespace geodesica::kernels {
 namespace {
 

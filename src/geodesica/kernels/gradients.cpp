@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/kernels/processor.h"
 

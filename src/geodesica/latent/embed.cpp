@@ -4,6 +4,8 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/random.h"
+#include "geodesica/latent/fisher_rao.h"
+#include "geodesica/latent/process_kernels.h"
 #include "geodesica/net/constants.h"
 
 namespace geodesica {
@@ -38,7 +40,8 @@ class Builder {
   void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, const Value& z) {
     const Value weight = form_.diagonal_length(tensor, net::as_constant(process.scales, {process.scales.size()}));
     const Value square = net::squared_norm(step(z * net::scalar(1 / process.length)));
-    const Value known = net::squared_norm(step(net::dense(process.kernels(z), net::as_constant(process.factor))));
+    const Value known =
+        net::squared_norm(step(net::dense(process_kernels(process, z), net::as_constant(process.factor))));
     const auto variance = [&](const Value& prior) { return weight * net::map(net::Function::relu, prior - known); };
     chord_ = energy_ + variance(net::map(net::Function::expm1, square * net::scalar(-0.5)) * net::scalar(-2));
     add(variance(square));

@@ -3,6 +3,7 @@
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/latent/embedding.h"
 #include "geodesica/latent/space.h"
+#include "geodesica/net/graph.h"
 
 namespace geodesica {
 

@@ -1,7 +1,9 @@
 #include "geodesica/latent/encode.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quasi_newton.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/net/constants.h"

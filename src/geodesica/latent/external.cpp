@@ -3,6 +3,8 @@
 #include <unordered_map>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/latent/external_form.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/program.h"

@@ -1,6 +1,7 @@
 #include "geodesica/latent/external_form.h"
 
 #include "geodesica/ambient/ambient_form.h"
+#include "geodesica/core/points.h"
 #include "geodesica/latent/embed.h"
 #include "geodesica/net/ops.h"
 

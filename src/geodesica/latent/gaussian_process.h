@@ -1,7 +1,6 @@
 #pragma once
 
 #include "geodesica/core/matrix.h"
-#include "geodesica/net/graph.h"
 
 namespace geodesica {
 
@@ -12,9 +11,6 @@ struct GaussianProcess {
   double length = 1;
   Matrix factor;  ///< (m, m)
   RowVector scales;
-
-  /// k(z, inducing)
-  [[nodiscard]] net::Value kernels(const net::Value& z) const;
 };
 
 }  // namespace geodesica

@@ -50,9 +50,9 @@ void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
 }
 
 Port choose_latent(const std::vector<Port>& inputs, const ImportOptions& options) {
-  for (const auto& [name, values] : options.fixed) find_port(inputs, name, "input");
+  for (const auto& [name, values] : options.fix) find_port(inputs, name, "input");
   std::vector<Port> free = inputs;
-  std::erase_if(free, [&](const Port& port) { return options.fixed.contains(port.name); });
+  std::erase_if(free, [&](const Port& port) { return options.fix.contains(port.name); });
   if (!options.latent.empty()) return find_port(free, options.latent, "free input");
   if (free.size() == 1) return free[0];
   if (has_port(free, "z")) return find_port(free, "z", "input");
@@ -91,6 +91,8 @@ void feed_fixed(onnx::Writer& writer, const Port& port, const std::vector<double
   if (std::ssize(given) != size && given.size() != 1) {
     throw InputError("input '{}' takes {} value(s) for each row, but --fix gives {}", port.name, size, given.size());
   }
+  if (size > Index{1} << 24)
+    throw InputError("input '{}' is past the limit of 2^24 values; make it a weight", port.name);
   std::vector<float> values(given.begin(), given.end());
   values.resize(size, values[0]);
   std::string value = writer.reals(shape, values);
@@ -129,8 +131,8 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
   const Index batch = z.shape.value_or(Shape{-1})[0];
   for (Index i = 0; i < std::ssize(inputs); ++i) {
     if (i == latent_index) continue;
-    const auto given = options.fixed.find(inputs[i].name);
-    if (given == options.fixed.end() || given->second.empty()) {
+    const auto given = options.fix.find(inputs[i].name);
+    if (given == options.fix.end() || given->second.empty()) {
       throw InputError("input '{0}' has no value; give one with --fix {0}=VALUES", inputs[i].name);
     }
     feed_fixed(writer, graph.inputs[i], given->second, batch);

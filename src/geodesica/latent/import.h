@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "geodesica/core/array.h"
 #include "geodesica/latent/likelihood.h"
 
 namespace geodesica {
@@ -13,7 +14,7 @@ namespace geodesica {
 struct ImportOptions {
   std::string latent;  ///< The input that holds the code.
   /// A value for each other input: one number, or as many as the input has for one row.
-  std::map<std::string, std::vector<double>> fixed;
+  std::map<std::string, std::vector<double>> fix;
   std::string mean;  ///< The output that holds the mean.
   std::string std;   ///< At most one of these three names an output.
   std::string variance;

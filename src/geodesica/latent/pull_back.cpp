@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
+
 namespace geodesica {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/latent/embed.h"
@@ -51,30 +52,47 @@ void require_dispersion(const SpaceParts& parts, Index size) {
 
 }  // namespace
 
+struct Space::Networks {
+  [[nodiscard]] FloatArray run(const net::Value& output, ConstMatrixView points) const {
+    require_points(points, decoders[0].inputs[0]->size, "the points");
+    const FloatMatrix inputs = points.cast<float>();
+    return std::move(net::evaluate({decoders[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
+  }
+
+  std::vector<net::Graph> decoders;  ///< They share their input.
+  net::Value mean;
+};
+
 Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(parts))) {
   if (parts_->decoders.empty()) throw InputError("the space has no decoder; give one");
+  const auto networks = std::make_shared<Networks>();
+  networks_ = networks;
   for (const std::string& model : parts_->decoders) {
     net::Graph decoder = onnx::lower(onnx::parse_model(model));
-    if (!decoders_.empty()) {
+    if (!networks_->decoders.empty()) {
       if (decoder.inputs[0]->size != dim() || decoder.outputs[0]->shape != output_shape()) {
         throw InputError("decoder {} maps {} to {}, unlike the first; give an ensemble one latent and one data space",
-                         decoders_.size() + 1, to_string(decoder.inputs[0]->shape),
+                         networks_->decoders.size() + 1, to_string(decoder.inputs[0]->shape),
                          to_string(decoder.outputs[0]->shape));
       }
-      decoder = {decoders_[0].inputs, net::call(decoder, decoders_[0].inputs)};
+      decoder = {networks_->decoders[0].inputs, net::call(decoder, networks_->decoders[0].inputs)};
     }
     if (decoder.outputs.size() > 1 && decoder.outputs[1]->size != decoder.outputs[0]->size) {
       with_place("the standard deviation",
                  [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
     }
-    net::accumulate(mean_, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
-    decoders_.push_back(decoder);
+    net::accumulate(networks->mean, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
+    networks->decoders.push_back(decoder);
   }
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
   require_matching_rows(*parts_, output_shape());
-  require_dispersion(*parts_, mean_->size);
-  require_fitting_extras(*parts_, dim(), mean_->size);
+  require_dispersion(*parts_, networks_->mean->size);
+  require_fitting_extras(*parts_, dim(), networks_->mean->size);
 }
+
+Index Space::dim() const { return networks_->decoders[0].inputs[0]->size; }
+const Shape& Space::output_shape() const { return networks_->decoders[0].outputs[0]->shape; }
+bool Space::has_std() const { return networks_->decoders[0].outputs.size() > 1; }
 
 Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
   if (parts.data.rows() == 0) return Space(std::move(parts));
@@ -89,12 +107,12 @@ Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const
 }
 
 Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
-  if (data.row_size() != mean_->size) {
+  if (data.row_size() != networks_->mean->size) {
     throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(output_shape()));
   }
   data.require_finite();
-  const net::Graph decoder{decoders_[0].inputs, {mean_}};
+  const net::Graph decoder{networks_->decoders[0].inputs, {networks_->mean}};
   if (!parts_->encoder.empty()) {
     return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }),
                           decoder, data, progress);
@@ -109,12 +127,6 @@ Space Space::of_points(Matrix points, std::vector<std::string> labels) {
                              .inputs = {{.name = "z", .shape = shape}},
                              .outputs = {{.name = "mean", .shape = shape}}};
   return Space({{onnx::serialize({identity, 18, 8})}, std::move(points), std::move(labels)});
-}
-
-FloatArray Space::run(const net::Value& output, ConstMatrixView points) const {
-  require_points(points, dim(), "the points");
-  const FloatMatrix inputs = points.cast<float>();
-  return std::move(net::evaluate({decoders_[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
 }
 
 const std::vector<std::string>& latent_names() {
@@ -132,11 +144,13 @@ Matrix Space::sample_prior(Index count, std::uint64_t seed) const {
   return points;
 }
 
-FloatArray Space::decode(ConstMatrixView points) const { return run(mean_, points); }
+FloatArray Space::decode(ConstMatrixView points) const { return networks_->run(networks_->mean, points); }
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
   const std::string model = ambient::read_classifier(classifier);
-  return as_rows(run(with_place(classifier.string(), [&] { return ambient::classify(model, mean_); }), points))
+  return as_rows(
+             networks_->run(with_place(classifier.string(), [&] { return ambient::classify(model, networks_->mean); }),
+                            points))
       .cast<double>();
 }
 
@@ -149,7 +163,7 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  Embedding embedding = embed(decoders_, *parts_, metric);
+  Embedding embedding = embed(networks_->decoders, *parts_, metric);
   if (parts_->latent == Latent::sphere && codes().rows() > 0) {
     const Matrix tensors = PullBack(embedding).tensors(spread_rows(codes(), 16));
     add_radius(embedding, 3 * std::sqrt(median(tensors * Vector(Matrix::Identity(dim(), dim()).reshaped()))));

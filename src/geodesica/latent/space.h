@@ -51,9 +51,9 @@ class Space {
   /// Throws what `save` would for this name, so that no long work is wasted.
   static void require_output(const std::filesystem::path& folder);
 
-  [[nodiscard]] Index dim() const { return decoders_[0].inputs[0]->size; }
-  [[nodiscard]] const Shape& output_shape() const { return decoders_[0].outputs[0]->shape; }
-  [[nodiscard]] bool has_std() const { return decoders_[0].outputs.size() > 1; }
+  [[nodiscard]] Index dim() const;
+  [[nodiscard]] const Shape& output_shape() const;
+  [[nodiscard]] bool has_std() const;
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
   [[nodiscard]] const Matrix& codes() const { return parts_->codes; }
 
@@ -74,11 +74,10 @@ class Space {
   [[nodiscard]] std::shared_ptr<const MetricManifold> manifold(const AmbientMetric& metric = {}) const;
 
  private:
-  [[nodiscard]] FloatArray run(const net::Value& output, ConstMatrixView points) const;
+  struct Networks;
 
   std::shared_ptr<const SpaceParts> parts_;
-  std::vector<net::Graph> decoders_;  ///< They share their input.
-  net::Value mean_;
+  std::shared_ptr<const Networks> networks_;
 };
 
 }  // namespace geodesica

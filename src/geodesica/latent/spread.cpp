@@ -1,5 +1,6 @@
 #include "geodesica/latent/spread.h"
 
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/pca.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/kernels/rows.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/ops.h"

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/manifold/formulas.h"

@@ -4,6 +4,8 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/manifold/manifold.h"
 
 namespace geodesica {

@@ -1,6 +1,7 @@
 #include "geodesica/manifold/manifold.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 
 namespace geodesica {
 namespace {

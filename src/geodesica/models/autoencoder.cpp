@@ -1,6 +1,7 @@
 // The autoencoder and the VAE (Kingma and Welling, 2014).
 
 #include <fmt/format.h>
+#include "geodesica/core/indices.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/models/posterior.h"

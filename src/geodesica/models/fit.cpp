@@ -27,7 +27,7 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   if (options.inducing < 2 || options.inducing > 1000)
     throw InputError("{} inducing points; choose from 2 to 1000", options.inducing);
   if (options.model != Model::vae && options.model != Model::autoencoder &&
-      (options.likelihood != Likelihood::gaussian || !options.recipe.keys().empty())) {
+      (options.likelihood != Likelihood::gaussian || !options.metric.keys().empty())) {
     throw InputError("a {} takes no likelihood and no metric; leave that out, or choose vae or ae", name);
   }
   if ((options.model == Model::ppca || options.model == Model::gplvm) &&

@@ -23,14 +23,14 @@ struct FitOptions {
   Model model = Model::vae;
   Index dim = 2;
   Likelihood likelihood = Likelihood::gaussian;
-  Scaling scaling = Scaling::automatic;
+  Scaling scale = Scaling::automatic;
   bool convolutional = false;
   /// From the data's side on: the widths of the dense layers, or the channels of the convolutions.
   std::vector<Index> hidden;
   double beta = 1;      ///< A VAE's weight on its KL term.
   Index inducing = 64;  ///< A GP-LVM's inducing points.
   /// A metric on data space, in which an autoencoder or a VAE measures its reconstruction error.
-  io::Settings recipe;
+  io::Settings metric;
   TrainingOptions training;
   Latent latent = Latent::flat;  ///< For a VAE. The codes on a sphere have `dim` + 1 coordinates.
   Progress encoding;             ///< For the pass over the data after training.

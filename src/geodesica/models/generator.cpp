@@ -20,7 +20,7 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
       moments(fitting::column_moments(data)) {
   if (shape.empty()) shape = {1};
   is_image = fitting::looks_like_pixels(moments, shape);
-  has_common_scale = options.scaling == Scaling::automatic ? is_image : options.scaling == Scaling::common;
+  has_common_scale = options.scale == Scaling::automatic ? is_image : options.scale == Scaling::common;
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
                             : RowVector(moments.variance.cwiseSqrt());
   // A constant column gets a unit so small that it stays constant.

@@ -2,6 +2,7 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/fitting/kmeans.h"
+#include "geodesica/latent/process_kernels.h"
 #include "geodesica/models/generator.h"
 #include "geodesica/models/sparse_bound.h"
 #include "geodesica/net/adam.h"
@@ -76,7 +77,7 @@ Generator train_gplvm(const Task& task) {
                            std::sqrt(variance) * task.scales};
   const net::Value z = net::input({dim});
   const net::Value mean =
-      task.restore(net::dense(gp.kernels(z), net::as_constant(variance * product(bound.regression, rows))));
+      task.restore(net::dense(process_kernels(gp, z), net::as_constant(variance * product(bound.regression, rows))));
   generator.parts.decoders = {onnx::export_graph({{z}, {net::reshape(mean, task.shape)}}, "z", {"mean"})};
   generator.parts.codes = process.codes / unit;
   generator.parts.process = gp;

@@ -2,6 +2,8 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/net/constants.h"
 #include "geodesica/net/layers.h"
 #include "geodesica/net/program.h"
@@ -28,7 +30,7 @@ Value mean_logits(const Task& task, double low, double high) {
 /// The squared error in the recipe's metric at x, scaled so that the data's mean would miss by as much as without it.
 Value ambient_error(const Task& task, const Value& mean, const Value& x) {
   const AmbientMetric metric = AmbientMetric::fit(
-      task.options.recipe, {task.shape, task.options.dim, task.data, task.labels}, task.options.training.seed);
+      task.options.metric, {task.shape, task.options.dim, task.data, task.labels}, task.options.training.seed);
   const ambient::AmbientForm form(metric, task.size);
   const ambient::LocalTensor tensor = form.at({reshape(x, task.shape), form.project(x)});
   const auto error = [&](const Value& guess) {
@@ -50,7 +52,7 @@ Observation gaussian(const Task& task, const Value& output, const Value& x) {
       task.is_image ? map(Function::sigmoid, output + mean_logits(task, low, high)) * scalar(high - low) + scalar(low)
                     : task.restore(output);
   const Value misses = (mean - x) * as_constant(task.scales.cwiseInverse(), {task.size});
-  const bool steered = !task.options.recipe.keys().empty();
+  const bool steered = !task.options.metric.keys().empty();
   const bool shared = steered || task.has_common_scale;
   const Value squares = steered ? ambient_error(task, mean, x) : shared ? squared_norm(misses) : misses * misses;
   if (task.options.model == Model::autoencoder) return {mean, total(squares) * scalar(0.5)};
@@ -89,7 +91,7 @@ void require_likelihood(const Task& task) {
   if (likelihood == Likelihood::gaussian) return;
   if (likelihood == Likelihood::categorical)
     throw InputError("a categorical decoder can be imported but not trained; use bernoulli on one-hot rows");
-  if (!task.options.recipe.keys().empty())
+  if (!task.options.metric.keys().empty())
     throw InputError("a metric measures Gaussian errors, not {} ones; leave one of them out", name);
   Index column = 0;
   if (const double low = task.moments.low.minCoeff(&column); low < 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geodesica/models/generator.h"
+#include "geodesica/net/graph.h"
 
 namespace geodesica::models {
 

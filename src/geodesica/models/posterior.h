@@ -2,6 +2,7 @@
 
 #include "geodesica/core/random.h"
 #include "geodesica/latent/space.h"
+#include "geodesica/net/graph.h"
 
 namespace geodesica::models {
 

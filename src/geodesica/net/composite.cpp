@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/ops.h"
 
 namespace geodesica::net {
@@ -24,13 +26,14 @@ Value power(const Value& x, const Value& exponent) {
     if (p == 0.5F) return map(Function::sqrt, base);
     if (p < 0) return map(Function::reciprocal, power(base, scalar(-p)));
     if (p == 1) return base;
-    if (p == std::floor(p)) {
+    if (p == std::floor(p) && std::isfinite(p)) {
       const Value half = power(base, scalar(std::floor(p / 2)));
       return std::fmod(p, 2) == 0 ? half * half : half * half * base;
     }
   }
   if (x->constant && exponent->constant) {
     const Shape shape = broadcast_shapes(x->shape, exponent->shape);
+    Budget::spend(row_size(shape), 8);
     std::vector<float> values = *broadcast(x, shape)->constant;
     const Value exponents = broadcast(exponent, shape);
     for (size_t i = 0; i < values.size(); ++i) values[i] = std::pow(values[i], (*exponents->constant)[i]);
@@ -70,6 +73,7 @@ Value take(const Value& x, Index axis, const std::vector<Index>& indices) {
 }
 
 Value slice(const Value& x, Index axis, Index first, Index count, Index step) {
+  Budget::spend(count, Budget::index_cost);
   std::vector<Index> indices = strided_offsets({count}, {step});
   for (Index& index : indices) index += first;
   return take(x, axis, indices);
@@ -85,6 +89,7 @@ Value concatenate(const Values& parts, Index axis) {
     }
     extent += part->shape[axis];
   }
+  Budget::spend(extent, Budget::index_cost);
   Value joined;
   Index first = 0;
   for (const Value& part : parts) {

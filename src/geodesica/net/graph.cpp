@@ -6,9 +6,19 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/kernels/buffer.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/operator.h"
 
 namespace geodesica::net {
+
+namespace {
+
+/// Releasing a graph recurses this deep.
+constexpr Index max_depth = 20'000;
+/// What a node takes beside its values, in floats.
+constexpr Index node_cost = 256;
+
+}  // namespace
 
 Index row_size(const Shape& shape) {
   const Index size = element_count(shape);
@@ -37,19 +47,29 @@ Value parameter(Shape shape, std::vector<float> values) {
       .shape = std::move(shape), .size = size, .parameter = std::make_shared<Parameter>(Parameter{std::move(values)})});
 }
 
-Value filled(const Shape& shape, float value) { return constant(shape, std::vector<float>(row_size(shape), value)); }
+Value filled(const Shape& shape, float value) {
+  Budget::spend(row_size(shape) + node_cost);
+  return constant(shape, std::vector<float>(row_size(shape), value));
+}
 
 Value make_node(std::shared_ptr<const Operator> op, Values inputs, Shape shape) {
   const Index size = row_size(shape);
   if (size == 0 || std::ranges::any_of(inputs, [](const Value& x) { return x->size == 0; })) return filled(shape, 0);
   Node node{std::move(shape), size, std::move(op), std::move(inputs)};
+  Budget::spend(node_cost);
+  for (const Value& x : node.inputs) node.depth = std::max(node.depth, x->depth + 1);
+  if (node.depth > max_depth)
+    throw InputError("the network is past the limit of {} operators in a row; export a shallower one", max_depth);
   if (!std::ranges::all_of(node.inputs, [](const Value& x) { return x->constant != nullptr; })) {
     return std::make_shared<Node>(std::move(node));
   }
   if (node.op->access() == Access::view) {
     return std::make_shared<Node>(Node{.shape = node.shape, .size = size, .constant = node.inputs[0]->constant});
   }
+  Budget::spend(size);
+  for (const Value& x : node.inputs) Budget::spend(x->size, 0.25);
   const Kernel kernel = node.op->compile(node);
+  Budget::spend(1, kernel.multiply_adds / 64);
   std::vector<const float*> arguments(node.inputs.size());
   std::ranges::transform(node.inputs, arguments.begin(), [](const Value& x) { return x->constant->data(); });
   std::vector<float> values(size);

@@ -34,6 +34,7 @@ struct Node {
   std::shared_ptr<const std::vector<float>> constant;
 
   std::shared_ptr<Parameter> parameter;
+  Index depth = 0;  ///< The operators on the longest way from an input.
 
   /// The values of a constant or a parameter, else null.
   [[nodiscard]] const float* fixed() const {

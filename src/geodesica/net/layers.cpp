@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "geodesica/core/indices.h"
+
 namespace geodesica::net {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/kernels/buffer.h"
 #include "geodesica/kernels/processor.h"

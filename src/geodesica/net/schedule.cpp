@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/net/operator.h"
 
 namespace geodesica::net {

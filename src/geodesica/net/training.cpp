@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/progress.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/net/adam.h"
 
 namespace geodesica {

@@ -17,6 +17,7 @@ struct TrainingOptions {
   double validation = 0.05;
   std::uint64_t seed = 0;
   /// A folder for the state of the run. A run with the same data and options goes on from there, to the same bytes.
+  /// Remove it once the result is stored.
   std::filesystem::path checkpoint;
   /// Called after each step, with the recent loss. To stop, throw from it: the checkpoint is then brought up to date.
   std::function<void(Index step, Index steps, double loss)> progress;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/report/frames.h"
 #include "geodesica/report/report.h"
 
@@ -19,7 +20,7 @@ io::Bitmap diverging(const Matrix& values) {
 Report Report::of_classifier(const Classifier& classifier, const io::Data& data, const ReportOptions& options) {
   using namespace report;
   const io::Dataset shown = data.rows.select(thin_out(index_range(0, data.rows.rows()), 8));
-  const Classification found = classifier.classify(shown);
+  const Prediction found = classifier.predict(shown);
   const Matrix heat = to_matrix(classifier.heat_maps(shown));
   const FloatMatrix rows = shown.read(0, shown.rows());
   const Frames frames(classifier.shape(), rows);

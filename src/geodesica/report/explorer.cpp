@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/file.h"
 #include "geodesica/report/map.h"
 
-namespace geodesica::report {
+namespace geodesica {
 namespace {
+
+using namespace report;
 
 constexpr size_t max_wishes = 64;
 /// The radius of a spot, as a share of the map's longer side.
@@ -49,6 +52,7 @@ struct Explorer::State {
     return fmt::format("{}centers = [[{:.6g}]]\n", bandwidth, fmt::join(std::span(center.data(), center.size()), ", "));
   }
 
+  /// `avoid` lists classes by their place in the legend, and `spots` are places on the map.
   void follow(const Json& request) {
     const Json wished{request.at("avoid"), request.at("spots")};
     if (wished == wishes) return;
@@ -124,4 +128,4 @@ std::string Explorer::steer(const std::string& request) {
   });
 }
 
-}  // namespace geodesica::report
+}  // namespace geodesica

@@ -4,10 +4,10 @@
 
 #include "geodesica/report/report.h"
 
-namespace geodesica::report {
+namespace geodesica {
 
-/// What a live page asks for, without the server. A request is JSON: `avoid` lists classes by their place in the
-/// legend, and `spots`, `from` and `to` are places on the map. A wrong one throws InputError. Calls come one at a time.
+/// A live page, without the server: give `html` to a browser, and answer its posts to /connect and /steer with the
+/// functions of those names. Their JSON is between the page and this class. Calls come one at a time.
 class Explorer {
  public:
   /// `recipe`, if not empty, is a file to which the page's own terms are added.
@@ -25,4 +25,4 @@ class Explorer {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace geodesica::report
+}  // namespace geodesica

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/flows/inference.h"
 #include "geodesica/report/frames.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "geodesica/core/indices.h"
 #include "geodesica/report/page.h"
 
 namespace geodesica::report {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/explain/concepts.h"
 #include "geodesica/explain/disentangle.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/geodesic/metric.h"
 #include "geodesica/manifold/curve.h"
 

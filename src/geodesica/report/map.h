@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geodesica/core/classes.h"
+#include "geodesica/core/points.h"
 #include "geodesica/report/frames.h"
 #include "geodesica/report/report.h"
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/pca.h"
 #include "geodesica/report/map.h"

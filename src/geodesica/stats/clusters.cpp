@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/stats/distances.h"
 #include "geodesica/stats/mean.h"
@@ -15,10 +17,9 @@ constexpr int max_lloyd_rounds = 100;
 /// A centre whose rough distance is this many times the least is not the nearest.
 constexpr double rough_margin = 2;
 
-void require_cluster_count(const Manifold& manifold, const Matrix& points, Index count) {
+void require_clusters(const Manifold& manifold, const Matrix& points, Index count) {
   manifold.require(points, "the points");
-  if (count < 1 || count > points.rows())
-    throw InputError("{} clusters for {} points; ask for 1 to {}", count, points.rows(), points.rows());
+  require_cluster_count(count, points.rows());
 }
 
 /// Makes the best swap that each point offers, until none lowers the sum of costs. Gives that sum.
@@ -107,7 +108,7 @@ Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& 
 }
 
 Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  require_cluster_count(manifold, points, count);
+  require_clusters(manifold, points, count);
   Random random(options.seed);
   const Matrix sample =
       points(random.choose(std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), points.rows()), Eigen::all);
@@ -143,7 +144,7 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
 }
 
 Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  require_cluster_count(manifold, points, count);
+  require_clusters(manifold, points, count);
   Random random(options.seed);
   const std::vector<Index> rows =
       random.choose(std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), points.rows());

@@ -1,6 +1,8 @@
 #include "geodesica/stats/density.h"
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 
 namespace geodesica {
@@ -65,7 +67,7 @@ double typical_bandwidth(const Manifold& manifold, const Matrix& points) {
   const Matrix rough = manifold.rough_distances(spread_rows(points, 32), spread_rows(points, 1024));
   Vector reaches(rough.rows());
   for (Index i = 0; i < rough.rows(); ++i)
-    reaches[i] = quantile(rough.row(i).array().isNaN().select(HUGE_VAL, rough.row(i)), 1 / std::sqrt(points.rows()));
+    reaches[i] = quantile(nan_to(HUGE_VAL, rough.row(i)), 1 / std::sqrt(points.rows()));
   const double bandwidth = median(reaches);
   if (!(bandwidth > 0 && std::isfinite(bandwidth))) throw InputError("the points show no bandwidth; give one");
   return bandwidth;

@@ -1,8 +1,11 @@
 #include "geodesica/stats/distances.h"
 
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 
 namespace geodesica {
 namespace {
@@ -28,7 +31,7 @@ class Blocks {
     const SolverOptions& solver = options_.solver;
     result_.job =
         io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)),
-                               symmetric_, options_.rough, solver.tolerance, static_cast<int>(solver.start)));
+                               symmetric_, options_.fast, solver.tolerance, static_cast<int>(solver.start)));
     const Matrix probes = spread_rows(a_, 16);
     result_.fingerprint = manifold_.inner(probes, directions(probes), directions(probes))
                               .unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; })
@@ -61,13 +64,13 @@ class Blocks {
       fill(corners[next].first, corners[next].second, report);
       report(++next, 0);
     }
-    if (options_.rough) sample_errors();
+    if (options_.fast) sample_errors();
     return std::move(result_);
   }
 
  private:
   /// Rough distances cost a search for each row, however long it is.
-  [[nodiscard]] Index width() const { return options_.rough ? 4096 : side_; }
+  [[nodiscard]] Index width() const { return options_.fast ? 4096 : side_; }
 
   [[nodiscard]] Matrix directions(const Matrix& points) const {
     if (manifold_.dim() == manifold_.coordinates()) return Random(0).normals(points.rows(), points.cols());
@@ -92,7 +95,7 @@ class Blocks {
       }
     }
     Scalars found;
-    if (options_.rough) {
+    if (options_.fast) {
       const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
       found = {Vector(starts.size()), Vector::Zero(std::ssize(starts))};
       for (Index k = 0; k < found.values.size(); ++k) {

@@ -9,7 +9,7 @@ namespace geodesica {
 struct DistanceOptions {
   SolverOptions solver;
   /// Takes the manifold's rough distances. Their error is then measured on a sample, and not bounded.
-  bool rough = false;
+  bool fast = false;
   /// Computes only part `shard`, from 0, of `shards`; the other entries stay NaN.
   Index shard = 0;
   Index shards = 1;
@@ -43,5 +43,7 @@ struct Distances {
 /// The whole matrix from `count` shards, which `fetch` gives one at a time. Throws InputError unless they are all the
 /// shards of one job.
 [[nodiscard]] Distances merge_shards(Index count, const std::function<Distances(Index)>& fetch);
+/// The same from their folders.
+[[nodiscard]] Distances merge_shards(const std::vector<std::filesystem::path>& folders);
 
 }  // namespace geodesica

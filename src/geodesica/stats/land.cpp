@@ -4,6 +4,7 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/stats/quadrature.h"
 
 namespace geodesica {

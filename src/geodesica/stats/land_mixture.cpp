@@ -5,7 +5,10 @@
 #include <optional>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/quadrature.h"
@@ -226,7 +229,7 @@ class Mixture {
         components_[k].fit_covariance(shares_.col(k));
         logs.col(k) = components_[k].log_densities().array() + std::log(shares_.col(k).sum() / shares_.sum());
       }
-      logs = logs.array().isNaN().select(-HUGE_VAL, logs);
+      logs = nan_to(-HUGE_VAL, logs);
       const Vector totals = fitting::log_sum_exp(logs);
       logs.colwise() -= totals;
       shares_ = (logs.array() > -30).select(logs.array().exp(), 0);

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/stats/step.h"
 
 namespace geodesica {
@@ -28,7 +31,7 @@ RowVector most_central(const Manifold& manifold, const Matrix& points, const Vec
   const auto best = [&](const Matrix& candidates) -> RowVector {
     const Vector variances = manifold.rough_distances(candidates, judges).cwiseAbs2() * Vector(shares(some));
     Index least = 0;
-    variances.array().isNaN().select(HUGE_VAL, variances).minCoeff(&least);
+    nan_to(HUGE_VAL, variances).minCoeff(&least);
     return candidates.row(least);
   };
   const RowVector medoid = best(spread_rows(points, 16));

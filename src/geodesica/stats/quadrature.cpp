@@ -3,6 +3,8 @@
 #include <numbers>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/gmm.h"
 
 namespace geodesica::stats {
@@ -72,13 +74,13 @@ double reach_of(const Matrix& covariance) {
 
 Vector gaussian_exponents(const Matrix& velocities, const Matrix& covariance) {
   const Vector exponents = whiten(cholesky(covariance), velocities).rowwise().squaredNorm() / -2;
-  return exponents.array().isNaN().select(-HUGE_VAL, exponents);
+  return nan_to(-HUGE_VAL, exponents);
 }
 
 Integral::Integral(const Quadrature& quadrature, const Matrix& velocities, const Matrix& covariance)
     : log_value(std::nan("")) {
   Vector logs = quadrature.log_volumes + gaussian_exponents(velocities, covariance);
-  logs = logs.array().isNaN().select(-HUGE_VAL, logs);
+  logs = nan_to(-HUGE_VAL, logs);
   if (logs.size() > 0) log_value = fitting::log_sum_exp(logs.transpose())[0];
   shares = (logs.array() > log_value - 200).select((logs.array() - log_value).exp(), 0);
 }

@@ -1,6 +1,8 @@
 #include "geodesica/stats/sampling.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 
@@ -111,7 +113,7 @@ Samples sample_by_metric(const Manifold& manifold, const Matrix& codes, Index co
                  options.log_scale};
   if (std::isnan(result.log_scale)) {
     const Vector volumes = manifold.log_volume(spread_rows(typical, 256));
-    result.log_scale = median(volumes.array().isNaN().select(HUGE_VAL, volumes));
+    result.log_scale = median(nan_to(HUGE_VAL, volumes));
   }
   if (!std::isfinite(result.log_scale))
     throw InputError("the metric's volume is 0 or not defined at most codes; use a latent with fewer dimensions");

@@ -1,14 +1,15 @@
 #include "geodesica/stats/score.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
 
 namespace geodesica {
 namespace {
 
-double share_among(const Matrix& points, const Matrix& set, Index rank) {
-  const Eigen::RowVectorXd reaches = fitting::nearest(set, set, rank + 1).distances.col(rank).cwiseAbs2();
+double share_among(const Matrix& points, const Matrix& set, Index neighbors) {
+  const Eigen::RowVectorXd reaches = fitting::nearest(set, set, neighbors + 1).distances.col(neighbors).cwiseAbs2();
   constexpr Index block = 256;
   Index inside = 0;
   for (Index first = 0; first < points.rows(); first += block) {
@@ -21,13 +22,14 @@ double share_among(const Matrix& points, const Matrix& set, Index rank) {
 
 }  // namespace
 
-Score precision_recall(const Matrix& real, const Matrix& samples, Index rank) {
+Score precision_recall(const Matrix& real, const Matrix& samples, Index neighbors) {
   require_points(real, real.cols(), "the real points");
   require_points(samples, real.cols(), "the samples");
-  if (const Index fewer = std::min(real.rows(), samples.rows()); rank < 1 || rank >= fewer) {
-    throw InputError("neighbour {} among {} points does not exist; give more points, or a lower rank", rank, fewer);
+  if (const Index fewer = std::min(real.rows(), samples.rows()); neighbors < 1 || neighbors >= fewer) {
+    throw InputError("neighbour {} among {} points does not exist; give more points, or fewer neighbours", neighbors,
+                     fewer);
   }
-  return {share_among(samples, real, rank), share_among(real, samples, rank)};
+  return {share_among(samples, real, neighbors), share_among(real, samples, neighbors)};
 }
 
 }  // namespace geodesica

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/io/settings.h"
 #include "geodesica/stats/distances.h"
 
@@ -16,6 +18,26 @@ constexpr const char* manifest = "distances.toml";
 template <class Values>
 io::Settings::File raw(const Values& values) {
   return {".bin", std::string(io::as_bytes(values))};
+}
+
+io::Settings open_shard(const io::Path& folder) {
+  return io::Settings::open_folder(folder, manifest, format, "distances --shard");
+}
+
+void require_all_shards(const std::vector<bool>& seen) {
+  if (const auto missing = std::ranges::find(seen, false); missing != seen.end())
+    throw InputError("shard {}/{} is missing; compute it and give it too", missing - seen.begin(), seen.size());
+}
+
+void note_shard(std::vector<bool>& seen, Index shard) {
+  if (seen.at(shard)) throw InputError("shard {} is given twice; give each once", shard);
+  seen[shard] = true;
+}
+
+[[noreturn]] void refuse_other_job(Index input) {
+  throw InputError(
+      "input {} belongs to another job than the first; compute all shards with the same space, points and options",
+      input + 1);
 }
 
 }  // namespace
@@ -50,7 +72,7 @@ void Distances::save(const io::Path& folder) const {
 }
 
 Distances Distances::load(const io::Path& folder) {
-  const io::Settings stored = io::Settings::open_folder(folder, manifest, format, "distances --shard");
+  const io::Settings stored = open_shard(folder);
   const auto numbers = [&](const char* key, io::NumberType::Kind kind = io::NumberType::Kind::real) {
     return io::decode_numbers<double>(stored.bytes(key), {kind, 8});
   };
@@ -91,24 +113,41 @@ Distances merge_shards(Index count, const std::function<Distances(Index)>& fetch
     const Distances part = fetch(k);
     if (part.job != whole.job || part.shards != whole.shards || part.values.size() != whole.values.size() ||
         part.errors.size() != whole.errors.size() || std::abs(part.fingerprint - whole.fingerprint) > 1e-3) {
-      throw InputError(
-          "input {} belongs to another job than the first; compute all shards with the same space, points and options",
-          k + 1);
+      refuse_other_job(k);
     }
-    if (seen.at(part.shard)) throw InputError("shard {} is given twice; give each once", part.shard);
-    seen[part.shard] = true;
+    note_shard(seen, part.shard);
     whole.values = part.values.array().isNaN().select(whole.values, part.values);
     whole.errors = whole.errors.cwiseMax(part.errors);
     whole.sampled_errors = stack_rows(whole.sampled_errors, part.sampled_errors);
     std::ranges::transform(whole.status, part.status, whole.status.begin(),
                            [](Status a, Status b) { return std::max(a, b); });
   }
-  if (const auto missing = std::ranges::find(seen, false); missing != seen.end()) {
-    throw InputError("shard {}/{} is missing; compute it and give it too", missing - seen.begin(), whole.shards);
-  }
+  require_all_shards(seen);
   whole.shard = 0;
   whole.shards = 1;
   return whole;
+}
+
+Distances merge_shards(const std::vector<io::Path>& folders) {
+  // The manifests come first, so that no matrix is allocated that the files do not fill.
+  std::vector<bool> seen;
+  Index claimed = 0;
+  Index stored = 0;
+  for (Index k = 0; k < std::ssize(folders); ++k) {
+    const io::Settings shard = open_shard(folders[k]);
+    const Index shards = shard.integer("shards", 1, 100'000);
+    if (k == 0) seen.resize(shards);
+    if (shards != std::ssize(seen)) refuse_other_job(k);
+    note_shard(seen, shard.integer("shard", 0, shards - 1));
+    claimed = std::max(claimed, shard.integer("rows", 1, max_elements) * shard.integer("columns", 1, max_elements));
+    stored += std::ssize(shard.bytes("status"));
+  }
+  require_all_shards(seen);
+  if (claimed > stored) {
+    throw InputError("{}: the shards hold {} of {} distances; give those of one job, or compute them again",
+                     folders[0].string(), stored, claimed);
+  }
+  return merge_shards(std::ssize(folders), [&](Index i) { return Distances::load(folders[i]); });
 }
 
 }  // namespace geodesica

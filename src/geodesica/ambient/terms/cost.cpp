@@ -2,6 +2,7 @@
 
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/ambient/term.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/rbf.h"

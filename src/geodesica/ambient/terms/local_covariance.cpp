@@ -1,6 +1,7 @@
 // A(x) is diagonal, with A_dd = 1 / (Σ_n k(x, x_n)·(x_nd − x_d)² + epsilon) (Eq. 5).
 
 #include "geodesica/ambient/term.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"

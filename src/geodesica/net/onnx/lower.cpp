@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "geodesica/net/budget.h"
 #include "geodesica/net/fold_layers.h"
 #include "geodesica/net/onnx/site.h"
 
@@ -74,6 +75,15 @@ void drop_repeated_rows(Site& site) {
     }
     x = net::slice(x, 0, 0, 1);
   }
+}
+
+Index stored_values(const Graph& graph) {
+  Index count = 0;
+  for (const Tensor& tensor : graph.initializers) count += element_count(tensor.shape);
+  for (const Node& node : graph.nodes) {
+    for (const Attribute& attribute : node.attributes) count += element_count(attribute.tensor.shape);
+  }
+  return count;
 }
 
 class Lowering {
@@ -159,6 +169,7 @@ net::Graph lower(const Model& model) {
     throw InputError("input '{}' needs a batch axis and fixed extents after it; export it so", port.name);
   }
   const Value row = net::input(Shape(shape.begin() + 1, shape.end()));
+  const net::Budget budget(stored_values(model.graph));
   Lowering lowering(model.opset, shape[0]);
   lowering.define(port.name, net::with_rank(row, std::ssize(shape)));
   net::Values outputs = lowering.run(model.graph);

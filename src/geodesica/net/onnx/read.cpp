@@ -16,6 +16,7 @@ using protozero::pbf_wire_type;
 
 constexpr int max_nesting = 16;
 constexpr size_t max_nodes = 20'000;
+constexpr Index max_external_bytes = 2'000'000'000;
 
 /// protozero only asserts that a field has the wire type asked for.
 pbf_reader& expect(pbf_reader& field, pbf_wire_type type) {
@@ -198,6 +199,9 @@ class Reader {
   }
 
   std::string read_external(const std::string& location, const std::string& offset_text, Index size) {
+    external_bytes_ += size;
+    if (external_bytes_ > max_external_bytes)
+      throw InputError("the weights are past the limit of 2 GB; export them as float16");
     const io::Path name = io::Path(location).lexically_normal();
     const io::Path root = weakly_canonical(folder_.empty() ? std::filesystem::current_path() : absolute(folder_));
     if (name.empty() || name.is_absolute() || *weakly_canonical(root / name).lexically_relative(root).begin() == "..") {
@@ -217,6 +221,7 @@ class Reader {
   io::Path folder_;
   std::map<io::Path, std::string> files_;
   size_t nodes_ = 0;
+  Index external_bytes_ = 0;
 };
 
 }  // namespace

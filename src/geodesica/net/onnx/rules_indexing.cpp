@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -67,15 +69,19 @@ Value tile(const Site& s) {
   const Shape repeats = s.integers("", 1);
   if (std::ssize(repeats) != s.x()->rank()) throw InputError("give one count for each axis");
   Value x = s.x();
-  for (Index axis = 0; axis < x->rank(); ++axis)
+  for (Index axis = 0; axis < x->rank(); ++axis) {
+    Budget::spend(repeats[axis] * x->shape[axis], Budget::index_cost);
     x = take(x, axis, strided_offsets({repeats[axis], x->shape[axis]}, {0, 1}));
+  }
   return x;
 }
 
 Value pad_axis(const Value& x, Index axis, Index before, Index after, const std::string& mode) {
   const Index extent = x->shape[axis];
   const Index padded = row_size({before + extent + after});
+  Budget::spend(padded, Budget::index_cost);
   std::vector<Tap> taps;
+  taps.reserve(padded);
   for (Index i = 0; i < padded && extent > 0; ++i) {
     Index at = i - before;
     if (mode == "edge") at = std::clamp<Index>(at, 0, extent - 1);
@@ -107,6 +113,7 @@ Value one_hot(const Site& s) {
   index_shape.insert(index_shape.begin() + axis, 1);
   Shape class_shape(index_shape.size(), 1);
   class_shape[axis] = row_size(s.integers("", 1));
+  Budget::spend(class_shape[axis], Budget::index_cost);
   const Value indices = reshape(s.x() + gate(depth, -s.x()), index_shape);
   const Value hot =
       combine(Arithmetic::equal, indices, reshape(integer_constant(index_range(0, class_shape[axis])), class_shape));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {

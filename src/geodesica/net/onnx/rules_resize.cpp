@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geodesica/core/indices.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -101,6 +103,7 @@ Value resize(const Site& s) {
     if (stretch.scale == 1) continue;
     const std::string early_rounding = stretch.scale < 1 ? "ceil" : "floor";
     const std::string rounding = s.text("nearest_mode", early ? early_rounding : "round_prefer_floor");
+    Budget::spend(4 * std::max(stretch.from, stretch.to), 2 * Budget::index_cost);
     std::vector<Tap> taps;
     for (Index i = 0; i < stretch.to; ++i) {
       const float position = source_position(transform, stretch, i);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geodesica/core/indices.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -31,6 +33,7 @@ Value range(const Site& s) {
   const auto number = [&](size_t i) { return static_cast<double>(reshape(s.fixed(i), {})->constant->front()); };
   const double count = std::max(std::ceil((number(1) - number(0)) / number(2)), 0.0);
   if (!(count <= max_row_size)) throw InputError("the range is past the limit of {} values", max_row_size);
+  Budget::spend(static_cast<Index>(count), Budget::index_cost);
   return integer_constant(index_range(0, static_cast<Index>(count))) * s.x(2) + s.x();
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "geodesica/core/indices.h"
+#include "geodesica/net/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -32,6 +34,7 @@ Sliding read_sliding(const Site& s, Shape taps) {
                    .groups = s.integer("group", 1)},
                   {pads.begin() + rank, pads.end()}};
   const kernels::Window& w = sliding.window;
+  if (std::ranges::min(pads) < 0) throw InputError("a pad is negative; crop with a slice");
   if (std::ssize(w.taps) != rank ||
       std::min({std::ranges::min(w.taps), std::ranges::min(w.strides), std::ranges::min(w.dilations), w.groups}) < 1) {
     throw InputError("the kernel, strides, dilations or groups do not fit the input {}", to_string(s.x()->shape));
@@ -88,11 +91,26 @@ Sliding slide_up(const Site& s, Shape taps) {
   return sliding;
 }
 
+/// The kernels copy an image with its padding, and keep tables for each pixel and for each phase of the strides.
+void pay_for_tables(const kernels::Window& w) {
+  Budget::spend(element_count(w.strides), 1024);
+  Shape padded;
+  for (size_t axis = 0; axis < w.fine.size(); ++axis) {
+    const Index reach = (w.taps[axis] - 1) * w.dilations[axis];
+    const Index covered = (w.coarse[axis] - 1) * w.strides[axis] + reach + 1;
+    padded.push_back(std::max(covered, w.fine[axis] + w.pads[axis]));
+    Budget::spend(row_size({w.fine[axis]}) + row_size({w.coarse[axis]}),
+                  Budget::index_cost * static_cast<double>(w.taps[axis]));
+  }
+  Budget::spend(row_size(padded) - row_size(w.fine), static_cast<double>(w.fine_channels));
+}
+
 Value convolution(const Site& s, bool transposed) {
   const Value& weights = s.fixed(1);
   kernels::Window window = (transposed ? slide_up : slide_down)(s, pixel_extents(weights)).window;
   window.coarse_channels = weights->shape[0];
   window.fine_channels = weights->shape[1] * window.groups;
+  pay_for_tables(window);
   Axes channels_last = index_range(0, s.x()->rank());
   std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
   const Value y =
@@ -102,6 +120,7 @@ Value convolution(const Site& s, bool transposed) {
 
 /// The pixels under the window at coarse position `i`, leaving out those more than the given margins outside.
 std::vector<Index> covered_pixels(const kernels::Window& w, size_t axis, Index i, Index before = 0, Index after = 0) {
+  Budget::spend(w.taps[axis] + 2, Budget::index_cost / 2);
   std::vector<Index> pixels;
   for (Index tap = 0; tap < w.taps[axis]; ++tap) {
     const Index at = i * w.strides[axis] + tap * w.dilations[axis] - w.pads[axis];
@@ -131,13 +150,12 @@ Value max_pool(const Site& s) {
   const kernels::Window w = slide_down(s, s.integers("kernel_shape")).window;
   Value x = s.x();
   for (Index axis = 0; axis < std::ssize(w.fine); ++axis) {
+    std::vector<std::vector<Index>> windows;
+    for (Index i = 0; i < w.coarse[axis]; ++i) windows.push_back(covered_pixels(w, axis, i));
     Value largest;
     for (Index tap = 0; tap < std::min(w.taps[axis], w.fine[axis]); ++tap) {
       std::vector<Index> picks;  // A window that sticks out repeats its last pixel.
-      for (Index i = 0; i < w.coarse[axis]; ++i) {
-        const std::vector<Index> pixels = covered_pixels(w, axis, i);
-        picks.push_back(pixels[std::min(tap, std::ssize(pixels) - 1)]);
-      }
+      for (const std::vector<Index>& pixels : windows) picks.push_back(pixels[std::min(tap, std::ssize(pixels) - 1)]);
       const Value candidate = take(x, axis + 2, picks);
       largest = largest ? combine(Arithmetic::maximum, largest, candidate) : candidate;
     }

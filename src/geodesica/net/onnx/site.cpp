@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geodesica/net/budget.h"
+
 namespace geodesica::onnx {
 
 const net::Value& Site::x(size_t i) const {
@@ -45,6 +47,7 @@ Shape Site::integers(std::string_view name, size_t i, Shape otherwise) const {
   if (const Attribute* attribute = find(name)) {
     values = attribute->integers;
   } else if (optional(i)) {
+    net::Budget::spend(fixed(i)->size, net::Budget::index_cost);
     values.clear();
     for (const float value : *fixed(i)->constant) {
       values.push_back(std::isnan(value) ? 0 : static_cast<Index>(std::clamp<float>(value, -limit, limit)));
@@ -67,6 +70,7 @@ Index Site::axis(Index value, Index rank) const {
 }
 
 net::Axes Site::axes(net::Axes values, Index rank) const {
+  if (std::ssize(values) > max_axes) throw InputError("{} axes are past the limit of {}", values.size(), max_axes);
   for (Index& value : values) value = axis(value, rank);
   return values;
 }

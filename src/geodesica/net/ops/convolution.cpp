@@ -1,4 +1,5 @@
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/kernels/gradients.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"

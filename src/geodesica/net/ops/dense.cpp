@@ -1,4 +1,5 @@
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/kernels/gradients.h"
 #include "geodesica/kernels/product.h"
 #include "geodesica/net/onnx/writer.h"

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"

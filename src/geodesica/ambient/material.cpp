@@ -1,10 +1,11 @@
-#include "geodesica/ambient/examples.h"
+#include "geodesica/ambient/material.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/fitting/pca.h"
 #include "geodesica/fitting/products.h"

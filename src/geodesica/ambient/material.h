@@ -1,0 +1,52 @@
+#pragma once
+
+#include "geodesica/ambient/examples.h"
+#include "geodesica/io/settings.h"
+
+namespace geodesica::ambient {
+
+/// Points in the recipe's space, which is data space after any projection.
+struct Sample {
+  Matrix points;
+  std::vector<std::string> labels;
+};
+
+/// What a term is fitted to. A term's keys `data` and `labels` replace the examples, and `label` selects among them.
+class Material {
+ public:
+  /// `projection` is (dim, size of a point), or empty.
+  Material(const Examples& examples, Matrix projection, std::uint64_t seed)
+      : examples_(examples), projection_(std::move(projection)), seed_(seed) {}
+
+  [[nodiscard]] const Shape& shape() const { return examples_.shape; }
+  [[nodiscard]] Index dim() const { return projection_.size() > 0 ? projection_.rows() : element_count(shape()); }
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+
+  /// The term's points. Past `points` (a key; by default 8,192) or 2^24 values, they are thinned out evenly.
+  [[nodiscard]] Sample sample(const io::Settings& term) const;
+  /// The same as the decoder renders them, which is where paths run. Strengths are set there.
+  [[nodiscard]] Matrix rendered(const io::Settings& term) const;
+  /// The key `centers`, which is in data space.
+  [[nodiscard]] Matrix centers(const io::Settings& term) const;
+  /// Each point's class from 0 on, by its label and the key `groups`. Points in no group are removed.
+  [[nodiscard]] std::vector<Index> classes(const io::Settings& term, Sample& sample) const;
+
+  /// Principal axes of all points, whatever their label.
+  [[nodiscard]] Matrix principal_axes(const io::Settings& term, Index count) const;
+  /// The axes along which a term's kernels measure distance; empty for all. Many dimensions drown the difference
+  /// between near and far, so a term that chooses its own bandwidth looks at a few principal components.
+  [[nodiscard]] Matrix view(const io::Settings& term) const;
+
+ private:
+  [[nodiscard]] Sample read(const io::Settings& term, bool selects, bool decodes) const;
+  [[nodiscard]] Matrix project(const FloatMatrix& rows) const;
+
+  const Examples& examples_;
+  Matrix projection_;
+  std::uint64_t seed_;
+};
+
+/// The points' coordinates along the axes of a view.
+[[nodiscard]] Matrix in_view(const Matrix& points, const Matrix& view);
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace geodesica {
+
+/// Limits the threads of all later work; 0 means one for each core. Results do not depend on it.
+void set_thread_count(int count);
+[[nodiscard]] int thread_count();
+
+}  // namespace geodesica

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "geodesica/core/matrix.h"
+#include "geodesica/latent/likelihood.h"
+#include "geodesica/net/graph.h"
+
+namespace geodesica {
+
+/// Coordinates in which the Euclidean metric is the Fisher-Rao metric of the distribution with this mean.
+/// `dispersion` is the negative binomial's r: one value, or one for each of the mean's.
+[[nodiscard]] net::Value fisher_rao_coordinates(Likelihood likelihood, const net::Value& mean,
+                                                const RowVector& dispersion);
+
+}  // namespace geodesica

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "geodesica/latent/space.h"
+
+namespace geodesica {
+
+/// The bytes of a PNG picture of the decoded points, `columns` in a row. `sample_paths` gives such points.
+[[nodiscard]] std::string strip_png(const Space& space, const Matrix& points, Index columns);
+
+/// Throws what `strip_png` would for that many points, so that no long work is wasted.
+void require_strip(const Space& space, Index points);
+
+}  // namespace geodesica
