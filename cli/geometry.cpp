@@ -65,40 +65,4 @@ Matrix Geometry::points_or_codes(const std::string& file) {
   return file.empty() ? codes() : points(file);
 }
 
-void require_outputs(const std::vector<std::string>& names) {
-  for (const std::string& name : names) {
-    if (!name.empty()) io::require_array_output(name);
-  }
-}
-
-Vector read_weights(const std::string& file, Index count) {
-  Vector weights = to_matrix(io::read_array(file)).reshaped();
-  if (weights.size() != count || weights.minCoeff() < 0)
-    throw InputError("{}: {} weights for {} points; give one of 0 or more for each", file, weights.size(), count);
-  return weights;
-}
-
-Solver::Solver(Arguments& arguments, std::string title) : bar_(std::move(title)) {
-  arguments.optional("--tolerance", options_.tolerance, "The error allowed, as a share of the length");
-  arguments.optional("--time-limit", options_.time_limit, "Seconds after which the best results so far are returned");
-  arguments.choice("--start", start_, {"auto", "roadmap", "straight"}, "Where the search for a path starts");
-}
-
-SolverOptions Solver::options() {
-  options_.progress = bar_.callback();
-  options_.start = start_ == "auto" ? Start::automatic : start_ == "roadmap" ? Start::roadmap : Start::straight;
-  return options_;
-}
-
-Results write_rows(const std::string& output, const Rows& rows, const std::string& noun) {
-  io::write_array(output, rows.values);
-  return list_status(rows, noun);
-}
-
-Results list_status(const Rows& rows, const std::string& noun) {
-  Results results({noun, "error", "status"});
-  for (Index i = 0; i < rows.values.rows(); ++i) results.add({i, rows.errors[i], rows.status[i]});
-  return results;
-}
-
 }  // namespace geodesica::cli

@@ -3,8 +3,6 @@
 #include <optional>
 
 #include "cli/arguments.h"
-#include "cli/progress_bar.h"
-#include "cli/results.h"
 #include "geodesica/latent/space.h"
 
 namespace geodesica::cli {
@@ -47,28 +45,5 @@ class Geometry {
   std::optional<AmbientMetric> metric_;
   std::shared_ptr<const Manifold> manifold_;
 };
-
-/// The options of the solvers, with a progress bar.
-class Solver {
- public:
-  Solver(Arguments& arguments, std::string title);
-  [[nodiscard]] SolverOptions options();
-
- private:
-  SolverOptions options_;
-  std::string start_ = "auto";
-  ProgressBar bar_;
-};
-
-/// Throws InputError unless each name that is not empty can take an array.
-void require_outputs(const std::vector<std::string>& names);
-
-[[nodiscard]] Vector read_weights(const std::string& file, Index count);
-
-/// Lists the error and the status of each row under its number, which is called `noun`.
-[[nodiscard]] Results list_status(const Rows& rows, const std::string& noun);
-
-/// The same, after writing the rows to `output`.
-[[nodiscard]] Results write_rows(const std::string& output, const Rows& rows, const std::string& noun);
 
 }  // namespace geodesica::cli

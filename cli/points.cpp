@@ -59,4 +59,11 @@ Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::s
   return codes(indices, Eigen::all);
 }
 
+Vector read_weights(const std::string& file, Index count) {
+  Vector weights = to_matrix(io::read_array(file)).reshaped();
+  if (weights.size() != count || weights.minCoeff() < 0)
+    throw InputError("{}: {} weights for {} points; give one of 0 or more for each", file, weights.size(), count);
+  return weights;
+}
+
 }  // namespace geodesica::cli

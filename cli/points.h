@@ -34,4 +34,6 @@ class PairOptions {
   std::vector<Index> to_;
 };
 
+[[nodiscard]] Vector read_weights(const std::string& file, Index count);
+
 }  // namespace geodesica::cli

@@ -7,6 +7,7 @@
 #include "geodesica/geodesica.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
+#include "geodesica/io/label_table.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/table.h"
 #include "geodesica/net/differentiate.h"

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 #include "cli/geometry.h"
+#include "cli/outputs.h"
+#include "cli/solver.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/concept_arguments.h"
+#include "cli/outputs.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/io/array_file.h"
 

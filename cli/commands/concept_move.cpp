@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 #include "cli/concept_arguments.h"
+#include "cli/outputs.h"
+#include "cli/solver.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 

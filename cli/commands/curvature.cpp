@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/geometry.h"
+#include "cli/progress_bar.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {

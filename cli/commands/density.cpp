@@ -2,6 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/geometry.h"
+#include "cli/outputs.h"
+#include "cli/solver.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {

@@ -4,6 +4,7 @@
 #include "cli/distance_output.h"
 #include "cli/geometry.h"
 #include "cli/interruption.h"
+#include "cli/solver.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/checkpoint.h"

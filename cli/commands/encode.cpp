@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 #include "cli/data.h"
 #include "cli/geometry.h"
+#include "cli/outputs.h"
+#include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 

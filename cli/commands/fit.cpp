@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/data.h"
+#include "cli/progress_bar.h"
 #include "cli/training.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"

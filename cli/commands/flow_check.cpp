@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/flow_arguments.h"
 #include "cli/geometry.h"
+#include "cli/outputs.h"
+#include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/flows/inference.h"
 #include "geodesica/io/array_file.h"

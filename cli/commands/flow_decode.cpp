@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/flow_arguments.h"
 #include "cli/geometry.h"
+#include "cli/outputs.h"
 #include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {

@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/data.h"
 #include "cli/geometry.h"
+#include "cli/points.h"
+#include "cli/solver.h"
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/geometry.h"
 #include "cli/points.h"
+#include "cli/solver.h"
 #include "geodesica/core/points.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"

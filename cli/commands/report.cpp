@@ -6,6 +6,7 @@
 #include "cli/geometry.h"
 #include "cli/page_arguments.h"
 #include "cli/points.h"
+#include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 
 namespace geodesica::cli {

@@ -1,5 +1,6 @@
 """What an earlier program stored."""
 
+import csv
 import pickle
 import re
 import resource
@@ -82,3 +83,44 @@ def test_stored_pickles_open_with_the_same_results():
     assert_close(classifier.predict(rows).log_posteriors, expected["classifier"], 1e-3)
     assert_close(similarity.encode(rows), expected["similarity"], 1e-3)
     assert path.length == pytest.approx(space.path(0, 1).length, rel=0.02)
+
+
+LABELLED = ["rows.npy", "--labels", "classes.npy", "--epochs", 1]
+WRITERS = [
+    ["import", "space/decoder.onnx"],
+    ["fit", *LABELLED, "--dim", 1],
+    ["disentangle", *LABELLED],
+    ["metric", "space", "--stay-near-data"],
+    ["distances", "space", "--shard", "1/2"],
+    ["hierarchy", "fit", "edges.tsv"],
+    ["flow", "fit", "rows.npy"],
+    ["classifier", "fit", *LABELLED],
+    ["similarity", "fit", *LABELLED],
+    ["decode", "space", "codes.npy"],
+]
+
+
+@pytest.mark.parametrize("words", WRITERS, ids=lambda words: words[0])
+def test_no_command_replaces_a_folder_that_is_not_ours(words):
+    Path("edges.tsv").write_text("a\tb\nb\tc\n")
+    Path("mine.npy").mkdir()
+    names = ["notes.txt", *{manifest.name for manifest in Path().glob("*/*.toml")}]
+    for name in names:
+        Path("mine.npy", name).write_text("mine = true\n")
+    assert "mine.npy" in refusal(*words, "-o", "mine.npy")
+    assert {file.name: file.read_text() for file in Path("mine.npy").iterdir()} == dict.fromkeys(names, "mine = true\n")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["mean", "space", "--per-label", "--tolerance", 0.2, "-o", "means.npy"],
+        ["classifier", "predict", "classifier", "rows.npy"],
+        ["concept", "list", "space"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_label_like_a_formula_is_printed_as_text(words):
+    cells = {cell for row in csv.reader(call(*words).stdout.splitlines()) for cell in row}
+    assert "'=a" in cells
+    assert "=a" not in cells

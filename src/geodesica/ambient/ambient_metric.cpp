@@ -99,6 +99,8 @@ AmbientMetric AmbientMetric::load(const io::Path& folder) {
   return of_fitted(Settings::open_manifest(folder / manifest, format));
 }
 
+void AmbientMetric::require_output(const io::Path& folder) { Settings::require_output(folder, manifest); }
+
 void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, manifest); }
 
 Settings with_wishes(Settings recipe, const Wishes& wishes) {

@@ -20,6 +20,8 @@ class AmbientMetric {
   [[nodiscard]] static AmbientMetric of_fitted(io::Settings fitted);
   [[nodiscard]] static AmbientMetric load(const io::Path& folder);
   void save(const io::Path& folder) const;
+  /// Throws what `save` would for this name.
+  static void require_output(const io::Path& folder);
 
   /// One line for each part of the recipe that left a number out, with the values chosen.
   [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }

@@ -10,6 +10,7 @@
 #include "geodesica/io/archive.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
+#include "geodesica/io/label_table.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/table.h"

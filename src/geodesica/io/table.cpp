@@ -6,13 +6,10 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/table_layout.h"
 
 namespace geodesica::io {
 namespace {
-
-constexpr Index sampled_records = 50;
-
-bool is_number(const std::string& cell) { return parse_number(cell, true).has_value(); }
 
 /// Text that is neither a mistyped number nor the mark of a missing one.
 bool is_word(const std::string& cell) {
@@ -20,38 +17,6 @@ bool is_word(const std::string& cell) {
   return text.find_first_of("0123456789#") == std::string::npos &&
          text.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos && !is_number(text) && text != "na" &&
          text != "n/a" && text != "null" && text != "true" && text != "false";
-}
-
-/// The separator that splits most of the first lines into several cells, with a number among them if `numeric`.
-/// A comma beside semicolons, tabs or spaces is a decimal mark.
-char find_separator(std::string_view text, bool numeric) {
-  char best = ',';
-  Index best_score = 0;
-  for (const char separator : std::string_view(numeric ? "\t;| ," : "\t;,")) {
-    RecordReader reader(text, separator);
-    Record record;
-    Index score = 0;
-    Index records = 0;
-    for (; records < sampled_records && reader.next(record); ++records) {
-      const auto numbers = std::ranges::count_if(record.cells, is_number);
-      // "1, 2" splits at blanks too, into "1," and "2".
-      const bool stray = separator != ',' && std::ranges::any_of(record.cells, [&](const std::string& cell) {
-                           if (separator != ' ') return separator == '|' && std::ranges::count(cell, ',') > 1;
-                           return cell.ends_with(',') || cell.starts_with(',') ||
-                                  (cell.find(',') != std::string::npos && !is_number(cell));
-                         });
-      if (!record.comment && !stray && record.cells.size() > 1 && (!numeric || numbers > 0)) ++score;
-    }
-    if (score > best_score && (numeric || score + 2 >= records) && (numeric || 2 * score > records)) {
-      best = separator;
-      best_score = score;
-    }
-  }
-  return best_score > 0 ? best : '\n';
-}
-
-void drop_trailing_empty(std::vector<std::string>& cells) {
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
 /// pandas writes the column numbers as names when a frame has none: ",0,1,2".
@@ -62,21 +27,9 @@ bool is_numbered_header(const std::vector<std::string>& cells, size_t first) {
   return cells.size() > first;
 }
 
-bool names_row_ids(const std::string& cell) {
-  const std::string name = lower_case(cell);
-  return name.empty() || name == "id" || name == "index" || name == "unnamed: 0" || name.ends_with("_id") ||
-         name.ends_with(" id");
-}
-
 bool names_remarks(const std::string& cell) {
   const std::string name = lower_case(cell);
   return name.starts_with("remark") || name.starts_with("note") || name.starts_with("comment") || name == "description";
-}
-
-/// numpy.savetxt spells the class 2 as 2.000000000000000000e+00.
-std::string plain_label(const std::string& cell) {
-  const auto number = cell.find_first_of(".,") != std::string::npos ? parse_number(cell, true) : std::nullopt;
-  return number && *number == std::floor(*number) ? fmt::format("{}", *number) : cell;
 }
 
 template <class T>
@@ -273,40 +226,6 @@ LabelledTable parse_labelled_table(std::string_view text, const TableColumns& co
   TableParser<float> parser(plain_text(text), &columns);
   FloatArray values = parser.parse();
   return {std::move(values), std::move(parser.labels), std::move(parser.notes)};
-}
-
-std::vector<std::string> parse_labels(std::string_view text, Index count) {
-  text = plain_text(text);
-  RecordReader reader(text, find_separator(text, false));
-  std::vector<Record> records;
-  for (Record record; reader.next(record);) {
-    drop_trailing_empty(record.cells);
-    const bool names_separator = record.line == 1 && record.cells[0].starts_with("sep=");  // As Excel reads it.
-    if (!record.comment && !names_separator) records.push_back(record);
-  }
-  // A title stands above an empty row.
-  if (std::ssize(records) == count + 2 && records[1].line > records[0].line + 1) records.erase(records.begin());
-  const bool has_header = std::ssize(records) == count + 1;
-  if (std::ssize(records) != count && !has_header) {
-    throw InputError("{} rows, but {} labels are needed; give one label a line", records.size(), count);
-  }
-  const std::vector<std::string> names = has_header ? records[0].cells : std::vector<std::string>(1);
-  size_t column = std::ranges::find(names, "label", lower_case) - names.begin();
-  const size_t width = column < names.size() || (names.size() == 2 && names_row_ids(names[0])) ? names.size() : 1;
-  column = std::min(column, width - 1);
-  std::vector<std::string> labels;
-  for (const Record& record : std::span(records).last(count)) {
-    if (record.cells.size() > width)
-      throw InputError("line {}: {} cells; keep only the column of labels, or head it 'label'", record.line,
-                       record.cells.size());
-    if (column >= record.cells.size() || record.cells[column].empty())
-      throw InputError("line {}: the label is missing; fill it in", record.line);
-    labels.push_back(plain_label(record.cells[column]));
-  }
-  if (has_header && std::ranges::count(labels, records[0].cells.back()) > 0 && width == 1) {
-    throw InputError("{} labels, but {} are needed; give one for each point", count + 1, count);
-  }
-  return labels;
 }
 
 }  // namespace geodesica::io

@@ -20,7 +20,4 @@ struct LabelledTable {
 
 [[nodiscard]] LabelledTable parse_labelled_table(std::string_view text, const TableColumns& columns);
 
-/// A text table with one label a row. It has a header exactly if it has `count` + 1 rows.
-[[nodiscard]] std::vector<std::string> parse_labels(std::string_view text, Index count);
-
 }  // namespace geodesica::io

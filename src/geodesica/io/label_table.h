@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "geodesica/core/array.h"
+
+namespace geodesica::io {
+
+/// A text table with one label a row. It has a header exactly if it has `count` + 1 rows.
+[[nodiscard]] std::vector<std::string> parse_labels(std::string_view text, Index count);
+
+}  // namespace geodesica::io
