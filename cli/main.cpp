@@ -96,6 +96,11 @@ int run(const std::vector<std::string>& words) {
   const Results results = command.run(arguments);
   results.print(arguments.json());
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot print the results");
+  if (const auto& rows = results.not_finite(); !rows.empty()) {
+    fmt::print(stderr, "geodesica: the network gives NaN or infinity for {} row(s), the first of which is row {}\n",
+               rows.size(), rows[0]);
+    return 3;
+  }
   if (results.unconverged() == 0) return 0;
   fmt::print(stderr, "geodesica: {} result(s) did not converge; see the status column\n", results.unconverged());
   return 3;

@@ -18,6 +18,15 @@ class Results {
 
   void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
 
+  /// Notes the rows that hold NaN or infinity, in an output that has no status column.
+  template <class Values>
+  void check_finite(const Values& output) {
+    for (Index i = 0; i < output.rows(); ++i) {
+      if (!output.row(i).allFinite()) not_finite_.push_back(i);
+    }
+  }
+  [[nodiscard]] const std::vector<Index>& not_finite() const { return not_finite_; }
+
   /// As CSV with a header, or as a JSON list of objects. Nothing is printed if there are no columns.
   void print(bool json) const;
 
@@ -27,6 +36,7 @@ class Results {
  private:
   std::vector<std::string> columns_;
   std::vector<std::vector<Cell>> rows_;
+  std::vector<Index> not_finite_;
 };
 
 }  // namespace geodesica::cli

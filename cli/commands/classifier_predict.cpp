@@ -29,6 +29,7 @@ Results run_classifier_predict(Arguments& arguments) {
   if (!output.empty()) io::write_array(output, found.log_posteriors);
   if (!heat_maps.empty()) io::write_array(heat_maps, classifier.heat_maps(data.rows, bar.callback()));
   Results results({"row", "class", "probability", "log_likelihood", "outlier_score"});
+  results.check_finite(found.log_likelihoods);
   Index right = 0;
   for (Index i = 0, best = 0; i < data.rows.rows(); ++i) {
     const double probability = std::exp(found.log_posteriors.row(i).maxCoeff(&best));

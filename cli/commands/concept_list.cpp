@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/concept_arguments.h"
 #include "cli/outputs.h"
+#include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/io/array_file.h"
 
@@ -17,6 +18,7 @@ Results run_concept_list(Arguments& arguments) {
   arguments.optional("-o,--output", output, "Where to write all probabilities, (n, concepts)");
   arguments.parse("space points.npy");
 
+  if (!(threshold >= 0 && threshold <= 1)) throw InputError("--threshold is {}; choose from 0 to 1", threshold);
   require_outputs({output});
   const Concepts concepts = examples.fit(geometry);
   const Matrix activity = concept_activity(

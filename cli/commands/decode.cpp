@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/points.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/latent/space.h"
 
@@ -16,8 +17,11 @@ Results run_decode(Arguments& arguments) {
 
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  io::write_array(output, space.decode(read_points(points, space.dim())));
-  return Results();
+  const auto images = space.decode(read_points(points, space.dim()));
+  io::write_array(output, images);
+  Results results;
+  results.check_finite(as_rows(images));
+  return results;
 }
 
 }  // namespace geodesica::cli

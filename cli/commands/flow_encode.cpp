@@ -13,8 +13,11 @@ Results run_flow_encode(Arguments& arguments) {
   arguments.parse("flow points.npy -o codes.npy");
 
   io::require_array_output(output);
-  io::write_array(output, flow.flow().encode(flow.points(file), flow.given()));
-  return Results();
+  const Matrix codes = flow.flow().encode(flow.points(file), flow.given());
+  io::write_array(output, codes);
+  Results results;
+  results.check_finite(codes);
+  return results;
 }
 
 }  // namespace geodesica::cli

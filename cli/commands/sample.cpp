@@ -24,6 +24,8 @@ Results run_sample(Arguments& arguments) {
   arguments.parse("space --from metric --stay-near-data --count 1000 -o samples.npy");
   io::require_array_output(output);
   if (source == "prior") {
+    if (geometry.is_steered() || arguments.given("--radius") || arguments.given("--log-scale"))
+      fmt::print(stderr, "the prior does not depend on a metric, a radius or a scale; '--from metric' uses them\n");
     io::write_array(output, geometry.space().sample_prior(count, geometry.seed()));
     return Results();
   }

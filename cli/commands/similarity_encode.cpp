@@ -21,8 +21,10 @@ Results run_similarity_encode(Arguments& arguments) {
   const Similarity similarity = Similarity::load(folder);
   const io::Data data = data_arguments.read(file);
   ProgressBar bar("rows");
-  io::write_array(output, with_place(file, [&] { return similarity.encode(data.rows, bar.callback()); }));
+  const Matrix codes = with_place(file, [&] { return similarity.encode(data.rows, bar.callback()); });
+  io::write_array(output, codes);
   Results results({"rows", "space"});
+  results.check_finite(codes);
   results.add({data.rows.rows(), similarity.space()});
   return results;
 }

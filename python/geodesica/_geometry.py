@@ -82,6 +82,7 @@ class Geometry:
     def path(self, a: Any, b: Any, *, via: Any = (), client: Any = None, **options: Unpack[Options]) -> Path:
         """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs."""
         (a, b), single = self._batch(a, b)
+        via = () if via is None else [via] if isinstance(via, int | np.integer) else via
         stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
         parts = (
             self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)

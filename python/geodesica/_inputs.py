@@ -81,6 +81,8 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
         result = noted(data, _native.Data.open(data, label_column, image_size, "", [], []))
     else:
         if label_column:
+            if label_column not in getattr(data, "columns", ()):
+                raise _native.InputError(f"the data has no column '{label_column}'; name one of a data frame's")
             labels, data = data[label_column], data.drop(columns=label_column)
         array = array_of(data)
         plain = array.dtype.kind in "fiu" and array.dtype.isnative and array.itemsize <= 8

@@ -172,8 +172,11 @@ class Manifold(Geometry):
 
     def land(self, center: Any, covariance: Any, *, seed: int = 0, **options: Unpack[Options]) -> Mixture:
         """One such distribution, with its normalizer. The covariance is in an orthonormal frame at the centre."""
+        centers = self._points(center)[0]
+        if len(centers) != 1:
+            raise _native.InputError(f"{len(centers)} centres; give one point")
         with self._solver("paths", options) as native:
-            parts = _native.make_land(self._manifold, self._points(center)[0][0], points_of(covariance), native, seed)
+            parts = _native.make_land(self._manifold, centers[0], points_of(covariance), native, seed)
         return Mixture(self, [land_of(parts)])
 
     def concepts(self, examples: Any = None, labels: Any = None) -> Concepts:

@@ -67,6 +67,10 @@ class Mixture:
     ) -> tuple[Array, Array]:
         """Points from one component or from the mixture, and the component of each."""
         weights = [land.weight for land in self.components]
+        if not 0 <= count < 2**27:
+            raise _native.InputError(f"the count is {count}; choose from 0 to {2**27 - 1}")
+        if component is not None and not 0 <= component < len(weights):
+            raise _native.InputError(f"there is no component {component}; choose one from 0 to {len(weights) - 1}")
         chosen = np.random.default_rng(seed).choice(len(weights), count, p=weights)
         if component is not None:
             chosen[:] = component

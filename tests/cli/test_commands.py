@@ -151,3 +151,18 @@ def test_npy_reads_in_any_type_and_order(space, dtype):
     points = np.arange(6).reshape(3, 2)
     run("decode", space, saved("odd", np.asfortranarray(points.astype(dtype))), "-o", "x.csv")
     assert_close(np.loadtxt("x.csv", delimiter=","), embed(points)[:, :9], 1e-5)
+
+
+def test_decoding_says_which_rows_are_not_finite():
+    b = Builder()
+    run("import", b.save(mean=b.Sqrt(b.input("z", ["n", 2]))), "-o", "roots")
+    result = call("decode", "roots", saved("points", [[4, 9], [-1, 1], [1, -1]]), "-o", "x.npy")
+    assert result.returncode == 3
+    assert "2 row(s), the first of which is row 1" in result.stderr
+    np.testing.assert_allclose(np.load("x.npy"), [[2, 3], [np.nan, 1], [1, np.nan]])
+
+
+def test_sampling_the_prior_says_that_it_leaves_the_metric_out(space):
+    words = ["sample", space, "--count", 3, "-o", "z.npy"]
+    assert call(*words).stderr == ""
+    assert "--from metric" in call(*words, "--stay-near-data").stderr

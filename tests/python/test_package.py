@@ -196,3 +196,26 @@ def test_the_explorer_serves_until_it_is_interrupted(digits, monkeypatch):
     assert "Four digits" in pages[0]
     with pytest.raises(geodesica.InputError, match="absent.toml"):
         geodesica.Space.load(digits).explore("absent.toml")
+
+
+def test_a_stop_may_be_one_code_or_none(digits):
+    space = Space.load(digits)
+    assert space.path(0, 1500, via=700).length == space.path(0, 1500, via=[700]).length
+    assert space.path(0, 1500, via=None).length == space.path(0, 1500).length
+
+
+def test_missing_and_impossible_arguments_are_refused():
+    plane, points = geodesica.Manifold.named("euclidean:2"), np.random.default_rng(0).normal(size=(40, 2))
+    classifier = geodesica.Classifier.fit(points, np.arange(40) % 2, epochs=1)
+    refusals = {
+        "there is no data": lambda: classifier.report(None),
+        "no column 'kind'": lambda: Space.fit(points, 1, label_column="kind"),
+        "40 centres": lambda: plane.land(points, np.eye(2)),
+        "no component 2": lambda: plane.gmm(points, k=2).sample(3, 2),
+        "the count is -1": lambda: plane.gmm(points).sample(-1),
+        "no columns": lambda: geodesica.rejection_abc(points[:, :0], points, points[0], 3),
+        "-1 threads": lambda: geodesica.set_threads(-1),
+    }
+    for message, attempt in refusals.items():
+        with pytest.raises(geodesica.InputError, match=message):
+            attempt()

@@ -8,9 +8,12 @@
 #include <atomic>
 #include <future>
 
+#include "geodesica/core/error.h"
+
 namespace geodesica {
 
 void set_thread_count(int count) {
+  if (count < 0 || count > 4096) throw InputError("{} threads; give 1 to 4096, or 0 for one for each core", count);
   static std::unique_ptr<tbb::global_control> limit;
   limit.reset();
   if (count > 0) limit = std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism, count);

@@ -8,6 +8,7 @@ namespace geodesica {
 Accepted rejection_abc(const Matrix& x, const Matrix& given, const RowVector& observation, Index count) {
   if (given.rows() != x.rows())
     throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
+  if (x.cols() == 0) throw InputError("the parameters have no columns; give a row of values for each simulation");
   require_points(observation, given.cols(), "the observation");
   std::vector<Index> rows = index_range(0, x.rows());
   std::erase_if(rows, [&](Index i) { return !x.row(i).allFinite() || !given.row(i).allFinite(); });

@@ -38,6 +38,7 @@ Dataset Dataset::of(FloatMatrix rows) {
 Dataset Dataset::open(const Path& path) { return read_data(path).rows; }
 
 Dataset Dataset::select(std::span<const Index> rows) const {
+  if (shape_[0] == 0) throw InputError("there is no data; give one row for each point");
   const Index size = std::ssize(bytes_) / shape_[0];
   const auto copy = std::make_shared<std::string>();
   copy->reserve(rows.size() * size);
