@@ -56,15 +56,36 @@ void read_edges(const std::string& bytes) {
   static_cast<void>(split_closure(Hierarchy::read("edges.tsv"), 0.5));
 }
 
+void use_space(const Space& space, const io::Dataset& rows) {
+  const Matrix point = Matrix::Ones(1, 2);
+  static_cast<void>(space.manifold()->tensors(point));
+  static_cast<void>(space.encode(rows));
+  static_cast<void>(space.sample_prior(1));
+  static_cast<void>(space.manifold(space.fit_metric(with_wishes({}, {.avoid = {"=a"}})))->tensors(point));
+}
+
+void use_hierarchy(const HierarchyModel& model) {
+  static_cast<void>(model.score());
+  static_cast<void>(model.nearest(0, 3, true));
+  static_cast<void>(Report::of_hierarchy(model).html());
+}
+
+void use_flow(const Flow& flow) {
+  const Matrix given = Matrix::Ones(1, 3);
+  static_cast<void>(flow.novelty(given));
+  static_cast<void>(flow.log_prob(flow.sample(1, given).values, given));
+  static_cast<void>(flow.encode(flow.held_out(), flow.held_out_given()));
+}
+
 void use_folder(const std::string& folder) {
   const io::Dataset rows = io::Dataset::of(FloatMatrix::Ones(1, 3));
-  const Matrix point = Matrix::Ones(1, 2);
-  if (folder == "space" || folder == "gp") static_cast<void>(Space::load(folder).manifold()->tensors(point));
-  if (folder == "metric") static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(point));
+  if (folder == "space" || folder == "gp") use_space(Space::load(folder), rows);
+  if (folder == "metric")
+    static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(Matrix::Ones(1, 2)));
   if (folder == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
-  if (folder == "hierarchy") static_cast<void>(HierarchyModel::load(folder).score());
-  if (folder == "flow") static_cast<void>(Flow::load(folder).sample(1, Matrix::Ones(1, 3)));
-  if (folder == "classifier") static_cast<void>(Classifier::load(folder).heat_maps(rows));
+  if (folder == "hierarchy") use_hierarchy(HierarchyModel::load(folder));
+  if (folder == "flow") use_flow(Flow::load(folder));
+  if (folder == "classifier") static_cast<void>(Report::of_classifier(Classifier::load(folder), {rows}).html());
   if (folder == "similarity") static_cast<void>(Similarity::load(folder).encode(rows));
 }
 

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from folder_seeds import replacements
 from onnx_seeds import models
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,7 +27,7 @@ def seeds(reader: str) -> Iterator[bytes]:
     if reader == "onnx":
         yield from models()
     if reader == "folder":
-        yield from (f"{file.relative_to(SAMPLES)}\n".encode() + file.read_bytes() for file in SAMPLES.glob("*/*"))
+        yield from replacements(SAMPLES)
     for kind in ("<f2", ">f4", "<f8", "<i2", "u1", "?", "<U2") if reader == "npy" else ():
         for order in (np.ascontiguousarray, np.asfortranarray):
             np.save(buffer := io.BytesIO(), order(np.arange(6).reshape(2, 3).astype(kind)))
