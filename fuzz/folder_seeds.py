@@ -13,7 +13,7 @@ ODD_VALUES = ["0", "-1", "3", "2000000000", "9000000000000000000", "1e300", "nan
 def odd_arrays(array: np.ndarray) -> Iterator[bytes]:
     shapes = [array[:0], array[:1], array[1:], array[..., :1], array[..., :0], array.T, array.ravel(), array[None]]
     wider = [np.concatenate([array, array], axis) for axis in (0, -1)]
-    values = [-array - 1, array + 1, array[::-1], *(array.astype(float) * factor for factor in (0, np.nan, 1e9, 1e200))]
+    values = [-array - 1, array + 1, array[::-1], *(np.full(array.shape, value) for value in (0, np.nan, 1e9, 1e300))]
     for odd in shapes + wider + values:
         np.save(buffer := io.BytesIO(), odd)
         yield buffer.getvalue()
