@@ -9,6 +9,9 @@ export PYTHONPATH := $(GEODESICA_BUILD)/python
 # Only the release build has the Python module, and is packaged.
 RELEASE := $(filter release,$(PRESET))
 
+# Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
+LEFT_OUT := $(if $(RELEASE),,python packaging) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
+
 .PHONY: build demo test lint bench check-full fuzz wheel deb configure configure-all all
 
 build: configure
@@ -31,7 +34,7 @@ demo: build
 
 test: all $(if $(RELEASE),wheel)
 	ctest --preset $(PRESET) --parallel $$(nproc)
-	$(VENV)/bin/pytest $(if $(RELEASE),,--ignore tests/python --ignore tests/packaging)
+	$(VENV)/bin/pytest $(addprefix --ignore=tests/,$(LEFT_OUT))
 
 lint: configure-all $(VENV)/lint.installed
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 --dry-run --Werror

@@ -1,7 +1,5 @@
 """Flows against closed forms, finite differences and ONNX Runtime."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from support import assert_close, column, computed, jacobians, refusal, run, runtime, saved
@@ -112,15 +110,6 @@ def test_whole_numbers_get_the_mass_of_their_cells():
     fit(counts, "--epochs", 20)
     samples = computed("flow", "sample", "flow", "--count", 8000).round()
     assert_close([(samples == k).mean() for k in range(4)], [0.343, 0.441, 0.189, 0.027], 0.08)
-
-
-def test_threads_change_no_byte():
-    files = []
-    for threads in (1, 3):
-        fit(skewed(700, 3), "--epochs", 3, "--threads", threads)
-        computed("flow", "sample", "flow", "--count", 300, "--threads", threads)
-        files.append([file.read_bytes() for file in [*sorted(Path("flow").iterdir()), Path("result.npy")]])
-    assert files[0] == files[1]
 
 
 def test_bad_input_is_refused_with_its_cure():

@@ -177,32 +177,13 @@ def test_a_metric_decides_what_the_reconstruction_keeps():
     assert errors[1] < 0.2 * min(errors[0], errors[2])
 
 
-@pytest.mark.parametrize(
-    "words", [["--model", "vae"], ["--architecture", "conv"], ["--model", "wgan"], ["--model", "gplvm"]]
-)
-def test_training_gives_the_same_bytes_at_any_thread_count(words):
-    for threads in (1, 2):
-        call(
-            "fit",
-            saved("data", blobs(150)),
-            "--dim",
-            2,
-            "--epochs",
-            4,
-            "--threads",
-            threads,
-            "-o",
-            f"space{threads}",
-            *words,
-        )
-    assert contents("space1") == contents("space2")
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_the_old_space_and_resumes_to_the_same_bytes(stop):
     fit(ring(), "--model", "ppca")
     before = contents("space")
-    words = ["fit", "data.npy", "--dim", "2", "--hidden", "256,256", "--threads", "1", "--epochs", "700", "-o"]
+    # Long enough to be stopped midway; the sanitizers make each epoch far longer.
+    epochs = "700" if BUILD.name == "release" else "30"
+    words = ["fit", "data.npy", "--dim", "2", "--hidden", "256,256", "--threads", "1", "--epochs", epochs, "-o"]
     process = subprocess.Popen([BUILD / "geodesica", *words, "space"], stderr=subprocess.DEVNULL)
     while not Path("space.checkpoint").exists():
         assert process.poll() is None
