@@ -1,5 +1,13 @@
+import signal
+
 import pytest
 from support import ROOT, run
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A script starts its background jobs with Ctrl-C ignored, and some tests wait for one."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -149,7 +149,8 @@ def test_new_nodes_find_their_parents_and_leave_the_old_ones(geometry):
 
 
 def test_a_stopped_run_resumes_to_the_same_bytes():
-    words = ["hierarchy", "fit", write(), "--epochs", "3000", "--threads", "1", "-o"]
+    epochs = "3000" if BUILD.name == "release" else "300"
+    words = ["hierarchy", "fit", write(), "--epochs", epochs, "--threads", "1", "-o"]
     process = subprocess.Popen([BUILD / "geodesica", *words, "model"], stderr=subprocess.PIPE)
     process.stderr.readline()
     process.send_signal(signal.SIGINT)
