@@ -25,6 +25,7 @@ class Counted final : public Metric {
   explicit Counted(const Embedding& embedding) : metric_(embedding) {}
 
   [[nodiscard]] Index dim() const override { return metric_.dim(); }
+  [[nodiscard]] bool has_draft() const override { return metric_.has_draft(); }
   void measure(std::span<Polyline* const> lines) const override {
     for (const Polyline* line : lines) {
       const Index known = line->free_ends || line->memo[0].empty() ? 0 : 2;

@@ -9,6 +9,7 @@
 #include "geodesica/kernels/elementwise.h"
 #include "geodesica/kernels/product.h"
 #include "geodesica/kernels/rows.h"
+#include "tests/kernels/support.h"
 
 namespace geodesica::kernels {
 namespace {
@@ -21,7 +22,7 @@ class Kernels : public ::testing::TestWithParam<std::int64_t> {
 INSTANTIATE_TEST_SUITE_P(Targets, Kernels, ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
-Index any_size(Index most) { return *rc::gen::resize(100, rc::gen::inRange<Index>(1, most + 1)); }
+using testing::any_size;
 
 TEST_P(Kernels, AProductOfAnyShapeMatchesEigenAndWritesNothingElse) {
   EXPECT_TRUE(rc::check([] {

@@ -2,6 +2,7 @@
 
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
+#include "geodesica/geodesic/draft.h"
 #include "geodesica/geodesic/table_path.h"
 
 namespace geodesica {
@@ -58,6 +59,15 @@ Task<std::shared_ptr<const MeanMetric>> Atlas::mean_metric(Probe& probe, const M
   };
   co_await probe.call(fetch);
   co_return mean;
+}
+
+Task<double> Atlas::draft_error(Probe& probe, const MeanMetric& mean) const {
+  double error = HUGE_VAL;
+  const std::function<void()> fetch = [&] {
+    error = draft_error_.get([&] { return std::make_unique<double>(measure_draft_error(*metric_, mean, codes_)); });
+  };
+  co_await probe.call(fetch);
+  co_return error;
 }
 
 const Grid& Atlas::grid() const {

@@ -31,6 +31,9 @@ class Atlas {
   /// For work along `nodes`.
   Task<std::shared_ptr<const MeanMetric>> mean_metric(Probe& probe, const Matrix& nodes) const;
 
+  /// How far the metric's draft may take a path's length off; infinite if there is no draft or no way to tell.
+  Task<double> draft_error(Probe& probe, const MeanMetric& mean) const;
+
   /// The shortest route, and others that may turn out shorter; none if there is no roadmap.
   Task<std::vector<Route>> routes(Probe& probe, RowVector a, RowVector b) const;
 
@@ -55,6 +58,7 @@ class Atlas {
   RowVector low_;  ///< The corners of the grid; empty if the codes do not span a box.
   RowVector high_;
   Lazy<std::shared_ptr<const MeanMetric>> mean_metric_;
+  Lazy<double> draft_error_;
   Lazy<bool> rough_;
   Lazy<Grid> grid_;
   Lazy<Roadmap> roadmap_;

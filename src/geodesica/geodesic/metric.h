@@ -15,6 +15,7 @@ struct Polyline {
   Vector weights;          ///< One for each segment; empty if no gradient is wanted.
   bool free_ends = false;  ///< Whether the gradient is wanted at the first and last node too.
   bool balances = false;   ///< Whether `record` adjusts the weights.
+  bool draft = false;      ///< Whether the metric's draft answers. The memo must be filled already.
 
   /// Each segment's squared length, by a rule that is symmetric and exact in the limit of short segments.
   /// NaN where the metric is not defined.
@@ -46,6 +47,9 @@ class Metric {
   virtual ~Metric() = default;
 
   [[nodiscard]] virtual Index dim() const = 0;
+
+  /// Whether lines can be measured faster and less exactly. How much less is for the caller to find out.
+  [[nodiscard]] virtual bool has_draft() const { return false; }
 
   /// Fills in the answers.
   virtual void measure(std::span<Polyline* const> lines) const = 0;

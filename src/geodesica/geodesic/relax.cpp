@@ -75,7 +75,7 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
   Preconditioner preconditioner(mean, line);
   const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditioner.solve(gradient); };
   const Freedom freedom(line, mean, motion);
-  Polyline trial{.weights = line.weights};
+  Polyline trial{.weights = line.weights, .draft = line.draft};
   double gain = 0;
   bool curves_down = false;
   for (int steps = 0; steps < max_steps; ++steps) {

@@ -21,6 +21,9 @@ constexpr Index scouting_segments = 8;
 /// Past this relative rounding error, chords say nothing and lengths come from the tangent map.
 constexpr double too_noisy = 1e-3;
 
+/// Of the tolerance: a line is relaxed on the metric's draft if that errs by less.
+constexpr double draft_share = 0.15;
+
 /// Whether some part of a line is `height` times as steep as its ends.
 bool crosses_wall(const Matrix& nodes, const Vector& lengths, double height) {
   const Eigen::ArrayXd speeds = lengths.array() / differences(nodes).rowwise().norm().array().max(1e-300);
@@ -40,7 +43,7 @@ class Search {
  public:
   explicit Search(const Job& job) : atlas_(job.atlas), options_(job.options), deadline_(job.deadline) {}
 
-  Task<Path> connect(Probe& probe, RowVector a, RowVector b) const {
+  Task<Path> connect(Probe& probe, RowVector a, RowVector b) {
     if (a == b) {
       Polyline point{.nodes = straight_line(a, b, 1)};
       co_await probe.measure(point);
@@ -56,12 +59,17 @@ class Search {
   }
 
  private:
-  Task<Path> search(Probe& probe, const RowVector& a, const RowVector& b) const {
+  [[nodiscard]] bool suits_draft(const Route& route) const {
+    return draft_error_ < draft_share * options_.tolerance * route.lengths.sum();
+  }
+
+  Task<Path> search(Probe& probe, const RowVector& a, const RowVector& b) {
     Polyline line{.nodes = straight_line(a, b, scouting_segments), .rounding = 0};
     co_await probe.measure(line);
     if (line.rounding > too_noisy) co_return co_await follow_tangents(probe, line.nodes);
     const Route straight{line.nodes, line.energies.cwiseSqrt()};
     const std::shared_ptr<const MeanMetric> mean = co_await atlas_.mean_metric(probe, line.nodes);
+    draft_error_ = co_await atlas_.draft_error(probe, *mean);
 
     Path best = undefined_path(line.nodes);
     const bool may_use_roadmap = options_.start != Start::straight && !deadline_.passed();
@@ -106,7 +114,7 @@ class Search {
     double miss = std::nan("");
     for (const Route& route : routes) {
       if (route.lengths.sum() > (Atlas::route_margin + miss) * best.length) break;
-      Polyline line{.nodes = route.nodes, .memo = scout.memo};
+      Polyline line{.nodes = route.nodes, .draft = suits_draft(route), .memo = scout.memo};
       line.weights = (route.lengths.array() + 1e-3 * route.lengths.mean() + 1e-30).inverse();
       Path path =
           co_await shorten(probe, std::move(line), mean, Motion::across, options_.tolerance, deadline_, Origin::near);
@@ -123,6 +131,7 @@ class Search {
     const bool is_straight = route.nodes.rows() == scout.nodes.rows() && route.nodes == scout.nodes;
     for (int attempt = 0; attempt < 2; ++attempt, segments *= 4) {
       Polyline line{.nodes = equal_steps(route.nodes, route.lengths, segments), .memo = scout.memo};
+      line.draft = attempt == 0 && suits_draft(route);
       const bool pinned = atlas_.has_grid() && !is_straight;
       if (is_straight && !deadline_.passed()) nudge(line.nodes, mean);
       Path path = co_await shorten(probe, std::move(line), mean, pinned ? Motion::across : Motion::free,
@@ -164,12 +173,13 @@ class Search {
   const Atlas& atlas_;
   const SolverOptions& options_;
   const Deadline& deadline_;
+  double draft_error_ = HUGE_VAL;
 };
 
 }  // namespace
 
 Task<Path> connect(Probe& probe, const Job& job, RowVector a, RowVector b) {
-  const Search search(job);
+  Search search(job);
   co_return co_await search.connect(probe, std::move(a), std::move(b));
 }
 

@@ -109,6 +109,7 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion m
       if (level > 0 && relaxed.status == Status::converged && path.error <= tolerance * path.length) co_return path;
       path.status = late ? Status::time_limit : Status::iteration_limit;
       if (last) co_return path;
+      line.draft = false;
     }
     const std::vector<bool> chosen = choose_segments(corners + 0.5 * gaps);
     const bool honest = level > 0 && gaps.sum() < honest_gaps * length;

@@ -82,7 +82,7 @@ std::vector<Run> padding_runs(const Shape& sides, const Shape& strides, Index co
 
 }  // namespace
 
-Convolution::Convolution(const Window& window, bool transposed, const float* weights, const float* bias)
+Convolution::Convolution(const Window& window, bool transposed, const float* weights, const float* bias, bool rounded)
     : ins_((transposed ? window.coarse_channels : window.fine_channels) / window.groups),
       outs_((transposed ? window.fine_channels : window.coarse_channels) / window.groups),
       group_weights_(ins_ * outs_ * element_count(window.taps)) {
@@ -98,7 +98,9 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
     }
     padded[axis] += before[axis];
   }
-  padded.push_back(ins_ * window.groups);
+  if (rounded) rounded_size_ = element_count(sides) * ins_;
+  const Index pixel_floats = rounded ? ins_ / 2 : ins_;
+  padded.push_back(pixel_floats * window.groups);
   padded_size_ = element_count(padded);
   const Shape strides = row_major_strides(padded);
   Index corner = 0;
@@ -127,8 +129,10 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
   for (Phase& phase : phases_) {
     phase.weight_columns = all_sums(phase.weight_columns, index_range(0, outs_), transposed ? taps : ins_ * taps);
     const Index columns = std::ssize(phase.weight_columns);
-    phase.patches.offsets = all_sums(phase.patches.offsets, index_range(0, ins_), 1);
+    phase.patches.offsets = all_sums(phase.patches.offsets, index_range(0, pixel_floats), 1);
     phase.weight_rows = all_sums(phase.weight_rows, index_range(0, ins_), transposed ? outs_ * taps : taps);
+    deepest_ = std::max(deepest_, std::ssize(phase.weight_rows));
+    if (rounded) continue;
     const bool narrow = NarrowMatrix::suits(phase.patches, columns);
     for (Index group = 0; group < window.groups; ++group) {
       if (narrow) {
@@ -144,20 +148,27 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
 void Convolution::set_weights(const float* weights, const float* bias) {
   for (Phase& phase : phases_) {
     std::vector<float> repeated(phase.weight_columns.size());
-    const auto assign = [&](auto& groups) {
-      for (Index i = 0; i < std::ssize(groups); ++i) {
-        for (Index n = 0; bias != nullptr && n < std::ssize(repeated); ++n) repeated[n] = bias[i * outs_ + n % outs_];
-        groups[i].assign(weights + i * group_weights_, phase.weight_rows, phase.weight_columns, repeated.data());
-      }
+    const auto bias_of = [&](Index group) {
+      for (Index n = 0; bias != nullptr && n < std::ssize(repeated); ++n) repeated[n] = bias[group * outs_ + n % outs_];
+      return repeated.data();
     };
+    const auto assign = [&](auto& groups) {
+      for (Index i = 0; i < std::ssize(groups); ++i)
+        groups[i].assign(weights + i * group_weights_, phase.weight_rows, phase.weight_columns, bias_of(i));
+    };
+    if (rounded_size_ > 0)
+      phase.rounded.emplace(weights, phase.weight_rows, phase.weight_columns, bias_of(0), deepest_);
     assign(phase.groups);
     assign(phase.narrow_groups);
   }
 }
 
 void Convolution::apply(const float* image, float* out, float* scratch) const {
-  copy_runs(padding_, image, scratch);
+  float* const pairs = scratch + padded_size_ + line_floats;
+  const float unit = rounded_size_ > 0 ? round_to_pairs(image, rounded_size_, deepest_, pairs) : 1;
+  copy_runs(padding_, rounded_size_ > 0 ? pairs : image, scratch);
   for (const Phase& phase : phases_) {
+    if (phase.rounded) phase.rounded->multiply(scratch, phase.patches, std::ssize(phase.patches.starts), &unit, 0, out);
     const auto multiply = [&](const auto& groups) {
       for (Index i = 0; i < std::ssize(groups); ++i)
         groups[i].multiply(scratch + i * ins_, phase.patches, out + i * outs_);

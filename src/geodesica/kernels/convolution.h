@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "geodesica/kernels/narrow.h"
 #include "geodesica/kernels/product.h"
+#include "geodesica/kernels/rounded.h"
 #include "geodesica/kernels/rows.h"
 
 namespace geodesica::kernels {
@@ -27,12 +29,13 @@ struct Window {
 class Convolution {
  public:
   /// `weights` is (coarse channels, fine channels / groups, taps…). `bias` has one value an output channel, or is null.
-  Convolution(const Window& window, bool transposed, const float* weights, const float* bias);
+  /// A `rounded` one multiplies as a `RoundedMatrix`, and needs one group and an even number of input channels.
+  Convolution(const Window& window, bool transposed, const float* weights, const float* bias, bool rounded = false);
 
   void set_weights(const float* weights, const float* bias);
   /// Maps one image.
   void apply(const float* image, float* out, float* scratch) const;
-  [[nodiscard]] Index scratch_size() const { return padded_size_ + line_floats; }
+  [[nodiscard]] Index scratch_size() const { return padded_size_ + line_floats + rounded_size_ / 2; }
 
  private:
   /// The output pixels that use the same taps.
@@ -42,12 +45,15 @@ class Convolution {
     std::vector<Index> weight_columns;
     std::vector<PackedMatrix> groups;
     std::vector<NarrowMatrix> narrow_groups;  ///< In their place, if a group has very few outputs.
+    std::optional<RoundedMatrix> rounded;     ///< In their place too.
   };
 
   Index ins_;  ///< The channels of one group.
   Index outs_;
   Index group_weights_;
 
+  Index rounded_size_ = 0;  ///< The values of an image, if they are rounded.
+  Index deepest_ = 1;       ///< The values of the largest patch.
   Index padded_size_;
   std::vector<Run> padding_;
   std::vector<Phase> phases_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <numbers>
 
 #include "geodesica/kernels/elementwise.h"
 
@@ -30,9 +31,31 @@ HWY_INLINE V log(V x) {
   return hn::IfThenElse(hn::And(x > all(0), x < all(infinity)), hn::Log(d, x), outside);
 }
 
+/// exp(−|x|), in half the instructions of `exp`; zero where that is below the normal floats.
+HWY_INLINE V decay(V x) {
+  const V power = hn::Max(hn::Neg(hn::Abs(x)), all(-88));
+  // Adding 1.5·2²³ rounds to a whole number n, and leaves n + 127 in the lowest bits: the exponent of 2ⁿ.
+  const V shift = all(0x1.8p23F + 127);
+  const V shifted = hn::MulAdd(power, all(std::numbers::log2e_v<float>), shift);
+  const V n = shifted - shift;
+  // ln 2 comes in two parts, of which the first times n is exact.
+  const V rest = hn::NegMulAdd(n, all(static_cast<float>(std::numbers::ln2 - 0x1.63p-1)),
+                               hn::NegMulAdd(n, all(0x1.63p-1F), power));
+  const V square = rest * rest;
+  const auto linear = [&](float slope, float offset) HWY_ATTR { return hn::MulAdd(rest, all(slope), all(offset)); };
+  V series = hn::MulAdd(square, all(1.0F / 720), linear(1.0F / 120, 1.0F / 24));
+  series = hn::MulAdd(hn::MulAdd(series, square, linear(1.0F / 6, 0.5F)), square, rest + all(1));
+  return series * hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted)));
+}
+
+HWY_INLINE V sigmoid(V x) {
+  const V t = decay(x);
+  return hn::IfThenElse(x < all(0), t, all(1)) / (all(1) + t);
+}
+
 /// max(x, 0) + log(1 + t) with t = exp(−|x|), by the series of 2·atanh(s) in s = t/(2 + t) ≤ 1/3.
 HWY_INLINE V softplus(V x) {
-  const V t = exp(hn::Neg(hn::Abs(x)));
+  const V t = decay(x);
   const V s = t / (t + all(2));
   V series = all(2.0F / 13);
   for (const float odd : {11.0F, 9.0F, 7.0F, 5.0F, 3.0F, 1.0F}) series = hn::MulAdd(series, s * s, all(2 / odd));
@@ -48,7 +71,7 @@ HWY_INLINE V erf(V x) {
   V series = all(-1.0F / 1320);
   for (const float c : {1.0F / 216, -1.0F / 42, 0.1F, -1.0F / 3, 1.0F}) series = hn::MulAdd(series, square, all(c));
   return hn::IfThenElse(square < all(0.25F), series * x * all(1.1283791671F),
-                        hn::CopySign(all(1) - tail * t * exp(hn::Neg(square)), x));
+                        hn::CopySign(all(1) - tail * t * decay(square), x));
 }
 
 template <Function F>
@@ -63,7 +86,7 @@ HWY_INLINE V evaluate(V x, V slope) {
   if constexpr (F == floor) return hn::Floor(x);
   if constexpr (F == round) return hn::Round(x);
   V y = x;
-  if constexpr (F == sigmoid) y = all(1) / (all(1) + HWY_NAMESPACE::exp(hn::Neg(x)));
+  if constexpr (F == sigmoid) y = HWY_NAMESPACE::sigmoid(x);
   if constexpr (F == tanh) y = hn::Tanh(d, clamp(x, -20, 20));
   if constexpr (F == softplus) y = HWY_NAMESPACE::softplus(x);
   if constexpr (F == erf) y = HWY_NAMESPACE::erf(x);

@@ -20,9 +20,9 @@ LinePrograms::LinePrograms(const Embedding& embedding) : dim(embedding.map.input
   block_rows = map->block_rows();
 }
 
-LinePass::LinePass(const LinePrograms& programs)
+LinePass::LinePass(const LinePrograms& programs, const net::Program& map)
     : programs_(programs),
-      map_(programs.map->executor(programs.block_rows)),
+      map_(map.executor(programs.block_rows)),
       chords_(programs.sizes, programs.form.get(), 2 * programs.block_rows),
       nodes_(2 * programs.sizes.size()) {}
 
@@ -72,14 +72,14 @@ void LinePass::add_chords(const Stretch& stretch, Index& row) {
   line.rounding = (outputs + latents) * std::numeric_limits<float>::epsilon();
 }
 
-void LinePass::measure(std::span<Stretch> stretches) {
+void LinePass::measure(std::span<Stretch> stretches, Index threads) {
   Index rows = 0;
   for (const Stretch& stretch : stretches) {
     for (Index node = stretch.first_decoded(); node <= stretch.last_decoded(); ++node) {
       set_input(rows++, stretch.line->nodes.row(node));
     }
   }
-  if (rows > 0) map_->run(0, rows);
+  if (rows > 0) map_->run_shared(0, rows, threads);
   chords_.clear();
   Index row = 0;
   for (const Stretch& stretch : stretches) add_chords(stretch, row);
@@ -92,10 +92,10 @@ void LinePass::measure(std::span<Stretch> stretches) {
       if (wants_gradient) chords_.set_weight(chord, stretch.line->weights[i]);
     }
   }
-  if (wants_gradient && rows > 0) adjoint(stretches, rows);
+  if (wants_gradient && rows > 0) adjoint(stretches, rows, threads);
 }
 
-void LinePass::adjoint(std::span<Stretch> stretches, Index rows) {
+void LinePass::adjoint(std::span<Stretch> stretches, Index rows, Index threads) {
   const std::vector<Index>& sizes = programs_.sizes;
   chords_.run_adjoint();
   Index row = 0;
@@ -110,7 +110,7 @@ void LinePass::adjoint(std::span<Stretch> stretches, Index rows) {
     }
     first_chord += stretch.last - stretch.first;
   }
-  map_->run(1, rows);
+  map_->run_shared(1, rows, threads);
   const Eigen::Map<const FloatMatrix> gradients(map_->output(sizes.size()), rows, programs_.dim);
   row = 0;
   for (Stretch& stretch : stretches) {

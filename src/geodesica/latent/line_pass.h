@@ -31,13 +31,14 @@ struct Stretch {
   [[nodiscard]] Index rows() const { return last_decoded() - first_decoded() + 1; }
 };
 
-/// One thread's forward and adjoint pass over a block of stretches.
+/// A forward and an adjoint pass over a block of stretches.
 class LinePass {
  public:
-  explicit LinePass(const LinePrograms& programs);
+  /// `map` is that of `programs`, or its draft.
+  LinePass(const LinePrograms& programs, const net::Program& map);
 
   /// Either all stretches want a gradient or none does. Their rows, and half their segments, fit one block.
-  void measure(std::span<Stretch> stretches);
+  void measure(std::span<Stretch> stretches, Index threads);
 
   /// Writes the energy of each link, decoding each point once.
   void measure(ConstMatrixView points, std::span<const Link> links, double* energies);
@@ -47,7 +48,7 @@ class LinePass {
   NodeOutputs locate(size_t slot, const float* memo, Index row);
   void add_chords(const Stretch& stretch, Index& row);
   void remember(std::vector<float>& memo, NodeOutputs node) const;
-  void adjoint(std::span<Stretch> stretches, Index rows);
+  void adjoint(std::span<Stretch> stretches, Index rows, Index threads);
   void set_input(Index row, ConstRowView point);
 
   const LinePrograms& programs_;

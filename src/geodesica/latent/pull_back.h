@@ -13,6 +13,7 @@ class PullBack final : public Metric {
   explicit PullBack(Embedding embedding);
 
   [[nodiscard]] Index dim() const override { return embedding_.map.inputs[0]->size; }
+  [[nodiscard]] bool has_draft() const override { return draft() != nullptr; }
   void measure(std::span<Polyline* const> lines) const override;
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override;
@@ -20,11 +21,14 @@ class PullBack final : public Metric {
 
  private:
   [[nodiscard]] const LinePrograms& programs() const;
+  [[nodiscard]] const net::Program* draft() const;
 
   Embedding embedding_;
   TangentMap tangents_;
   Lazy<LinePrograms> programs_;
+  Lazy<std::unique_ptr<net::Program>> draft_;
   WorkspacePool<LinePass> passes_;
+  WorkspacePool<LinePass> draft_passes_;
 };
 
 }  // namespace geodesica

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "geodesica/net/graph.h"
 
@@ -40,6 +41,8 @@ class Operator {
   virtual ~Operator() = default;
 
   [[nodiscard]] virtual Kernel compile(const Node& node) const = 0;
+  /// A faster kernel that is good to about three digits, if there is one.
+  [[nodiscard]] virtual std::optional<Kernel> compile_draft(const Node& /*node*/) const { return std::nullopt; }
 
   /// The share of `self`'s tangent that comes from the tangent of input `i`.
   [[nodiscard]] virtual Value jvp(const Value& self, size_t i, const Value& tangent) const = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "geodesica/core/indices.h"
@@ -19,11 +20,10 @@ constexpr size_t max_operands = 3;
 class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Schedule& schedule, const std::vector<Kernel>& kernels, Index max_rows)
-      : schedule_(schedule), kernels_(kernels) {
-    for (const Schedule::Slot& slot : schedule.slots) {
-      slots_.emplace_back(slot.row_size * (slot.chunk_rows > 0 ? std::min(slot.chunk_rows, max_rows) : max_rows));
-    }
-    if (!kernels.empty()) scratch_ = kernels::Buffer(std::ranges::max(kernels, {}, &Kernel::scratch_size).scratch_size);
+      : schedule_(schedule), kernels_(kernels), max_rows_(max_rows) {
+    for (const Schedule::Slot& slot : schedule.slots)
+      slots_.emplace_back(slot.chunk_rows > 0 ? 0 : slot.row_size * max_rows);
+    add_lane();
     for (size_t i = 0; i < schedule.outputs.size(); ++i) {
       const Value& value = schedule.outputs[i];
       for (Index row = 0; value->constant && row < max_rows; ++row) {
@@ -35,38 +35,67 @@ class CpuExecutor final : public Executor {
   float* input(size_t i) override { return address(schedule_.input_slots[i], 0); }
   [[nodiscard]] const float* output(size_t i) const override { return address(schedule_.output_slots[i], 0); }
 
-  void run(size_t stage, Index rows) override {
+  void run_shared(size_t stage, Index rows, Index threads) override {
+    const Index parts = std::min(threads, rows);
+    if (parts <= 1) {
+      run_rows(lanes_[0], stage, 0, rows);
+      return;
+    }
+    while (std::ssize(lanes_) < parts) add_lane();
+    parallel_for(parts, [&](Index i) { run_rows(lanes_[i], stage, i * rows / parts, (i + 1) * rows / parts); });
+  }
+
+ private:
+  /// What one thread needs for itself: scratch, and the slots that hold one chunk at a time.
+  struct Lane {
+    std::vector<kernels::Buffer> slots;
+    kernels::Buffer scratch;
+  };
+
+  void add_lane() {
+    Lane& lane = lanes_.emplace_back();
+    for (const Schedule::Slot& slot : schedule_.slots)
+      lane.slots.emplace_back(slot.row_size * std::min(slot.chunk_rows, max_rows_));
+    Index scratch_size = 0;
+    for (const Kernel& kernel : kernels_) scratch_size = std::max(scratch_size, kernel.scratch_size);
+    lane.scratch = kernels::Buffer(scratch_size);
+  }
+
+  [[nodiscard]] float* address(Index slot, Index row) const {
+    return slots_[slot].data() + row * schedule_.slots[slot].row_size;
+  }
+
+  void run_rows(const Lane& lane, size_t stage, Index first, Index end) const {
     const kernels::FlushSubnormals flush;
     for (const Schedule::Segment& segment : schedule_.segments) {
       if (segment.stage != stage) continue;
-      const Index chunk = segment.chunk_rows > 0 ? segment.chunk_rows : rows;
-      for (Index row = 0; row < rows; row += chunk) {
+      const Index chunk = segment.chunk_rows > 0 ? segment.chunk_rows : end - first;
+      for (Index row = first; row < end; row += chunk) {
         for (size_t step = segment.first_step; step < segment.end_step; ++step) {
-          run_step(step, row, std::min(chunk, rows - row));
+          run_step(lane, step, row, std::min(chunk, end - row));
         }
       }
     }
   }
 
- private:
-  [[nodiscard]] float* address(Index slot, Index row) const {
-    return slots_[slot].data() + (schedule_.slots[slot].chunk_rows > 0 ? 0 : row * schedule_.slots[slot].row_size);
-  }
-
-  void run_step(size_t index, Index row, Index rows) {
+  void run_step(const Lane& lane, size_t index, Index row, Index rows) const {
     const Schedule::Step& step = schedule_.steps[index];
+    const auto place = [&](Index slot) {
+      return schedule_.slots[slot].chunk_rows > 0 ? lane.slots[slot].data() : address(slot, row);
+    };
     std::array<const float*, max_operands> operands{};
     for (size_t i = 0; i < step.input_slots.size(); ++i) {
       const Index slot = step.input_slots[i];
-      operands.at(i) = slot == Schedule::no_slot ? step.value->inputs[i]->fixed() : address(slot, row);
+      operands.at(i) = slot == Schedule::no_slot ? step.value->inputs[i]->fixed() : place(slot);
     }
-    kernels_[index].run({operands, address(step.slot, row), scratch_.data(), rows});
+    kernels_[index].run({operands, place(step.slot), lane.scratch.data(), rows});
   }
 
   const Schedule& schedule_;
   const std::vector<Kernel>& kernels_;
+  Index max_rows_;
   std::vector<kernels::Buffer> slots_;
-  kernels::Buffer scratch_;
+  std::vector<Lane> lanes_;
 };
 
 class CpuProgram final : public Program {
@@ -108,6 +137,20 @@ class CpuProgram final : public Program {
     double total = 0;
     for (const Kernel& kernel : kernels_) total += kernel.multiply_adds;
     return total;
+  }
+
+  [[nodiscard]] std::unique_ptr<Program> draft() const override {
+    auto copy = std::make_unique<CpuProgram>(*this);
+    std::vector<double> faster(kernels_.size());
+    parallel_for(std::ssize(kernels_), [&](Index i) {
+      const Value& value = schedule_.steps[i].value;
+      if (std::optional<Kernel> kernel = value->op->compile_draft(*value)) {
+        faster[i] = kernel->multiply_adds;
+        copy->kernels_[i] = std::move(*kernel);
+      }
+    });
+    if (2 * std::reduce(faster.begin(), faster.end()) <= multiply_adds()) return nullptr;
+    return copy;
   }
 
  private:

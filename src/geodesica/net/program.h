@@ -4,7 +4,7 @@
 
 namespace geodesica::net {
 
-/// The memory for one thread's runs of a program. Buffers are packed row after row. Running never allocates.
+/// The memory for one run of a program at a time. Buffers are packed row after row. `run` never allocates.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -12,7 +12,9 @@ class Executor {
   /// Outputs are numbered through all stages.
   [[nodiscard]] virtual const float* output(size_t i) const = 0;
   /// Each stage after the first must directly follow the one before it, on the same rows.
-  virtual void run(size_t stage, Index rows) = 0;
+  void run(size_t stage, Index rows) { run_shared(stage, rows, 1); }
+  /// The same bytes, from up to `threads` threads. Each thread's memory is allocated at its first use.
+  virtual void run_shared(size_t stage, Index rows, Index threads) = 0;
 };
 
 /// A graph with its weights packed and its memory planned. A row's results do not depend on the other rows.
@@ -29,6 +31,9 @@ class Program {
   [[nodiscard]] virtual Index block_rows() const = 0;
   /// In the matrix products of all stages, for one row.
   [[nodiscard]] virtual double multiply_adds() const = 0;
+  /// The same program with faster products, which are good to about three digits where the values of a layer are
+  /// alike in size. Null if that would gain little. Parameters must not change any more.
+  [[nodiscard]] virtual std::unique_ptr<Program> draft() const = 0;
 };
 
 /// Each stage lists outputs. Between stages the caller may fill inputs that no stage has read yet: that is how

@@ -12,19 +12,16 @@ class Convolve final : public Layer {
  public:
   Convolve(kernels::Window window, bool transposed) : window_(std::move(window)), transposed_(transposed) {}
 
-  [[nodiscard]] Kernel compile(const Node& node) const override {
-    const auto plan =
-        std::make_shared<kernels::Convolution>(window_, transposed_, node.inputs[1]->fixed(), node.inputs[2]->fixed());
-    const Index images = node.shape[0];
-    return {[plan, images, in_size = node.inputs[0]->size / images, out_size = node.size / images](const Buffers& b) {
-              for (Index i = 0; i < b.rows * images; ++i) {
-                plan->apply(b.inputs[0] + i * in_size, b.out + i * out_size, b.scratch);
-              }
-            },
-            plan->scratch_size(), static_cast<double>(images * element_count(window_.coarse) * node.inputs[1]->size),
-            [plan, weights = node.inputs[1], bias = node.inputs[2]] {
-              plan->set_weights(weights->fixed(), bias->fixed());
-            }};
+  [[nodiscard]] Kernel compile(const Node& node) const override { return kernel(node, false); }
+
+  [[nodiscard]] std::optional<Kernel> compile_draft(const Node& node) const override {
+    const Index ins = node.inputs[0]->shape.back();
+    const Index taps = ceil_div(element_count(window_.taps), transposed_ ? element_count(window_.strides) : 1);
+    const auto& weights = node.inputs[1]->constant;
+    if (window_.groups > 1 || ins % 2 != 0 || !weights ||
+        !kernels::RoundedMatrix::suits(*weights, ins * taps, node.shape.back()))
+      return std::nullopt;
+    return kernel(node, true);
   }
 
   [[nodiscard]] WeightGradient weight_gradient(const Node& node) const override {
@@ -73,6 +70,21 @@ class Convolve final : public Layer {
   }
 
  private:
+  [[nodiscard]] Kernel kernel(const Node& node, bool rounded) const {
+    const auto plan = std::make_shared<kernels::Convolution>(window_, transposed_, node.inputs[1]->fixed(),
+                                                             node.inputs[2]->fixed(), rounded);
+    const Index images = node.shape[0];
+    return {[plan, images, in_size = node.inputs[0]->size / images, out_size = node.size / images](const Buffers& b) {
+              for (Index i = 0; i < b.rows * images; ++i) {
+                plan->apply(b.inputs[0] + i * in_size, b.out + i * out_size, b.scratch);
+              }
+            },
+            plan->scratch_size(), static_cast<double>(images * element_count(window_.coarse) * node.inputs[1]->size),
+            [plan, weights = node.inputs[1], bias = node.inputs[2]] {
+              plan->set_weights(weights->fixed(), bias->fixed());
+            }};
+  }
+
   kernels::Window window_;
   bool transposed_;
 };

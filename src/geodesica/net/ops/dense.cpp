@@ -2,6 +2,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/kernels/gradients.h"
 #include "geodesica/kernels/product.h"
+#include "geodesica/kernels/rounded.h"
 #include "geodesica/net/onnx/writer.h"
 #include "geodesica/net/operator.h"
 #include "geodesica/net/ops.h"
@@ -31,6 +32,31 @@ class Dense final : public Layer {
         std::copy_n(b.out, vectors * outs, b.out + row * vectors * outs);
     };
     return {run, 0, static_cast<double>(node.size * ins), repack};
+  }
+
+  [[nodiscard]] std::optional<Kernel> compile_draft(const Node& node) const override {
+    const Index ins = node.inputs[0]->shape.back();
+    const Index outs = node.shape.back();
+    const auto& weights = node.inputs[1]->constant;
+    if (node.inputs[0]->constant || !weights || !kernels::RoundedMatrix::suits(*weights, ins, outs))
+      return std::nullopt;
+    const auto matrix = std::make_shared<kernels::RoundedMatrix>(
+        weights->data(), strided_offsets({ins}, {transposed_ ? 1 : outs}),
+        strided_offsets({outs}, {transposed_ ? ins : 1}), node.inputs[2]->fixed(), ins);
+    constexpr Index batch = 96;
+    const kernels::Patches rows{strided_offsets({batch}, {ins / 2}), index_range(0, ins / 2),
+                                strided_offsets({batch}, {outs})};
+    const auto run = [=, vectors = node.size / outs](const Buffers& b) {
+      float* const units = b.scratch;
+      float* const pairs = b.scratch + batch;
+      for (Index first = 0; first < b.rows * vectors; first += batch) {
+        const Index count = std::min(b.rows * vectors - first, Index{batch});
+        for (Index i = 0; i < count; ++i)
+          units[i] = kernels::round_to_pairs(b.inputs[0] + (first + i) * ins, ins, ins, pairs + rows.starts[i]);
+        matrix->multiply(pairs, rows, count, units, 1, b.out + first * outs);
+      }
+    };
+    return Kernel{run, batch * (1 + ins / 2), static_cast<double>(node.size * ins)};
   }
 
   [[nodiscard]] WeightGradient weight_gradient(const Node& node) const override {
