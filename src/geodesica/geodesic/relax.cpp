@@ -52,10 +52,16 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
   return std::min(1.0, 1.0 / std::sqrt((changes.array() / (extents.array() + 1e-3 * extents.mean())).maxCoeff()));
 }
 
+/// How many times its next step's gain a line is thought to have left. A shallow valley is cheap to follow on a coarse
+/// line, and a fine one stalls at creases, so the factor falls to 1 as the line is refined.
+double tail_factor(int slow_steps, Index segments) {
+  return std::max(1.0, std::min(std::pow(slow_steps / 5.0, 2), 64 / static_cast<double>(segments)));
+}
+
 }  // namespace
 
 // A step is interpolated, which bends the line only at the old nodes; so those alone feel the change.
-void split_history(QuasiNewton& history, const std::vector<bool>& chosen) {
+void Experience::split(const std::vector<bool>& chosen) {
   history.rewrite([&](Matrix& step, Matrix& change) {
     Matrix whole = Matrix::Zero(step.rows() + 2, step.cols());
     whole.middleRows(1, step.rows()) = step;
@@ -68,15 +74,17 @@ void split_history(QuasiNewton& history, const std::vector<bool>& chosen) {
 }
 
 Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain,
-                       const Deadline& deadline, QuasiNewton* experience) {
+                       const Deadline& deadline, Experience* experience) {
   if (energy(line) == 0) co_return {Status::converged, 0};
-  QuasiNewton fresh = new_history();
-  QuasiNewton& history = experience != nullptr ? *experience : fresh;
+  Experience fresh;
+  Experience& known = experience != nullptr ? *experience : fresh;
+  QuasiNewton& history = known.history;
   Preconditioner preconditioner(mean, line);
   const QuasiNewton::Guess guess = [&](const Matrix& gradient) { return preconditioner.solve(gradient); };
   const Freedom freedom(line, mean, motion);
   Polyline trial{.weights = line.weights, .draft = line.draft};
   double gain = 0;
+  int slow_steps = 0;
   bool curves_down = false;
   for (int steps = 0; steps < max_steps; ++steps) {
     const double before = energy(line);
@@ -85,8 +93,10 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
     const double slope = dot(gradient, direction) / before;
     if (!std::isfinite(slope)) co_return {Status::not_finite, 0};
     const double expected = -slope / 2;
-    if (!curves_down && expected < least_gain && gain < 2 * least_gain) co_return {Status::converged, expected + gain};
-    if (deadline.passed()) co_return {Status::time_limit, expected + gain};
+    const double tail = tail_factor(known.slow_steps, line.segments());
+    const double remaining = tail * (expected + gain);
+    if (!curves_down && tail * std::max(expected, gain / 2) < least_gain) co_return {Status::converged, remaining};
+    if (deadline.passed()) co_return {Status::time_limit, remaining};
 
     double share = trusted_share(line, direction, mean);
     for (int backtracks = 0;; ++backtracks) {
@@ -106,6 +116,8 @@ Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Mot
     }
     std::swap(trial.memo, line.memo);
     std::swap(trial, line);
+    if (experience != nullptr && gain > least_gain && gain < 6 * least_gain)
+      known.slow_steps = std::max(known.slow_steps, ++slow_steps);
     preconditioner = Preconditioner(mean, line);
     curves_down = !history.add(share * direction, freedom.gradient(line) - gradient, guess) && gain > 1e-3 * least_gain;
   }

@@ -17,15 +17,21 @@ struct Relaxation {
   double remaining;  ///< The share of the energy that further steps are expected to gain.
 };
 
-/// What relaxing a line has taught about the curvature of its energy.
-[[nodiscard]] inline QuasiNewton new_history() { return {0.5, 0.05, 4}; }
+/// What relaxing a line has taught about its energy, for the finer lines that follow.
+struct Experience {
+  QuasiNewton history{0.5, 0.05, 4};
+  /// The most steps of one relaxation that gained one to six times the least gain. Many of them mean a long, shallow
+  /// valley, in which the last step says little about what is left.
+  int slow_steps = 0;
 
-/// Takes a history along when `split_segments` is applied to its line.
-void split_history(QuasiNewton& history, const std::vector<bool>& chosen);
+  /// Follows the line through `split_segments`.
+  void split(const std::vector<bool>& chosen);
+};
 
 /// Moves the inner nodes of a measured line to lower Σ weights·energies, by preconditioned L-BFGS, until steps gain
-/// less than the share `least_gain` of it. The line is left measured at the best nodes found.
+/// less than the share `least_gain` of it, or less still if `experience` holds slow steps. The line is left measured at
+/// the best nodes found.
 Task<Relaxation> relax(Probe& probe, Polyline& line, const MeanMetric& mean, Motion motion, double least_gain,
-                       const Deadline& deadline, QuasiNewton* experience = nullptr);
+                       const Deadline& deadline, Experience* experience = nullptr);
 
 }  // namespace geodesica
