@@ -98,6 +98,25 @@ TEST(Paths, ALatentOf512DimensionsConverges) {
   EXPECT_NEAR(lengths(metric, points.row(0), points.row(1))[0], distance, 0.01 * distance);
 }
 
+TEST(CreasedSpace, PathsInManyDimensionsAreWithinTheTolerance) {
+  // The decoder is invertible, so a distance is that between the images.
+  constexpr Index dim = 24;
+  constexpr Index pairs = 200;
+  const FloatMatrix mix = FloatMatrix::Identity(dim, dim) + 0.12F * normal_matrix(dim, dim, 1).cast<float>();
+  const auto metric = decoder(dim, [&](const Value& z) {
+    const Value weights = net::constant({dim, dim}, {mix.data(), mix.data() + mix.size()});
+    return Values{net::map(net::Function::leaky_relu, net::dense(z, weights), 0.3F)};
+  });
+  const Matrix codes = normal_matrix(2 * pairs, dim, 2);
+  const Matrix mixed = codes.lazyProduct(mix.cast<double>());
+  const Matrix images = mixed.cwiseMax(0.3 * mixed);
+  const Eigen::ArrayXd excess = lengths(metric, codes.topRows(pairs), codes.bottomRows(pairs), codes).array() /
+                                    (images.topRows(pairs) - images.bottomRows(pairs)).rowwise().norm().array() -
+                                1;
+  EXPECT_LE((excess > 0.01).count(), pairs / 100);
+  EXPECT_LT(excess.abs().maxCoeff(), 0.015);
+}
+
 /// The parameter is the latent dimension.
 class CurvedSpace : public ::testing::TestWithParam<Index> {
  protected:

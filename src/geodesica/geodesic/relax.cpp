@@ -55,7 +55,7 @@ double trusted_share(const Polyline& line, const Matrix& direction, const MeanMe
 /// How many times its next step's gain a line is thought to have left. A shallow valley is cheap to follow on a coarse
 /// line, and a fine one stalls at creases, so the factor falls to 1 as the line is refined.
 double tail_factor(int slow_steps, Index segments) {
-  return std::max(1.0, std::min(std::pow(slow_steps / 5.0, 2), 64 / static_cast<double>(segments)));
+  return std::max(1.0, std::min(std::pow(slow_steps / 6.0, 2), 64 / static_cast<double>(segments)));
 }
 
 }  // namespace

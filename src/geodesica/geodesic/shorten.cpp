@@ -13,8 +13,9 @@ namespace {
 /// Of the tolerance: a level ends once a step gains less. The first level's minimum is far from the last one's anyway.
 constexpr double gain_share = 0.1;
 constexpr double first_gain_share = 0.25;
-/// Of the tolerance: a line is surveyed once its estimated excess is less.
+/// Of the tolerance: a line is surveyed once its estimated excess and what its chords fall short by are less.
 constexpr double excess_share = 0.75;
+constexpr double gap_share = 1.5;
 /// New nodes go this share of the way to the smooth curve. All the way overshoots at creases.
 constexpr double bend = 0.6;
 /// Chords that fall short by less than this share of the length hide no ridge.
@@ -25,16 +26,6 @@ constexpr Index max_segments = 2048;
 constexpr int max_levels = 24;
 /// Below this, every segment is split.
 constexpr Index few_segments = 8;
-
-/// How to judge the gaps by which chords fall short of their segments.
-struct GapRule {
-  double share;      ///< Of the tolerance: a line is surveyed only if its gaps sum to less.
-  double suspicion;  ///< This times a gap's share of its segment is the part of the gap that counts as an error.
-};
-/// With few latents, a segment's image bends mostly with the surface, which no path avoids. With many, it bends more
-/// within the surface, and finer nodes would straighten it.
-constexpr GapRule narrow_rule{1.5, 10};
-constexpr GapRule wide_rule{0.8, 20};
 
 Vector chords(const Polyline& line) { return line.energies.cwiseSqrt(); }
 
@@ -91,9 +82,9 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion m
   co_await probe.measure(line);
   if (!line.energies.allFinite()) co_return undefined_path(line.nodes);
   const bool wide = line.nodes.cols() > 3;
-  const GapRule rule = wide ? wide_rule : narrow_rule;
   Experience experience;
   Vector gaps = Vector::Zero(line.segments());
+  double coarser_length = HUGE_VAL;
   for (int level = origin == Origin::near ? 1 : 0;; ++level) {
     const double before = chords(line).sum();
     const Relaxation relaxed = co_await relax(
@@ -104,20 +95,28 @@ Task<Path> shorten(Probe& probe, Polyline line, const MeanMetric& mean, Motion m
     // The excess falls with the square of the step, so a third of this level's gain is left.
     const double excess = std::max((before - length) / 3, corners.sum()) + 1.5 * relaxed.remaining * length;
 
+    // A chord falls short where the surface bends, and where the segment's image bends within it. With many latents
+    // the second can be most of the gap, and it is excess. Only the first makes a relaxed line grow from level to
+    // level.
+    const double unavoidable = wide ? std::max(0.0, length - coarser_length) / 3 : HUGE_VAL;
+    coarser_length = length;
+    const auto excess_by_gaps = [&] { return excess + gaps.sum() - unavoidable; };
     const double allowed = tolerance * length;
 
     const bool late = deadline.passed();
     const bool last = late || level == max_levels || line.segments() > max_segments / 2;
-    if (last || (level > 0 && excess <= excess_share * allowed && gaps.sum() <= rule.share * allowed)) {
+    const bool near =
+        excess <= excess_share * allowed && gaps.sum() <= gap_share * allowed && excess_by_gaps() <= allowed;
+    if (last || (level > 0 && near)) {
       const Survey surveyed = co_await survey(
           probe, line, std::clamp(0.85 * tolerance - excess / length, 0.25 * tolerance, 0.5 * tolerance),
           late ? 1 : 12);
       if (!surveyed.lengths.allFinite()) co_return undefined_path(line.nodes);
       gaps = (surveyed.lengths - chords(line)).cwiseAbs();
       // A chord that falls short by a large share of itself has hidden something from the relaxation.
-      const double hidden =
-          (gaps.array() * (rule.suspicion * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
+      const double hidden = (gaps.array() * (10.0 * gaps.array() / surveyed.lengths.array().max(1e-300)).min(1)).sum();
       Path path{line.nodes, surveyed.lengths, surveyed.lengths.sum(), surveyed.error + excess + hidden};
+      path.error = std::max(path.error, excess_by_gaps());
       if (level > 0 && relaxed.status == Status::converged && path.error <= tolerance * path.length) co_return path;
       path.status = late ? Status::time_limit : Status::iteration_limit;
       if (last) co_return path;
