@@ -25,6 +25,10 @@ strength = 10.0
 """
 
 
+class Relu(nn.ReLU):
+    """Named as in ONNX."""
+
+
 def export(decoder: nn.Sequential, dim: int, file: Path) -> None:
     nodes, weights = [], []
     for i, layer in enumerate(decoder):
@@ -44,13 +48,13 @@ def export(decoder: nn.Sequential, dim: int, file: Path) -> None:
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=10), file)
 
 
-def train(widths: list[int], folder: Path) -> None:
-    """Writes a workload from a VAE with tanh layers."""
+def train(widths: list[int], folder: Path, activation: type[nn.Module] = nn.Tanh) -> None:
+    """Writes a workload from a VAE."""
     torch.manual_seed(0)
     images, labels = fashion("t10k")
     x = torch.tensor(images.reshape(-1, 784) / 255, dtype=torch.float32)
     encoder = nn.Sequential(nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 2 * widths[0]))
-    layers = [part for a, b in zip(widths, widths[1:], strict=False) for part in (nn.Linear(a, b), nn.Tanh())]
+    layers = [part for a, b in zip(widths, widths[1:], strict=False) for part in (nn.Linear(a, b), activation())]
     decoder = nn.Sequential(*layers[:-1], nn.Sigmoid())
     adam = torch.optim.Adam([*encoder.parameters(), *decoder.parameters()], 2e-3)
     for rows in torch.randint(len(x), (1000, 128)):
