@@ -70,7 +70,9 @@ def test_a_classifier_of_a_table_is_a_density_and_steers_paths():
     random = np.random.default_rng(0)
     x = random.uniform(-2, 2, (3000, 2))
     labels = np.where(np.linalg.norm(x, axis=1) < 0.8, "disc", "around")
-    run("classifier", "fit", saved("x", x), "--labels", saved("labels", labels), "--epochs", 25, "-o", "classifier")
+    # The classes touch, so at the default weight the density term blurs their border.
+    options = ["--epochs", 25, "--beta", 5]
+    run("classifier", "fit", saved("x", x), "--labels", saved("labels", labels), *options, "-o", "classifier")
     assert np.mean([row["class"] for row in run("classifier", "predict", "classifier", "x.npy")] == labels) > 0.95
     grid = saved("grid", np.mgrid[-4:4:0.05, -4:4:0.05].reshape(2, -1).T)
     likelihoods = column(run("classifier", "predict", "classifier", grid), "log_likelihood")
