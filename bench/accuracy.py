@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from judge_paths import Workload
-from other_decoders import Relu, train
+from other_decoders import train
 from paths import TUNINGS, WORKLOADS
 from program import geodesica, print_header, print_row
 from torch import nn
@@ -14,8 +14,8 @@ PAIRS = 50
 TIGHT = 0.002
 # The last two have more latents than their VAEs use.
 SHAPES = {
-    "12-D, ReLU": ([12, 128, 512, 784], Relu),
-    "24-D, ReLU": ([24, 256, 256, 784], Relu),
+    "12-D, ReLU": ([12, 128, 512, 784], nn.ReLU),
+    "24-D, ReLU": ([24, 256, 256, 784], nn.ReLU),
     "20-D, tanh": ([20, 200, 200, 784], nn.Tanh),
 }
 

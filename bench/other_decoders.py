@@ -25,10 +25,6 @@ strength = 10.0
 """
 
 
-class Relu(nn.ReLU):
-    """Named as in ONNX."""
-
-
 def export(decoder: nn.Sequential, dim: int, file: Path) -> None:
     nodes, weights = [], []
     for i, layer in enumerate(decoder):
@@ -37,9 +33,8 @@ def export(decoder: nn.Sequential, dim: int, file: Path) -> None:
             weights.append(numpy_helper.from_array(values.detach().numpy(), f"{name}{i}"))
             inputs.append(f"{name}{i}")
         dense = isinstance(layer, nn.Linear)
-        nodes.append(
-            helper.make_node("Gemm" if dense else type(layer).__name__, inputs, [output], transB=dense or None)
-        )
+        operator = "Gemm" if dense else type(layer).__name__.capitalize()
+        nodes.append(helper.make_node(operator, inputs, [output], transB=dense or None))
     ports = [
         [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", size])]
         for name, size in (("z", dim), ("mean", 784))
