@@ -45,8 +45,8 @@ lint: configure-all $(VENV)/lint.installed
 
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
-	$(VENV)/bin/python bench/other_decoders.py
 	$(VENV)/bin/python bench/accuracy.py
+	$(VENV)/bin/python bench/other_decoders.py
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py

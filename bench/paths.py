@@ -39,6 +39,8 @@ def in_python(space: Space, pairs: np.ndarray) -> tuple[np.ndarray, float]:
 def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[object]]:
     """Prints a workload's rows. Gives stochman's time for a pair, and a row of other figures."""
     workload, space, model = Workload(folder), scratch / folder.name, folder / "decoder.onnx"
+    # Each solver is judged in the metric that it has: the peer's is bare.
+    tethered = Workload(folder, tethered=(folder / "tether.npy").exists())
     imported = geodesica("import", model, "--codes", folder / "codes.npy", "-o", space)
     words = ["path", space, "--pairs", folder / "pairs.npy", "-o", scratch / "curves.npy"]
     ours = geodesica(*words, repeats=7)
@@ -54,13 +56,15 @@ def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[ob
     }
 
     def row(
-        solver: str, curves: np.ndarray, seconds: float, rows: float | None = None, judge: Workload = workload
+        solver: str, curves: np.ndarray, seconds: float, rows: float | None = None, judge: Workload = tethered
     ) -> None:
         count = "" if rows is None else f"{rows:.0f}"
         print_row(folder.name, solver, f"{seconds:.3f}", f"{seconds / ours.seconds:.1f}", count, verdict(judge, curves))
 
     curves = np.load(scratch / "curves.npy")
     row("geodesica", curves, ours.seconds, engine["rows"])
+    seconds = geodesica(*words, "--tether", 0, repeats=7).seconds
+    row("geodesica, --tether 0", np.load(scratch / "curves.npy"), seconds, judge=workload)
     misprint = max(
         abs(float(line["length"]) / workload.length(curve) - 1) for line, curve in zip(ours.rows, curves, strict=True)
     )
@@ -73,8 +77,8 @@ def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[ob
     )
     row("from Python, calling PyTorch", *in_python(callback, workload.pairs))
     usual = solve(model, workload.pairs, None)
-    row("stochman, defaults", *usual)
-    row("stochman, tuned", *solve(model, workload.pairs, tuning))
+    row("stochman, defaults", *usual, workload)
+    row("stochman, tuned", *solve(model, workload.pairs, tuning), workload)
     alone = np.mean([solve(model, pair[None], None)[1] for pair in workload.pairs[:5]]) / engine["alone"]
     others = [
         f"{imported.seconds:.2f}",
