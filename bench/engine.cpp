@@ -82,7 +82,7 @@ int main(int argc, char** argv) {
   const Matrix to = pairs.rightCols(space.dim());
   const Embedding embedding = embed({onnx::lower(onnx::parse_model(space.parts().decoders[0]))}, space.parts(), {});
   const auto counted = std::make_shared<Counted>(embedding);
-  const MetricManifold manifold(counted, space.codes());
+  const MetricManifold manifold(counted, space.codes(), space.parts().tether);
   static_cast<void>(manifold.paths(from, to));
   const double rows = counted->rows / static_cast<double>(pairs.rows());
   Vector alone(std::min<Index>(pairs.rows(), 5));

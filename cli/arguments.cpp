@@ -79,6 +79,7 @@ void Arguments::parse(const std::string& example) {
   }
   if (threads < 0 || threads > 4096) throw InputError("--threads is {}; give a number from 1 to 4096", threads);
   set_thread_count(static_cast<int>(threads));
+  for (const std::function<void()>& work : after_parse_) work();
 }
 
 bool Arguments::given(const std::string& name) const { return parser_->app.count(name) > 0; }

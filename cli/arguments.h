@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ class Arguments {
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);
 
+  /// Runs `work` once the variables are filled.
+  void after_parse(std::function<void()> work) { after_parse_.push_back(std::move(work)); }
+
   /// Throws InputError for bad usage. `example` follows the command's name in the help.
   void parse(const std::string& example);
 
@@ -36,6 +40,7 @@ class Arguments {
  private:
   struct Parser;
   std::unique_ptr<Parser> parser_;
+  std::vector<std::function<void()>> after_parse_;
   bool json_ = false;
 };
 

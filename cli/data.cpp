@@ -17,9 +17,10 @@ DataArguments::DataArguments(Arguments& arguments) {
   arguments.optional("--image-size", options_.image_size, "Resize a folder's pictures to a square with this side");
 }
 
-io::Data DataArguments::read(const std::string& path) const {
+io::Data DataArguments::read(const std::string& path, bool exact) const {
   io::DataOptions options = options_;
   options.labels = labels_;
+  options.exact = exact;
   for (const std::string& list : classes_) {
     io::Record record;
     io::RecordReader(list, ',').next(record);

@@ -11,7 +11,7 @@ class DataArguments {
   explicit DataArguments(Arguments& arguments);
 
   /// Prints the reader's notes.
-  [[nodiscard]] io::Data read(const std::string& path) const;
+  [[nodiscard]] io::Data read(const std::string& path, bool exact = false) const;
   [[nodiscard]] const std::string& labels() const { return labels_; }
 
  private:

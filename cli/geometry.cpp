@@ -1,6 +1,7 @@
 #include "cli/geometry.h"
 
 #include "cli/points.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/file.h"
 #include "geodesica/manifold/closed_form.h"
@@ -17,6 +18,17 @@ Geometry::Geometry(Arguments& arguments, const std::string& help) {
   arguments.optional("--seed", seed_, "For all random draws");
 }
 
+void declare_tether(Arguments& arguments, std::optional<double>& tether) {
+  const auto value = std::make_shared<double>(std::nan(""));
+  arguments.optional("--tether", *value,
+                     "How firmly paths are kept among the codes; 0 for not at all. A new space has 0.001");
+  arguments.after_parse([&arguments, &tether, value] {
+    if (arguments.given("--tether")) validate_tether(tether.emplace(*value));
+  });
+}
+
+void Geometry::offer_tether(Arguments& arguments) { declare_tether(arguments, tether_); }
+
 bool Geometry::is_closed_form() const {
   return name_.find(':') != std::string::npos && name_.find('/') == std::string::npos &&
          !std::filesystem::exists(name_);
@@ -29,7 +41,9 @@ bool Geometry::steers() const {
 const Space& Geometry::space() {
   if (is_closed_form()) throw InputError("{}: a closed form has no decoder, codes or data; give a space folder", name_);
   const bool is_table = std::filesystem::is_regular_file(name_) && io::extension(name_) != ".onnx";
-  if (!space_) space_ = is_table ? Space::of_points(to_matrix(io::read_array(name_))) : Space::load(name_);
+  if (space_) return *space_;
+  space_ = is_table ? Space::of_points(to_matrix(io::read_array(name_))) : Space::load(name_);
+  if (tether_) space_ = space_->with_tether(*tether_);
   return *space_;
 }
 
@@ -41,7 +55,15 @@ const AmbientMetric& Geometry::metric() {
   }
   io::Settings recipe = with_wishes(recipe_.empty() ? io::Settings() : io::Settings::open(recipe_), wishes_);
   if (!noise_.empty()) recipe.set("noise", noise_);
-  metric_ = space().fit_metric(recipe, seed());
+  try {
+    metric_ = space().fit_metric(recipe, seed());
+  } catch (const TimeIsUp&) {
+    fmt::print(stderr, "the time ran out while the metric was fitted; fit it once with 'geodesica metric'\n");
+    // No solver will start, and no line may be measured by the metric that stands in.
+    static_cast<void>(Watchdog::claim_last_batch());
+    metric_.emplace();
+    lacks_metric_ = true;
+  }
   for (const std::string& line : metric_->choices()) fmt::print(stderr, "{}\n", line);
   return *metric_;
 }

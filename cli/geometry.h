@@ -14,6 +14,9 @@ class Geometry {
   explicit Geometry(Arguments& arguments,
                     const std::string& help = "A space folder, a table of points, or a closed form such as poincare:2");
 
+  /// Declares the option that overrides the space's tether.
+  void offer_tether(Arguments& arguments);
+
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Each is made when it is first needed.
@@ -32,6 +35,8 @@ class Geometry {
 
   /// Whether any option changes the metric.
   [[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
+  /// Whether the time ran out while the metric was fitted, so that the plain one stands in and nothing is solved.
+  [[nodiscard]] bool lacks_metric() const { return lacks_metric_; }
 
  private:
   [[nodiscard]] bool steers() const;
@@ -41,9 +46,14 @@ class Geometry {
   std::string noise_;
   Wishes wishes_;
   Index seed_ = 0;
+  std::optional<double> tether_;
   std::optional<Space> space_;
   std::optional<AmbientMetric> metric_;
+  bool lacks_metric_ = false;
   std::shared_ptr<const Manifold> manifold_;
 };
+
+/// Declares --tether. `tether` gets a value if it is given.
+void declare_tether(Arguments& arguments, std::optional<double>& tether);
 
 }  // namespace geodesica::cli

@@ -7,6 +7,7 @@
 #include "cli/interruption.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/core/watchdog.h"
 
 namespace geodesica::cli {
 namespace {
@@ -101,7 +102,8 @@ int run(const std::vector<std::string>& words) {
                rows.size(), rows[0]);
     return 3;
   }
-  if (results.unconverged() == 0) return 0;
+  for (const std::string& flag : results.flags()) fmt::print(stderr, "geodesica: {}\n", flag);
+  if (results.unconverged() == 0) return results.flags().empty() ? 0 : 3;
   fmt::print(stderr, "geodesica: {} result(s) did not converge; see the status column\n", results.unconverged());
   return 3;
 }
@@ -124,6 +126,8 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const Interrupted& stop) {
     return fail("stopped; run the same command to go on", 128 + stop.signal);
+  } catch (const geodesica::TimeIsUp&) {
+    return fail("the time ran out before there was any result; raise --time-limit", 1);
   } catch (const geodesica::InputError& error) {
     return fail(error.what(), 2);
   } catch (const std::bad_alloc&) {

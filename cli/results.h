@@ -27,6 +27,10 @@ class Results {
   }
   [[nodiscard]] const std::vector<Index>& not_finite() const { return not_finite_; }
 
+  /// Notes a result that did not converge and has no row.
+  void flag(std::string message) { flags_.push_back(std::move(message)); }
+  [[nodiscard]] const std::vector<std::string>& flags() const { return flags_; }
+
   /// As CSV with a header, or as a JSON list of objects. Nothing is printed if there are no columns.
   void print(bool json) const;
 
@@ -37,6 +41,7 @@ class Results {
   std::vector<std::string> columns_;
   std::vector<std::vector<Cell>> rows_;
   std::vector<Index> not_finite_;
+  std::vector<std::string> flags_;
 };
 
 }  // namespace geodesica::cli

@@ -47,7 +47,7 @@ void read_idx(const std::string& bytes) {
 
 void read_table(const std::string& bytes) {
   if (bytes.size() % 3 == 0) static_cast<void>(io::parse_table(bytes));
-  if (bytes.size() % 3 == 1) static_cast<void>(io::parse_labelled_table(bytes, {}));
+  if (bytes.size() % 3 == 1) static_cast<void>(io::parse_labelled_table<float>(bytes, {}));
   if (bytes.size() % 3 == 2) static_cast<void>(io::parse_labels(bytes, 3));
 }
 

@@ -35,13 +35,21 @@ struct Mixture {
 };
 
 Mixture gaussians(const Manifold& manifold, const Matrix& points, Index count, std::uint64_t seed) {
+  const Watchdog::Scope unwatched;  // The fit decodes nothing.
   const std::vector<Land> fitted = fit_gaussians(manifold, points, count, seed);
-  return {fitted, [&manifold, fitted](const Matrix& at) { return gaussian_log_joint(manifold, fitted, at); },
-          sample_gaussian};
+  const auto log_joint = [&manifold, fitted, count](const Matrix& at) {
+    Rows rows{Matrix::Constant(at.rows(), count, std::nan("")), {}, {Status::time_limit}};
+    in_time([&] { rows = gaussian_log_joint(manifold, fitted, at); });
+    return rows;
+  };
+  return {fitted, log_joint, sample_gaussian};
 }
 
 Mixture lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  const std::vector<Land> fitted = fit_lands(manifold, points, count, options);
+  ClusterOptions fitting = options;
+  // The rest of the time is for the points' likelihoods.
+  fitting.solver.time_limit = std::max(0.75 * Watchdog::remaining(), 0.0);
+  const std::vector<Land> fitted = fit_lands(manifold, points, count, fitting);
   return {
       fitted,
       [&manifold, fitted, options](const Matrix& at) { return land_log_joint(manifold, fitted, at, options.solver); },
@@ -54,8 +62,14 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
   const Index count = std::ssize(mixture.components);
   const Index dim = geometry.manifold().dim();
   const Matrix logs = mixture.log_joint(points).values;
-  std::vector<Index> members;
-  for (const auto& row : logs.rowwise()) row.maxCoeff(&members.emplace_back());
+  std::vector<Index> members(points.rows());
+  for (Index i = 0; i < points.rows(); ++i) {
+    RowVector scores = logs.row(i);
+    // A point that the time limit leaves unsolved goes by its coordinates.
+    for (Index k = 0; k < count && logs.row(i).hasNaN(); ++k)
+      scores[k] = -(points.row(i) - mixture.components[k].center).norm();
+    scores.maxCoeff(&members[i]);
+  }
   const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}}
                                                  : mixture.log_joint(geometry.points(outputs.held_out));
 
@@ -72,7 +86,8 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
                                                     : Matrix::Constant(outputs.count, points.cols(), std::nan("")));
     results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(),
                  fitting::log_sum_exp(held_out.values).mean(),
-                 std::max(part.status, std::ranges::max(held_out.status))});
+                 std::max({part.status, std::ranges::max(held_out.status),
+                           Watchdog::expired() ? Status::time_limit : Status::converged})});
     ++k;
   }
   outputs.write(members, centers);
@@ -100,7 +115,7 @@ Results report(const Clustering& found, const Outputs& outputs) {
 
 Results run_cluster(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "paths");
+  Solver solver(arguments, geometry, "paths");
   std::string file;
   std::string method = "kmeans";
   Index count = 0;

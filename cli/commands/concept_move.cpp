@@ -10,7 +10,7 @@ namespace geodesica::cli {
 Results run_concept_move(Arguments& arguments) {
   Geometry geometry(arguments);
   const ConceptArguments examples(arguments);
-  Solver solver(arguments, "points");
+  Solver solver(arguments, geometry, "points");
   std::string name;
   std::string file;
   std::string output;
@@ -27,12 +27,14 @@ Results run_concept_move(Arguments& arguments) {
 
   io::require_array_output(output);
   if (frames < 1 || frames > 1000) throw InputError("--frames is {}; choose from 1 to 1000", frames);
-  const Concepts concepts = examples.fit(geometry);
+  const Matrix points = geometry.points(file);
   const Vector amounts = Vector::LinSpaced(frames + 1, 0, amount).tail(frames);
-  return write_rows(
-      output,
-      move_along(geometry.manifold(), concepts, name, geometry.points(file), amounts, straight, solver.options()),
-      "point");
+  const Vector unknown = Vector::Constant(points.rows() * frames, std::nan(""));
+  Rows moved{unknown.replicate(1, points.cols()), unknown, std::vector(unknown.size(), Status::time_limit)};
+  in_time([&] {
+    moved = move_along(geometry.manifold(), examples.fit(geometry), name, points, amounts, straight, solver.options());
+  });
+  return write_rows(output, moved, "point");
 }
 
 }  // namespace geodesica::cli

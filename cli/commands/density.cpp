@@ -10,7 +10,7 @@ namespace geodesica::cli {
 
 Results run_density(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "queries");
+  Solver solver(arguments, geometry, "queries");
   std::string queries;
   std::string file;
   std::string output;
@@ -22,10 +22,13 @@ Results run_density(Arguments& arguments) {
   arguments.parse("space grid.npy -o density.npy");
   require_outputs({output});
   const Matrix points = geometry.points_or_codes(file);
-  if (!arguments.given("--bandwidth"))
+  const Matrix places = geometry.points(queries);
+  const auto choose = [&] {
     fmt::print(stderr, "bandwidth = {:.6g}\n", bandwidth = typical_bandwidth(geometry.manifold(), points));
-  const Scalars density =
-      kernel_density(geometry.manifold(), geometry.points(queries), points, bandwidth, solver.options());
+  };
+  // Past the time limit no kernel is computed, so any bandwidth serves.
+  if (!arguments.given("--bandwidth") && !in_time(choose)) bandwidth = 1;
+  const Scalars density = kernel_density(geometry.manifold(), places, points, bandwidth, solver.options());
   if (!output.empty()) io::write_array(output, to_array(density.values, {density.values.size()}));
   Results results({"point", "density", "error", "status"});
   for (Index i = 0; i < density.values.size(); ++i)

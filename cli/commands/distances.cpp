@@ -27,7 +27,7 @@ void parse_shard(const std::string& text, DistanceOptions& options) {
 
 Results run_distances(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "blocks");
+  Solver solver(arguments, geometry, "blocks");
   std::string file;
   std::string others;
   std::string output;
@@ -44,16 +44,19 @@ Results run_distances(Arguments& arguments) {
   const Matrix points = geometry.points_or_codes(file);
 
   const Interruption interruption;
-  options.checkpoint = checkpoint_for(output);
   options.solver = solver.options();
+  const Manifold& manifold = geometry.manifold();
+  // Without its metric, the job could be taken for an unsteered one.
+  if (!geometry.lacks_metric()) options.checkpoint = checkpoint_for(output);
   options.solver.progress = [&, show = options.solver.progress](Index done, Index total) {
     interruption.check();
     show(done, total);
   };
-  const Distances result = others.empty() ? distances(geometry.manifold(), points, options)
-                                          : distances(geometry.manifold(), points, geometry.points(others), options);
+  Distances result = others.empty() ? distances(manifold, points, options)
+                                    : distances(manifold, points, geometry.points(others), options);
+  if (geometry.lacks_metric()) result.job = "unfitted";
   shard.empty() ? io::write_array(output, result.values) : result.save(output);
-  io::Checkpoint::discard(options.checkpoint);
+  if (!geometry.lacks_metric()) io::Checkpoint::discard(options.checkpoint);
   return describe(result);
 }
 

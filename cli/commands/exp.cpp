@@ -9,7 +9,7 @@ namespace geodesica::cli {
 
 Results run_exp(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "geodesics");
+  Solver solver(arguments, geometry, "geodesics");
   std::string points_file;
   std::string vectors_file;
   std::string output;

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/geometry.h"
 #include "cli/page_arguments.h"
 #include "cli/server.h"
 #include "geodesica/core/error.h"
@@ -16,12 +17,15 @@ Results run_explore(Arguments& arguments) {
   const PageArguments page(arguments);
   arguments.optional("--port", port, "The port on 127.0.0.1; by default a free one");
   arguments.optional("--seed", seed, "For all random draws");
+  std::optional<double> tether;
+  declare_tether(arguments, tether);
   arguments.parse("space");
 
   if (port < 0 || port > 65535) throw InputError("--port is {}; choose from 1 to 65535", port);
   if (std::filesystem::is_directory(recipe))
     throw InputError("{}: the page cannot add to a fitted metric; give its recipe", recipe);
-  Explorer explorer(Space::load(folder), recipe, page.options(folder, seed));
+  const Space space = Space::load(folder);
+  Explorer explorer(tether ? space.with_tether(*tether) : space, recipe, page.options(folder, seed));
   serve(static_cast<int>(port), explorer.html(),
         {{"/connect", [&](const std::string& request) { return explorer.connect(request); }},
          {"/steer", [&](const std::string& request) { return explorer.steer(request); }}});

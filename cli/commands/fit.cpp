@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/data.h"
+#include "cli/geometry.h"
 #include "cli/progress_bar.h"
 #include "cli/training.h"
 #include "geodesica/core/error.h"
@@ -35,6 +36,8 @@ Results run_fit(Arguments& arguments) {
   arguments.optional("--metric", recipe, "A recipe in whose metric a vae or ae measures its reconstruction error");
   arguments.optional("--beta", options.beta, "A vae's weight on its KL term");
   arguments.optional("--inducing", options.inducing, "A gplvm's inducing points");
+  std::optional<double> tether;
+  declare_tether(arguments, tether);
   TrainingArguments training(arguments);
   arguments.parse("data.csv --label-column species --dim 2 -o space");
 
@@ -55,7 +58,7 @@ Results run_fit(Arguments& arguments) {
     encoding.show(done, total);
   };
   const Fit fit = with_place(file, [&] { return fit_space(data, options); });
-  training.finish(fit.space, output);
+  training.finish(fit.space.with_tether(tether.value_or(default_tether)), output);
 
   if (fit.unconverged > 0)
     fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);

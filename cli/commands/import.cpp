@@ -1,8 +1,10 @@
 #include "cli/commands.h"
 #include "cli/data.h"
+#include "cli/geometry.h"
 #include "cli/points.h"
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
@@ -34,7 +36,7 @@ std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text)
 }
 
 Space table_space(const io::Data& data) {
-  return Space::of_points(data.rows.read(0, data.rows.rows()).cast<double>(), data.labels);
+  return Space::of_points(data.rows.read_exactly(index_range(0, data.rows.rows())), data.labels);
 }
 
 }  // namespace
@@ -68,17 +70,20 @@ Results run_import(Arguments& arguments) {
   arguments.optional("--logits", logits, "The output holds logits or log rates, not the mean");
   arguments.optional("--dispersion", dispersion,
                      "A negative binomial's r: a number, or a file with one for each output");
+  std::optional<double> tether;
+  declare_tether(arguments, tether);
   arguments.parse("decoder.onnx --codes codes.npy --labels labels.csv -o space");
 
   if (decoders.empty()) {
     if (!codes.empty() || likelihood != "gaussian")
       throw InputError("--codes and --likelihood describe a decoder; give one");
     if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
-    table_space(data_arguments.read(data)).save(output);
+    table_space(data_arguments.read(data, true)).with_tether(tether.value_or(default_tether)).save(output);
     return Results();
   }
   for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
   SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
+  parts.tether = tether.value_or(default_tether);
   if (logits && parts.likelihood == Likelihood::gaussian)
     throw InputError("--logits needs a distribution; give --likelihood");
   if (logits) options.logits_of = parts.likelihood;

@@ -10,7 +10,7 @@ namespace geodesica::cli {
 Results run_log(Arguments& arguments) {
   Geometry geometry(arguments);
   const PairOptions pair_options(arguments);
-  Solver solver(arguments, "velocities");
+  Solver solver(arguments, geometry, "velocities");
   std::string output;
   arguments.required("-o,--output", output, "Where to write the velocities, (n, d)");
   arguments.parse("space --pairs pairs.npy -o vectors.npy");

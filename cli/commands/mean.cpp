@@ -13,7 +13,7 @@ namespace geodesica::cli {
 
 Results run_mean(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "paths");
+  Solver solver(arguments, geometry, "paths");
   std::string file;
   std::string output;
   std::string weight_file;

@@ -10,7 +10,7 @@ namespace geodesica::cli {
 
 Results run_neighbors(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "pairs");
+  Solver solver(arguments, geometry, "pairs");
   std::string file;
   std::string output;
   std::string distances;

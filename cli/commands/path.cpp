@@ -58,6 +58,23 @@ Matrix interleave(const std::vector<Matrix>& entries, Index frames) {
   return points;
 }
 
+void note_strays(const std::vector<Path>& paths, Geometry& geometry) {
+  const auto count = std::ranges::count_if(paths, [](const Path& path) { return path.reach > Path::stray_reach; });
+  if (count == 0) return;
+  const auto farthest = std::ranges::max_element(paths, {}, &Path::reach);
+  fmt::print(
+      stderr,
+      "{} path(s) leave the region of the codes, where the decoder may not be trained; pair {} goes {:.3g} times as "
+      "far out as its edge. Unless their ends lie there, raise --tether from {}\n",
+      count, farthest - paths.begin(), farthest->reach, geometry.space().parts().tether);
+}
+
+Results list_lengths(const std::vector<Path>& paths) {
+  Results results({"pair", "length", "error", "status"});
+  for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
+  return results;
+}
+
 Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path, const Matrix& on_line, Index frames) {
   Results results({"pair", "length", "error", "status", "frame", "class", "path", "straight"});
   for (Index i = 0; i < std::ssize(paths); ++i) {
@@ -84,7 +101,7 @@ Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path
 Results run_path(Arguments& arguments) {
   Geometry geometry(arguments);
   const PairOptions pair_options(arguments);
-  Solver solver(arguments, "paths");
+  Solver solver(arguments, geometry, "paths");
   std::string output;
   std::string strip;
   std::string classifier;
@@ -105,25 +122,39 @@ Results run_path(Arguments& arguments) {
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
   if (!strip.empty()) require_strip_output(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1));
-  const Matrix on_line =
-      classifier.empty() ? Matrix() : geometry.space().classify(classifier, straight_frames(pairs, frames));
+  Matrix on_line;
+  if (!classifier.empty()) {
+    const Watchdog::Scope unwatched;
+    on_line = geometry.space().classify(classifier, straight_frames(pairs, frames));
+  }
+  // The plain paths go first, with half of the time: they are the quicker ones, and leave the rest to the others.
+  std::vector<Path> plain;
+  if (!strip.empty() && compare && geometry.is_steered()) {
+    const Watchdog half(Watchdog::remaining() / 2);
+    plain = geometry.space().manifold()->paths(pairs.from, pairs.to, solver.options());
+  }
   const std::vector<Path> paths =
       paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
+  note_strays(paths, geometry);
+
+  const Watchdog::Scope unwatched;  // The frames that were asked for are decoded in any case.
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
   if (!strip.empty()) {
     std::vector<Matrix> rows;
     if (compare) rows.push_back(straight_frames(pairs, frames));
-    if (compare && geometry.is_steered())
-      rows.push_back(sample_paths(geometry.space().manifold()->paths(pairs.from, pairs.to), frames));
+    if (!plain.empty()) rows.push_back(sample_paths(plain, frames));
     rows.push_back(sample_paths(paths, frames));
     io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames)});
   }
-  if (!classifier.empty())
-    return list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)), on_line,
-                              frames);
-  Results results({"pair", "length", "error", "status"});
-  for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
+  Results results = classifier.empty()
+                        ? list_lengths(paths)
+                        : list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)),
+                                             on_line, frames);
+  for (Index i = 0; i < std::ssize(plain); ++i) {
+    if (plain[i].status != Status::converged)
+      results.flag(fmt::format("the plain path of pair {} in the strip ended with {}", i, to_string(plain[i].status)));
+  }
   return results;
 }
 

@@ -10,7 +10,7 @@ namespace geodesica::cli {
 
 Results run_pga(Arguments& arguments) {
   Geometry geometry(arguments);
-  Solver solver(arguments, "paths");
+  Solver solver(arguments, geometry, "paths");
   std::string file;
   std::string output;
   std::string mean;

@@ -13,6 +13,7 @@ namespace geodesica::cli {
 
 Results run_report(Arguments& arguments) {
   Geometry geometry(arguments, "A space, a hierarchy, a flow or a classifier");
+  geometry.offer_tether(arguments);
   const PageArguments page(arguments);
   const PairOptions pairs(arguments);
   std::vector<std::string> outputs;

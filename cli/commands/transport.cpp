@@ -10,7 +10,7 @@ namespace geodesica::cli {
 Results run_transport(Arguments& arguments) {
   Geometry geometry(arguments);
   const PairOptions pair_options(arguments);
-  Solver solver(arguments, "vectors");
+  Solver solver(arguments, geometry, "vectors");
   std::string file;
   std::string output;
   arguments.required("vectors", file, "Vectors at the pairs' first points, (n, d), or one for all");

@@ -1,5 +1,6 @@
 """A decoder that runs in its own framework, with the interface of a native space."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any
@@ -67,6 +68,9 @@ class Link:
 
 
 class ExternalSpace:
+    tether = 0.0
+    """A pickle of format 1 has none of its own."""
+
     def __init__(
         self, backend: Backend, codes: Array, labels: list[str], data: Array | None, batch: int | None
     ) -> None:
@@ -80,6 +84,12 @@ class ExternalSpace:
             raise _native.InputError(f"{len(labels)} labels, but {len(codes)} codes; give one label for each")
         self.output_shape, self.has_std = outputs[0].shape[1:], len(outputs) > 1
         self.batch = batch or int(np.clip(2**19 // outputs[0][0].size, 8, 1024))
+
+    def with_tether(self, tether: float) -> "ExternalSpace":
+        _native.validate_tether(tether)
+        other = copy.copy(self)
+        other.tether = tether
+        return other
 
     def decode(self, points: Array) -> Array:
         frames = np.empty((len(points), math.prod(self.output_shape)), np.float32)
@@ -104,5 +114,5 @@ class ExternalSpace:
 
         scale = scale_of(self.codes)
         return _native.external_manifold(
-            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect
+            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect, self.tether
         )

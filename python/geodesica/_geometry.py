@@ -1,6 +1,7 @@
 """Paths and the maps of Riemannian geometry, for any manifold."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Unpack
@@ -76,8 +77,8 @@ class Geometry:
 
     def _paths(self, a: Array, via: Array, b: Array, options: Options) -> tuple[Array, ...]:
         with self._solver("paths", options) as native:
-            points, steps, lengths = self._manifold.paths(a, via, b, native)
-        return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths
+            points, steps, lengths, reaches = self._manifold.paths(a, via, b, native)
+        return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches
 
     def path(self, a: Any, b: Any, *, via: Any = (), client: Any = None, **options: Unpack[Options]) -> Path:
         """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs."""
@@ -87,8 +88,11 @@ class Geometry:
         parts = (
             self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)
         )
-        points, steps, length, error, codes = (part[0] if single else part for part in parts)
-        return Path(points, length, error, status_of(codes), steps, self)
+        points, steps, length, error, codes, reach = (part[0] if single else part for part in parts)
+        if strays := np.count_nonzero(reach > _native.stray_reach):
+            message = f"{strays} path(s) leave the region of the codes; see their `reach`, and `Space.with_tether`"
+            warnings.warn(message, stacklevel=2)
+        return Path(points, length, error, status_of(codes), steps, self, reach)
 
     def distance(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
         """The length of the shortest path from each of `a` to its partner in `b`."""

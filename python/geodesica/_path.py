@@ -28,13 +28,16 @@ class Path:
     steps: Array = field(repr=False)
     """The length of each segment."""
     space: Any = field(repr=False)
+    reach: Any = field(default=0.0, repr=False)
+    """How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are none."""
 
     def __getitem__(self, index: Any) -> "Path":
         if self.points.ndim == 2:
             raise TypeError("this is a single path; its nodes are in `points`")
-        return Path(
-            self.points[index], self.length[index], self.error[index], self.status[index], self.steps[index], self.space
-        )
+        reach = np.broadcast_to(self.reach, len(self.points))
+        parts = (part[index] for part in (self.points, self.length, self.error, self.status, self.steps, reach))
+        points, length, error, status, steps, reach = parts
+        return Path(points, length, error, status, steps, self.space, reach)
 
     def sample(self, count: int = 10) -> Array:
         """`count` points at equal steps of length, with both ends."""

@@ -37,8 +37,8 @@ def _restore(
     cost: Cost | None,
     training: Training | None,
 ) -> "Space":
-    if version > 1:
-        raise _native.InputError(f"the pickle has format {version}, but this package reads up to 1; upgrade geodesica")
+    if version > 2:
+        raise _native.InputError(f"the pickle has format {version}, but this package reads up to 2; upgrade geodesica")
     source = external if files is None else unpack(_native.Space.load, files)
     space = Space(source, external, unpack(_native.Metric.load, metric), cost)
     space.training = training
@@ -72,7 +72,7 @@ class Space(Manifold):
     def __reduce__(self) -> tuple[Any, ...]:
         # A native space travels without the module that it came from.
         files, external = (pack(self._source), None) if self.route == "native" else (None, self._external)
-        return _restore, (1, files, external, pack(self._metric), self._cost, self.training)
+        return _restore, (2, files, external, pack(self._metric), self._cost, self.training)
 
     @staticmethod
     def load(folder: File) -> "Space":
@@ -80,9 +80,9 @@ class Space(Manifold):
         return Space(_native.Space.load(folder))
 
     @staticmethod
-    def from_points(points: Any, labels: Any = None) -> "Space":
+    def from_points(points: Any, labels: Any = None, *, tether: float = _native.default_tether) -> "Space":
         """Data space itself, to be steered."""
-        return Space(_native.Space.of_points(points_of(points), labels_of(labels)))
+        return Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
 
     @staticmethod
     def from_onnx(
@@ -102,8 +102,10 @@ class Space(Manifold):
         dispersion: Any = (),
         fit_std: bool = True,
         seed: int = 0,
+        tether: float = _native.default_tether,
     ) -> "Space":
         """As `geodesica import`. Several models form an ensemble. With `data`, missing codes and σ are fitted."""
+        _native.validate_tether(tether)
         files = [model] if isinstance(model, str | os.PathLike) else list(model)
         names = {"latent": latent, "mean": mean, "std": std, "variance": variance, "log_variance": log_variance}
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
@@ -112,7 +114,7 @@ class Space(Manifold):
             return Space(
                 _native.Space.from_onnx(
                     files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
-                )
+                ).with_tether(tether)
             )
 
     @staticmethod
@@ -126,6 +128,7 @@ class Space(Manifold):
         route: str = "auto",
         batch: int | None = None,
         verbose: bool = True,
+        tether: float = _native.default_tether,
     ) -> "Space":
         """From a module or a function that maps (n, dim) to a mean, or to a mean and a standard deviation.
 
@@ -140,7 +143,7 @@ class Space(Manifold):
         backend = TorchBackend(decoder, codes)
         external = ExternalSpace(
             backend, _codes(codes, dim), labels_of(labels), None if data is None else array_of(data), batch
-        )
+        ).with_tether(tether)
         native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
         if route == "native" or (route == "auto" and backend.device.type == "cpu"):
             native, reason = to_native(
@@ -151,7 +154,7 @@ class Space(Manifold):
         if verbose:
             where = "the native engine" if native else f"PyTorch on {backend.device} ({reason})"
             print(f"geodesica: the decoder runs in {where}", file=sys.stderr)
-        return Space(native or external, external)
+        return Space(native.with_tether(tether) if native else external, external)
 
     @staticmethod
     def from_function(
@@ -162,6 +165,7 @@ class Space(Manifold):
         *,
         dim: int | None = None,
         batch: int | None = None,
+        tether: float = _native.default_tether,
     ) -> "Space":
         """The same for a JAX function, or for a NumPy one, whose derivatives are taken by finite differences."""
         codes = _codes(codes, dim)
@@ -173,6 +177,7 @@ class Space(Manifold):
             else NumpyBackend(function, scale_of(codes))
         )
         external = ExternalSpace(backend, codes, labels_of(labels), None if data is None else array_of(data), batch)
+        external = external.with_tether(tether)
         return Space(external, external)
 
     @staticmethod
@@ -190,16 +195,18 @@ class Space(Manifold):
         metric: Mapping[str, Any] | File | None = None,
         beta: float = 1,
         inducing: int = 64,
+        tether: float = _native.default_tether,
         label_column: str = "",
         image_size: int = 0,
         **schedule: Unpack[Schedule],
     ) -> "Space":
         """As `geodesica fit`, on an array, a data frame, a file or a folder of pictures. A 0 is the model's choice."""
+        _native.validate_tether(tether)
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing)
         with training(**schedule) as options:
             known = data_of(data, labels, label_column, image_size)
             native, *figures, unconverged = _native.Space.fit(known, recipe_of(metric), *network, options)
-        space = Space(native)
+        space = Space(native.with_tether(tether))
         space.training = Training(*figures)
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))
         return space
@@ -304,6 +311,19 @@ class Space(Manifold):
         return Space(
             source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost
         )
+
+    @property
+    def tether(self) -> float:
+        """How firmly paths are kept among the codes: the ε of the constant tensor that solvers add to the metric."""
+        return float(self._source.tether)
+
+    def with_tether(self, tether: float) -> "Space":
+        """The same space and steering with another tether. With 0, paths are shortest in the decoder's bare metric."""
+        external = self._external and self._external.with_tether(tether)
+        source = external if self.route == "callback" else self._source.with_tether(tether)
+        space = Space(source, external, self._metric, self._cost)
+        space.training = self.training
+        return space
 
     @property
     def choices(self) -> list[str]:

@@ -11,6 +11,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "geodesica/core/watchdog.h"
 #include "geodesica/io/settings.h"
 #include "geodesica/manifold/manifold.h"
 
@@ -22,10 +23,18 @@ namespace nb = nanobind;
 using namespace nb::literals;
 
 /// Other Python threads run meanwhile.
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+/// A call from a user's callback is not under the time limit of the solver that called that.
+using Unlocked = nb::call_guard<nb::gil_scoped_release, Watchdog::Scope>;
 
 /// A progress function that answers Ctrl-C, and calls `show(done, total)` a few times a second.
 [[nodiscard]] Progress watched(Progress show);
+/// The same as `Unlocked` for work that takes no progress function, and must still answer Ctrl-C.
+struct SignalWatch {
+  Watchdog::Scope detached;
+  Watchdog watchdog{HUGE_VAL, watched([](Index /*done*/, Index /*total*/) {})};
+};
+using Interruptible = nb::call_guard<nb::gil_scoped_release, SignalWatch>;
+
 /// Shares the array's memory.
 [[nodiscard]] io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array);
 

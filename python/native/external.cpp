@@ -14,7 +14,7 @@ using Connect = std::function<std::tuple<Forward, Backward>(bool, Index, Matrix,
 
 std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Shape& output, bool has_std,
                                                   const RowVector& scale, Index batch, const AmbientMetric& metric,
-                                                  const Connect& connect) {
+                                                  const Connect& connect, double tether) {
   const auto decoder = [&](const ExternalPlan& plan) -> ExternalDecoder {
     const auto [forward, backward] =
         connect(plan.measures_steps, plan.projected_outputs, plan.projection, plan.uses_std);
@@ -25,7 +25,7 @@ std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Sha
     return {pass, backward, batch};
   };
   return std::make_shared<MetricManifold>(external_metric({scale.size(), output, has_std, scale}, metric, decoder),
-                                          codes);
+                                          codes, tether);
 }
 
 AmbientMetric fit_metric(const io::Settings& recipe, const Matrix& codes, const Shape& output, const io::Data& data,
@@ -40,7 +40,7 @@ AmbientMetric fit_metric(const io::Settings& recipe, const Matrix& codes, const 
 
 void bind_external(nb::module_& module) {
   module.def("external_manifold", external_manifold, Unlocked());
-  module.def("fit_external_metric", fit_metric, Unlocked());
+  module.def("fit_external_metric", fit_metric, Interruptible());
 }
 
 }  // namespace geodesica::python

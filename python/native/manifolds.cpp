@@ -7,13 +7,15 @@
 namespace geodesica::python {
 namespace {
 
-/// The curves filled up to one array, each one's steps likewise, and the lengths.
+/// The curves filled up to one array, each one's steps likewise, the lengths, and the reaches.
 auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, const Matrix& to,
            const SolverOptions& options) {
   const std::vector<Path> found = paths_via(manifold, from, via, to, options);
   const auto count = std::ssize(found);
   Scalars lengths{Vector(count), Vector(count)};
+  Vector reaches(count);
   for (Index i = 0; const Path& path : found) {
+    reaches[i] = path.reach;
     lengths.values[i] = path.length;
     lengths.errors[i++] = path.error;
     lengths.status.push_back(path.status);
@@ -21,7 +23,7 @@ auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, cons
   Matrix points = to_matrix(stack_paths(found));
   Matrix steps = Matrix::Zero(count, std::max<Index>(points.cols() / from.cols() - 1, 0));
   for (Index i = 0; i < count; ++i) steps.row(i) = filled_steps(found[i], steps.cols() + 1);
-  return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)));
+  return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)), std::move(reaches));
 }
 
 }  // namespace
@@ -42,11 +44,11 @@ void bind_manifolds(nb::module_& module) {
       .def_prop_ro("dim", &Manifold::dim)
       .def_prop_ro("coordinates", &Manifold::coordinates)
       .def(
-          "tensors", [](M m, X points) { return m.tensors(points); }, Unlocked())
+          "tensors", [](M m, X points) { return m.tensors(points); }, Interruptible())
       .def(
-          "inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Unlocked())
+          "inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Interruptible())
       .def(
-          "log_volume", [](M m, X points) { return m.log_volume(points); }, Unlocked())
+          "log_volume", [](M m, X points) { return m.log_volume(points); }, Interruptible())
       .def("paths", paths, Unlocked())
       .def(
           "distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())

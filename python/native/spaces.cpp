@@ -117,6 +117,9 @@ Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const i
 
 void bind_spaces(nb::module_& module) {
   bind_inputs(module);
+  module.attr("default_tether") = default_tether;
+  module.attr("stray_reach") = Path::stray_reach;
+  module.def("validate_tether", validate_tether);
   using S = const Space&;
   nb::class_<Space>(module, "Space")
       .def_static("load", &Space::load, Unlocked())
@@ -124,6 +127,8 @@ void bind_spaces(nb::module_& module) {
       .def_static("from_onnx", from_onnx, Unlocked())
       .def_static("fit", fit, Unlocked())
       .def("save", &Space::save, Unlocked())
+      .def("with_tether", &Space::with_tether)
+      .def_prop_ro("tether", [](S space) { return space.parts().tether; })
       .def_prop_ro("dim", &Space::dim)
       .def_prop_ro("output_shape", &Space::output_shape)
       .def_prop_ro(
@@ -131,7 +136,7 @@ void bind_spaces(nb::module_& module) {
       .def_prop_ro("labels", [](S space) { return space.parts().labels; })
       .def(
           "decode", [](S space, const Matrix& points) -> FloatMatrix { return as_rows(space.decode(points)); },
-          Unlocked())
+          Interruptible())
       .def(
           "encode",
           [](S space, const io::Data& data, const Progress& show) {
@@ -148,7 +153,7 @@ void bind_spaces(nb::module_& module) {
              return nb::bytes(png.data(), png.size());
            })
       .def("sample_prior", &Space::sample_prior)
-      .def("fit_metric", &Space::fit_metric, Unlocked())
+      .def("fit_metric", &Space::fit_metric, Interruptible())
       .def(
           "manifold",
           [](S space, const AmbientMetric& metric) -> std::shared_ptr<const Manifold> {

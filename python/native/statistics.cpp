@@ -100,7 +100,7 @@ void bind_mixtures(nb::module_& module) {
       [](M m, const std::vector<LandTuple>& parts, X points) {
         return python::unpack(gaussian_log_joint(m, pack(parts), points));
       },
-      Unlocked());
+      Interruptible());
   module.def("sample_gaussian", [](const LandTuple& part, Index count, std::uint64_t seed) {
     return sample_gaussian(pack(part), count, seed);
   });
@@ -142,7 +142,7 @@ void bind_statistics(nb::module_& module) {
         return python::unpack(kernel_density(m, queries, points, bandwidth, options));
       },
       Unlocked());
-  module.def("typical_bandwidth", typical_bandwidth, Unlocked());
+  module.def("typical_bandwidth", typical_bandwidth, Interruptible());
 
   module.def(
       "sample_by_metric",

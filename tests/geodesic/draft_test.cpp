@@ -51,8 +51,8 @@ class Turned final : public Metric {
 
 class Draft : public WithRounding {
  protected:
-  /// Checks paths against the closed form, and tells whether the draft took part beyond its trial.
-  [[nodiscard]] bool helps(double offset, double tolerance) const {
+  /// Checks paths against the closed form, and counts the lines that the draft measured beyond its trial.
+  [[nodiscard]] Index drafted(double offset, double tolerance) const {
     const auto metric = std::make_shared<Turned>(offset);
     EXPECT_TRUE(metric->has_draft());
     const Matrix images = codes.array().cube() + codes.array();
@@ -64,19 +64,20 @@ class Draft : public WithRounding {
       EXPECT_NEAR(path.length, distance, tolerance * distance);
       ++i;
     }
-    return metric->drafts > 3;
+    return metric->drafts - 3;
   }
 
   Matrix codes = normal_matrix(16, Turned::latents, 1) / 2;
 };
 
-TEST_F(Draft, PathsOnItMatchTheClosedForm) { EXPECT_TRUE(helps(0, 0.01)); }
+TEST_F(Draft, PathsOnItMatchTheClosedForm) { EXPECT_GT(drafted(0, 0.01), 0); }
 
-TEST_F(Draft, ADecoderThatRoundsBadlyDoesWithout) { EXPECT_FALSE(helps(100, 0.01)); }
+TEST_F(Draft, ADecoderThatRoundsBadlyDoesWithout) { EXPECT_EQ(drafted(100, 0.01), 0); }
 
-TEST_F(Draft, ATightToleranceDoesWithout) {
-  EXPECT_TRUE(helps(5, 0.01));
-  EXPECT_FALSE(helps(5, 0.001));
+TEST_F(Draft, ATightToleranceGoesOnWithout) {
+  const Index usual = drafted(5, 0.01);
+  EXPECT_GT(usual, 0);
+  EXPECT_EQ(drafted(5, 0.001), usual);
 }
 
 TEST_F(Draft, ANarrowDecoderHasNone) {

@@ -66,6 +66,20 @@ def test_both_routes_agree_on_the_workloads(name):
     np.testing.assert_allclose(*(space.path(pairs[:, 0], pairs[:, 1]).length for space in spaces), rtol=0.01)
 
 
+@pytest.mark.parametrize("route", ["native", "callback"])
+def test_a_tether_holds_on_each_route_and_in_a_pickle(route):
+    usual = Space.from_torch(Stochastic(), CODES, route=route)
+    firm = pickle.loads(pickle.dumps(usual.with_tether(1000)))
+    assert (usual.tether, firm.tether) == (0.001, 1000)
+    assert Space.from_torch(Stochastic(), CODES, route=route, tether=0).tether == 0
+    # So firm a tether leaves next to nothing of the decoder's metric.
+    points = firm.path(CODES[0], CODES[1]).points
+    assert np.linalg.norm(np.diff(points, axis=0), axis=1).sum() < 1.002 * np.linalg.norm(CODES[0] - CODES[1])
+    assert np.all(lengths(firm) > lengths(usual))
+    with pytest.raises(ValueError, match="tether"):
+        usual.with_tether(-1)
+
+
 def test_a_decoder_that_cannot_be_exported_is_called_and_says_why(capsys):
     space = Space.from_torch(lambda z: torch.cat([z, torch.lgamma(3 + z.tanh())], 1), torch.tensor(CODES))
     assert space.route == "callback"

@@ -67,6 +67,34 @@ TEST(Mean, MatchesClosedFormsOnTheSphereAndTheHyperbolicPlane) {
   EXPECT_EQ(mean.status, Status::converged);
 }
 
+TEST(Mean, UnderAnExponentialDecoderIsTheLogarithmOfTheAverage) {
+  for (const Index dim : {1, 2, 3, 6}) {
+    const MetricManifold manifold(
+        decoder(dim, [](const net::Value& z) { return net::Values{net::map(net::Function::exp, z)}; }));
+    for (const int seed : {1, 2, 3}) {
+      const Matrix points = normal_matrix(40, dim, seed);
+      const Matrix images = points.array().exp();
+      const Mean mean = frechet_mean(manifold, points);
+      const double miss = (mean.point.array().exp().matrix() - images.colwise().mean()).norm();
+      EXPECT_EQ(mean.status, Status::converged);
+      EXPECT_LT(miss, 0.01 * (images.rowwise() - images.colwise().mean()).rowwise().norm().mean());
+    }
+  }
+}
+
+TEST(Mean, LeavesTheSaddlesOnAnEquator) {
+  Matrix points = Matrix::Zero(40, 3);
+  points.leftCols(2) = normal_matrix(40, 2, 1).rowwise().normalized();
+  // In stereographic coordinates the equator is the unit circle, and the poles are at 0 and infinity.
+  const Mean exact = frechet_mean(*closed_form_space("sphere:2"), points);
+  const Mean learned = frechet_mean(MetricManifold(stereographic_sphere()), points.leftCols(2));
+  EXPECT_EQ(exact.status, Status::converged);
+  EXPECT_GT(std::abs(exact.point[2]), 0.5);
+  EXPECT_LE(exact.variance, std::pow(std::numbers::pi / 2, 2));
+  EXPECT_EQ(learned.status, Status::converged);
+  EXPECT_NEAR(learned.variance, exact.variance, 0.01 * exact.variance);
+}
+
 TEST(PrincipalGeodesics, FindTheGreatCircleOfTheData) {
   Matrix points(9, 3);
   for (Index i = 0; i < 9; ++i)

@@ -124,8 +124,9 @@ def _members(name, kind):
 
 def python():
     """Public names, with their parameters and defaults."""
-    import geodesica
     import geodesica.sklearn
+
+    import geodesica
 
     found = {}
     for name in geodesica.__all__:

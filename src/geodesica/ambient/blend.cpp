@@ -47,6 +47,15 @@ LocalTensor build_blend(const io::Settings& fitted, const Place& place) {
           .blends = {{weights, fitted.rows("factors", x->size)}}};
 }
 
+double rescale_blend(io::Settings& fitted, Index dim, double /*unit*/) {
+  const Matrix factors = fitted.rows("factors", dim);
+  const Matrix diagonals = fitted.rows("diagonals", dim);
+  const double size = std::max({diagonals.maxCoeff(), factors.cwiseAbs2().maxCoeff(), 1e-300});
+  fitted.set("factors", Matrix(factors / std::sqrt(size)));
+  fitted.set("diagonals", Matrix(diagonals / size));
+  return size;
+}
+
 std::vector<Index> least(const Vector& values, Index count) {
   std::vector<Index> order = index_range(0, values.size());
   count = std::min(count, values.size());

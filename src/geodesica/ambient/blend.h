@@ -25,6 +25,7 @@ using LocalLearner =
                                        const LocalLearner& learn);
 
 [[nodiscard]] LocalTensor build_blend(const io::Settings& fitted, const Place& place);
+[[nodiscard]] double rescale_blend(io::Settings& fitted, Index dim, double unit);
 
 /// The indices of the `count` least values, from the least on.
 [[nodiscard]] std::vector<Index> least(const Vector& values, Index count);

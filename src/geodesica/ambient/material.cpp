@@ -31,8 +31,12 @@ void require_labels(const io::Settings& term, std::string_view key, const std::v
 
 }  // namespace
 
-Matrix Material::project(const FloatMatrix& rows) const {
-  return (projection_.size() > 0 ? fitting::times_transposed(rows, projection_.cast<float>()) : rows).cast<double>();
+// About the first row, so that float32 keeps the digits of data at an offset.
+Matrix Material::project(const Matrix& rows) const {
+  if (projection_.size() == 0 || rows.rows() == 0) return rows;
+  const FloatMatrix offsets = (rows.rowwise() - rows.row(0)).cast<float>();
+  return fitting::times_transposed(offsets, projection_.cast<float>()).cast<double>().rowwise() +
+         product(rows.topRows(1), projection_.transpose()).row(0);
 }
 
 Sample Material::read(const io::Settings& term, bool selects, bool decodes) const {
@@ -61,7 +65,8 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes) cons
   const Index block = std::max<Index>(1, max_values / 4 / size);
   for (Index first = 0; first < std::ssize(rows); first += block) {
     const std::vector<Index> some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
-    sample.points.middleRows(first, std::ssize(some)) = project(decodes ? examples_.decode(some) : data.read(some));
+    sample.points.middleRows(first, std::ssize(some)) =
+        project(decodes ? Matrix(examples_.decode(some).cast<double>()) : data.read_exactly(some));
   }
   if (!sample.points.allFinite())
     throw InputError("{}: the points hold NaN or infinity; remove those rows", term.place("data"));
@@ -74,7 +79,7 @@ Sample Material::sample(const io::Settings& term) const { return read(term, true
 Matrix Material::rendered(const io::Settings& term) const { return read(term, true, true).points; }
 
 Matrix Material::centers(const io::Settings& term) const {
-  return project(term.rows("centers", element_count(shape())).cast<float>());
+  return project(term.rows("centers", element_count(shape())));
 }
 
 std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) const {
@@ -106,8 +111,9 @@ std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) c
 }
 
 Matrix Material::principal_axes(const io::Settings& term, Index count) const {
-  return fitting::principal_components(io::Dataset::of(read(term, false, false).points.cast<float>()), count, seed_, 3)
-      .axes;
+  const Matrix points = read(term, false, false).points;
+  const FloatMatrix offsets = (points.rowwise() - points.row(0)).cast<float>();
+  return fitting::principal_components(io::Dataset::of(offsets), count, seed_, 3).axes;
 }
 
 Matrix Material::view(const io::Settings& term) const {

@@ -39,7 +39,7 @@ class Material {
 
  private:
   [[nodiscard]] Sample read(const io::Settings& term, bool selects, bool decodes) const;
-  [[nodiscard]] Matrix project(const FloatMatrix& rows) const;
+  [[nodiscard]] Matrix project(const Matrix& rows) const;
 
   const Examples& examples_;
   Matrix projection_;

@@ -33,6 +33,9 @@ struct TermKind {
   /// Turns a recipe's term into one that holds every number that `build` needs. That is what a saved metric stores.
   io::Settings (*fit)(const io::Settings& term, const Material& material);
   LocalTensor (*build)(const io::Settings& fitted, const Place& place);
+  /// For a tensor that is not a plain number times the identity: rewrites what depends on the unit of length, beyond
+  /// the kernels, and gives a factor that it took out of the tensor to keep it in the range of float32.
+  double (*rescale)(io::Settings& fitted, Index dim, double unit) = nullptr;
 };
 
 [[nodiscard]] const std::vector<TermKind>& term_kinds();

@@ -9,6 +9,7 @@
 #include <future>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/watchdog.h"
 
 namespace geodesica {
 
@@ -26,8 +27,12 @@ int thread_count() {
 
 void parallel_for(Index count, const std::function<void(Index)>& work) {
   std::atomic<Index> next = 0;
-  const auto drain = [&](Index /*worker*/) {
-    for (Index i = next++; i < count; i = next++) work(i);
+  const auto drain = [&, watchdog = Watchdog::current()](Index /*worker*/) {
+    const Watchdog::Scope watched(watchdog);
+    for (Index i = next++; i < count; i = next++) {
+      Watchdog::check();
+      work(i);
+    }
   };
   const Index workers = std::min<Index>(count, thread_count());
   if (workers <= 1) {

@@ -11,6 +11,7 @@
 namespace geodesica {
 
 /// Calls `work(i)` for each i in [0, count), in any order and on any thread. An exception is passed on.
+/// The caller's watchdog is checked before each call.
 void parallel_for(Index count, const std::function<void(Index)>& work);
 
 /// Lends each running task a workspace of its own, and keeps it for the next task.

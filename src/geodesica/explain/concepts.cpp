@@ -5,6 +5,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/io/cells.h"
 
 namespace geodesica {
@@ -106,7 +107,9 @@ Rows move_along(const Manifold& manifold, const Concepts& concepts, const std::s
       moved.status.push_back(row.allFinite() ? Status::converged : Status::not_finite);
     return moved;
   }
-  const Matrix direction = product(components, manifold.frame(concepts.anchor));
+  const Watchdog watchdog(options.time_limit, options.progress);
+  Matrix direction = Matrix::Zero(1, points.cols());
+  in_time([&] { direction = product(components, manifold.frame(concepts.anchor)); });
   Rows carried = manifold.transport(concepts.anchor.replicate(points.rows(), 1), points,
                                     direction.replicate(points.rows(), 1), options);
   carried.values = carried.values.array().isFinite().select(carried.values, 0);

@@ -44,12 +44,16 @@ Matrix squared_distances(ConstMatrixView a, ConstMatrixView b) {
     return squares;
   }
   const RowVector middle = b.colwise().mean();
-  const FloatMatrix left = (a.rowwise() - middle).cast<float>();
-  const FloatMatrix right = (b.rowwise() - middle).cast<float>();
+  // A power of 2 brings any scale into the range of float32, and rounds nothing.
+  const double extent =
+      std::max((a.rowwise() - middle).lpNorm<Eigen::Infinity>(), (b.rowwise() - middle).lpNorm<Eigen::Infinity>());
+  const double unit = std::isnormal(extent) ? std::ldexp(1, std::ilogb(extent)) : 1;
+  const FloatMatrix left = ((a.rowwise() - middle) * (1 / unit)).cast<float>();
+  const FloatMatrix right = ((b.rowwise() - middle) * (1 / unit)).cast<float>();
   Matrix squares = -2 * times_transposed(left, right).cast<double>();
   squares.colwise() += Vector(left.cast<double>().rowwise().squaredNorm());
   squares.rowwise() += RowVector(right.cast<double>().rowwise().squaredNorm().transpose());
-  return squares.cwiseMax(0);
+  return squares.cwiseMax(0) * (unit * unit);
 }
 
 }  // namespace geodesica::fitting

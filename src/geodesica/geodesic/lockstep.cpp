@@ -4,6 +4,7 @@
 #include <list>
 
 #include "geodesica/core/parallel.h"
+#include "geodesica/core/watchdog.h"
 
 namespace geodesica {
 
@@ -19,14 +20,18 @@ void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& 
   const Index wave = std::clamp<Index>(16384 / metric_.dim(), 16, 256);
   std::list<Running> jobs;
   std::vector<Probe*> probes;
-  for (Index started = 0; started < count || !jobs.empty();) {
+  Watchdog watchdog(HUGE_VAL, progress_);
+  Index started = 0;
+  const auto round = [&] {
     while (started < count && std::ssize(jobs) < wave) probes.push_back(&jobs.emplace_back(start, started++).probe);
     parallel_for(std::ssize(probes), [&](Index i) { probes[i]->waiting_.resume(); });
     jobs.remove_if([](Running& job) { return job.task.handle().done() && job.task.await_resume(); });
     probes.clear();
     for (Running& job : jobs) probes.push_back(&job.probe);
     answer(probes);
-    if (progress_) progress_(started - std::ssize(jobs), count);
+    watchdog.report(started - std::ssize(jobs), count);
+  };
+  while ((started < count || !jobs.empty()) && in_time(round)) {
   }
 }
 

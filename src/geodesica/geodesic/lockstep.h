@@ -18,6 +18,7 @@ class Probe {
   };
 
   [[nodiscard]] Request measure(std::span<Polyline> lines) {
+    for (const Polyline& line : lines) measured_ += line.weights.size() > 0 ? line.segments() : line.segments() / 2;
     lines_ = lines;
     return {{}, this};
   }
@@ -35,6 +36,9 @@ class Probe {
     return {{}, this};
   }
 
+  /// The rows of the decoder that this problem has cost. One without an adjoint pass counts half.
+  [[nodiscard]] Index measured() const { return measured_; }
+
  private:
   friend class Lockstep;
 
@@ -42,6 +46,7 @@ class Probe {
   std::span<Polyline> lines_;
   const std::function<void()>* work_ = nullptr;
   Matrix* points_ = nullptr;
+  Index measured_ = 0;
 };
 
 /// Advances problems together, and starts a new one whenever one ends.
@@ -49,12 +54,11 @@ class Lockstep {
  public:
   explicit Lockstep(const Metric& metric, Progress progress = {}) : metric_(metric), progress_(std::move(progress)) {}
 
-  /// The results of `start(probe, i)`, a Task, for each i in [0, count).
-  template <class Start>
-  auto solve(Index count, const Start& start) const {
-    std::vector<decltype(start(std::declval<Probe&>(), 0).await_resume())> results(count);
-    run(count, [&](Probe& probe, Index i) { return store(start(probe, i), results[i]); });
-    return results;
+  /// Sets each `results[i]` to that of the Task `start(probe, i)`. When the watchdog's time is up, the problems that
+  /// have not ended are dropped, and their entries stay as they are.
+  template <class Result, class Start>
+  void solve(std::vector<Result>& results, const Start& start) const {
+    run(std::ssize(results), [&](Probe& probe, Index i) { return store(start(probe, i), results[i]); });
   }
 
  private:

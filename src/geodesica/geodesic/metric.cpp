@@ -7,8 +7,8 @@ namespace geodesica {
 
 void Polyline::record(Index segment, double energy) {
   energies[segment] = energy;
-  if (balances && energy > 0)
-    weights[segment] = std::clamp(1 / std::sqrt(energy), weights[segment] / 4, weights[segment] * 4);
+  if (tether.size() > 0) energy += tether[segment];
+  if (balances) weights[segment] = energy > 0 ? 1 / std::sqrt(energy) : 0;
 }
 
 Matrix Metric::apply(ConstMatrixView points, ConstMatrixView vectors) const {

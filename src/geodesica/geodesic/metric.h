@@ -27,10 +27,13 @@ struct Polyline {
   /// What the metric has worked out for the two ends. Clear it when they move.
   std::array<std::vector<float>, 2> memo;
 
+  /// What a tether adds to each energy once the metric has answered; empty if there is none.
+  Vector tether;
+
   [[nodiscard]] Index segments() const { return nodes.rows() - 1; }
 
   /// How a metric stores an energy, before it reads that segment's weight. Balanced weights are inverse lengths,
-  /// so that all segments pull equally hard and no node is drawn along the line.
+  /// so that the gradient is twice that of the line's length.
   void record(Index segment, double energy);
 };
 

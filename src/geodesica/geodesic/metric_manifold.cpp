@@ -1,18 +1,27 @@
 #include "geodesica/geodesic/metric_manifold.h"
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/geodesic/batch.h"
-#include "geodesica/geodesic/curvature.h"
-#include "geodesica/geodesic/fan.h"
-#include "geodesica/geodesic/neighbors.h"
-#include "geodesica/geodesic/rough_distances.h"
-#include "geodesica/geodesic/shoot.h"
-#include "geodesica/geodesic/transport.h"
+#include "geodesica/core/error.h"
+#include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/bulk/neighbors.h"
+#include "geodesica/geodesic/bulk/rough_distances.h"
+#include "geodesica/geodesic/bulk/warm_fan.h"
+#include "geodesica/geodesic/maps/curvature.h"
+#include "geodesica/geodesic/maps/exp_map.h"
+#include "geodesica/geodesic/maps/transport.h"
+#include "geodesica/geodesic/search/batch.h"
 
 namespace geodesica {
 namespace {
 
-Rows collect(const std::vector<Answer>& answers, Index columns) {
+/// The answers of the Task `start(probe, i)` for each row.
+template <class Start>
+Rows solve_rows(const Metric& metric, const SolverOptions& options, Index count, Index columns, const Start& start) {
+  const Watchdog watchdog(options.time_limit);
+  Answer unfinished = undefined_answer(columns);
+  unfinished.status = Status::time_limit;
+  std::vector<Answer> answers(count, unfinished);
+  Lockstep(metric, options.progress).solve(answers, start);
   Rows rows{Matrix(answers.size(), columns), Vector(answers.size())};
   for (Index i = 0; const Answer& answer : answers) {
     rows.values.row(i) = answer.value;
@@ -25,8 +34,8 @@ Rows collect(const std::vector<Answer>& answers, Index columns) {
 /// Straight lines in the latent space.
 class LinearChart final : public Chart {
  public:
-  LinearChart(const MetricManifold& manifold, const RowVector& center)
-      : manifold_(manifold), center_(center), space_(manifold.tensors(center)) {}
+  LinearChart(const MetricManifold& manifold, const RowVector& center, TangentSpace space)
+      : manifold_(manifold), center_(center), space_(std::move(space)) {}
 
   [[nodiscard]] Matrix points(ConstMatrixView coordinates) const override {
     return space_.vectors(coordinates).rowwise() + center_;
@@ -47,16 +56,27 @@ class LinearChart final : public Chart {
 
 Task<Answer> exp_of(Probe& probe, const Job& job, RowVector point, RowVector vector) {
   const TangentSpace start = co_await TangentSpace::at(probe, point);
-  const Shot shot = co_await shoot(probe, point, start, vector, job.options.tolerance, job.deadline);
+  const Shot shot = co_await exp_map(probe, point, start, vector, job.options.tolerance);
   co_return shot.end;
 }
 
 }  // namespace
 
-MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes)
-    : atlas_(std::make_shared<Atlas>(std::move(metric), std::move(codes))) {}
+void validate_tether(double tether) {
+  if (!(tether >= 0 && tether <= 1000)) throw InputError("the tether is {}; choose one from 0 to 1000", tether);
+}
 
-const Metric& MetricManifold::metric() const { return atlas_->metric(); }
+MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes)
+    : MetricManifold(std::move(metric), std::move(codes), 0) {}
+
+MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether)
+    : context_(std::make_shared<SolverContext>(std::move(metric), std::move(codes), tether)) {
+  validate_tether(tether);
+}
+
+const Metric& MetricManifold::metric() const { return context_->bare(); }
+
+double MetricManifold::tether() const { return context_->tether(); }
 
 Matrix MetricManifold::tensors(ConstMatrixView points) const {
   require(points, "the points");
@@ -70,7 +90,8 @@ Vector MetricManifold::inner(ConstMatrixView points, ConstMatrixView u, ConstMat
 }
 
 Matrix MetricManifold::frame(const RowVector& point) const {
-  return TangentSpace(tensors(point)).vectors(Matrix::Identity(dim(), dim()));
+  require(point, "the point");
+  return TangentSpace(context_->metric().tensors(point)).vectors(Matrix::Identity(dim(), dim()));
 }
 
 Vector MetricManifold::log_volume(ConstMatrixView points) const {
@@ -89,52 +110,75 @@ Vector MetricManifold::log_volume(ConstMatrixView points) const {
 
 std::vector<Path> MetricManifold::paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
-  const Job job{*atlas_, options};
-  return connect_all(job, from, to);
+  const Watchdog watchdog(options.time_limit);
+  std::vector<Geodesic> found = shortest_paths({*context_, options}, from, to);
+  std::vector<Path> paths;
+  for (Geodesic& geodesic : found) {
+    Path& path = paths.emplace_back(std::exchange(geodesic, {}).path());
+    if (context_->region() != nullptr) path.reach = context_->region()->reach(path.points);
+  }
+  return paths;
+}
+
+Scalars MetricManifold::distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
+  require_pairs(from, to, options);
+  const Watchdog watchdog(options.time_limit);
+  Scalars result{Vector(from.rows()), Vector(from.rows())};
+  for (Index i = 0; const Geodesic& geodesic : shortest_paths({*context_, options}, from, to)) {
+    const Path path = geodesic.path();
+    result.values[i] = path.length;
+    result.errors[i++] = path.error;
+    result.status.push_back(path.status);
+  }
+  return result;
 }
 
 std::unique_ptr<Fan> MetricManifold::fan(Matrix points, const SolverOptions& options) const {
   require_pairs(points, points, options);
-  return warm_fan(atlas_, std::move(points), options);
+  return warm_fan(context_, std::move(points), options);
 }
 
 std::unique_ptr<Chart> MetricManifold::chart(const RowVector& center) const {
-  return std::make_unique<LinearChart>(*this, center);
+  require(center, "the centre");
+  return std::make_unique<LinearChart>(*this, center, TangentSpace(context_->metric().tensors(center)));
 }
 
 Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
   require(a, "the starts");
   require(b, "the ends");
-  return estimate_distances(*atlas_, a, b);
+  return estimate_distances(*context_, a, b);
 }
 
 NeighborGraph MetricManifold::neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {
   require_neighbors(points, count, options);
-  return find_neighbors({*atlas_, options}, points, count);
+  const Watchdog watchdog(options.time_limit, options.progress);
+  return find_neighbors({*context_, options}, points, count);
 }
 
 Rows MetricManifold::exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options) const {
   require_vectors(points, vectors);
   validate(options);
-  const Job job{*atlas_, options};
+  const Job job{*context_, options};
   const auto start = [&](Probe& probe, Index i) { return exp_of(probe, job, points.row(i), vectors.row(i)); };
-  return collect(Lockstep(metric(), options.progress).solve(points.rows(), start), dim());
+  return solve_rows(context_->metric(), options, points.rows(), dim(), start);
 }
 
 Rows MetricManifold::log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
-  const Job job{*atlas_, options};
-  const auto start = [&](Probe& probe, Index i) { return aim(probe, job, from.row(i), to.row(i)); };
-  return collect(Lockstep(metric(), options.progress).solve(from.rows(), start), dim());
+  const Job job{*context_, options};
+  const auto start = [&](Probe& probe, Index i) { return log_map(probe, job, from.row(i), to.row(i)); };
+  return solve_rows(context_->metric(), options, from.rows(), dim(), start);
 }
 
 Rows MetricManifold::transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
                                const SolverOptions& options) const {
   require_pairs(from, to, options);
   require_vectors(from, vectors);
-  const Job job{*atlas_, options};
-  const auto start = [&](Probe& probe, Index i) { return carry(probe, job, from.row(i), to.row(i), vectors.row(i)); };
-  return collect(Lockstep(metric(), options.progress).solve(from.rows(), start), dim());
+  const Job job{*context_, options};
+  const auto start = [&](Probe& probe, Index i) {
+    return parallel_transport(probe, job, from.row(i), to.row(i), vectors.row(i));
+  };
+  return solve_rows(context_->metric(), options, from.rows(), dim(), start);
 }
 
 Scalars MetricManifold::curvature(ConstMatrixView points, const SolverOptions& options) const {
@@ -142,9 +186,9 @@ Scalars MetricManifold::curvature(ConstMatrixView points, const SolverOptions& o
   require(points, "the points");
   validate(options);
   const auto start = [&](Probe& probe, Index i) {
-    return gaussian_curvature(probe, points.row(i), atlas_->scale(), options.tolerance);
+    return gaussian_curvature(probe, points.row(i), context_->scale(), options.tolerance);
   };
-  const Rows rows = collect(Lockstep(metric(), options.progress).solve(points.rows(), start), 1);
+  const Rows rows = solve_rows(metric(), options, points.rows(), 1, start);
   return {rows.values, rows.errors, rows.status};
 }
 

@@ -7,13 +7,22 @@
 
 namespace geodesica {
 
+/// The tether's strength ε in a new space.
+constexpr double default_tether = 0.001;
+/// Throws InputError unless it is from 0 to 1000.
+void validate_tether(double tether);
+
 /// The manifold of a metric, by numerical solvers. It keeps its roadmap from one call to the next.
 class MetricManifold final : public Manifold {
  public:
   /// `codes` (n, dim) show which part of the space matters; there may be none.
   explicit MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes = {});
+  /// The same with a tether of the strength ε (docs/paths.md), if there are codes. Paths, maps and frames are then
+  /// those of M + T; lengths, tensors, volumes and curvatures stay those of M.
+  MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether);
 
   [[nodiscard]] const Metric& metric() const;
+  [[nodiscard]] double tether() const;
 
   [[nodiscard]] Index dim() const override { return metric().dim(); }
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
@@ -23,6 +32,8 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] Vector log_volume(ConstMatrixView points) const override;
   [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
                                         const SolverOptions& options = {}) const override;
+  [[nodiscard]] Scalars distance(ConstMatrixView from, ConstMatrixView to,
+                                 const SolverOptions& options = {}) const override;
   [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors,
                          const SolverOptions& options = {}) const override;
   [[nodiscard]] Rows log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options = {}) const override;
@@ -37,7 +48,7 @@ class MetricManifold final : public Manifold {
                                         const SolverOptions& options = {}) const override;
 
  private:
-  std::shared_ptr<const class Atlas> atlas_;
+  std::shared_ptr<const class SolverContext> context_;
 };
 
 }  // namespace geodesica

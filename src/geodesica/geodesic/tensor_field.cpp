@@ -5,6 +5,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/core/watchdog.h"
 
 namespace geodesica {
 namespace {
@@ -71,6 +72,7 @@ void integrate(Polyline& line, const Matrix& points, const Matrix& tensors, Inde
 
 void TensorField::measure(std::span<Polyline* const> lines) const {
   while (!lines.empty()) {
+    Watchdog::check();
     std::vector<Index> firsts{0};
     while (firsts.size() <= lines.size() && firsts.back() * dim_ * dim_ < batch_values) {
       firsts.push_back(firsts.back() + sample_count(*lines[firsts.size() - 1]));

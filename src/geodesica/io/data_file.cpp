@@ -19,9 +19,10 @@
 namespace geodesica::io {
 namespace {
 
-Dataset npy_rows(std::shared_ptr<const void> owner, std::string_view bytes) {
+Dataset npy_rows(std::shared_ptr<const void> owner, std::string_view bytes, bool exact) {
   const NpyView view = view_npy(bytes);
-  if (view.fortran_order && view.shape.size() > 1) return Dataset(parse_npy<float>(bytes));
+  if (view.fortran_order && view.shape.size() > 1)
+    return exact ? Dataset::of_doubles(parse_npy<double>(bytes)) : Dataset(parse_npy<float>(bytes));
   return {std::move(owner), view.bytes, view.type, view.shape};
 }
 
@@ -34,7 +35,8 @@ std::string find_array(const Npz& file, std::initializer_list<const char*> usual
   return {};
 }
 
-Data read_npz(const Path& path, std::string name, std::string label_name) {
+Data read_npz(const Path& path, std::string name, const DataOptions& options) {
+  std::string label_name = options.columns.label;
   const Npz file(path);
   if (name.empty()) {
     name =
@@ -48,7 +50,7 @@ Data read_npz(const Path& path, std::string name, std::string label_name) {
     throw InputError("the arrays are '{}'; name one, as in {}:NAME", fmt::join(file.names(), "', '"),
                      path.filename().string());
   const auto bytes = std::make_shared<std::string>(file.read(name));
-  Data data{with_place(name, [&] { return npy_rows(bytes, *bytes); })};
+  Data data{with_place(name, [&] { return npy_rows(bytes, *bytes, options.exact); })};
   if (label_name.empty()) return data;
   const std::string labels = file.read(label_name);
   data.labels = with_place(label_name, [&] { return labels_of(view_npy(labels), data.rows.rows()); });
@@ -61,9 +63,9 @@ Data read_any(const Path& path, const DataOptions& options) {
   if (options.image_size != 0) throw InputError("only a folder of pictures can be resized; leave --image-size out");
   const std::string text = path.string();
   if (const size_t at = lower_case(text).rfind(".npz:"); at != std::string::npos && !exists(path)) {
-    return read_npz(text.substr(0, at + 4), text.substr(at + 5), options.columns.label);
+    return read_npz(text.substr(0, at + 4), text.substr(at + 5), options);
   }
-  if (extension(path) == ".npz") return read_npz(path, "", options.columns.label);
+  if (extension(path) == ".npz") return read_npz(path, "", options);
 
   std::shared_ptr<const void> owner;
   std::string_view bytes;
@@ -75,12 +77,16 @@ Data read_any(const Path& path, const DataOptions& options) {
     std::tie(owner, bytes) = std::pair(mapped, mapped->bytes());
   }
   if (!is_idx(bytes) && !is_npy(bytes) && extension(path) != ".npy") {
-    LabelledTable table = parse_labelled_table(bytes, options.columns);
-    return {Dataset(std::move(table.values)), std::move(table.labels), std::move(table.notes)};
+    if (options.exact) {
+      auto [values, labels, notes] = parse_labelled_table<double>(bytes, options.columns);
+      return {Dataset::of_doubles(std::move(values)), std::move(labels), std::move(notes)};
+    }
+    auto [values, labels, notes] = parse_labelled_table<float>(bytes, options.columns);
+    return {Dataset(std::move(values)), std::move(labels), std::move(notes)};
   }
   if (!options.columns.label.empty() || !options.columns.ignored.empty())
     throw InputError("an array has no named columns; give its labels with --labels");
-  if (!is_idx(bytes)) return {npy_rows(owner, bytes)};
+  if (!is_idx(bytes)) return {npy_rows(owner, bytes, options.exact)};
   const NpyView view = view_idx(bytes);
   return {{owner, view.bytes, view.type, view.shape}};
 }

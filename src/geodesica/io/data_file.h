@@ -13,6 +13,7 @@ struct DataOptions {
   TableColumns columns;
   std::vector<std::string> classes;  ///< If there are any, only rows with these labels are kept.
   Index image_size = 0;              ///< If not 0, the pictures of a folder are resized to a square with this side.
+  bool exact = false;                ///< Whether text keeps its digits, in float64, at twice the memory.
 };
 
 struct Data {

@@ -35,6 +35,11 @@ Dataset Dataset::of(FloatMatrix rows) {
           {owner->rows(), owner->cols()}};
 }
 
+Dataset Dataset::of_doubles(Array array) {
+  const auto values = std::make_shared<std::vector<double>>(std::move(array.values));
+  return {values, as_bytes(*values), {NumberType::Kind::real, 8}, std::move(array.shape)};
+}
+
 Dataset Dataset::open(const Path& path) { return read_data(path).rows; }
 
 Dataset Dataset::select(std::span<const Index> rows) const {
@@ -68,6 +73,14 @@ FloatMatrix Dataset::read(std::span<const Index> rows) const {
 }
 
 FloatMatrix Dataset::read(Index first, Index count) const { return read(index_range(first, first + count)); }
+
+Matrix Dataset::read_exactly(std::span<const Index> rows) const {
+  const Index size = std::ssize(bytes_) / shape_[0];
+  Matrix values(rows.size(), row_size());
+  for (Index i = 0; i < values.rows(); ++i)
+    decode_numbers(bytes_.substr(rows[i] * size, size), type_, values.row(i).data());
+  return values;
+}
 
 void Dataset::require_finite() const {
   if (type_.kind != NumberType::Kind::real) return;

@@ -15,6 +15,7 @@ class Dataset {
   Dataset() = default;
   explicit Dataset(FloatArray array);
   [[nodiscard]] static Dataset of(FloatMatrix rows);
+  [[nodiscard]] static Dataset of_doubles(Array array);
   /// `bytes` holds an array of `shape` in row-major order, and lives as long as `owner`.
   Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape);
 
@@ -35,6 +36,8 @@ class Dataset {
   void read(Index row, float* out) const;
   [[nodiscard]] FloatMatrix read(std::span<const Index> rows) const;
   [[nodiscard]] FloatMatrix read(Index first, Index count) const;
+  /// With all the digits that are stored.
+  [[nodiscard]] Matrix read_exactly(std::span<const Index> rows) const;
 
   /// Throws InputError at the first value that is not finite as a float.
   void require_finite() const;

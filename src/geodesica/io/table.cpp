@@ -222,10 +222,14 @@ class TableParser {
 
 Array parse_table(std::string_view text) { return TableParser<double>(plain_text(text), nullptr).parse(); }
 
-LabelledTable parse_labelled_table(std::string_view text, const TableColumns& columns) {
-  TableParser<float> parser(plain_text(text), &columns);
-  FloatArray values = parser.parse();
+template <class T>
+LabelledTable<T> parse_labelled_table(std::string_view text, const TableColumns& columns) {
+  TableParser<T> parser(plain_text(text), &columns);
+  BasicArray<T> values = parser.parse();
   return {std::move(values), std::move(parser.labels), std::move(parser.notes)};
 }
+
+template LabelledTable<float> parse_labelled_table(std::string_view, const TableColumns&);
+template LabelledTable<double> parse_labelled_table(std::string_view, const TableColumns&);
 
 }  // namespace geodesica::io

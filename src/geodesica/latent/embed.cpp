@@ -18,12 +18,15 @@ using net::Value;
 /// Collects the values that are computed at nodes, and the form's inputs that stand for them.
 class Builder {
  public:
-  explicit Builder(const AmbientForm& form) : form_(form) {}
+  Builder(const AmbientForm& form, const ambient::Units& data) : form_(form), data_(data) {}
 
   Value middle(const Value& value) { return middles_[enlist(value)]; }
   Value step(const Value& value) { return steps_[enlist(value)]; }
 
-  ambient::LocalTensor tensor_at(const Value& point, const Value& projected) {
+  ambient::LocalTensor tensor_at(Value point, const Value& projected) {
+    // A classifier takes the data's own units.
+    point = point * net::scalar(data_.unit);
+    if (data_.origin.size() > 0) point = point + net::as_constant(data_.origin, point->shape);
     ambient::LocalTensor tensor = form_.at({point, projected});
     if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
     if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
@@ -38,7 +41,8 @@ class Builder {
 
   /// Adds Var[f(z′) − f(z)], summed over the outputs under the tensor.
   void add(const ambient::LocalTensor& tensor, const GaussianProcess& process, const Value& z) {
-    const Value weight = form_.diagonal_length(tensor, net::as_constant(process.scales, {process.scales.size()}));
+    const Value weight =
+        form_.diagonal_length(tensor, net::as_constant(process.scales / data_.unit, {process.scales.size()}));
     const Value square = net::squared_norm(step(z * net::scalar(1 / process.length)));
     const Value known =
         net::squared_norm(step(net::dense(process_kernels(process, z), net::as_constant(process.factor))));
@@ -72,6 +76,7 @@ class Builder {
   }
 
   const AmbientForm& form_;
+  const ambient::Units& data_;
   net::Values outputs_;
   net::Values middles_;
   net::Values steps_;
@@ -104,12 +109,13 @@ void add_radius(Embedding& embedding, double scale) {
   outputs[0] = outputs[0] + net::squared_norm(inputs.emplace_back(net::input({1})));
 }
 
-Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientMetric& metric) {
+Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientMetric& metric,
+                const ambient::Units& data) {
   const AmbientForm form(metric, decoders[0].outputs[0]->size);
   const Noise noise = ambient::noise_rule(metric.fitted());
   const bool fisher_rao = parts.likelihood != Likelihood::gaussian && noise != Noise::none;
   const bool uncertain = parts.process && noise != Noise::none;
-  Builder builder(form);
+  Builder builder(form, data);
   for (net::Graph decoder : decoders) {
     const Value mean = decoder.outputs[0];
     const bool has_std = decoder.outputs.size() > 1 && noise != Noise::none;

@@ -5,6 +5,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/latent/external_form.h"
 #include "geodesica/net/differentiate.h"
 #include "geodesica/net/program.h"
@@ -122,6 +123,7 @@ class ExternalMetric final : public Metric {
   }
 
   [[nodiscard]] ExternalDecoder::Pass forward(const Matrix& points, const IndexMatrix& links, bool keeps) const {
+    Watchdog::check();
     ExternalDecoder::Pass pass = decoder_.forward(points, links, keeps);
     if (pass.steps.size() != (links.rows() > 0 ? links.rows() : points.rows() - 1) ||
         pass.features.rows() != points.rows() || pass.features.cols() != (factor_ ? factor_->input_sizes()[0] : 0)) {

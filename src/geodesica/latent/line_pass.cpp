@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "geodesica/core/watchdog.h"
 #include "geodesica/kernels/rows.h"
 #include "geodesica/net/differentiate.h"
 
@@ -128,6 +129,7 @@ void LinePass::measure(ConstMatrixView points, std::span<const Link> links, doub
   std::unordered_map<Index, std::vector<float>> decoded;
   std::vector<Index> fresh;
   for (size_t first = 0, end = 0; first < links.size(); first = end) {
+    Watchdog::check();
     fresh.clear();
     for (; end < links.size(); ++end) {
       const auto [from, to] = links[end];

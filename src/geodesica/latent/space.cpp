@@ -3,14 +3,13 @@
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
-#include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
-#include "geodesica/latent/embed.h"
 #include "geodesica/latent/encode.h"
-#include "geodesica/latent/pull_back.h"
+#include "geodesica/latent/space_metric.h"
 #include "geodesica/latent/spread.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/ops.h"
+#include "geodesica/net/program.h"
 
 namespace geodesica {
 namespace {
@@ -85,6 +84,7 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
     networks->decoders.push_back(decoder);
   }
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
+  validate_tether(parts_->tether);
   require_matching_rows(*parts_, output_shape());
   require_dispersion(*parts_, networks_->mean->size);
   require_fitting_extras(*parts_, dim(), networks_->mean->size);
@@ -129,6 +129,15 @@ Space Space::of_points(Matrix points, std::vector<std::string> labels) {
   return Space({{onnx::serialize({identity, 18, 8})}, std::move(points), std::move(labels)});
 }
 
+Space Space::with_tether(double tether) const {
+  validate_tether(tether);
+  Space space = *this;
+  const auto parts = std::make_shared<SpaceParts>(*parts_);
+  parts->tether = tether;
+  space.parts_ = parts;
+  return space;
+}
+
 const std::vector<std::string>& latent_names() {
   static const std::vector<std::string> names{"flat", "hyperbolic", "sphere"};
   return names;
@@ -158,18 +167,18 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
   const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix {
     return as_rows(decode(codes()(rows, Eigen::all)));
   };
-  return AmbientMetric::fit(recipe, {output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes},
-                            seed);
+  Examples examples{output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes};
+  // A table's points have more digits than a decoder gives.
+  if (latent::is_identity(networks_->decoders) && examples.data.rows() == 0 && codes().rows() > 0) {
+    examples.data = io::Dataset::of_doubles(to_array(codes()));
+    examples.codes = 0;
+  }
+  return AmbientMetric::fit(recipe, examples, seed);
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  Embedding embedding = embed(networks_->decoders, *parts_, metric);
-  if (parts_->latent == Latent::sphere && codes().rows() > 0) {
-    const Matrix tensors = PullBack(embedding).tensors(spread_rows(codes(), 16));
-    add_radius(embedding, 3 * std::sqrt(median(tensors * Vector(Matrix::Identity(dim(), dim()).reshaped()))));
-  }
-  const auto pull_back = std::make_shared<PullBack>(std::move(embedding));
-  return std::make_shared<MetricManifold>(pull_back, codes());
+  return std::make_shared<MetricManifold>(latent::space_metric(networks_->decoders, *parts_, metric), codes(),
+                                          parts_->tether);
 }
 
 }  // namespace geodesica

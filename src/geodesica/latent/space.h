@@ -30,7 +30,8 @@ struct SpaceParts {
   std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
   std::optional<GaussianProcess> process;
   Latent latent = Latent::flat;
-  RowVector scales;  ///< The unit in which `encode` measures each value's error, if it has no encoder.
+  RowVector scales;                ///< The unit in which `encode` measures each value's error, if it has no encoder.
+  double tether = default_tether;  ///< The ε that keeps paths among the codes (docs/paths.md); 0 for none.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -43,6 +44,9 @@ class Space {
                                       const Progress& progress = {});
   /// Data space itself: the points are their own codes.
   [[nodiscard]] static Space of_points(Matrix points, std::vector<std::string> labels = {});
+
+  /// The same space with another tether.
+  [[nodiscard]] Space with_tether(double tether) const;
 
   /// Opens a folder in the format of docs/formats.md.
   [[nodiscard]] static Space load(const std::filesystem::path& folder);

@@ -4,7 +4,7 @@
 namespace geodesica {
 namespace {
 
-constexpr int format = 1;
+constexpr int format = 2;
 
 constexpr const char* manifest_name = "space.toml";
 
@@ -22,6 +22,8 @@ Space Space::load(const io::Path& folder) {
   parts.latent = static_cast<Latent>(manifest.choice("latent", latent_names()));
   if (manifest.has("encoder")) parts.encoder = manifest.bytes("encoder");
   if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
+  // Format 1 has no tether, and its spaces keep their results.
+  parts.tether = manifest.number("format") >= 2 ? manifest.number("tether") : 0;
   for (const io::Settings& gp : manifest.tables("gp")) {
     parts.process = {to_matrix(gp.array("inducing")), gp.positive("length"), to_matrix(gp.array("factor")),
                      to_matrix(gp.array("scales")).reshaped()};
@@ -42,6 +44,7 @@ void Space::save(const io::Path& folder) const {
   manifest.set("likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]);
   if (parts.dispersion.size() > 0) manifest.set("dispersion", Matrix(parts.dispersion));
   manifest.set("latent", latent_names()[static_cast<size_t>(parts.latent)]);
+  manifest.set("tether", parts.tether);
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
   if (const auto& gp = parts.process)

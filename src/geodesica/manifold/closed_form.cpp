@@ -6,6 +6,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/manifold/formulas.h"
 
 namespace geodesica {
@@ -26,6 +27,7 @@ Estimates<Values> exact(Values values) {
 template <class Values, class Formula>
 Values for_each_row(Index rows, Index columns, const Formula& formula) {
   constexpr Index block = 1024;
+  const Watchdog::Scope unwatched;  // Formulas are quick, and their results have no place for a cut.
   Values values(rows, columns);
   parallel_for(ceil_div(rows, block), [&](Index b) {
     for (Index i = b * block; i < std::min(rows, (b + 1) * block); ++i) values.row(i) << formula(i);
@@ -92,6 +94,7 @@ class ClosedForm final : public Manifold {
   [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
                                         const SolverOptions& options) const override {
     require_pairs(from, to, options);
+    const Watchdog::Scope unwatched;
     std::vector<Path> result(from.rows());
     parallel_for(from.rows(), [&](Index i) {
       const RowVector step = f_->log(from.row(i), to.row(i)) / path_segments;

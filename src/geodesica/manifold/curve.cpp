@@ -28,23 +28,11 @@ Matrix equal_steps(ConstMatrixView nodes, const Vector& lengths, Index segments)
   return points;
 }
 
-Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen, double bend) {
-  const Index segments = nodes.rows() - 1;
-  const Matrix steps = differences(nodes);
-  const Vector extents = steps.rowwise().norm().cwiseMax(1e-300);
-  // The second derivative by arc length, at an inner node.
-  const auto turn = [&](Index node) -> RowVector {
-    node = std::clamp<Index>(node, 1, segments - 1);
-    return (steps.row(node) / extents[node] - steps.row(node - 1) / extents[node - 1]) *
-           (2 / (extents[node] + extents[node - 1]));
-  };
+Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen) {
   Matrix finer(nodes.rows() + std::ranges::count(chosen, true), nodes.cols());
-  for (Index i = 0, row = 0; i <= segments; ++i) {
+  for (Index i = 0, row = 0; i < nodes.rows(); ++i) {
     finer.row(row++) = nodes.row(i);
-    if (i == segments || !chosen[i]) continue;
-    finer.row(row) = (nodes.row(i) + nodes.row(i + 1)) / 2;
-    if (bend > 0 && segments > 1) finer.row(row) -= bend * extents[i] * extents[i] / 16 * (turn(i) + turn(i + 1));
-    ++row;
+    if (i + 1 < nodes.rows() && chosen[i]) finer.row(row++) = (nodes.row(i) + nodes.row(i + 1)) / 2;
   }
   return finer;
 }

@@ -16,9 +16,8 @@ using ConstRowView = const Eigen::Ref<const RowVector>&;
 /// `segments` + 1 points on the polyline, at equal steps of length. `lengths` has one entry for each of its segments.
 [[nodiscard]] Matrix equal_steps(ConstMatrixView nodes, const Vector& lengths, Index segments);
 
-/// The polyline with a node in the middle of each chosen segment. `bend`, from 0 to 1, moves those towards the smooth
-/// curve through the others.
-[[nodiscard]] Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen, double bend = 0);
+/// The polyline with a node in the middle of each chosen segment.
+[[nodiscard]] Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen);
 
 /// The same polyline with `count` nodes, the added ones spread over its segments.
 [[nodiscard]] Matrix fill_up(ConstMatrixView nodes, Index count);

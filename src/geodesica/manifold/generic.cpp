@@ -6,6 +6,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/manifold/manifold.h"
 
 namespace geodesica {
@@ -89,7 +90,10 @@ std::unique_ptr<Chart> Manifold::chart(const RowVector& center) const {
 
 Matrix Manifold::rough_distances(ConstMatrixView a, ConstMatrixView b) const {
   Matrix distances(a.rows(), b.rows());
-  for (Index i = 0; i < a.rows(); ++i) distances.row(i) = distance(a.row(i).replicate(b.rows(), 1), b).values;
+  for (Index i = 0; i < a.rows(); ++i) {
+    Watchdog::check();
+    distances.row(i) = distance(a.row(i).replicate(b.rows(), 1), b).values;
+  }
   return distances;
 }
 
@@ -105,9 +109,16 @@ NeighborGraph Manifold::neighbors(ConstMatrixView points, Index count, const Sol
   require_neighbors(points, count, options);
   const Index n = points.rows();
   NeighborGraph graph{IndexMatrix(n, count), Matrix(n, count), Matrix(n, count)};
+  const Watchdog watchdog(options.time_limit);
   for (Index i = 0; i < n; ++i) {
+    if (Watchdog::expired()) {
+      for (Index k = 0; k < count; ++k) graph.indices(i, k) = (i + 1 + k) % n;
+      graph.errors.row(i) = graph.distances.row(i).setConstant(std::nan(""));
+      graph.status.insert(graph.status.end(), count, Status::time_limit);
+      continue;
+    }
     const Scalars all =
-        distance(points.row(i).replicate(n, 1), points, {options.tolerance, options.time_limit, options.start});
+        distance(points.row(i).replicate(n, 1), points, {.tolerance = options.tolerance, .start = options.start});
     std::vector<Index> order = index_range(0, n);
     order.erase(order.begin() + i);
     std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index j) {

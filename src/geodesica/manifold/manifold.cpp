@@ -11,6 +11,7 @@ void extend(Path& path, const Path& next) {
   path.steps = stack_rows(path.steps, next.steps);
   path.length += next.length;
   path.error += next.error;
+  path.reach = std::max(path.reach, next.reach);
   path.status = std::max(path.status, next.status);
 }
 

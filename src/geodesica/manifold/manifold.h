@@ -11,15 +11,16 @@
 namespace geodesica {
 
 enum class Start : std::uint8_t {
-  automatic,  ///< The roadmap up to 8 dimensions, and above that where the straight line crosses a wall.
-  roadmap,    ///< The roadmap in any dimension, if there are codes.
+  automatic,  ///< A grid in two and three dimensions. In more, the straight line, and others on a sign of valleys.
+  roadmap,    ///< The same, but the other starts are always tried.
   straight,   ///< Only the straight line: the result is the geodesic beside it.
 };
 
 struct SolverOptions {
   /// A result has converged once error <= tolerance * its length.
   double tolerance = 0.01;
-  /// In seconds, for the whole batch. Results that it cuts short differ from run to run.
+  /// In seconds, for the whole call. Results that it cuts short differ from run to run, and those that it leaves no
+  /// time for are NaN.
   double time_limit = std::numeric_limits<double>::infinity();
   Start start = Start::automatic;
   Progress progress;

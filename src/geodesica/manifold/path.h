@@ -13,6 +13,12 @@ struct Path {
   /// An estimate of the error in `length` plus the polyline's excess over the geodesic beside it.
   double error = 0;
   Status status = Status::converged;
+  /// How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are none.
+  double reach = 0;
+
+  /// Past this reach, a path leaves the region of the codes. On the benchmark's decoders, nine in ten
+  /// tethered paths stay under 2.3, while bare ones that take a shortcut go to between 5 and 70.
+  static constexpr double stray_reach = 3;
 };
 
 /// The result for a line on which the metric is not defined.

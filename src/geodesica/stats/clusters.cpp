@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/stats/distances.h"
-#include "geodesica/stats/mean.h"
+#include "geodesica/stats/mean_search.h"
 
 namespace geodesica {
 namespace {
@@ -56,7 +57,7 @@ double swap_medoids(const Matrix& costs, std::vector<Index>& medoids) {
 
 std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
   // Points that no path joins are very far apart.
-  const double far = 1e3 * costs.array().isFinite().select(costs, 0).maxCoeff() + 1;
+  const double far = 1e3 * costs.array().isFinite().select(costs, 0).maxCoeff() + 1e-300;
   costs = costs.array().isFinite().select(costs, far);
   std::vector<Index> best;
   double least = HUGE_VAL;
@@ -71,71 +72,103 @@ std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
   return best;
 }
 
+/// What stands in for the geodesic distances once the time is up.
+Matrix coordinate_distances(const Matrix& points) {
+  Matrix distances(points.rows(), points.rows());
+  for (Index i = 0; i < points.rows(); ++i) distances.row(i) = (points.rowwise() - points.row(i)).rowwise().norm();
+  return distances;
+}
+
+/// Solves the paths from `rows` points to the centres that may be their nearest.
+void assign_block(const Manifold& manifold, const Matrix& points, Index first, Index rows, const SolverOptions& options,
+                  Clustering& result) {
+  const Matrix rough = manifold.rough_distances(result.centers, points.middleRows(first, rows));
+  std::vector<Index> starts;
+  std::vector<Index> ends;
+  for (Index i = 0; i < rows; ++i) {
+    for (Index k = 0; k < rough.rows(); ++k) {
+      if (rough(k, i) > rough_margin * rough.col(i).minCoeff()) continue;
+      starts.push_back(k);
+      ends.push_back(first + i);
+    }
+  }
+  const Scalars all = manifold.distance(result.centers(starts, Eigen::all), points(ends, Eigen::all), options);
+  auto& [lengths, errors, status] = result.distances;
+  for (Index pair = 0; pair < all.values.size(); ++pair) {
+    const Index i = ends[pair];
+    if (all.values[pair] >= lengths[i] || (std::isnan(all.values[pair]) && std::isfinite(lengths[i]))) continue;
+    if (std::isfinite(all.values[pair])) result.members[i] = starts[pair];
+    std::tie(lengths[i], errors[i], status[i]) = std::tuple(all.values[pair], all.errors[pair], all.status[pair]);
+  }
+  // A path that did not converge casts doubt on its point, unless it is too long to matter even with its error.
+  for (Index pair = 0; pair < all.values.size(); ++pair) {
+    const Index i = ends[pair];
+    if (all.status[pair] != Status::not_finite && !(all.values[pair] - all.errors[pair] > lengths[i]))
+      status[i] = std::max(status[i], all.status[pair]);
+  }
+}
+
 }  // namespace
 
 Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& centers, const SolverOptions& options) {
-  const Index count = centers.rows();
-  Clustering result;
-  result.centers = centers;
-  result.members.resize(points.rows());
-  result.distances = {Vector::Constant(points.rows(), std::nan("")), Vector(points.rows()),
-                      std::vector(points.rows(), Status::not_finite)};
-  result.status.resize(count);
-  const Index block = std::max<Index>(1, 16384 / count);
+  const Watchdog watchdog(options.time_limit, options.progress);
+  Clustering result{centers, std::vector<Index>(points.rows())};
+  const Vector unknown = Vector::Constant(points.rows(), std::nan(""));
+  result.distances = {unknown, unknown, std::vector(points.rows(), Status::time_limit)};
+  result.status.resize(centers.rows());
+  const Index block = std::max<Index>(1, 16384 / centers.rows());
   for (Index first = 0; first < points.rows(); first += block) {
     const Index rows = std::min(block, points.rows() - first);
-    const Matrix rough = manifold.rough_distances(centers, points.middleRows(first, rows));
-    std::vector<Index> starts;
-    std::vector<Index> ends;
-    for (Index i = 0; i < rows; ++i) {
-      for (Index k = 0; k < count; ++k) {
-        if (rough(k, i) > rough_margin * rough.col(i).minCoeff()) continue;
-        starts.push_back(k);
-        ends.push_back(first + i);
-      }
-    }
-    const Scalars all = manifold.distance(centers(starts, Eigen::all), points(ends, Eigen::all), options);
-    for (Index pair = 0; pair < all.values.size(); ++pair) {
-      const Index i = ends[pair];
-      if (all.values[pair] >= result.distances.values[i] ||
-          (std::isnan(all.values[pair]) && std::isfinite(result.distances.values[i])))
-        continue;
-      std::tie(result.members[i], result.distances.values[i], result.distances.errors[i], result.distances.status[i]) =
-          std::tuple(starts[pair], all.values[pair], all.errors[pair], all.status[pair]);
-    }
+    // A point that the time limit leaves unsolved goes by its coordinates.
+    for (Index i = first; i < first + rows; ++i)
+      (centers.rowwise() - points.row(i)).rowwise().squaredNorm().minCoeff(&result.members[i]);
+    in_time([&] { assign_block(manifold, points, first, rows, options, result); });
   }
+  if (std::ranges::count(result.distances.status, Status::time_limit) > 0)
+    std::ranges::fill(result.status, Status::time_limit);
   return result;
 }
 
 Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
   require_clusters(manifold, points, count);
+  const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   Random random(options.seed);
   const Matrix sample =
       points(random.choose(std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), points.rows()), Eigen::all);
-  Matrix centers =
-      sample(best_medoids(manifold.rough_distances(sample, sample).cwiseAbs2(), count, random), Eigen::all);
-  const Deadline deadline(options.solver.time_limit);
+  Matrix costs;
+  if (!in_time([&] { costs = manifold.rough_distances(sample, sample); })) costs = coordinate_distances(sample);
+  Matrix centers = sample(best_medoids(costs.cwiseAbs2(), count, random), Eigen::all);
   std::vector<Status> status(count, Status::converged);
   Clustering before;
+  bool verified = false;
   for (int round = 0;; ++round) {
     Clustering now = assign(manifold, points, centers, options.solver);
+    if (Watchdog::expired()) {
+      if (round > 0) now = std::move(before);
+      now.status.assign(count, Status::time_limit);
+      return now;
+    }
     // Points on a border may change sides for ever, by the error of their distances.
     const double tolerance = now.distances.errors.isZero(0) ? 0 : options.solver.tolerance;
     const bool settled = round > 0 && (now.members == before.members ||
                                        now.distances.values.squaredNorm() >=
                                            (1 - 0.01 * tolerance) * before.distances.values.squaredNorm());
-    if (settled || round == max_lloyd_rounds || deadline.passed()) {
-      const Status own = settled ? Status::converged : deadline.passed() ? Status::time_limit : Status::iteration_limit;
-      for (Index k = 0; k < count; ++k)
-        now.status[k] = std::max(status[k], std::ranges::count(now.members, k) > 0 ? own : Status::iteration_limit);
+    if ((settled && verified) || round == max_lloyd_rounds) {
+      for (Index k = 0; k < count; ++k) {
+        const bool whole = settled && verified && std::ranges::count(now.members, k) > 0;
+        now.status[k] = std::max(status[k], whole ? Status::converged : Status::iteration_limit);
+      }
       return now;
     }
+    // Telling a minimum from a saddle costs more paths, so it waits until the clusters have settled.
+    verified = settled;
     for (Index k = 0; k < count; ++k) {
-      Vector weights(points.rows());
-      for (Index i = 0; i < points.rows(); ++i)
-        weights[i] = now.members[i] == k && std::isfinite(now.distances.values[i]) ? 1 : 0;
-      if (weights.sum() == 0) continue;
-      const Mean mean = frechet_mean(manifold, points, {options.solver, weights, centers.row(k)});
+      std::vector<Index> own = index_range(0, points.rows());
+      std::erase_if(own, [&](Index i) { return now.members[i] != k || !std::isfinite(now.distances.values[i]); });
+      if (own.empty()) continue;
+      const Vector shares = Vector::Constant(std::ssize(own), 1 / static_cast<double>(own.size()));
+      const Mean mean =
+          stats::search_mean(manifold, points(own, Eigen::all), shares, centers.row(k), options.solver, verified);
       if (mean.point.allFinite()) centers.row(k) = mean.point;
       status[k] = mean.status;
     }
@@ -145,15 +178,18 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
 
 Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
   require_clusters(manifold, points, count);
+  const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   Random random(options.seed);
   const std::vector<Index> rows =
       random.choose(std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), points.rows());
-  const Distances all = distances(manifold, points(rows, Eigen::all), {options.solver});
-  std::vector<Index> medoids = best_medoids(all.values, count, random);
+  const Matrix sample = points(rows, Eigen::all);
+  const Distances all = distances(manifold, sample, {options.solver});
+  const bool late = std::ranges::count(all.status, Status::time_limit) > 0;
+  std::vector<Index> medoids = best_medoids(late ? coordinate_distances(sample) : all.values, count, random);
   for (Index& medoid : medoids) medoid = rows[medoid];
   Clustering result = assign(manifold, points, points(medoids, Eigen::all), options.solver);
   result.medoids = medoids;
-  if (std::ranges::count(all.status, Status::time_limit) > 0) result.status.assign(count, Status::time_limit);
+  if (late) result.status.assign(count, Status::time_limit);
   return result;
 }
 

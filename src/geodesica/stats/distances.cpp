@@ -1,9 +1,10 @@
 #include "geodesica/stats/distances.h"
 
-#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
+#include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 
@@ -11,6 +12,12 @@ namespace geodesica {
 namespace {
 
 constexpr Index sampled_pairs = 100;
+
+/// Nothing for a space without a tether, so that its jobs keep the names that they had in the first release.
+std::string tether_mark(const Manifold& manifold) {
+  const auto* learned = dynamic_cast<const MetricManifold*>(&manifold);
+  return learned != nullptr && learned->tether() > 0 ? fmt::format(" {}", learned->tether()) : "";
+}
 
 /// Works through square blocks, in which the pairs share their ends.
 class Blocks {
@@ -21,21 +28,20 @@ class Blocks {
         b_(b),
         symmetric_(symmetric),
         options_(options),
-        side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48),
-        deadline_(options.solver.time_limit) {}
+        side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48) {}
 
   Distances run() {
+    const Deadline limit(std::min(options_.solver.time_limit, Watchdog::remaining()));
     const Index size = element_count(Shape{a_.rows(), b_.rows()});
     result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()),
                std::vector(size, Status::converged)};
     const SolverOptions& solver = options_.solver;
     result_.job =
         io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)),
-                               symmetric_, options_.fast, solver.tolerance, static_cast<int>(solver.start)));
+                               symmetric_, options_.fast, solver.tolerance, static_cast<int>(solver.start)) +
+                   tether_mark(manifold_));
     const Matrix probes = spread_rows(a_, 16);
-    result_.fingerprint = manifold_.inner(probes, directions(probes), directions(probes))
-                              .unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; })
-                              .sum();
+    result_.fingerprint = fingerprint(probes);
     result_.shard = options_.shard;
     result_.shards = options_.shards;
 
@@ -58,13 +64,15 @@ class Blocks {
         if (solver.progress) solver.progress(next, std::ssize(corners));
       };
       // Results that the time limit cuts short must not be taken over by a later run.
-      deadline_.passed() ? tell() : checkpoint.guard(tell);
+      limit.passed() ? tell() : checkpoint.guard(tell);
     };
+    const Watchdog watchdog(limit.remaining(), report);
     while (next < std::ssize(corners)) {
-      fill(corners[next].first, corners[next].second, report);
+      fill(corners[next].first, corners[next].second);
       report(++next, 0);
     }
-    if (options_.fast) sample_errors();
+    if (options_.fast) result_.errors.setConstant(std::nan(""));
+    if (options_.fast) in_time([&] { sample_errors(); });
     return std::move(result_);
   }
 
@@ -77,13 +85,20 @@ class Blocks {
     return manifold_.log(points, points.colwise().reverse()).values;
   }
 
+  [[nodiscard]] double fingerprint(const Matrix& probes) const {
+    const Watchdog::Scope unwatched;  // Shards that the time limit cut short must still merge.
+    return manifold_.inner(probes, directions(probes), directions(probes))
+        .unaryExpr([](double x) { return x > 0 ? std::log(x) : 0; })
+        .sum();
+  }
+
   void record(Index i, Index j, double value, double error, Status status) {
     result_.values(i, j) = value;
     result_.status[i * b_.rows() + j] = status;
     if (value > 0) result_.errors[i] = std::max(result_.errors[i], error / value);
   }
 
-  void fill(Index row, Index column, const Progress& report) {
+  void fill(Index row, Index column) {
     const Index rows = std::min(side_, a_.rows() - row);
     const Index columns = std::min(width(), b_.rows() - column);
     std::vector<Index> starts;
@@ -94,18 +109,19 @@ class Blocks {
         ends.push_back(j);
       }
     }
-    Scalars found;
+    const Vector unknown = Vector::Constant(std::ssize(starts), std::nan(""));
+    Scalars found{unknown, Vector::Zero(unknown.size()), std::vector(starts.size(), Status::time_limit)};
     if (options_.fast) {
-      const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
-      found = {Vector(starts.size()), Vector::Zero(std::ssize(starts))};
-      for (Index k = 0; k < found.values.size(); ++k) {
-        found.values[k] = block(starts[k] - row, ends[k] - column);
-        found.status.push_back(std::isfinite(found.values[k]) ? Status::converged : Status::not_finite);
-      }
-    } else {
-      found = manifold_.distance(
-          a_(starts, Eigen::all), b_(ends, Eigen::all),
-          {options_.solver.tolerance, std::max(deadline_.remaining(), 0.0), options_.solver.start, report});
+      in_time([&] {
+        const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
+        for (Index k = 0; k < found.values.size(); ++k) {
+          found.values[k] = block(starts[k] - row, ends[k] - column);
+          found.status[k] = std::isfinite(found.values[k]) ? Status::converged : Status::not_finite;
+        }
+      });
+    } else if (!std::exchange(late_, Watchdog::expired())) {
+      found = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all),
+                                 {.tolerance = options_.solver.tolerance, .start = options_.solver.start});
     }
     for (Index k = 0; k < found.values.size(); ++k) {
       record(starts[k], ends[k], found.values[k], found.errors[k], found.status[k]);
@@ -126,12 +142,12 @@ class Blocks {
     }
     const Vector solved =
         manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all), {options_.solver.tolerance}).values;
+    Watchdog::check();
     std::vector<double> shares;
     for (Index k = 0; k < solved.size(); ++k) {
       if (solved[k] > 0) shares.push_back(result_.values(starts[k], ends[k]) / solved[k] - 1);
     }
     result_.sampled_errors = Eigen::Map<Vector>(shares.data(), std::ssize(shares));
-    result_.errors.setConstant(std::nan(""));
   }
 
   const Manifold& manifold_;
@@ -140,7 +156,7 @@ class Blocks {
   bool symmetric_;
   const DistanceOptions& options_;
   Index side_;
-  Deadline deadline_;
+  bool late_ = false;  ///< Whether a block has been begun past the time limit, for the last batch.
   Distances result_;
 };
 

@@ -23,7 +23,7 @@ struct Land {
 [[nodiscard]] Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points,
                                   const SolverOptions& options = {});
 
-/// Draws from one distribution, by resampling twenty times as many weighted points.
+/// Draws from one distribution, by resampling twenty times as many weighted points. NaN if the time limit ends first.
 [[nodiscard]] Matrix sample_land(const Manifold& manifold, const Land& land, Index count,
                                  const ClusterOptions& options = {});
 

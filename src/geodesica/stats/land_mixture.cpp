@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/core/deadline.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/quadrature.h"
@@ -58,7 +58,7 @@ class Component {
     quadrature_.emplace(manifold_, view_.center, where, stats::reach_of(view_.covariance),
                         manifold_.dim() <= 2 ? 2048 : 1024, random);
     own_fan_ = manifold_.fan(quadrature_->points, stats::for_quadrature(options_.solver));
-    view_.own = own_fan_->from(view_.center).components;
+    view_.own = look(*own_fan_, view_.center).components;
   }
 
   void fit_covariance(const Vector& shares) { fit_covariance(view_, shares); }
@@ -73,7 +73,7 @@ class Component {
     trial.center = stats::step_from(manifold_, view_.center, std::min(1.0, 1 / size) * pull, pace_);
     if (trial.center.allFinite()) {
       look(trial);
-      trial.own = own_fan_->from(trial.center).components;
+      trial.own = look(*own_fan_, trial.center).components;
       fit_covariance(trial, shares);
     }
     const bool better = trial.center.allFinite() && score(trial, shares) > score(view_, shares);
@@ -107,8 +107,14 @@ class Component {
     Matrix covariance;
   };
 
+  static Spokes look(Fan& fan, const RowVector& center) {
+    Spokes spokes = fan.from(center);
+    Watchdog::check();
+    return spokes;
+  }
+
   void look(View& view) {
-    Spokes spokes = data_fan_->from(view.center);
+    Spokes spokes = look(*data_fan_, view.center);
     view.data.setConstant(points_.rows(), manifold_.dim(), std::nan(""));
     view.data(near_, Eigen::all) = spokes.components;
     view.status = std::move(spokes.lengths.status);
@@ -181,7 +187,8 @@ class Mixture {
     }
   }
 
-  std::vector<Land> fit(const Deadline& deadline) {
+  /// Keeps `lands` at the result of the last whole round.
+  void fit(std::vector<Land>& lands) {
     Status status = Status::iteration_limit;
     for (int round = 0; round < max_rounds && status == Status::iteration_limit; ++round) {
       for (const Index k : alive()) {
@@ -193,8 +200,13 @@ class Mixture {
       double longest = 0;
       for (const Index k : alive()) longest = std::max(longest, components_[k].move(shares_.col(k)));
       if (round >= 2 && settle() - before < least_gain && longest < 0.05) status = Status::converged;
-      if (status != Status::converged && deadline.passed()) status = Status::time_limit;
+      lands = result(Status::time_limit);
     }
+    lands = result(status);
+  }
+
+ private:
+  std::vector<Land> result(Status status) {
     std::vector<Land> lands;
     for (const Component& component : components_) lands.push_back(component.lost());
     double total = 0;
@@ -203,7 +215,6 @@ class Mixture {
     return lands;
   }
 
- private:
   /// The components with enough points for a covariance.
   std::vector<Index> alive() {
     std::vector<Index> found;
@@ -249,12 +260,20 @@ class Mixture {
 
 std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options,
                             const Matrix& start) {
-  const Deadline deadline(options.solver.time_limit);
+  const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   if (start.size() > 0 && start.rows() != count)
     throw InputError("{} starts for {} components; give one for each", start.rows(), count);
   const Clustering first =
       start.size() > 0 ? assign(manifold, points, start, options.solver) : kmeans(manifold, points, count, options);
-  return Mixture(manifold, points, first, options).fit(deadline);
+  std::vector<Land> lands;
+  for (Index k = 0; k < count; ++k) {
+    const double weight =
+        static_cast<double>(std::ranges::count(first.members, k)) / static_cast<double>(points.rows());
+    lands.push_back({first.centers.row(k), Matrix::Identity(manifold.dim(), manifold.dim()), std::nan(""), std::nan(""),
+                     weight, Status::time_limit});
+  }
+  in_time([&] { Mixture(manifold, points, first, options).fit(lands); });
+  return lands;
 }
 
 }  // namespace geodesica

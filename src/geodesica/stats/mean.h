@@ -14,11 +14,11 @@ struct MeanOptions {
 struct Mean {
   RowVector point;
   double variance;  ///< The weighted mean squared distance to the points.
-  double error;     ///< An estimate of the distance to the true minimum.
+  double error;     ///< An estimate of the distance to that minimum.
   Status status;
 };
 
-/// The point that minimizes the weighted sum of squared distances. The paths move with it, and are not solved anew.
+/// A local minimum of the weighted sum of squared distances. The paths move with it, and are not solved anew.
 [[nodiscard]] Mean frechet_mean(const Manifold& manifold, const Matrix& points, const MeanOptions& options = {});
 
 struct PrincipalGeodesics {

@@ -47,13 +47,19 @@ LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
   return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
 }
 
+double rescale_local_covariance(Settings& fitted, Index /*dim*/, double unit) {
+  fitted.set("epsilon", fitted.positive("epsilon") / (unit * unit));
+  return 1 / (unit * unit);
+}
+
 }  // namespace
 
 TermKind local_covariance_kind() {
   return {"local_covariance",
           {"data", "labels", "label", "points", "bandwidth", "epsilon"},
           fit_local_covariance,
-          build_local_covariance};
+          build_local_covariance,
+          rescale_local_covariance};
 }
 
 }  // namespace geodesica::ambient

@@ -67,7 +67,8 @@ TermKind local_lda_kind() {
   return {"local_lda",
           {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"},
           fit_local_lda,
-          build_blend};
+          build_blend,
+          rescale_blend};
 }
 
 }  // namespace geodesica::ambient

@@ -64,7 +64,8 @@ TermKind mixture_kind() {
   return {"mixture",
           {"centers", "matrices", "bandwidth", "data", "labels", "groups", "points", "clusters", "neighbors"},
           fit_mixture,
-          build_blend};
+          build_blend,
+          rescale_blend};
 }
 
 }  // namespace geodesica::ambient

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "geodesica/ambient/ambient_metric.h"
+
+namespace geodesica::ambient {
+
+/// Coordinates (x − origin) / unit, in which float32 keeps the digits of differences and the range of their squares.
+struct Units {
+  /// The plain ones, unless these points lie far from 0 for their spread, or on an extreme scale.
+  [[nodiscard]] static Units of(const Matrix& points);
+
+  [[nodiscard]] bool plain() const { return origin.size() == 0 && unit == 1; }
+
+  RowVector origin;  ///< Empty for 0.
+  double unit = 1;   ///< A power of 2, so that scaling rounds nothing.
+};
+
+/// A metric for points in other units.
+struct Converted {
+  AmbientMetric metric;
+  double length;  ///< What a length of 1 under it stands for.
+};
+[[nodiscard]] Converted in_units(const AmbientMetric& metric, const Units& units, Index size);
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "geodesica/geodesic/context/constant_metric.h"
+#include "geodesica/geodesic/metric.h"
+
+namespace geodesica {
+
+/// Compares a metric with its draft on a few lines between codes. Gives the most that the draft costs one of them, as
+/// a length: by its chords, and by where its gradient leads. Infinite if there is no draft, or no line to try.
+[[nodiscard]] double measure_draft_error(const Metric& metric, const ConstantMetric& mean, ConstMatrixView codes);
+
+}  // namespace geodesica

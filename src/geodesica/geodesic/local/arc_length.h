@@ -1,0 +1,21 @@
+#pragma once
+
+#include "geodesica/geodesic/context/constant_metric.h"
+#include "geodesica/geodesic/lockstep.h"
+
+namespace geodesica {
+
+/// A polyline's lengths under the metric, as opposed to its chords, and the signs of what they miss. Each array has one
+/// entry for each segment, and none if the metric is not defined on the line.
+struct ArcLength {
+  Eigen::ArrayXd steps;       ///< The length.
+  Eigen::ArrayXd bare_steps;  ///< The same without the tether.
+  Eigen::ArrayXd gaps;        ///< |length − chord|
+  Eigen::ArrayXd corners;     ///< How much longer it is than an arc that turns as the line does there.
+  Eigen::ArrayXd hidden;      ///< What a fold or a thin wall between its ends may add.
+};
+
+/// Compares the chords of a measured line with those of its halves.
+Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const ConstantMetric& mean);
+
+}  // namespace geodesica

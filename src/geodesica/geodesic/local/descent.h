@@ -1,0 +1,69 @@
+#pragma once
+
+#include "geodesica/geodesic/context/solver_context.h"
+#include "geodesica/geodesic/local/arc_length.h"
+#include "geodesica/geodesic/local/path_error.h"
+#include "geodesica/geodesic/local/relax.h"
+
+namespace geodesica {
+
+/// Turns one start into the geodesic beside it, from coarse to fine. Each level relaxes the line, measures it, and
+/// splits the segments that hold most of its error.
+class Descent {
+ public:
+  /// A `near` start, as from a grid, has its ridges crossed in the right places already.
+  enum class Origin : std::uint8_t { rough, near };
+
+  /// `start` needs only its nodes, and perhaps a memo of its ends. `length` is an estimate of its length. For a
+  /// path whose direction matters, relaxation goes on until a step gains less than the share `polish`.
+  Descent(Polyline start, double length, SolverContext::Aids aids, Origin origin, double polish = 1);
+
+  /// One more level, towards an error of the share `tolerance` of the length.
+  Task<bool> advance(Probe& probe, double tolerance, Index budget);
+
+  /// Advances until the result meets the tolerance or can get no better, and sets its status.
+  Task<Geodesic> finish(Probe& probe, double tolerance, Index budget);
+
+  /// The last level's. Before the first, it has no nodes.
+  [[nodiscard]] const Geodesic& result() const { return result_; }
+  [[nodiscard]] bool has_result() const { return result().nodes.size() > 0; }
+  [[nodiscard]] bool meets(double tolerance) const { return has_result() && result().meets(tolerance); }
+  /// Whether another level is of no use.
+  [[nodiscard]] bool exhausted(const Probe& probe, Index budget) const;
+
+ private:
+  /// How the last split went. Before the first, the worst is assumed.
+  struct Rates {
+    double avoidable =
+        1;  ///< The share of the gaps that more nodes can gain; the rest is the bend of the surface itself.
+    double roughness =
+        1;  ///< 0 if halving leaves a quarter of the gaps, as on a smooth curve, and 1 if it leaves half.
+  };
+  [[nodiscard]] Rates rates_of(const std::vector<bool>& chosen, const ArcLength& arc, double gain) const;
+  void judge(const ArcLength& arc, const Rates& rates, double left);
+  [[nodiscard]] std::vector<bool> choose_segments(double allowed) const;
+  /// Whether a careful line hides so much that it must be split before it may move.
+  [[nodiscard]] bool must_wait() const;
+  /// Takes the line back to where the level began, which measured as `arc`.
+  void go_back(Polyline start, const ArcLength& arc);
+
+  Polyline line_;
+  double length_;  ///< Of the line before its last relaxation.
+  SolverContext::Aids aids_;
+  bool careful_;  ///< Whether the line must keep to its valley: it is near, or has slipped before.
+  double polish_;
+  double stride_;         ///< The share that a careful line may gain before it is measured again.
+  bool resumes_ = false;  ///< Whether the last relaxation ended with its stride, and the gain proved real.
+  double hidden_ = 0;     ///< What the result's segments may hide.
+  RelaxationMemory memory_;
+  Geodesic result_;
+  Eigen::ArrayXd gaps_;   ///< Of the result's segments.
+  Eigen::ArrayXd needs_;  ///< Each one's part in the errors of quadrature and discretization.
+  int levels_ = 0;
+};
+
+/// The segments that one pair may have measured. A path through a maze of walls needs a few hundred times
+/// what a usual one does, and the need grows as 1 / tolerance.
+[[nodiscard]] Index row_budget(double tolerance);
+
+}  // namespace geodesica

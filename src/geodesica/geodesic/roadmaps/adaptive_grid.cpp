@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/core/indices.h"
+#include "geodesica/core/quantile.h"
+#include "geodesica/geodesic/roadmaps/metric_grid.h"
+#include "geodesica/geodesic/roadmaps/roadmap.h"
+
+namespace geodesica {
+namespace {
+
+// The values in this file were chosen on seed 1 of bench/accuracy.py, as the cheapest that missed no valley.
+
+/// A cell is split if it holds more than this share of the codes, so that pairs of them lie some cells apart.
+constexpr double crowded_share = 0.01;
+constexpr double crowded_codes = 4;
+/// Cells are left whole if the way to them and back is longer than this many times that of the paths between codes,
+/// plus this share of a typical path.
+constexpr double farthest_detour = 3;
+constexpr double free_detour = 0.1;
+
+/// The cells that a grid may have. All of level 0 are split, and at most `cells_a_level` made on each later level.
+struct GridBudget {
+  Index side;
+  int levels;
+  Index cells_a_level;
+  double stake;  ///< A cell is split if its surface may be wrong by this share of a path through it.
+};
+
+GridBudget budget_of(Index dim, GridUse use) {
+  const GridBudget shared = dim == 2 ? GridBudget{16, 6, 40000, 0.02} : GridBudget{6, 5, 12000, 0.04};
+  return use == GridUse::shared ? shared : GridBudget{dim == 2 ? 12 : 5, 3, 600, shared.stake};
+}
+
+/// How far a child's chord is from half its parent's, in the worst of the directions of edges and diagonals. That is
+/// about how far the surface through the parent's corners passes from the true one.
+double surplus(const Eigen::Matrix3d& child, const Eigen::Matrix3d& parent, Index dim) {
+  double worst = 0;
+  for (Index i = 0; i < dim; ++i) {
+    for (Index j = 0; j < dim; ++j) {
+      const Eigen::Vector3d step = Eigen::Vector3d::Unit(i) + (i < j ? 1 : i > j ? -1 : 0) * Eigen::Vector3d::Unit(j);
+      const auto length = [&](const Eigen::Matrix3d& tensor) { return std::sqrt(std::abs(step.dot(tensor * step))); };
+      worst = std::max(worst, std::abs(length(child) - length(parent) / 2) / step.norm());
+    }
+  }
+  return worst;
+}
+
+/// What the grid so far says of the paths between codes.
+struct Traffic {
+  std::vector<double> shares;     ///< Of the codes in each cell.
+  std::vector<double> distances;  ///< From each cell to the nearest code.
+  double farthest;                ///< How far from all codes the paths between codes get.
+};
+
+Traffic traffic_of(const MetricGrid& grid, const Matrix& codes) {
+  Traffic traffic{std::vector<double>(grid.cells().size()), std::vector<double>(grid.cells().size())};
+  const std::vector<Index> leaves = grid.leaves();
+  std::vector<Index> numbers(grid.cells().size());
+  for (Index k = 0; const Index leaf : leaves) numbers[leaf] = k++;
+  std::vector<Index> homes;
+  for (const auto& code : codes.rowwise()) {
+    const Index leaf = grid.leaf_at(grid.place(code));
+    traffic.shares[leaf] += 1 / static_cast<double>(codes.rows());
+    homes.push_back(numbers[leaf]);
+  }
+  const Roadmap roadmap = rough_roadmap(grid);
+  std::vector<float> distances = roadmap.tree(homes).distances;
+  for (size_t k = 0; k < leaves.size(); ++k) traffic.distances[leaves[k]] = roadmap.unit() * distances[k];
+  // The paths from one code cross every gap that parts the codes. Each node gets the largest distance on its way.
+  const Roadmap::Tree paths = roadmap.tree(std::vector{homes[0]});
+  for (const std::int32_t node : paths.settled) {
+    if (paths.parents[node] >= 0) distances[node] = std::max(distances[node], distances[paths.parents[node]]);
+  }
+  const Eigen::Map<const Eigen::VectorXf> highest(distances.data(), std::ssize(distances));
+  traffic.farthest = roadmap.unit() * quantile(highest(homes).cast<double>(), 0.99);
+  return traffic;
+}
+
+}  // namespace
+
+MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, double typical, GridUse use) {
+  const GridBudget budget = budget_of(metric.dim(), use);
+  const Index children = Index{1} << metric.dim();
+  MetricGrid grid(metric, std::move(box), budget.side);
+  std::vector<Index> parents = index_range(0, std::ssize(grid.cells()));
+  for (int level = 1; !parents.empty(); ++level) {
+    grid.split(metric, parents);
+    if (level == budget.levels) break;
+    const Traffic traffic = traffic_of(grid, codes);
+    std::vector<std::pair<double, Index>> stakes;
+    for (const Index parent : parents) {
+      const Eigen::Matrix3d whole = grid.tensor(parent);
+      for (const Index i : index_range(grid.cells()[parent].children, grid.cells()[parent].children + children)) {
+        // A path between codes that enters the cell is at least twice as long as the cell is from the nearest code.
+        const Eigen::Matrix3d tensor = grid.tensor(i);
+        const double crossing = std::sqrt(tensor.trace());
+        const double detour = 2 * std::max(traffic.distances[i] - crossing, 0.0);
+        const double stake = surplus(tensor, whole, metric.dim()) / (typical + detour + crossing);
+        if (traffic.shares[i] > std::max(crowded_share, crowded_codes / static_cast<double>(codes.rows()))) {
+          stakes.emplace_back(HUGE_VAL, i);
+        } else if (stake > budget.stake && detour <= farthest_detour * traffic.farthest + free_detour * typical) {
+          stakes.emplace_back(stake, i);
+        }
+      }
+    }
+    std::ranges::sort(stakes, std::greater());
+    stakes.resize(std::min(std::ssize(stakes), budget.cells_a_level / children));
+    parents.clear();
+    for (const auto& [stake, cell] : stakes) parents.push_back(cell);
+    std::ranges::sort(parents);
+  }
+  return grid;
+}
+
+}  // namespace geodesica

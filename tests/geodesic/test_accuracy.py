@@ -1,0 +1,87 @@
+"""Default paths against the best known ones, and against closed forms that chords misjudge."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from judge_paths import Workload
+from support import ROOT, Builder, column, computed, run, saved
+
+STORED = {folder.name: folder for kind in ("workloads", "zoo") for folder in (ROOT / "bench" / kind).iterdir()}
+DIGITS = STORED["digits2"]
+
+
+def imported(folder, codes=None):
+    run("import", folder / "decoder.onnx", "--codes", codes or folder / "codes.npy", "-o", "space")
+    return "space"
+
+
+def excess_of(name, *options, tethered):
+    curves = computed(
+        "path", imported(STORED[name]), "--pairs", saved("pairs", Workload(STORED[name]).pairs[:30]), *options
+    )
+    return Workload(STORED[name], tethered=tethered).excess(curves)
+
+
+@pytest.mark.parametrize("name", sorted(STORED))
+def test_default_paths_are_within_the_tolerance_of_the_best_known(name):
+    excess = excess_of(name, tethered=name != "digits2")
+    assert (excess > 0.01).sum() <= 1
+    assert excess.max() <= 0.02
+
+
+@pytest.mark.parametrize("name", ["digits2", "fashion16", "conv32"])
+def test_without_a_tether_the_workloads_meet_the_bare_metric(name):
+    assert excess_of(name, "--tether", 0, tethered=False).max() <= 0.01
+
+
+@pytest.mark.parametrize("name", ["deep", "walled", "creased"])
+def test_a_tighter_tolerance_gives_no_longer_path(name):
+    judge = Workload(STORED[name], tethered=True)
+    words = ["path", imported(STORED[name]), "--pairs", saved("pairs", judge.pairs[:8])]
+    rows = run(*words, "-o", "usual.npy")
+    usual = np.array([judge.length(curve) for curve in np.load("usual.npy")])
+    tight = np.array([judge.length(curve) for curve in computed(*words, "--tolerance", 0.003)])
+    assert np.all(tight <= usual + column(rows, "error"))
+
+
+@pytest.mark.parametrize("far", [[[30, 30]], [[1e6, 0]], [[-500, 3], [40, 900], [0, -70]]])
+def test_outlying_codes_change_no_path_among_the_others(far):
+    judge = Workload(DIGITS)
+    space = imported(DIGITS, saved("codes", np.r_[np.load(DIGITS / "codes.npy"), far]))
+    assert judge.excess(computed("path", space, "--pairs", saved("pairs", judge.pairs[:30]))).max() <= 0.01
+
+
+@pytest.mark.parametrize("with_codes", [False, True])
+@pytest.mark.parametrize("dim", [1, 2, 3, 5])
+def test_a_fold_counts_with_its_whole_length(dim, with_codes):
+    # x = |z| is flat and keeps lengths, so that the distance is |a − b| while the chord is shorter.
+    b = Builder()
+    points = np.random.default_rng(dim).normal(size=(60, dim))
+    run(
+        "import", b.save(mean=b.Abs(b.input("z", ["n", dim]))), *["--codes", saved("z", points)] * with_codes, "-o", "s"
+    )
+    rows = run("path", "s", "--pairs", saved("pairs", points.reshape(-1, 2, dim)))
+    np.testing.assert_allclose(column(rows, "length"), np.linalg.norm(points[::2] - points[1::2], axis=1), rtol=0.01)
+
+
+def test_a_line_over_many_folds_has_their_total_variation():
+    b = Builder()
+    run("import", b.save(mean=b.Sin(b.Mul(b.input("z", ["n", 1]), 7.0))), "-o", "s")
+    pairs = np.random.default_rng(0).uniform(-4, 4, (30, 2, 1))
+    fine = np.sin(7 * np.linspace(pairs[:, 0, 0], pairs[:, 1, 0], 100_000))
+    lengths = column(run("path", "s", "--pairs", saved("pairs", pairs)), "length")
+    np.testing.assert_allclose(lengths, np.abs(np.diff(fine, axis=0)).sum(0), rtol=0.01)
+
+
+@pytest.mark.parametrize("name", ["2 fit floor", "2 fit wine"])
+def test_paths_in_a_fitted_plane_are_no_longer_than_routes_on_a_fine_grid(name):
+    import torch
+    from fresh_decoders import make_case
+    from reference_paths import Metric, grid_routes
+
+    case = make_case(name, 0, Path())
+    metric, pairs = Metric(case.folder), np.load(case.folder / "pairs.npy")[:10]
+    routes = [metric.lengths(torch.tensor(route[None]).float()).item() for route in grid_routes(metric, pairs)]
+    curves = computed("path", case.folder / "space", "--pairs", saved("pairs", pairs))
+    assert np.all(metric.lengths(torch.tensor(curves).float()).numpy() <= 1.01 * np.array(routes))
