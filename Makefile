@@ -12,7 +12,7 @@ RELEASE := $(filter release,$(PRESET))
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
 LEFT_OUT := $(if $(RELEASE),,python packaging) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
-.PHONY: build demo test lint bench check-full fuzz wheel deb configure configure-all all
+.PHONY: build demo test lint bench check-full check-gpu fuzz wheel deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -48,12 +48,18 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/accuracy.py
 	$(VENV)/bin/python bench/other_decoders.py
 	$(VENV)/bin/python bench/bulk.py
+	$(VENV)/bin/python bench/generators.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
 	$(VENV)/bin/python bench/pages.py
 
 check-full: test $(VENV)/bench.installed
 	$(VENV)/bin/pytest -m full
+
+DEVICE ?= cuda
+check-gpu: all
+	GEODESICA_DEVICE=$(DEVICE) $(VENV)/bin/pytest tests/python/test_devices.py
+	$(VENV)/bin/python bench/devices.py $(DEVICE)
 
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/test.installed

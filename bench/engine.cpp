@@ -7,6 +7,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/geodesica.h"
+#include "geodesica/latent/backends/line_pass.h"
 #include "geodesica/latent/embed.h"
 #include "geodesica/latent/pull_back.h"
 #include "geodesica/net/onnx/lower.h"

@@ -164,7 +164,7 @@ def relax(metric: Metric, curves: Tensor, white: Tensor, steps: int) -> Tensor:
 
 
 def reference_lengths(metric: Metric, pairs: np.ndarray) -> np.ndarray:
-    """The shortest of a fine grid's route, up to three dimensions, and of eight starts, each relaxed on over 100 segments."""
+    """The shortest of eight starts and, up to three dimensions, a fine grid's route; relaxed on 100+ segments."""
     ends = torch.tensor(pairs, dtype=torch.float32)
     if metric.dim == 1:
         return metric.lengths(ends, 16384).numpy()

@@ -10,9 +10,9 @@
 #include "geodesica/io/label_table.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/table.h"
-#include "geodesica/net/differentiate.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/onnx/lower.h"
-#include "geodesica/net/program.h"
 
 namespace {
 

@@ -5,8 +5,9 @@
 #include "geodesica/core/random.h"
 #include "geodesica/geodesic/tensor_field.h"
 #include "geodesica/latent/pull_back.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
+#include "geodesica/manifold/curve.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::testing {
 

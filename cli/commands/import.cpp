@@ -94,6 +94,7 @@ Results run_import(Arguments& arguments) {
   for (const std::string& decoder : decoders) {
     parts.decoders.push_back(import_decoder(decoder, options));
     const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
+    for (const std::string& note : bare.notes()) fmt::print(stderr, "{}: {}\n", decoder, note);
     if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
   }
   if (!data.empty()) {

@@ -1,4 +1,4 @@
-"""Moves a PyTorch decoder to the native engine, if that gives the same outputs."""
+"""Moves a PyTorch decoder to the native engine, if that gives the same outputs, and compares the speed of both."""
 
 import tempfile
 from collections.abc import Callable
@@ -7,7 +7,14 @@ from typing import Any
 
 import numpy as np
 
+import geodesica._native as _native
+
 from ._external import ExternalSpace, scale_of
+
+# A line that the native engine measures in less time than this would spend as long in PyTorch's calls alone.
+_QUICK_SECONDS = 0.01
+# Timings on a shared machine vary by a third.
+_MUCH_FASTER = 1.5
 
 
 def to_native(external: ExternalSpace, load: Callable[[Path], Any]) -> tuple[Any, str]:
@@ -32,3 +39,20 @@ def to_native(external: ExternalSpace, load: Callable[[Path], Any]) -> tuple[Any
             return native, ""
         return None, "the exported model gives other outputs than the module"
     return None, reasons[0]
+
+
+def faster_in_framework(external: ExternalSpace) -> str:
+    """Why the callback route should solve although there is a native one; empty if it should not."""
+    ends = external.codes[[0, -1]] if len(external.codes) > 1 else external.sample_prior(2, 0)
+    native, callback = (space.manifold(_native.Metric()) for space in (external.native, external))
+
+    def seconds(manifold: Any, nodes: int) -> float:
+        """The first pass also packs weights and takes memory."""
+        return float(min(_native.measure_line(manifold, np.linspace(ends[0], ends[1], nodes))[2] for _ in range(2)))
+
+    # A solver's batches have many rows, but two tell enough of a large decoder.
+    nodes = 2 if (own := seconds(native, 2)) > 10 * _QUICK_SECONDS else 16
+    own = own if nodes == 2 else seconds(native, nodes)
+    if own < _QUICK_SECONDS or (ratio := own / seconds(callback, nodes)) < _MUCH_FASTER:
+        return ""
+    return f"{ratio:.1f} times as fast there as in the native engine"

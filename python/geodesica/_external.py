@@ -70,6 +70,8 @@ class Link:
 class ExternalSpace:
     tether = 0.0
     """A pickle of format 1 has none of its own."""
+    native: Any = None
+    """The same decoder in the native engine, if it could be exported."""
 
     def __init__(
         self, backend: Backend, codes: Array, labels: list[str], data: Array | None, batch: int | None
@@ -85,10 +87,13 @@ class ExternalSpace:
         self.output_shape, self.has_std = outputs[0].shape[1:], len(outputs) > 1
         self.batch = batch or int(np.clip(2**19 // outputs[0][0].size, 8, 1024))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "native"}
+
     def with_tether(self, tether: float) -> "ExternalSpace":
         _native.validate_tether(tether)
         other = copy.copy(self)
-        other.tether = tether
+        other.tether, other.native = tether, self.native and self.native.with_tether(tether)
         return other
 
     def decode(self, points: Array) -> Array:

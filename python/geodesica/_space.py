@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
@@ -11,7 +12,7 @@ import geodesica._native as _native
 
 from ._backends import JaxBackend
 from ._explore import explore
-from ._export import to_native
+from ._export import faster_in_framework, to_native
 from ._external import Cost, ExternalSpace, scale_of
 from ._folders import Files, pack, unpack
 from ._inputs import Array, File, array_of, data_of, labels_of, numbers_of, points_of, recipe_of
@@ -53,6 +54,8 @@ class Space(Manifold):
     output_shape: tuple[int, ...]
     route: str
     """Where the decoder runs: "native", or "callback" for its own framework."""
+    device: str | None = None
+    """The PyTorch device that `to` chose, or None for geodesica's own engine."""
     training: Training | None = None
     """How `fit` went."""
 
@@ -66,12 +69,47 @@ class Space(Manifold):
         manifold = source.manifold(self._metric) if cost is None else source.manifold(self._metric, cost)
         super().__init__(manifold, source.codes.reshape(-1, source.dim))
 
+    def _like(self, source: Any, external: ExternalSpace | None, metric: Any, cost: Cost | None) -> "Space":
+        """Another space, which stays on this one's device if its source does."""
+        space = Space(source, external, metric, cost)
+        if self.device is not None and source is not external:
+            space._check_device(self.device)
+        return space
+
+    def _check_device(self, device: str) -> None:
+        from ._device import check_against_cpu
+
+        self.device = device
+        points = self.codes[[0, -1]] if len(self.codes) > 1 else self.sample_prior(2)
+        check_against_cpu(self._manifold, _native.on_cpu(self._source).manifold(self._metric), points, device)
+
+    def to(self, device: Any) -> "Space":
+        """The same space and steering, run by PyTorch on `device`, such as "cuda"; with None, by geodesica again.
+
+        Decoded outputs stay on the device while paths are solved. The new space first measures one line both there and
+        in geodesica's engine, and raises RuntimeError if they differ. A pickle does not keep the device.
+        """
+        if self._cost is not None:
+            raise _native.InputError("a cost function runs where its decoder does; move the decoder there")
+        native = self._need_native("another device")
+        if device is None:
+            space = Space(_native.on_cpu(native), self._external, self._metric)
+        else:
+            from ._device import on_device
+
+            source, name = on_device(native, device)
+            space = Space(source, self._external, self._metric)
+            space._check_device(name)
+        space.training = self.training
+        return space
+
     def __repr__(self) -> str:
-        return f"<Space: {self.dim} → {self.output_shape}, {len(self.codes)} codes, {self.route}>"
+        return f"<Space: {self.dim} → {self.output_shape}, {len(self.codes)} codes, {self.device or self.route}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A native space travels without the module that it came from.
-        files, external = (pack(self._source), None) if self.route == "native" else (None, self._external)
+        native = self._exported()
+        files, external = (None, self._external) if native is None else (pack(native), None)
         return _restore, (2, files, external, pack(self._metric), self._cost, self.training)
 
     @staticmethod
@@ -111,11 +149,12 @@ class Space(Manifold):
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
         known, r = data_of(data, labels), numbers_of(dispersion).ravel()
         with progress_bar("encoding") as show:
-            return Space(
-                _native.Space.from_onnx(
-                    files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
-                ).with_tether(tether)
+            native = _native.Space.from_onnx(
+                files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
             )
+        for note in native.notes:
+            warnings.warn(note, stacklevel=2)
+        return Space(native.with_tether(tether))
 
     @staticmethod
     def from_torch(
@@ -132,9 +171,10 @@ class Space(Manifold):
     ) -> "Space":
         """From a module or a function that maps (n, dim) to a mean, or to a mean and a standard deviation.
 
-        A decoder on the CPU is exported to the native engine, if that gives the same outputs. Otherwise, or with
-        `route="callback"`, it is called where it lives, on `batch` rows at a time. It runs in evaluation mode. The
-        route is printed, and kept in `route`. `data` is what steering is fitted to, in place of the decoded codes.
+        A decoder on the CPU is exported to the native engine, if that gives the same outputs and is not much slower.
+        Otherwise, or with `route="callback"`, it is called where it lives, on `batch` rows at a time. It runs in
+        evaluation mode. The route is printed, and kept in `route`. `data` is what steering is fitted to, in place of
+        the decoded codes.
         """
         from ._torch import TorchBackend
 
@@ -151,10 +191,14 @@ class Space(Manifold):
             )
         if native is None and route == "native":
             raise _native.InputError(f"the decoder cannot run natively: {reason}; give route='callback'")
+        if native is not None:
+            external.native = native = native.with_tether(tether)
+        if native is not None and route == "auto" and (reason := faster_in_framework(external)):
+            native = None
         if verbose:
             where = "the native engine" if native else f"PyTorch on {backend.device} ({reason})"
             print(f"geodesica: the decoder runs in {where}", file=sys.stderr)
-        return Space(native.with_tether(tether) if native else external, external)
+        return Space(native or external, external)
 
     @staticmethod
     def from_function(
@@ -272,10 +316,15 @@ class Space(Manifold):
         rows = self._points(points)[0]
         return bytes(self._need_native("a strip").strip(rows, len(rows) if columns is None else columns))
 
+    def _exported(self) -> Any:
+        """The native space, also if the decoder's own framework solves since it is faster; or None."""
+        return self._source if self.route == "native" else self._source.native if self._cost is None else None
+
     def _need_native(self, wish: str) -> Any:
-        if self.route != "native":
+        native = self._exported()
+        if native is None:
             raise _native.InputError(f"{wish} needs a decoder on the native route; export it to ONNX")
-        return self._source
+        return native
 
     def save(self, folder: File, metric: File | None = None) -> None:
         """Writes the folder that the command line reads. Any steering goes to its own folder, `metric`."""
@@ -307,8 +356,8 @@ class Space(Manifold):
         if isinstance(metric, str | os.PathLike) and os.path.isdir(metric):  # noqa: PTH112
             if any(wishes):
                 raise _native.InputError(f"{metric}: this metric is fitted already; give other wishes with its recipe")
-            return Space(source, self._external, _native.Metric.load(metric), cost)
-        return Space(
+            return self._like(source, self._external, _native.Metric.load(metric), cost)
+        return self._like(
             source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost
         )
 
@@ -322,7 +371,7 @@ class Space(Manifold):
         external = self._external and self._external.with_tether(tether)
         source = external if self.route == "callback" else self._source.with_tether(tether)
         space = Space(source, external, self._metric, self._cost)
-        space.training = self.training
+        space.training, space.device = self.training, self.device
         return space
 
     @property

@@ -2,6 +2,9 @@
 
 import contextlib
 import io
+import logging
+import os
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,10 +17,32 @@ from ._backends import Pull, outputs_of
 from ._inputs import Array, array_of
 
 
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """An exporter that fails logs at length, and the older one prints its graph from C++."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        if sys.stdout is not None:
+            sys.stdout.flush()
+        stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()
+        stack.callback(os.close, saved := os.dup(1))
+        stack.callback(os.dup2, saved, 1)
+        os.dup2(stack.enter_context(Path(os.devnull).open("w")).fileno(), 1)
+        yield
+
+
 class _Outputs(torch.nn.Module):
     def __init__(self, decoder: Any) -> None:
         super().__init__()
         self.decoder = decoder
+
+    def train(self, mode: bool = True) -> "_Outputs":
+        """The decoder's modes are set already, and a module from `torch.export` refuses to be told."""
+        self.training = mode
+        return self
 
     def forward(self, z: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return tuple(outputs_of(self.decoder(z)))
@@ -25,7 +50,7 @@ class _Outputs(torch.nn.Module):
 
 class TorchBackend:
     def __init__(self, decoder: Any, codes: Any) -> None:
-        self.decoder = decoder
+        self.decoder = decoder = decoder.module() if isinstance(decoder, torch.export.ExportedProgram) else decoder
         # A method, such as `model.decode`, belongs to its module.
         owner = getattr(decoder, "__self__", decoder)
         self.owner = owner if isinstance(owner, torch.nn.Module) else torch.nn.Module()
@@ -41,7 +66,8 @@ class TorchBackend:
     def evaluating(self) -> Iterator[None]:
         """Without dropout and batch statistics. The module is left as it was."""
         modes = [(module, module.training) for module in self.owner.modules()]
-        self.owner.eval()
+        with contextlib.suppress(NotImplementedError):  # A module from `torch.export` has its mode built in.
+            self.owner.eval()
         try:
             yield
         finally:
@@ -70,8 +96,7 @@ class TorchBackend:
         return [array_of(result) for result in results], gradient
 
     def export(self, points: Array, outputs: int, file: Path, dynamo: bool) -> None:
-        with self.evaluating(), warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
-            warnings.simplefilter("ignore")
+        with self.evaluating(), _silence():
             z = torch.tensor(np.asarray(points), dtype=self.dtype, device=self.device)
             module = _Outputs(self.decoder).eval()
             if self.owner is not self.decoder:

@@ -54,6 +54,7 @@ NB_MODULE(_native, module) {
   bind_manifolds(module);
   bind_spaces(module);
   bind_external(module);
+  bind_devices(module);
   bind_statistics(module);
   bind_hierarchies(module);
   bind_flows(module);

@@ -129,6 +129,7 @@ void bind_spaces(nb::module_& module) {
       .def("save", &Space::save, Unlocked())
       .def("with_tether", &Space::with_tether)
       .def_prop_ro("tether", [](S space) { return space.parts().tether; })
+      .def_prop_ro("notes", &Space::notes)
       .def_prop_ro("dim", &Space::dim)
       .def_prop_ro("output_shape", &Space::output_shape)
       .def_prop_ro(

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "geodesica/core/points.h"
+#include "geodesica/geodesic/context/mean_metric.h"
 #include "tests/support.h"
 
 namespace geodesica::testing {
@@ -175,6 +177,18 @@ TEST_P(CurvedSpace, ATimeLimitGivesTheBestCurveSoFar) {
   EXPECT_EQ(path.status, Status::time_limit);
   EXPECT_GT(path.length, 0.99 * plain[0]);
   EXPECT_EQ(path.points.bottomRows(1), b.row(0));
+}
+
+TEST(MeanMetric, ASketchFindsAFewStiffDirectionsAmongMany) {
+  constexpr Index dim = 600;
+  const net::Value stiff = normal_weights(dim, 12, 3) * net::scalar(100);
+  const auto metric = decoder(dim, [&](const net::Value& z) { return net::Values{z, net::dense(z, stiff)}; });
+  const MeanMetric mean = MeanMetric::sketch(*metric, RowVector::Zero(dim), RowVector::Ones(dim));
+  // Under the right tensor, all whitened directions are equally long. Without one, these differ a hundredfold.
+  const Matrix hard = metric->apply(Matrix::Zero(5, dim), normal_matrix(5, dim, 4));
+  const Matrix steps = mean.form.unwhiten(stack_rows(hard, normal_matrix(5, dim, 5)).rowwise().normalized());
+  const Vector lengths = metric->apply(Matrix::Zero(10, dim), steps).cwiseProduct(steps).rowwise().sum().cwiseSqrt();
+  EXPECT_LT(lengths.maxCoeff(), 5 * lengths.minCoeff());
 }
 
 }  // namespace

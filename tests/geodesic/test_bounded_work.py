@@ -35,6 +35,20 @@ def space(in_scratch_folder):
     saved("pairs", np.stack([CODES[:2000], CODES[:2000][::-1]], 1))
 
 
+def test_progress_moves_while_a_single_path_is_solved():
+    geodesica = pytest.importorskip("geodesica")
+
+    def decoder(z):
+        time.sleep(0.03)
+        return np.concatenate([z, 5 * np.exp(-(z * z).sum(1))[:, None]], 1)
+
+    reports = []
+    space = geodesica.Space.from_function(decoder, dim=4)
+    space.path([-3, 0, 0, 0], [3, 0, 0, 0], start="straight", progress=lambda done, total: reports.append(done / total))
+    assert reports == sorted(reports)
+    assert len({share for share in reports if 0 < share < 1}) >= 3
+
+
 def limit_processor_time():
     resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from support import BUILD, ROOT, Builder, saved
 
@@ -92,6 +93,8 @@ MODELS = {
     "dilation": lambda b, z: b.Conv(image(b, z), np.ones((1, 1, 2, 2)), dilations=[2**15] * 2, pads=[2**14] * 4),
     "window": lambda b, z: b.MaxPool(image(b, z), kernel_shape=[HUGE] * 2, pads=[HUGE - 1] * 4),
     "axes": lambda b, z: b.Reshape(z, [-1] + [1] * 40),
+    "loop": lambda b, z: b.Loop(HUGE, "", z, body=onnx.parser.parse_graph("g (i, go, s) => (go, s) {}")),
+    "fourier": lambda b, z: b.DFT(b.Reshape(z, [-1, 4, 1]), HUGE // 16),
     "depth": lambda b, z: b.Sum(*[z] * 25000),
 }
 

@@ -14,11 +14,7 @@
 namespace geodesica::kernels {
 namespace {
 
-/// Runs on each instruction set that this processor has.
-class Kernels : public ::testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam() | HWY_STATIC_TARGET); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-};
+using Kernels = testing::OnEachTarget;
 INSTANTIATE_TEST_SUITE_P(Targets, Kernels, ::testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
@@ -26,14 +22,15 @@ using testing::any_size;
 
 TEST_P(Kernels, AProductOfAnyShapeMatchesEigenAndWritesNothingElse) {
   EXPECT_TRUE(rc::check([] {
-    const FloatMatrix left = FloatMatrix::Random(any_size(20), any_size(70));
+    const FloatMatrix left = FloatMatrix::Random(any_size(20), any_size(2) == 1 ? any_size(70) : any_size(1700));
     const FloatMatrix right = FloatMatrix::Random(left.cols(), any_size(150));
     const Eigen::RowVectorXf bias = Eigen::RowVectorXf::Random(right.cols());
     FloatMatrix out = FloatMatrix::Zero(left.rows(), right.cols() + 3);
     PackedMatrix(right.data(), strided_offsets({right.rows()}, {right.cols()}), strided_offsets({right.cols()}, {1}),
                  bias.data())
         .multiply(left.data(), left.cols(), left.rows(), out.data(), out.cols());
-    RC_ASSERT((out.leftCols(right.cols()) - (left.lazyProduct(right).rowwise() + bias)).cwiseAbs().maxCoeff() < 1e-4);
+    RC_ASSERT((out.leftCols(right.cols()) - (left.lazyProduct(right).rowwise() + bias)).cwiseAbs().maxCoeff() <
+              1e-4 * std::max<double>(1, std::sqrt(left.cols() / 70)));
     RC_ASSERT(out.rightCols(3).isZero(0));
   }));
 }
@@ -59,6 +56,8 @@ TEST_P(Kernels, FunctionsMatchTheStandardLibraryOverTheWholeRange) {
       {exp, std::exp},
       {expm1, std::expm1},
       {log, std::log},
+      {log1p, std::log1p},
+      {to_integer, std::trunc},
       {sqrt, std::sqrt},
       {atan, std::atan}};
   std::vector<float> xs{0, NAN, INFINITY, -INFINITY};

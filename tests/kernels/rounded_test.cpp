@@ -80,7 +80,7 @@ TEST_F(Rounded, AConvolutionAndItsTransposeMatchThoseInFloats) {
     const auto result = [&](bool rounded) {
       const Convolution convolution(window, transposed, weights.data(), bias.data(), rounded);
       Eigen::VectorXf out(transposed ? fine : coarse);
-      convolution.apply(image.data(), out.data(), Buffer(convolution.scratch_size()).data());
+      convolution.apply(image.data(), 0, out.data(), Buffer(convolution.scratch_size()).data());
       return out;
     };
     RC_ASSERT((result(true) - result(false)).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < 0.01);

@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from support import Builder, assert_close, computed, jacobians, mlp, refusal, run, runtime, saved
+from net.derivatives import probe
+from onnx import helper, numpy_helper
+from support import Builder, assert_close, call, column, computed, jacobians, mlp, refusal, run, runtime, saved
 
 EXPORTED = Path(__file__).parent / "exported"
 Z = np.float32(np.random.default_rng(0).normal(size=(5, 3)))
@@ -25,6 +27,77 @@ def refused(model, *options):
 def test_pytorch_exports_give_pytorchs_values(model):
     expected = np.load(EXPORTED / "expected.npz")
     assert_close(decoded(model, z=expected["z"]), expected[model.stem.split("-")[0]], 1e-4)
+
+
+@pytest.mark.parametrize("framework", ["keras", "jax"])
+def test_other_frameworks_exports_give_their_values_and_derivatives(framework):
+    model, expected = EXPORTED / f"others/{framework}.onnx", np.load(EXPORTED / f"others/{framework}.npz")
+    values, jacobians = expected["values"], expected["jacobians"]
+    assert_close(decoded(model, z=expected["z"]), values, 1e-5)
+    Path("model.onnx").write_bytes(model.read_bytes())
+    _, jvp, vjp, _ = probe(expected["z"], Z, values)
+    assert_close(jvp, np.einsum("n...d,nd->n...", jacobians, Z), 1e-4)
+    assert_close(vjp, (jacobians * values[..., None]).reshape(len(Z), -1, 3).sum(1), 1e-4)
+
+
+def test_local_functions_and_sparse_weights_are_written_out():
+    def function(name, nodes, **more):
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("own", 1)]
+        return helper.make_function("own", name, ["x"], ["y"], nodes, opsets, **more)
+
+    leak = helper.make_node("LeakyRelu", ["t"], ["y"])
+    leak.attribute.append(helper.make_attribute_ref("alpha", onnx.AttributeProto.FLOAT))
+    inner = function("Inner", [helper.make_node("Sin", ["x"], ["t"]), leak], attributes=["alpha"])
+    twice = [
+        helper.make_node("Inner", [a], [b], domain="own", alpha=k) for a, b, k in [("x", "t", 0.5), ("t", "y", 3.0)]
+    ]
+    b = Builder()
+    model = b.model(y=b.Outer(b.MatMul(b.input("z", ["n", 3]), "sparse"), domain="own"))
+    model.functions.extend([inner, function("Outer", twice)])
+    model.opset_import.append(helper.make_opsetid("own", 1))
+    entries = numpy_helper.from_array(np.float32([2, -1, 4]), "sparse"), numpy_helper.from_array(np.int64([0, 3, 4]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(*entries, [3, 2]))
+    onnx.save(model, "decoder.onnx")
+    x = np.sin(Z @ [[2, 0], [0, -1], [4, 0]])
+    x = np.sin(np.where(x < 0, x / 2, x))
+    assert_close(decoded("decoder.onnx"), np.where(x < 0, 3 * x, x), 1e-5)
+    assert_close(runtime("space/decoder.onnx", z=Z)[0], np.where(x < 0, 3 * x, x), 1e-5)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda b, x: b.Cast(b.Transpose(b.Cast(b.Clip(x, 0.0, 255.0), to=2), perm=[0, 2, 1]), to=1),
+        lambda b, x: b.Mul(b.Floor(b.Add(x, 0.5)), 1.0),
+        lambda b, x: b.Round(x),
+    ],
+    ids=["cast", "floor", "round"],
+)
+def test_a_final_rounding_is_decoded_but_not_measured(ending):
+    def imported(end):
+        b = Builder()
+        x = b.Mul(b.Sigmoid(b.MatMul(b.input("z", ["n", 3]), b.normal(3, 20))), 255.0)
+        note = call("import", b.save(y=end(b, b.Reshape(x, [-1, 4, 5]))), "-o", "space").stderr
+        return note, column(run("path", "space", "--pairs", saved("pairs", Z[:4].reshape(2, 2, 3))), "length")
+
+    (silence, smooth), (note, rounded) = imported(lambda b, x: x), imported(ending)
+    assert (silence, "without that rounding" in note) == ("", True)
+    np.testing.assert_allclose(rounded, smooth, rtol=1e-4)
+    np.testing.assert_array_equal(computed("decode", "space", saved("z", Z)), runtime("decoder.onnx", z=Z)[0])
+
+
+def test_a_decoder_with_a_quantizer_inside_has_no_paths():
+    b = Builder()
+    steps = b.QuantizeLinear(b.input("z", ["n", 3]), 0.1, np.int8(0))
+    model = b.save(y=b.Tanh(b.DequantizeLinear(steps, 0.1, np.int8(0))))
+    assert_close(decoded(model), runtime(model, z=Z)[0], 1e-6)
+    assert "only in jumps" in refusal("path", "space", "--pairs", saved("pair", Z[:2]))
+
+
+def test_an_empty_sum_of_exponentials_is_minus_infinity():
+    b = Builder()
+    z = b.input("z", ["n", 3])
+    assert_close(decoded(b.save(y=b.Add(z, b.Exp(b.ReduceLogSumExp(b.Sub(z, np.inf), [1]))))), Z, 0)
 
 
 def test_channels_last_layout_matches_onnx_runtime():
@@ -132,6 +205,8 @@ def test_a_named_spread_enters_the_metric(flag, to_std):
         (lambda b, z: b.Det(b.Hardmax(z)), ["Det, Hardmax"]),
         (lambda b, z: b.Sub(z, b.ReduceMean(z, [0])), ["ReduceMean", "batch"]),
         (lambda b, z: b.Resize(z, "", np.float32([1, 2]), mode="sinc"), ["Resize", "sinc", "linear"]),
+        (lambda b, z: b.Cast(b.Cast(z, to=17), to=1), ["Cast", "8 bits"]),
+        (lambda b, z: b.Mul(z, b.Cast(b.Mod(2**40 + 1, 2), to=1)), ["Mod", "past the limit"]),
         (lambda b, z: b.Mul(z, np.nan), ["NaN"]),
         (lambda b, z: b.MatMul(z, b.normal(4, 4)), ["MatMul", "(4, 4)"]),
     ],

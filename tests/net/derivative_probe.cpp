@@ -6,9 +6,9 @@
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/npy.h"
-#include "geodesica/net/differentiate.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/onnx/lower.h"
-#include "geodesica/net/program.h"
 
 int main(int /*argc*/, char** argv) try {
   using namespace geodesica;

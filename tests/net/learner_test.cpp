@@ -1,10 +1,10 @@
-#include "geodesica/net/learner.h"
+#include "geodesica/net/train/learner.h"
 
 #include <gtest/gtest.h>
 
-#include "geodesica/net/differentiate.h"
-#include "geodesica/net/layers.h"
-#include "geodesica/net/training.h"
+#include "geodesica/net/graph/differentiate.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/training.h"
 
 namespace geodesica::net {
 namespace {

@@ -1,20 +1,13 @@
 import re
-import subprocess
 
 import numpy as np
 import pytest
+from derivatives import probe
+from onnx.reference import ReferenceEvaluator
 from operator_cases import CASES
-from support import BUILD, ROOT, Builder, assert_close, runtime
+from support import ROOT, Builder, assert_close, runtime
 
 STEP = 2e-3
-
-
-def probe(x, tangent, cotangent):
-    for name, array in [("x", x), ("tangent", tangent), ("cotangent", cotangent)]:
-        np.save(name, array)
-    result = subprocess.run([BUILD / "tests/derivative_probe", "."], capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stderr
-    return [np.load(f"{name}.npy") for name in ["value", "jvp", "vjp", "second"]]
 
 
 @pytest.mark.parametrize(("shape", "opset", "build"), [pytest.param(*case[1:], id=case[0]) for case in CASES])
@@ -27,7 +20,9 @@ def test_value_and_derivatives_match_onnx_runtime(shape, opset, build):
     x = np.float32([random.permutation(levels)[: np.prod(shape)].reshape(shape) for _ in range(3)])
     tangent = np.float32(random.uniform(-1, 1, x.shape))
     up, down = x + STEP * tangent, x - STEP * tangent
-    (expected,) = runtime(model, x=np.concatenate([x, up, down]))
+    points = np.concatenate([x, up, down])
+    # ONNX Runtime does not read the newest opset yet.
+    (expected,) = runtime(model, x=points) if opset < 29 else ReferenceEvaluator(model).run(None, {"x": points})
     cotangent = np.float32(random.normal(size=expected[:3].shape))
     values, jvps, vjps, seconds = probe(
         np.concatenate([x, up, down]), *(np.concatenate([a] * 3) for a in (tangent, cotangent))

@@ -9,7 +9,7 @@ from support import ROOT, assert_close
 from torch import nn
 from torch_decoder import TorchDecoder
 
-from geodesica import Space
+from geodesica import Space, _native
 
 CODES = np.random.default_rng(0).normal(size=(120, 4))
 LABELS = (CODES[:, 0] > 0.5).astype(int)
@@ -85,6 +85,35 @@ def test_a_decoder_that_cannot_be_exported_is_called_and_says_why(capsys):
     assert space.route == "callback"
     assert "PyTorch on cpu (" in capsys.readouterr().err
     assert space.path(0, 1).status == "converged"
+
+
+def test_an_export_that_fails_prints_nothing_else(capfd):
+    Space.from_torch(lambda z: torch.cat([z, torch.special.zeta(2 + z.tanh().detach(), 1)], 1), CODES, verbose=False)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("route", ["native", "callback"])
+def test_a_program_from_torch_export_serves(route):
+    decoder = Stochastic().eval()
+    program = torch.export.export(decoder, (torch.zeros(2, 4),), dynamic_shapes=[{0: torch.export.Dim("n")}])
+    expected = lengths(Space.from_torch(decoder, CODES), 2)
+    for given in (program, program.module()):
+        np.testing.assert_allclose(lengths(Space.from_torch(given, CODES, route=route), 2), expected, rtol=0.01)
+
+
+@pytest.mark.parametrize(("seconds", "route"), [((1, 0.5), "callback"), ((1, 0.9), "native"), ((1e-4, 1e-5), "native")])
+def test_the_route_that_measures_much_faster_solves_and_nothing_else_is_lost(seconds, route, monkeypatch):
+    clock = {}
+
+    def timed(manifold, _):
+        return None, None, clock.setdefault(id(manifold), seconds[min(len(clock), 1)])
+
+    monkeypatch.setattr(_native, "measure_line", timed)
+    space = Space.from_torch(Stochastic(), CODES).with_tether(0.5)
+    assert space.route == route
+    space.save("space")
+    for stored in (Space.load("space"), pickle.loads(pickle.dumps(space))):
+        assert stored.path(0, 1).length == pytest.approx(space.path(0, 1).length, rel=0.01)
 
 
 def test_an_export_that_froze_a_branch_is_noticed():

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
 

@@ -2,7 +2,7 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/ambient/term.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::ambient {
 

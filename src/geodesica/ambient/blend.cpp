@@ -6,7 +6,7 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
 

@@ -5,9 +5,9 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/random.h"
 #include "geodesica/io/picture.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -59,6 +59,7 @@ std::string read_classifier(const io::Path& path) {
     onnx::Model model = onnx::parse_model(io::read_file(path), path.parent_path());
     model.graph.outputs.resize(std::min<size_t>(1, model.graph.outputs.size()));
     onnx::prune(model.graph);
+    onnx::require_independent_rows(model);
     return onnx::serialize(model);
   });
 }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "geodesica/io/file.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::ambient {
 

@@ -1,7 +1,7 @@
 #include "geodesica/ambient/term.h"
 
 #include "geodesica/fitting/rbf.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/ambient/material.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::ambient {
 

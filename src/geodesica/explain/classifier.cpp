@@ -5,9 +5,9 @@
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/settings.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
 
 namespace geodesica {
 namespace {

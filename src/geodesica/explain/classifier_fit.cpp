@@ -7,8 +7,8 @@
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/picture.h"
-#include "geodesica/net/layers.h"
-#include "geodesica/net/supervision.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/supervision.h"
 
 namespace geodesica {
 namespace {

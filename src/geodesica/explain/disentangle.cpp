@@ -10,10 +10,10 @@
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/latent/encode.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/cpu/program.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/program.h"
-#include "geodesica/net/supervision.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/supervision.h"
 
 namespace geodesica {
 namespace {

@@ -6,10 +6,10 @@
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/settings.h"
 #include "geodesica/models/architecture.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/graph/constants.h"
 #include "geodesica/net/network.h"
-#include "geodesica/net/supervision.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/supervision.h"
 
 namespace geodesica {
 namespace {

@@ -5,8 +5,8 @@
 #include "geodesica/fitting/kmeans.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::fitting {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "geodesica/core/matrix.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::fitting {
 

@@ -1,5 +1,5 @@
 #include "geodesica/flows/chain.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
 

@@ -1,7 +1,7 @@
 #include "geodesica/flows/chain.h"
 
 #include "geodesica/core/error.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
 

@@ -3,7 +3,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/flows/chain.h"
 #include "geodesica/flows/spline.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
 

@@ -10,7 +10,7 @@
 #include "geodesica/flows/units.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
-#include "geodesica/net/supervision.h"
+#include "geodesica/net/train/supervision.h"
 
 namespace geodesica {
 namespace {

@@ -9,9 +9,9 @@
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/flows/parts.h"
 #include "geodesica/io/file.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
 
 namespace geodesica {
 namespace {

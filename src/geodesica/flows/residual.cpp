@@ -1,6 +1,6 @@
 #include "geodesica/flows/chain.h"
-#include "geodesica/net/differentiate.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/graph/differentiate.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
 

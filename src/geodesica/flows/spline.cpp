@@ -2,8 +2,8 @@
 
 #include "geodesica/flows/spline.h"
 
-#include "geodesica/net/constants.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::flows {
 

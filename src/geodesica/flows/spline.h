@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::flows {
 

@@ -4,7 +4,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
 

@@ -7,6 +7,12 @@
 #include "geodesica/core/watchdog.h"
 
 namespace geodesica {
+namespace {
+
+/// What a pair costs on the benchmark's decoders.
+constexpr Index usual_rows = 300;
+
+}  // namespace
 
 void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& start) const {
   struct Running {
@@ -29,7 +35,12 @@ void Lockstep::run(Index count, const std::function<Task<bool>(Probe&, Index)>& 
     probes.clear();
     for (Running& job : jobs) probes.push_back(&job.probe);
     answer(probes);
-    watchdog.report(started - std::ssize(jobs), count);
+    const Index done = started - std::ssize(jobs);
+    if (count >= fewest_counted) return watchdog.report(done, count);
+    // How long a problem will take is not known. Its share nears 100 hundredths, and is half at the usual cost.
+    Index hundredths = 100 * done;
+    for (const Probe* probe : probes) hundredths += 100 * probe->measured() / (probe->measured() + usual_rows);
+    watchdog.report(hundredths, 100 * count);
   };
   while ((started < count || !jobs.empty()) && in_time(round)) {
   }

@@ -52,6 +52,9 @@ class Probe {
 /// Advances problems together, and starts a new one whenever one ends.
 class Lockstep {
  public:
+  /// Progress counts the problems that have ended. Of fewer than this, it counts hundredths, so that it keeps moving.
+  static constexpr Index fewest_counted = 10;
+
   explicit Lockstep(const Metric& metric, Progress progress = {}) : metric_(metric), progress_(std::move(progress)) {}
 
   /// Sets each `results[i]` to that of the Task `start(probe, i)`. When the watchdog's time is up, the problems that

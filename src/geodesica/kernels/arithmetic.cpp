@@ -18,6 +18,7 @@ HWY_INLINE V evaluate(D d, V a, V b) {
   if constexpr (A == multiply) return a * b;
   if constexpr (A == divide) return a / b;
   if constexpr (A == maximum) return hn::IfThenElse(hn::Or(a > b, hn::IsNaN(a)), a, b);
+  if constexpr (A == minimum) return hn::IfThenElse(hn::Or(a < b, hn::IsNaN(a)), a, b);
   if constexpr (A == greater) return hn::IfThenElseZero(a > b, hn::Set(d, 1));
   if constexpr (A == equal) return hn::IfThenElseZero(a == b, hn::Set(d, 1));
   if constexpr (A == gate) return hn::IfThenElseZero(b > hn::Zero(d), a);
@@ -27,9 +28,13 @@ HWY_INLINE V evaluate(D d, V a, V b) {
 
 template <Arithmetic A, class D>
 HWY_INLINE void combine_range(D d, Operand a, Operand b, float* out, Index begin, Index end) {
+  if (begin == end) return;
+  const auto first_a = hn::Set(d, *a.values);
+  const auto first_b = hn::Set(d, *b.values);
+#pragma GCC unroll 4
   for (Index i = begin; i < end; i += static_cast<Index>(hn::Lanes(d))) {
-    const auto x = a.repeated ? hn::Set(d, *a.values) : hn::LoadU(d, a.values + i);
-    const auto y = b.repeated ? hn::Set(d, *b.values) : hn::LoadU(d, b.values + i);
+    const auto x = a.repeated ? first_a : hn::LoadU(d, a.values + i);
+    const auto y = b.repeated ? first_b : hn::LoadU(d, b.values + i);
     hn::StoreU(evaluate<A>(d, x, y), d, out + i);
   }
 }

@@ -14,7 +14,7 @@ inline constexpr Index line_floats = 16;
 /// Uninitialized floats that start on a cache line.
 class Buffer {
  public:
-  explicit Buffer(Index size = 0) : data_(static_cast<float*>(::operator new(size * sizeof(float), alignment))) {}
+  explicit Buffer(Index size = 0);
   [[nodiscard]] float* data() const { return data_.get(); }
 
  private:

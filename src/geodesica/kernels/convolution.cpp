@@ -30,7 +30,8 @@ std::vector<Line> lines_along(const Window& window, size_t axis, bool transposed
     return {line};
   }
   // Adjacent pixels are adjacent columns of one product, which fills its vectors if there are few channels.
-  const bool joins = axis + 1 == window.taps.size() && window.dilations[axis] == 1 && window.groups == 1;
+  const bool joins = axis > 0 && axis + 1 == window.taps.size() && window.dilations[axis] == 1 && window.groups == 1 &&
+                     window.fine_channels * window.coarse_channels > 1;
   const auto line_at = [&](Index phase) {
     Line line;
     for (Index tap = taps - 1; tap >= 0; --tap) {
@@ -64,20 +65,43 @@ Shape all_sums(const Shape& outer, const Shape& inner, Index step) {
   return sums;
 }
 
-/// Copies an image's lines to `corner` of a larger one with these strides and this size, and clears the rest.
-std::vector<Run> padding_runs(const Shape& sides, const Shape& strides, Index corner, Index size) {
-  const auto line = static_cast<std::int32_t>(sides.back() * strides[sides.size() - 1]);
-  std::vector<Run> runs;
-  std::int32_t from = 0;
+/// A band's inputs and its outputs should each take no more floats than this, which is an eighth of a small cache.
+constexpr Index band_floats = Index{1} << 15;
+
+/// Copies an image, (sides…, floats of a pixel), into a frame that starts `before` it and has the shape `padded`. What
+/// sticks out on the first axis is left out, and the rest of the frame is cleared.
+std::vector<Run> padding_runs(Shape image, Shape before, const Shape& padded) {
+  const Shape from_strides = row_major_strides(image);
+  const Shape to_strides = row_major_strides(padded);
+  const Index skipped = std::max<Index>(-before[0], 0);
+  before[0] += skipped;
+  image[0] = std::max<Index>(std::min(image[0] - skipped, padded[0] - before[0]), 0);
+  Index corner = 0;
+  for (size_t axis = 0; axis < before.size(); ++axis) corner += before[axis] * to_strides[axis];
+  const auto line = static_cast<std::int32_t>(image[image.size() - 2] * image.back());
+  auto from = static_cast<std::int32_t>(skipped * from_strides[0]);
   std::int32_t end = 0;
-  for (const Index start : strided_offsets({sides.begin(), sides.end() - 1}, {strides.begin(), strides.end() - 2})) {
+  std::vector<Run> runs;
+  for (const Index start : strided_offsets({image.begin(), image.end() - 2}, to_strides)) {
+    if (line == 0) break;
     const auto to = static_cast<std::int32_t>(corner + start);
     runs.insert(runs.end(), {{-1, end, to - end}, {from, to, line}});
     from += line;
     end = to + line;
   }
-  runs.push_back({-1, end, static_cast<std::int32_t>(size - end)});
+  runs.push_back({-1, end, static_cast<std::int32_t>(element_count(padded) - end)});
   return runs;
+}
+
+Index band_height(const Window& window, bool transposed) {
+  const Index floats = std::max(element_count(window.fine) * window.fine_channels,
+                                element_count(window.coarse) * window.coarse_channels);
+  const Index height = transposed ? window.fine[0] : window.coarse[0];
+  // Each band reads all weights, and copies the rows that it shares with its neighbours again.
+  const Index pixels = element_count(transposed ? window.fine : window.coarse);
+  const Index least = std::max(ceil_div(96 * height, pixels), 2 * (window.taps[0] - 1) * window.dilations[0]);
+  const Index step = transposed ? window.strides[0] : 1;
+  return std::min(height, ceil_div(std::max(least, ceil_div(height * band_floats, floats)), step) * step);
 }
 
 }  // namespace
@@ -85,13 +109,18 @@ std::vector<Run> padding_runs(const Shape& sides, const Shape& strides, Index co
 Convolution::Convolution(const Window& window, bool transposed, const float* weights, const float* bias, bool rounded)
     : ins_((transposed ? window.coarse_channels : window.fine_channels) / window.groups),
       outs_((transposed ? window.fine_channels : window.coarse_channels) / window.groups),
+      groups_(window.groups),
       group_weights_(ins_ * outs_ * element_count(window.taps)) {
   const Shape& sides = transposed ? window.coarse : window.fine;
+  const Index height = rounded ? (transposed ? window.fine : window.coarse)[0] : band_height(window, transposed);
+  Window band = window;
+  (transposed ? band.fine : band.coarse)[0] = height;
   std::vector<std::vector<Line>> lines;
   Shape before(sides.size(), 0);
   Shape padded = sides;
+  padded[0] = 1;
   for (size_t axis = 0; axis < sides.size(); ++axis) {
-    for (const Line& line : lines.emplace_back(lines_along(window, axis, transposed))) {
+    for (const Line& line : lines.emplace_back(lines_along(band, axis, transposed))) {
       if (line.taps.empty()) continue;
       before[axis] = std::max(before[axis], -line.shifts.front());
       padded[axis] = std::max(padded[axis], line.starts.back() + line.shifts.back() + 1);
@@ -105,7 +134,6 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
   const Shape strides = row_major_strides(padded);
   Index corner = 0;
   for (size_t axis = 0; axis < sides.size(); ++axis) corner += before[axis] * strides[axis];
-  padding_ = padding_runs(sides, strides, corner, padded_size_);
 
   Shape out_shape = transposed ? window.fine : window.coarse;
   out_shape.push_back(outs_ * window.groups);
@@ -132,7 +160,7 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
     phase.patches.offsets = all_sums(phase.patches.offsets, index_range(0, pixel_floats), 1);
     phase.weight_rows = all_sums(phase.weight_rows, index_range(0, ins_), transposed ? outs_ * taps : taps);
     deepest_ = std::max(deepest_, std::ssize(phase.weight_rows));
-    if (rounded) continue;
+    if (rounded || group_weights_ == taps) continue;
     const bool narrow = NarrowMatrix::suits(phase.patches, columns);
     for (Index group = 0; group < window.groups; ++group) {
       if (narrow) {
@@ -143,6 +171,25 @@ Convolution::Convolution(const Window& window, bool transposed, const float* wei
     }
   }
   set_weights(weights, bias);
+  Shape in_shape = sides;
+  in_shape.push_back(padded.back());
+  add_bands(in_shape, out_shape, height, transposed ? height / window.strides[0] : height * window.strides[0], before,
+            padded);
+}
+
+void Convolution::add_bands(const Shape& in, const Shape& out, Index height, Index advance, const Shape& before,
+                            const Shape& padded) {
+  const Index in_row = element_count(in) / in[0];
+  const Index out_row = element_count(out) / out[0];
+  // A narrow matrix reads past its patches, and so needs the copy.
+  const bool as_given = rounded_size_ == 0 && std::equal(in.begin() + 1, in.end(), padded.begin() + 1) &&
+                        std::ranges::all_of(phases_, [](const Phase& phase) { return phase.narrow_groups.empty(); });
+  for (Shape start = before; std::ssize(bands_) * height < out[0]; start[0] -= advance) {
+    const Index top = std::ssize(bands_) * height;
+    const bool in_place = as_given && start[0] <= 0 && padded[0] - start[0] <= in[0];
+    bands_.push_back({in_place ? std::vector<Run>() : padding_runs(in, start, padded), -start[0] * in_row,
+                      top * out_row, std::min(height, out[0] - top) * out_row});
+  }
 }
 
 void Convolution::set_weights(const float* weights, const float* bias) {
@@ -158,20 +205,27 @@ void Convolution::set_weights(const float* weights, const float* bias) {
     };
     if (rounded_size_ > 0)
       phase.rounded.emplace(weights, phase.weight_rows, phase.weight_columns, bias_of(0), deepest_);
+    if (ins_ == 1 && outs_ == 1) phase.depthwise.emplace(weights, phase.weight_rows, groups_, group_weights_, bias);
     assign(phase.groups);
     assign(phase.narrow_groups);
   }
 }
 
-void Convolution::apply(const float* image, float* out, float* scratch) const {
+void Convolution::apply(const float* image, Index part, float* out, float* scratch) const {
+  const Band& band = bands_[part];
   float* const pairs = scratch + padded_size_ + line_floats;
   const float unit = rounded_size_ > 0 ? round_to_pairs(image, rounded_size_, deepest_, pairs) : 1;
-  copy_runs(padding_, rounded_size_ > 0 ? pairs : image, scratch);
+  copy_runs(band.padding, rounded_size_ > 0 ? pairs : image, scratch);
+  const float* const left = band.padding.empty() ? image + band.in_offset : scratch;
+  out += band.out_offset;
   for (const Phase& phase : phases_) {
-    if (phase.rounded) phase.rounded->multiply(scratch, phase.patches, std::ssize(phase.patches.starts), &unit, 0, out);
+    const Index rows = std::ranges::lower_bound(phase.patches.targets, band.out_size) - phase.patches.targets.begin();
+    if (rows == 0) continue;
+    if (phase.rounded) phase.rounded->multiply(left, phase.patches, rows, &unit, 0, out);
+    if (phase.depthwise) phase.depthwise->multiply(left, phase.patches, rows, out);
     const auto multiply = [&](const auto& groups) {
       for (Index i = 0; i < std::ssize(groups); ++i)
-        groups[i].multiply(scratch + i * ins_, phase.patches, out + i * outs_);
+        groups[i].multiply(left + i * ins_, phase.patches, rows, out + i * outs_);
     };
     multiply(phase.groups);
     multiply(phase.narrow_groups);

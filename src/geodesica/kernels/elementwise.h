@@ -24,6 +24,8 @@ enum class Function : std::uint8_t {
   abs,
   floor,
   round,
+  to_integer,  ///< Towards zero, and then wrapped into the range of a type.
+  log1p,
   sin,
   cos,
   atan,
@@ -31,7 +33,9 @@ enum class Function : std::uint8_t {
 
 struct Activation {
   Function function = Function::identity;
-  float slope = 0;  ///< Of `leaky_relu` below zero.
+  /// Of `leaky_relu` below zero. For `to_integer`, the count of the type's values, negative if it has a sign; 0 for no
+  /// limit.
+  float slope = 0;
 };
 
 /// out[i] = f(x[i]). `out` may be `x`.
@@ -43,6 +47,7 @@ enum class Arithmetic : std::uint8_t {
   multiply,
   divide,
   maximum,
+  minimum,
   greater,           ///< 1 where a > b, else 0.
   equal,             ///< 1 where a = b, else 0.
   gate,              ///< a where b > 0, else 0.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -74,6 +75,32 @@ HWY_INLINE V erf(V x) {
                         hn::CopySign(all(1) - tail * t * decay(square), x));
 }
 
+/// `near` is right for |x| < 39,000. Past that the standard library reduces the angle.
+HWY_INLINE V periodic(V x, V near, double (*exact)(double)) {
+  if (hn::AllTrue(d, hn::Abs(x) < all(39000))) return near;
+  float angles[lanes];
+  float values[lanes];
+  hn::StoreU(x, d, angles);
+  hn::StoreU(near, d, values);
+  for (Index i = 0; i < lanes; ++i) {
+    if (!(std::abs(angles[i]) < 39000)) values[i] = static_cast<float>(exact(angles[i]));
+  }
+  return hn::LoadU(d, values);
+}
+
+HWY_INLINE V to_integer(V x, V count) {
+  const V whole = hn::Trunc(x);
+  const V period = hn::Abs(count);
+  const V wrapped = whole - period * hn::Floor((whole - hn::Min(count, all(0)) * all(0.5F)) / period);
+  return hn::IfThenElse(count == all(0), whole, wrapped);
+}
+
+/// Rounding 1 + x changes x, and the quotient undoes that.
+HWY_INLINE V log1p(V x) {
+  const V sum = x + all(1);
+  return hn::IfThenElse(hn::Or(sum == all(1), x == all(infinity)), x, log(sum) * (x / (sum - all(1))));
+}
+
 template <Function F>
 HWY_INLINE V evaluate(V x, V slope) {
   using enum Function;
@@ -85,7 +112,9 @@ HWY_INLINE V evaluate(V x, V slope) {
   if constexpr (F == abs) return hn::Abs(x);
   if constexpr (F == floor) return hn::Floor(x);
   if constexpr (F == round) return hn::Round(x);
+  if constexpr (F == to_integer) return HWY_NAMESPACE::to_integer(x, slope);
   V y = x;
+  if constexpr (F == log1p) y = HWY_NAMESPACE::log1p(x);
   if constexpr (F == sigmoid) y = HWY_NAMESPACE::sigmoid(x);
   if constexpr (F == tanh) y = hn::Tanh(d, clamp(x, -20, 20));
   if constexpr (F == softplus) y = HWY_NAMESPACE::softplus(x);
@@ -93,8 +122,8 @@ HWY_INLINE V evaluate(V x, V slope) {
   if constexpr (F == exp) y = HWY_NAMESPACE::exp(x);
   if constexpr (F == expm1) y = hn::IfThenElse(x > all(20), HWY_NAMESPACE::exp(x), hn::Expm1(d, clamp(x, -20, 20)));
   if constexpr (F == log) y = HWY_NAMESPACE::log(x);
-  if constexpr (F == sin) y = hn::IfThenElse(hn::Abs(x) < all(39000), hn::Sin(d, x), hn::NaN(d));
-  if constexpr (F == cos) y = hn::IfThenElse(hn::Abs(x) < all(39000), hn::Cos(d, x), hn::NaN(d));
+  if constexpr (F == sin) y = periodic(x, hn::Sin(d, x), std::sin);
+  if constexpr (F == cos) y = periodic(x, hn::Cos(d, x), std::cos);
   if constexpr (F == atan) y = hn::Atan(d, clamp(x, -1e30F, 1e30F));
   return hn::IfThenElse(hn::IsNaN(x), x, y);
 }

@@ -3,7 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "geodesica/kernels/convolution.h"
+#include "geodesica/kernels/product.h"
+#include "geodesica/kernels/rows.h"
+#include "geodesica/kernels/window.h"
 
 // Weight gradients on all cores. No result depends on the number of threads.
 

@@ -38,9 +38,8 @@ HWY_INLINE void dot_rows(const float* left, const Patches& patches, Index row,
   for (int r = 0; r < Rows; ++r) out[patches.targets[row + r]] = hn::GetLane(hn::SumOfLanes(d, sums[r])) + bias;
 }
 
-void dot_patches(const float* left, const Patches& patches, std::span<const NarrowMatrix::Piece> pieces,
+void dot_patches(const float* left, const Patches& patches, Index rows, std::span<const NarrowMatrix::Piece> pieces,
                  const float* weights, float bias, float* out) {
-  const Index rows = std::ssize(patches.starts);
   Index row = 0;
   for (; row + 7 <= rows; row += 7) dot_rows<7>(left, patches, row, pieces, weights, bias, out);
   for (; row < rows; ++row) dot_rows<1>(left, patches, row, pieces, weights, bias, out);
@@ -92,10 +91,10 @@ void NarrowMatrix::assign(const float* values, std::span<const Index> row_offset
   }
 }
 
-void NarrowMatrix::multiply(const float* left, const Patches& patches, float* out) const {
+void NarrowMatrix::multiply(const float* left, const Patches& patches, Index rows, float* out) const {
   const Index each = std::ssize(pieces_) * lane_count();
   for (Index n = 0; n < std::ssize(bias_); ++n) {
-    HWY_DYNAMIC_DISPATCH(dot_patches)(left, patches, pieces_, weights_.data() + n * each, bias_[n], out + n);
+    HWY_DYNAMIC_DISPATCH(dot_patches)(left, patches, rows, pieces_, weights_.data() + n * each, bias_[n], out + n);
   }
 }
 

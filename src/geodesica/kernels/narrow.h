@@ -23,7 +23,7 @@ class NarrowMatrix {
   void assign(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
               const float* bias);
   /// A vector's worth of floats past each patch must be readable.
-  void multiply(const float* left, const Patches& patches, float* out) const;
+  void multiply(const float* left, const Patches& patches, Index rows, float* out) const;
 
  private:
   std::vector<Piece> pieces_;

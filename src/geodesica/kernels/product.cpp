@@ -23,6 +23,9 @@ constexpr int tile_vectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 /// With few columns, a tile of patches takes this many rows, so that enough sums are in flight.
 constexpr int tall_rows = 8;
 
+/// A deeper panel is taken in stretches of about this depth, so that each stays in the cache beside the left factor.
+constexpr Index deepest_stretch = 768;
+
 struct Tile {
   static constexpr int most_rows = tile_rows;
 
@@ -30,8 +33,11 @@ struct Tile {
   [[nodiscard]] float* target(int r) const { return out + r * out_stride; }
   [[nodiscard]] Index offset(Index k) const {
     __builtin_prefetch(upcoming + k * line_floats, 0, 2);
+    __builtin_prefetch(later_rows + k * tile_rows, 0, 2);
     return k;
   }
+  /// The sums go on from the bias, or from what an earlier stretch of the depth has left.
+  [[nodiscard]] const float* first_sums(int r) const { return resumes ? target(r) : panel; }
 
   const float* left;
   Index left_stride;
@@ -40,7 +46,9 @@ struct Tile {
   float* out;
   Index out_stride;
   Index columns;
-  const float* upcoming;  ///< One cache line from here on is fetched for each step in depth.
+  const float* upcoming;    ///< One cache line from here on is fetched for each step in depth.
+  const float* later_rows;  ///< And a float of each row that a later tile takes.
+  bool resumes;
 };
 
 struct PatchTile {
@@ -49,6 +57,7 @@ struct PatchTile {
   [[nodiscard]] const float* source(int r) const { return left + starts[r]; }
   [[nodiscard]] float* target(int r) const { return out + targets[r]; }
   [[nodiscard]] Index offset(Index k) const { return offsets[k]; }
+  [[nodiscard]] const float* first_sums(int /*r*/) const { return panel; }
 
   const float* left;
   const Index* starts;
@@ -71,7 +80,10 @@ HWY_NOINLINE void multiply_tile(const AnyTile& shared) {
   for (int r = 0; r < Rows; ++r) {
     sources[r] = tile.source(r);
 #pragma GCC unroll 4
-    for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::Load(d, panel + v * lanes);
+    for (int v = 0; v < Vectors; ++v) {
+      sums[r][v] = hn::LoadU(d, tile.first_sums(r) + v * lanes);
+      __builtin_prefetch(tile.target(r) + v * lanes, 1);
+    }
   }
 #pragma GCC unroll 2
   for (Index k = 0; k < tile.depth; ++k) {
@@ -113,8 +125,8 @@ HWY_INLINE void multiply_any_tile(const AnyTile& tile, Index rows, Index vectors
   if constexpr (Rows <= tile_rows || Vectors < tile_vectors) multiply_tile<Rows, Vectors>(tile);
 }
 
-void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
-          const float* bias, float* panels) {
+void pack_panels(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
+                 const float* bias, float* panels) {
   const auto has_step = [](std::span<const Index> offsets, Index step) {
     return std::ranges::adjacent_find(offsets, [step](Index a, Index b) { return b - a != step; }) == offsets.end();
   };
@@ -151,21 +163,28 @@ void multiply(const float* left, Index left_stride, Index rows, const float* pan
     const Index width = std::min(tile_vectors * lanes, columns - first);
     const Index vectors = ceil_div(width, lanes);
     const Index panel_size = (depth + 1) * vectors * lanes;
-    for (Index row = 0; row < rows; row += tile_rows) {
-      // The first tiles of a panel bring the next one into the second-level cache.
-      const Index ahead = row / tile_rows * depth * line_floats;
-      const float* upcoming = ahead < panel_size && first + width < columns ? panel + panel_size + ahead : panel;
-      multiply_any_tile(Tile{left + row * left_stride, left_stride, panel, depth, out + row * out_stride + first,
-                             out_stride, width, upcoming},
-                        rows - row, vectors);
+    const Index stretch = width == vectors * lanes ? ceil_div(depth, ceil_div(depth, deepest_stretch)) : depth;
+    for (Index start = 0; start < depth; start += stretch) {
+      const float* const part = panel + start * vectors * lanes;
+      const Index length = std::min(stretch, depth - start);
+      const Index size = length * vectors * lanes;
+      for (Index row = 0; row < rows; row += tile_rows) {
+        // The first tiles of a stretch bring what follows it into the second-level cache.
+        const Index ahead = row / tile_rows * length * line_floats;
+        const float* const source = left + row * left_stride;
+        multiply_any_tile(
+            Tile{source + start, left_stride, part, length, out + row * out_stride + first, out_stride, width,
+                 ahead < size ? part + size + ahead : part, source + tile_rows * (2 * left_stride + start), start > 0},
+            rows - row, vectors);
+      }
     }
     panel += panel_size;
   }
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the tiles write through `out`.
-void multiply_patches(const float* left, const Patches& patches, const float* panel, Index columns, float* out) {
-  const Index rows = std::ssize(patches.starts);
+void multiply_patches(const float* left, const Patches& patches, Index rows, const float* panel, Index columns,
+                      float* out) {
   const Index depth = std::ssize(patches.offsets);
   for (Index first = 0; first < columns; first += tile_vectors * lanes) {
     const Index width = std::min(tile_vectors * lanes, columns - first);
@@ -190,12 +209,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace geodesica::kernels {
 
-HWY_EXPORT(pack);
+HWY_EXPORT(pack_panels);
 HWY_EXPORT(multiply);
 HWY_EXPORT(multiply_patches);
 
+void pack(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
+          const float* bias, float* panels) {
+  HWY_DYNAMIC_DISPATCH(pack_panels)(values, row_offsets, column_offsets, bias, panels);
+}
+
+void multiply_packed(const LeftFactor& left, const float* panels, Index columns, float* out, Index out_stride) {
+  HWY_DYNAMIC_DISPATCH(multiply)(left.values, left.stride, left.rows, panels, left.depth, columns, out, out_stride);
+}
+
 PackedMatrix::PackedMatrix(Index depth, Index columns)
-    : depth_(depth), columns_(columns), panels_((depth + 1) * ceil_div(columns, line_floats) * line_floats) {}
+    : depth_(depth), columns_(columns), panels_(packed_size(depth, columns)) {}
 
 PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offsets,
                            std::span<const Index> column_offsets, const float* bias)
@@ -205,11 +233,11 @@ PackedMatrix::PackedMatrix(const float* values, std::span<const Index> row_offse
 
 void PackedMatrix::assign(const float* values, std::span<const Index> row_offsets,
                           std::span<const Index> column_offsets, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(pack)(values, row_offsets, column_offsets, bias, panels_.data());
+  pack(values, row_offsets, column_offsets, bias, panels_.data());
 }
 
-void PackedMatrix::multiply(const float* left, const Patches& patches, float* out) const {
-  HWY_DYNAMIC_DISPATCH(multiply_patches)(left, patches, panels_.data(), columns_, out);
+void PackedMatrix::multiply(const float* left, const Patches& patches, Index rows, float* out) const {
+  HWY_DYNAMIC_DISPATCH(multiply_patches)(left, patches, rows, panels_.data(), columns_, out);
 }
 
 void PackedMatrix::multiply(const float* left, Index left_stride, Index rows, float* out, Index out_stride) const {

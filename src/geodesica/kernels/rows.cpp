@@ -1,6 +1,7 @@
 #include "geodesica/kernels/rows.h"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "geodesica/kernels/rows.cpp"
@@ -58,6 +59,28 @@ double dot(const float* a, const float* b, Index count) {
 void sum_rows(const float* x, Index rows, Index count, float* out) {
   for (Index row = 0; row < rows; ++row, x += count) {
     out[row] = static_cast<float>(sum_terms(count, [&](auto d, Index i) HWY_ATTR { return hn::LoadU(d, x + i); }));
+  }
+}
+
+void max_rows(const float* x, Index rows, Index count, float* out) {
+  for (Index row = 0; row < rows; ++row, x += count) {
+    auto largest = hn::Set(wide, x[0]);
+    auto undefined = hn::IsNaN(largest);
+    Index i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      largest = hn::Max(largest, hn::LoadU(wide, x + i));
+      undefined = hn::Or(undefined, hn::IsNaN(hn::LoadU(wide, x + i)));
+    }
+    float top = hn::AllFalse(wide, undefined) ? hn::GetLane(hn::MaxOfLanes(wide, largest)) : NAN;
+    for (; i < count; ++i) top = x[i] > top || std::isnan(x[i]) ? x[i] : top;
+    out[row] = top;
+  }
+}
+
+void repeat_each(const float* x, Index rows, Index count, float* out) {
+  for (Index row = 0; row < rows; ++row, out += count) {
+    for_each_vector(count,
+                    [=, value = x[row]](auto d, Index i) HWY_ATTR { hn::StoreU(hn::Set(d, value), d, out + i); });
   }
 }
 
@@ -130,6 +153,17 @@ void gather(std::span<const std::int32_t> offsets, const float* from, float* to)
   });
 }
 
+void gather_weighted(const std::int32_t* offsets, const float* weights, Index count, const float* from, float* to,
+                     bool adds) {
+  for_each_vector(count, [=](auto d, Index i) HWY_ATTR {
+    const hn::RebindToSigned<decltype(d)> integers;
+    const auto weight = hn::LoadU(d, weights + i);
+    const auto value = hn::GatherIndex(d, from, hn::LoadU(integers, offsets + i));
+    const auto before = adds ? hn::LoadU(d, to + i) : hn::Zero(d);
+    hn::StoreU(hn::MulAdd(weight, hn::IfThenZeroElse(weight == hn::Zero(d), value), before), d, to + i);
+  });
+}
+
 }  // namespace geodesica::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -144,8 +178,10 @@ HWY_EXPORT(add_scaled);
 HWY_EXPORT(transpose);
 HWY_EXPORT(adam);
 HWY_EXPORT(copy_runs);
-
 HWY_EXPORT(gather);
+HWY_EXPORT(gather_weighted);
+HWY_EXPORT(max_rows);
+HWY_EXPORT(repeat_each);
 
 double squared_distance(const float* a, const float* b, Index count) {
   return HWY_DYNAMIC_DISPATCH(squared_distance)(a, b, count);
@@ -171,6 +207,16 @@ void copy_runs(std::span<const Run> runs, const float* from, float* to) {
 }
 void gather(std::span<const std::int32_t> offsets, const float* from, float* to) {
   HWY_DYNAMIC_DISPATCH(gather)(offsets, from, to);
+}
+void gather_weighted(const std::int32_t* offsets, const float* weights, Index count, const float* from, float* to,
+                     bool adds) {
+  HWY_DYNAMIC_DISPATCH(gather_weighted)(offsets, weights, count, from, to, adds);
+}
+void max_rows(const float* x, Index rows, Index count, float* out) {
+  HWY_DYNAMIC_DISPATCH(max_rows)(x, rows, count, out);
+}
+void repeat_each(const float* x, Index rows, Index count, float* out) {
+  HWY_DYNAMIC_DISPATCH(repeat_each)(x, rows, count, out);
 }
 
 }  // namespace geodesica::kernels

@@ -16,6 +16,12 @@ namespace geodesica::kernels {
 /// out[r] = Σ_i x[r·count + i], for `rows` rows.
 void sum_rows(const float* x, Index rows, Index count, float* out);
 
+/// The same for the largest value, or NaN if there is one.
+void max_rows(const float* x, Index rows, Index count, float* out);
+
+/// Writes each of `rows` values `count` times.
+void repeat_each(const float* x, Index rows, Index count, float* out);
+
 /// out = p·(y − before) + q·(y − after): the pull of two springs on a node.
 void spring_force(const float* before, const float* y, const float* after, float p, float q, float* out, Index count);
 
@@ -46,5 +52,9 @@ void copy_runs(std::span<const Run> runs, const float* from, float* to);
 
 /// to[i] = from[offsets[i]]
 void gather(std::span<const std::int32_t> offsets, const float* from, float* to);
+
+/// to[i] = weights[i]·from[offsets[i]], which is 0 where the weight is; with `adds`, plus what is there.
+void gather_weighted(const std::int32_t* offsets, const float* weights, Index count, const float* from, float* to,
+                     bool adds);
 
 }  // namespace geodesica::kernels

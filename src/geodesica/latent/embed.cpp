@@ -6,7 +6,7 @@
 #include "geodesica/core/random.h"
 #include "geodesica/latent/fisher_rao.h"
 #include "geodesica/latent/process_kernels.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica {
 namespace {

@@ -3,7 +3,7 @@
 #include "geodesica/ambient/units.h"
 #include "geodesica/latent/embedding.h"
 #include "geodesica/latent/space.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica {
 

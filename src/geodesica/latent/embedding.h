@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica {
 

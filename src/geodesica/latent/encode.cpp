@@ -6,10 +6,10 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quasi_newton.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/differentiate.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/differentiate.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::latent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "geodesica/io/dataset.h"
 #include "geodesica/manifold/manifold.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::latent {
 

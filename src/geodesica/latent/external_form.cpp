@@ -3,7 +3,7 @@
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/points.h"
 #include "geodesica/latent/embed.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::latent {
 namespace {

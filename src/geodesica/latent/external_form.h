@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "geodesica/latent/external.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::latent {
 

@@ -1,7 +1,7 @@
 #include "geodesica/latent/fisher_rao.h"
 
-#include "geodesica/net/constants.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "geodesica/core/matrix.h"
 #include "geodesica/latent/likelihood.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica {
 

@@ -6,6 +6,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/file.h"
+#include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/onnx/writer.h"
 
 namespace geodesica {
@@ -159,6 +160,7 @@ std::string import_decoder(const std::filesystem::path& path, const ImportOption
   return with_place(path.string(), [&] {
     onnx::Model model = onnx::parse_model(io::read_file(path), path.parent_path());
     adapt(model, options);
+    onnx::require_independent_rows(model);
     return onnx::serialize(model);
   });
 }

@@ -25,6 +25,7 @@ struct ImportOptions {
 };
 
 /// The bytes of a self-contained ONNX model with the input `z` (n, d) and the float32 outputs `mean` and perhaps `std`.
+/// Throws InputError if the model cannot be read, or lets the rows of a batch affect each other.
 [[nodiscard]] std::string import_decoder(const std::filesystem::path& path, const ImportOptions& options = {});
 
 }  // namespace geodesica

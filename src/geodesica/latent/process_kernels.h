@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/latent/gaussian_process.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/core/parallel.h"
-#include "geodesica/latent/line_pass.h"
+#include "geodesica/latent/backends/backend.h"
 #include "geodesica/latent/tangent_map.h"
 
 namespace geodesica {
@@ -10,25 +10,29 @@ namespace geodesica {
 /// nodes, so one forward and one adjoint pass give the energy and its gradient, in any dimension.
 class PullBack final : public Metric {
  public:
-  explicit PullBack(Embedding embedding);
+  explicit PullBack(Embedding embedding, std::shared_ptr<const Backend> backend = cpu_backend())
+      : embedding_(std::move(embedding)), backend_(std::move(backend)), tangents_(embedding_, backend_) {}
 
   [[nodiscard]] Index dim() const override { return embedding_.map.inputs[0]->size; }
-  [[nodiscard]] bool has_draft() const override { return draft() != nullptr; }
-  void measure(std::span<Polyline* const> lines) const override;
-  [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
-  [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override;
-  [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override;
+  [[nodiscard]] bool has_draft() const override { return chords().has_draft(); }
+  void measure(std::span<Polyline* const> lines) const override { measure_lines(chords(), lines); }
+  [[nodiscard]] Matrix tensors(ConstMatrixView points) const override { return tangents_.tensors(points); }
+  [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
+    return tangents_.apply(points, vectors);
+  }
+  [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override {
+    return chords().link_energies(points, links);
+  }
 
  private:
-  [[nodiscard]] const LinePrograms& programs() const;
-  [[nodiscard]] const net::Program* draft() const;
+  [[nodiscard]] const ChordEngine& chords() const {
+    return chords_.get([&] { return backend_->chords(embedding_); });
+  }
 
   Embedding embedding_;
+  std::shared_ptr<const Backend> backend_;
   TangentMap tangents_;
-  Lazy<LinePrograms> programs_;
-  Lazy<std::unique_ptr<net::Program>> draft_;
-  WorkspacePool<LinePass> passes_;
-  WorkspacePool<LinePass> draft_passes_;
+  Lazy<ChordEngine> chords_;
 };
 
 }  // namespace geodesica

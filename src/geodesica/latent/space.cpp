@@ -5,11 +5,13 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/latent/encode.h"
+#include "geodesica/latent/rounding.h"
+#include "geodesica/latent/space_access.h"
 #include "geodesica/latent/space_metric.h"
 #include "geodesica/latent/spread.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
 
 namespace geodesica {
 namespace {
@@ -58,9 +60,21 @@ struct Space::Networks {
     return std::move(net::evaluate({decoders[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
   }
 
-  std::vector<net::Graph> decoders;  ///< They share their input.
-  net::Value mean;
+  std::vector<net::Graph> decoders;  ///< They share their input, and have no final rounding.
+  net::Value mean;                   ///< With it.
+  bool rounds = false;
+  std::shared_ptr<const Backend> backend = cpu_backend();
+  Lazy<Backend::Function> decode;
 };
+
+Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backend) {
+  const Space::Networks& own = *space.networks_;
+  const auto moved = std::make_shared<Space::Networks>();
+  std::tie(moved->decoders, moved->mean, moved->rounds) = std::tie(own.decoders, own.mean, own.rounds);
+  moved->backend = std::move(backend);
+  space.networks_ = moved;
+  return space;
+}
 
 Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(parts))) {
   if (parts_->decoders.empty()) throw InputError("the space has no decoder; give one");
@@ -81,6 +95,8 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
                  [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
     }
     net::accumulate(networks->mean, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
+    const net::Value rounded = std::exchange(decoder.outputs[0], latent::without_final_rounding(decoder.outputs[0]));
+    networks->rounds = networks->rounds || rounded != decoder.outputs[0];
     networks->decoders.push_back(decoder);
   }
   if (codes().size() > 0) require_points(codes(), dim(), "the codes");
@@ -93,6 +109,11 @@ Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(p
 Index Space::dim() const { return networks_->decoders[0].inputs[0]->size; }
 const Shape& Space::output_shape() const { return networks_->decoders[0].outputs[0]->shape; }
 bool Space::has_std() const { return networks_->decoders[0].outputs.size() > 1; }
+
+std::vector<std::string> Space::notes() const {
+  if (!networks_->rounds) return {};
+  return {"the decoder ends by rounding its outputs; lengths are measured without that rounding"};
+}
 
 Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
   if (parts.data.rows() == 0) return Space(std::move(parts));
@@ -112,7 +133,7 @@ Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
                      to_string(data.row_shape()), to_string(output_shape()));
   }
   data.require_finite();
-  const net::Graph decoder{networks_->decoders[0].inputs, {networks_->mean}};
+  const net::Graph decoder{networks_->decoders[0].inputs, {latent::without_final_rounding(networks_->mean)}};
   if (!parts_->encoder.empty()) {
     return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }),
                           decoder, data, progress);
@@ -153,7 +174,18 @@ Matrix Space::sample_prior(Index count, std::uint64_t seed) const {
   return points;
 }
 
-FloatArray Space::decode(ConstMatrixView points) const { return networks_->run(networks_->mean, points); }
+FloatArray Space::decode(ConstMatrixView points) const {
+  require_points(points, dim(), "the points");
+  const Backend::Function& function = networks_->decode.get([&] {
+    return std::make_unique<Backend::Function>(
+        networks_->backend->compile({networks_->decoders[0].inputs, {networks_->mean}}));
+  });
+  Shape shape = output_shape();
+  shape.insert(shape.begin(), points.rows());
+  FloatArray frames{shape, std::vector<float>(element_count(shape))};
+  function({FloatMatrix(points.cast<float>()).data()}, frames.values.data(), points.rows());
+  return frames;
+}
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
   const std::string model = ambient::read_classifier(classifier);
@@ -177,8 +209,8 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  return std::make_shared<MetricManifold>(latent::space_metric(networks_->decoders, *parts_, metric), codes(),
-                                          parts_->tether);
+  return std::make_shared<MetricManifold>(
+      latent::space_metric(networks_->decoders, *parts_, metric, networks_->backend), codes(), parts_->tether);
 }
 
 }  // namespace geodesica

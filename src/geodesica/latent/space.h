@@ -58,6 +58,8 @@ class Space {
   [[nodiscard]] Index dim() const;
   [[nodiscard]] const Shape& output_shape() const;
   [[nodiscard]] bool has_std() const;
+  /// What a user should know of how the decoders were read, one sentence each.
+  [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
   [[nodiscard]] const Matrix& codes() const { return parts_->codes; }
 
@@ -79,6 +81,7 @@ class Space {
 
  private:
   struct Networks;
+  friend struct SpaceAccess;
 
   std::shared_ptr<const SpaceParts> parts_;
   std::shared_ptr<const Networks> networks_;

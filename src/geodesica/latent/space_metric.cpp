@@ -7,9 +7,9 @@
 #include "geodesica/latent/embed.h"
 #include "geodesica/latent/pull_back.h"
 #include "geodesica/latent/rescaled_metric.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/operator.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/operators.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::latent {
 namespace {
@@ -22,12 +22,11 @@ using net::Value;
 /// round the value.
 Value cancel_offset(const Value& /*old*/, const Value& value) {
   if (net::arithmetic_of(value) != Arithmetic::subtract || !value->inputs[1]->constant) return value;
-  Value source = value->inputs[0];
-  while (source->op && source->op->access() == net::Access::view) source = source->inputs[0];
+  const Value source = net::viewed(value->inputs[0]);
   if (source->size != value->size || value->inputs[1]->size != value->size) return value;
   const Value offset = net::reshape(value->inputs[1], source->shape);
   net::Values inputs = source->inputs;
-  if (net::operator_as<net::Layer>(source) != nullptr && inputs[2]->size == source->size) {
+  if (net::is_layer(source) && inputs[2]->size == source->size) {
     inputs[2] = inputs[2] - net::reshape(offset, inputs[2]->shape);
     return net::reshape(net::make_node(source->op, inputs, source->shape), value->shape);
   }
@@ -61,13 +60,12 @@ net::Graph converted(const net::Graph& decoder, const Value& input, double laten
 }  // namespace
 
 bool is_identity(const std::vector<net::Graph>& decoders) {
-  Value source = decoders[0].outputs[0];
-  while (source->op && source->op->access() == net::Access::view) source = source->inputs[0];
-  return decoders.size() == 1 && decoders[0].outputs.size() == 1 && source == decoders[0].inputs[0];
+  return decoders.size() == 1 && decoders[0].outputs.size() == 1 &&
+         net::viewed(decoders[0].outputs[0]) == decoders[0].inputs[0];
 }
 
 std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, const SpaceParts& parts,
-                                           const AmbientMetric& metric) {
+                                           const AmbientMetric& metric, const std::shared_ptr<const Backend>& backend) {
   const Value input = decoders[0].inputs[0];
   // Other likelihoods fix the units of the outputs, and curved latents those of the codes.
   const bool free_outputs = parts.likelihood == Likelihood::gaussian;
@@ -83,11 +81,11 @@ std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, con
   Embedding embedding = embed(decoders, parts, ambient, data);
   if (parts.latent == Latent::sphere && parts.codes.rows() > 0) {
     const Watchdog::Scope unwatched;
-    const Matrix tensors = PullBack(embedding).tensors(spread_rows(parts.codes, 16));
+    const Matrix tensors = PullBack(embedding, backend).tensors(spread_rows(parts.codes, 16));
     add_radius(embedding,
                3 * std::sqrt(median(tensors * Vector(Matrix::Identity(input->size, input->size).reshaped()))));
   }
-  return rescaled(std::make_shared<PullBack>(std::move(embedding)), latent, length);
+  return rescaled(std::make_shared<PullBack>(std::move(embedding), backend), latent, length);
 }
 
 }  // namespace geodesica::latent

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "geodesica/latent/backends/backend.h"
 #include "geodesica/latent/space.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::latent {
 
@@ -10,6 +11,7 @@ namespace geodesica::latent {
 
 /// The pull-back of `metric` through the decoders, computed in units that suit float32.
 [[nodiscard]] std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, const SpaceParts& parts,
-                                                         const AmbientMetric& metric);
+                                                         const AmbientMetric& metric,
+                                                         const std::shared_ptr<const Backend>& backend);
 
 }  // namespace geodesica::latent

@@ -6,11 +6,11 @@
 #include "geodesica/fitting/pca.h"
 #include "geodesica/fitting/products.h"
 #include "geodesica/fitting/rbf.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
 
 namespace geodesica::latent {
 namespace {

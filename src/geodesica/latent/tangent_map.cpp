@@ -4,19 +4,22 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/kernels/rows.h"
-#include "geodesica/net/differentiate.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/differentiate.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica {
 namespace {
 
 /// Up to this dimension, a tensor comes from dot products; above it, from one adjoint pass for each axis.
 constexpr Index max_gram_dim = 64;
+/// The floats that all values of all columns of J may take.
+constexpr Index max_gram_floats = Index{1} << 27;
 
 }  // namespace
 
-TangentMap::TangentMap(const Embedding& embedding)
-    : map_(embedding.map),
+TangentMap::TangentMap(const Embedding& embedding, std::shared_ptr<const Backend> backend)
+    : backend_(std::move(backend)),
+      map_(embedding.map),
       vector_(net::input(map_.inputs[0]->shape)),
       steps_(net::jvp(map_, {vector_})),
       lowered_(steps_) {
@@ -31,7 +34,9 @@ TangentMap::TangentMap(const Embedding& embedding)
 
 Matrix TangentMap::tensors(ConstMatrixView points) const {
   const Index dim = vector_->size;
-  if (dim <= max_gram_dim) return gram_matrices(points);
+  Index floats = 0;
+  for (const net::Value& value : net::topological_order(map_.outputs)) floats += value->op ? value->size : 0;
+  if (backend_ == cpu_backend() && dim <= max_gram_dim && dim * floats <= max_gram_floats) return gram_matrices(points);
   Matrix result(points.rows(), dim * dim);
   for (Index i = 0; i < points.rows(); ++i) {
     const Matrix tensor = apply(points.row(i).replicate(dim, 1), Matrix::Identity(dim, dim));
@@ -76,12 +81,14 @@ Matrix TangentMap::gram_matrices(ConstMatrixView points) const {
 }
 
 Matrix TangentMap::apply(ConstMatrixView points, ConstMatrixView vectors) const {
-  const net::Program& program =
-      round_trip_.get([&] { return net::compile({map_.inputs[0], vector_}, {net::vjp(map_, lowered_)}); });
+  const Backend::Function& round_trip = round_trip_.get([&] {
+    return std::make_unique<Backend::Function>(
+        backend_->compile({{map_.inputs[0], vector_}, net::vjp(map_, lowered_)}));
+  });
   const FloatMatrix places = points.cast<float>();
   const FloatMatrix directions = vectors.cast<float>();
   FloatMatrix result(points.rows(), points.cols());
-  net::evaluate(program, {places.data(), directions.data()}, {result.data()}, points.rows());
+  round_trip({places.data(), directions.data()}, result.data(), points.rows());
   return result.cast<double>();
 }
 

@@ -2,7 +2,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/picture.h"
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::models {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "geodesica/core/random.h"
 #include "geodesica/models/generator.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::models {
 

@@ -5,10 +5,10 @@
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/models/posterior.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/layers.h"
-#include "geodesica/net/learner.h"
+#include "geodesica/net/graph/constants.h"
 #include "geodesica/net/onnx/writer.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/learner.h"
 
 namespace geodesica::models {
 namespace {

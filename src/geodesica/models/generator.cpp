@@ -4,8 +4,8 @@
 
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/checkpoint.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica::models {
 

@@ -2,7 +2,7 @@
 
 #include "geodesica/fitting/pca.h"
 #include "geodesica/models/fit.h"
-#include "geodesica/net/training.h"
+#include "geodesica/net/train/training.h"
 
 namespace geodesica::models {
 

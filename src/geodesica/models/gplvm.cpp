@@ -5,10 +5,10 @@
 #include "geodesica/latent/process_kernels.h"
 #include "geodesica/models/generator.h"
 #include "geodesica/models/sparse_bound.h"
-#include "geodesica/net/adam.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
+#include "geodesica/net/train/adam.h"
 
 namespace geodesica::models {
 namespace {

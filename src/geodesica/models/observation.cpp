@@ -4,9 +4,9 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/layers.h"
-#include "geodesica/net/program.h"
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::models {
 namespace {

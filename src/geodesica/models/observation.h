@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/models/generator.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::models {
 

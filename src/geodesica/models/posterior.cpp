@@ -1,6 +1,6 @@
 #include "geodesica/models/posterior.h"
 
-#include "geodesica/net/layers.h"
+#include "geodesica/net/train/layers.h"
 
 namespace geodesica::models {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/models/generator.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
 
 namespace geodesica::models {
 

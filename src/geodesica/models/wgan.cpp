@@ -2,11 +2,11 @@
 // (Eq. 10): f is bounded, so far from the data g goes on along the principal axes and the metric does not vanish.
 
 #include "geodesica/models/architecture.h"
-#include "geodesica/net/constants.h"
-#include "geodesica/net/differentiate.h"
-#include "geodesica/net/layers.h"
-#include "geodesica/net/learner.h"
+#include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/onnx/writer.h"
+#include "geodesica/net/train/layers.h"
+#include "geodesica/net/train/learner.h"
 
 namespace geodesica::models {
 namespace {

@@ -1,9 +1,9 @@
 #include "geodesica/net/network.h"
 
+#include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/onnx/writer.h"
-#include "geodesica/net/ops.h"
-#include "geodesica/net/program.h"
 
 namespace geodesica::net {
 namespace {

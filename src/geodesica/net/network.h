@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "geodesica/core/matrix.h"
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::net {
 

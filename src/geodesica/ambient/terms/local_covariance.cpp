@@ -5,7 +5,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/products.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
 namespace {

@@ -5,7 +5,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/fitting/rbf.h"
-#include "geodesica/net/constants.h"
+#include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geodesica/geodesic/context/constant_metric.h"
+#include "geodesica/geodesic/metric.h"
 
 namespace geodesica {
 
@@ -12,6 +13,10 @@ struct MeanMetric {
 
   /// From some `tensors`, which may be none, and the codes' standard deviations, which may be empty.
   [[nodiscard]] static MeanMetric of(Index dim, const Matrix& tensors, const RowVector& deviations);
+
+  /// From a few products with the tensor at `point`, where whole tensors cost too much. It finds the stiffest
+  /// directions, and gives all others their mean.
+  [[nodiscard]] static MeanMetric sketch(const Metric& metric, const RowVector& point, const RowVector& deviations);
 
   ConstantMetric form;
   /// A fixed vector of norm 1, in general position, with no part along what the metric ignores.

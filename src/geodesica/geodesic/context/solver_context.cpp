@@ -52,8 +52,10 @@ Task<SolverContext::Aids> SolverContext::aids(Probe& probe, const Matrix& nodes)
   const std::function<void()> fetch = [&] {
     found = aids_.get([&] {
       const Matrix& codes = region()->sample;
-      const Matrix tensors = count > 0 ? metric().tensors(codes.topRows(std::min(count, codes.rows()))) : Matrix();
-      const auto mean = std::make_shared<const MeanMetric>(MeanMetric::of(dim(), tensors, region()->deviations));
+      const RowVector& units = region()->deviations;
+      const auto mean = std::make_shared<const MeanMetric>(
+          count > 0 ? MeanMetric::of(dim(), metric().tensors(codes.topRows(std::min(count, codes.rows()))), units)
+                    : MeanMetric::sketch(metric(), codes.row(0), units));
       return std::make_unique<Aids>(Aids{mean, measure_draft_error(metric(), mean->form, codes)});
     });
   };

@@ -151,7 +151,10 @@ std::vector<Geodesic> shortest_paths(const Job& job, ConstMatrixView from, Const
 
   std::vector<Geodesic> solved;
   for (const Index i : rest) solved.push_back(std::move(paths[i]));
-  const Progress progress = [&](Index count, Index /*total*/) { watchdog.report(done + count, from.rows()); };
+  const Progress progress = [&](Index count, Index total) {
+    if (done == 0) return watchdog.report(count, total);
+    watchdog.report(done + count * std::ssize(rest) / total, from.rows());
+  };
   Lockstep(job.context.metric(), progress).solve(solved, [&](Probe& probe, Index k) {
     return shortest_path(probe, job, from.row(rest[k]), to.row(rest[k]), &solved[k]);
   });

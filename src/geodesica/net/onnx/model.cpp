@@ -9,26 +9,6 @@
 namespace geodesica::onnx {
 namespace {
 
-io::NumberType number_type(Type type) {
-  using enum io::NumberType::Kind;
-  switch (static_cast<int>(type)) {
-    case 1: return {real, 4};
-    case 2:
-    case 9: return {unsigned_integer, 1};
-    case 3: return {signed_integer, 1};
-    case 4: return {unsigned_integer, 2};
-    case 5: return {signed_integer, 2};
-    case 6: return {signed_integer, 4};
-    case 7: return {signed_integer, 8};
-    case 10: return {real, 2};
-    case 11: return {real, 8};
-    case 12: return {unsigned_integer, 4};
-    case 13: return {unsigned_integer, 8};
-    case 16: return {brain_float, 2};
-    default: throw InputError("element type {} is not supported; export with float32 weights", static_cast<int>(type));
-  }
-}
-
 void collect_reads(const Node& node, std::unordered_set<std::string>& names) {
   names.insert(node.inputs.begin(), node.inputs.end());
   for (const Attribute& attribute : node.attributes) {
@@ -45,10 +25,8 @@ std::string Node::title() const {
   return fmt::format("node '{}' ({})", name.empty() && !outputs.empty() ? outputs[0] : name, op);
 }
 
-Index element_bytes(Type type) { return number_type(type).bytes; }
-
 std::vector<float> tensor_values(const Tensor& tensor) {
-  return io::decode_numbers<float>(tensor.bytes, number_type(tensor.type));
+  return decode_elements(tensor.bytes, tensor.type, element_count(tensor.shape));
 }
 
 Tensor make_tensor(std::string name, Shape shape, const std::vector<float>& values) {

@@ -8,16 +8,13 @@
 #include <string>
 #include <vector>
 
-#include "geodesica/core/array.h"
+#include "geodesica/net/onnx/element_type.h"
 
 namespace geodesica::onnx {
 
-/// TensorProto.DataType; other values occur too.
-enum class Type : std::uint8_t { float32 = 1, int64 = 7, boolean = 9, float16 = 10, float64 = 11, bfloat16 = 16 };
-
-[[nodiscard]] constexpr bool is_real(Type type) {
-  return type == Type::float32 || type == Type::float16 || type == Type::float64 || type == Type::bfloat16;
-}
+inline constexpr int max_nesting = 16;
+inline constexpr size_t max_nodes = 20'000;
+inline constexpr Index max_weight_bytes = 2'000'000'000;
 
 struct Tensor {
   std::string name;
@@ -29,7 +26,7 @@ struct Tensor {
 struct Graph;
 
 struct Attribute {
-  enum class Kind : std::uint8_t { real = 1, integer, text, tensor, graph, reals, integers };
+  enum class Kind : std::uint8_t { real = 1, integer, text, tensor, graph, reals, integers, texts };
   std::string name;
   Kind kind{};
   std::vector<float> reals;  ///< A single value is a list of one.
@@ -37,6 +34,8 @@ struct Attribute {
   std::string text;
   Tensor tensor;
   std::vector<Graph> graphs;
+  std::vector<std::string> texts;
+  std::string reference;  ///< In a function, the attribute of its caller that this one stands for.
 };
 
 struct Node {
@@ -46,6 +45,7 @@ struct Node {
   std::vector<Attribute> attributes;
   std::string name;
   std::string domain;
+  std::string overload;
 
   /// "node 'up3' (Resize)"
   [[nodiscard]] std::string title() const;
@@ -71,14 +71,13 @@ struct Model {
   Index ir_version = 0;
 };
 
-/// Parses a model. Weights that it keeps in other files are read from `folder`, and from nowhere else.
+/// Parses a model, with its own functions written out and its sparse weights filled in. Weights that it keeps in other
+/// files are read from `folder`, and from nowhere else.
 [[nodiscard]] Model parse_model(const std::string& bytes, const std::filesystem::path& folder = {});
 
 /// The bytes of a file that holds the whole model.
 [[nodiscard]] std::string serialize(const Model& model);
 
-/// Bytes for one element. Throws InputError for strings, complex numbers and types under 16 bits that are not integers.
-[[nodiscard]] Index element_bytes(Type type);
 [[nodiscard]] std::vector<float> tensor_values(const Tensor& tensor);
 [[nodiscard]] Tensor make_tensor(std::string name, Shape shape, const std::vector<float>& values);
 [[nodiscard]] Tensor make_tensor(std::string name, const std::vector<Index>& values);

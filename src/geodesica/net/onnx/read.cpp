@@ -5,8 +5,10 @@
 #include <unordered_set>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/file.h"
-#include "geodesica/net/onnx/model.h"
+#include "geodesica/io/numbers.h"
+#include "geodesica/net/onnx/functions.h"
 
 namespace geodesica::onnx {
 namespace {
@@ -14,9 +16,8 @@ namespace {
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
-constexpr int max_nesting = 16;
-constexpr size_t max_nodes = 20'000;
-constexpr Index max_external_bytes = 2'000'000'000;
+/// Sparse weights are filled in, so a few bytes could ask for any size.
+constexpr Index max_sparse_bytes = Index{1} << 29;
 
 /// protozero only asserts that a field has the wire type asked for.
 pbf_reader& expect(pbf_reader& field, pbf_wire_type type) {
@@ -89,6 +90,7 @@ class Reader {
 
   Model read(pbf_reader fields) {
     Model model;
+    LocalFunctions functions;
     while (fields.next()) {
       if (fields.tag() == 1) {
         model.ir_version = integer(fields);
@@ -97,15 +99,41 @@ class Reader {
       } else if (fields.tag() == 8) {
         const auto [domain, version] = read_entry(message(fields), integer);
         if (domain.empty() || domain == "ai.onnx") model.opset = version;
+      } else if (fields.tag() == 25) {
+        functions.insert(read_function(message(fields)));
       } else {
         fields.skip();
       }
     }
+    if (model.opset == 0) model.opset = function_opset_;
     if (model.opset == 0 || model.graph.outputs.empty()) throw protozero::end_of_buffer_exception();
+    inline_functions(model.graph, functions);
     return model;
   }
 
  private:
+  LocalFunctions::value_type read_function(pbf_reader fields) {
+    LocalFunction function;
+    Node call;
+    while (fields.next()) {
+      switch (fields.tag()) {
+        case 1: call.op = text(fields); break;
+        case 4: function.inputs.push_back(text(fields)); break;
+        case 5: function.outputs.push_back(text(fields)); break;
+        case 7: function.nodes.push_back(read_node(message(fields), 0)); break;
+        case 9:
+          if (const auto [domain, version] = read_entry(message(fields), integer); domain.empty())
+            function_opset_ = version;
+          break;
+        case 10: call.domain = text(fields); break;
+        case 11: function.defaults.push_back(read_attribute(message(fields), 0)); break;
+        case 13: call.overload = text(fields); break;
+        default: fields.skip();
+      }
+    }
+    return {function_key(call.domain, call.op, call.overload), std::move(function)};
+  }
+
   Graph read_graph(pbf_reader fields, int depth) {
     if (depth > max_nesting) throw InputError("graphs are nested past the limit of {} levels", max_nesting);
     Graph graph;
@@ -115,6 +143,7 @@ class Reader {
         case 5: graph.initializers.push_back(read_tensor(message(fields))); break;
         case 11: graph.inputs.push_back(read_port(message(fields))); break;
         case 12: graph.outputs.push_back(read_port(message(fields))); break;
+        case 15: graph.initializers.push_back(read_sparse_tensor(message(fields))); break;
         default: fields.skip();
       }
     }
@@ -135,6 +164,7 @@ class Reader {
         case 4: node.op = text(fields); break;
         case 5: node.attributes.push_back(read_attribute(message(fields), depth)); break;
         case 7: node.domain = text(fields); break;
+        case 8: node.overload = text(fields); break;
         default: fields.skip();
       }
     }
@@ -145,6 +175,7 @@ class Reader {
   Attribute read_attribute(pbf_reader fields, int depth) {
     Attribute attribute;
     Tensor reals;
+    std::optional<Tensor> sparse;
     while (fields.next()) {
       switch (fields.tag()) {
         case 1: attribute.name = text(fields); break;
@@ -155,10 +186,14 @@ class Reader {
         case 4: attribute.text = text(fields); break;
         case 5: attribute.tensor = read_tensor(message(fields)); break;
         case 6: attribute.graphs.push_back(read_graph(message(fields), depth + 1)); break;
+        case 9: attribute.texts.push_back(text(fields)); break;
+        case 21: attribute.reference = text(fields); break;
+        case 22: sparse = read_sparse_tensor(message(fields)); break;
         case 20: attribute.kind = static_cast<Attribute::Kind>(std::clamp<Index>(integer(fields), 0, 255)); break;
         default: fields.skip();
       }
     }
+    if (sparse) return {.name = "value", .kind = Attribute::Kind::tensor, .tensor = std::move(*sparse)};
     attribute.reals = tensor_values(reals);
     // A writer may leave out a value of zero.
     if (attribute.kind == Attribute::Kind::real) attribute.reals.resize(1);
@@ -186,8 +221,8 @@ class Reader {
       }
     }
     with_place(fmt::format("weights '{}'", tensor.name), [&] {
-      const Index width = element_bytes(tensor.type);
-      const Index needed = element_count(tensor.shape) * width;
+      const Index width = ceil_div(element_bits(tensor.type), 8);
+      const Index needed = ceil_div(element_count(tensor.shape) * element_bits(tensor.type), 8);
       for (const Index& bits : integers) tensor.bytes.append(reinterpret_cast<const char*>(&bits), width);
       if (external.contains("location")) tensor.bytes = read_external(external["location"], external["offset"], needed);
       if (std::ssize(tensor.bytes) != needed) {
@@ -198,9 +233,40 @@ class Reader {
     return tensor;
   }
 
+  /// Its indices are places in the flattened tensor, or one coordinate for each axis.
+  Tensor read_sparse_tensor(const pbf_reader& fields) {
+    Tensor values;
+    Tensor indices;
+    Shape shape;
+    for_each_field(fields, 1, [&](pbf_reader& field) { values = read_tensor(message(field)); });
+    for_each_field(fields, 2, [&](pbf_reader& field) { indices = read_tensor(message(field)); });
+    for_each_field(fields, 3, [&](pbf_reader& field) { append_integers(field, shape); });
+    const Index width = element_bits(values.type) / 8;
+    const Index size = element_count(shape);
+    sparse_bytes_ += size * width;
+    if (sparse_bytes_ > max_sparse_bytes)
+      throw InputError("the sparse weights are past the limit of 512 MB once filled in");
+    const std::vector<double> places =
+        io::decode_numbers<double>(indices.bytes, {io::NumberType::Kind::signed_integer, 8});
+    const Shape strides = indices.shape.size() == 2 ? row_major_strides(shape) : Shape{1};
+    const Index count = width > 0 ? std::ssize(values.bytes) / width : -1;
+    const InputError misfit("weights '{}': their indices do not fit {}; export the model again", values.name,
+                            to_string(shape));
+    if (count < 0 || std::ssize(places) != count * std::ssize(strides)) throw InputError(misfit);
+    Tensor tensor{values.name, values.type, shape, std::string(size * width, '\0')};
+    for (Index i = 0; i < count; ++i) {
+      double place = 0;
+      for (size_t k = 0; k < strides.size(); ++k)
+        place += places[i * strides.size() + k] * static_cast<double>(strides[k]);
+      if (place < 0 || place >= static_cast<double>(size)) throw InputError(misfit);
+      tensor.bytes.replace(static_cast<size_t>(place) * width, width, values.bytes, i * width, width);
+    }
+    return tensor;
+  }
+
   std::string read_external(const std::string& location, const std::string& offset_text, Index size) {
     external_bytes_ += size;
-    if (external_bytes_ > max_external_bytes)
+    if (external_bytes_ > max_weight_bytes)
       throw InputError("the weights are past the limit of 2 GB; export them as float16");
     const io::Path name = io::Path(location).lexically_normal();
     const io::Path root = weakly_canonical(folder_.empty() ? std::filesystem::current_path() : absolute(folder_));
@@ -222,6 +288,8 @@ class Reader {
   std::map<io::Path, std::string> files_;
   size_t nodes_ = 0;
   Index external_bytes_ = 0;
+  Index sparse_bytes_ = 0;
+  Index function_opset_ = 0;
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
 // Operators that pick, repeat or join entries along an axis.
 
 #include <algorithm>
+#include <cmath>
 
 #include "geodesica/core/indices.h"
-#include "geodesica/net/budget.h"
+#include "geodesica/net/graph/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -12,16 +13,6 @@ namespace {
 using namespace net;
 
 Index modulo(Index a, Index b) { return (a % b + b) % b; }
-
-Value gather(const Site& s) {
-  const Index axis = s.axis(s.integer("axis", 0));
-  const Shape& index_shape = s.fixed(1)->shape;
-  Shape indices = s.integers("", 1);
-  for (Index& index : indices) index += index < 0 ? s.x()->shape[axis] : 0;
-  Shape shape = s.x()->shape;
-  shape.insert(shape.erase(shape.begin() + axis), index_shape.begin(), index_shape.end());
-  return reshape(take(s.x(), axis, indices), shape);
-}
 
 Value slice_axes(const Site& s) {
   const Shape starts = s.integers("starts", 1);
@@ -77,6 +68,12 @@ Value tile(const Site& s) {
 }
 
 Value pad_axis(const Value& x, Index axis, Index before, Index after, const std::string& mode) {
+  // What a negative pad cuts off is not there to be repeated.
+  if (mode != "constant" && std::min(before, after) < 0) {
+    const Index first = std::max<Index>(-before, 0);
+    const Value kept = slice(x, axis, first, x->shape[axis] - first + std::min<Index>(after, 0));
+    return pad_axis(kept, axis, std::max<Index>(before, 0), std::max<Index>(after, 0), mode);
+  }
   const Index extent = x->shape[axis];
   const Index padded = row_size({before + extent + after});
   Budget::spend(padded, Budget::index_cost);
@@ -114,7 +111,8 @@ Value one_hot(const Site& s) {
   Shape class_shape(index_shape.size(), 1);
   class_shape[axis] = row_size(s.integers("", 1));
   Budget::spend(class_shape[axis], Budget::index_cost);
-  const Value indices = reshape(s.x() + gate(depth, -s.x()), index_shape);
+  const Value whole = map(Function::to_integer, s.x());
+  const Value indices = reshape(whole + gate(depth, -whole), index_shape);
   const Value hot =
       combine(Arithmetic::equal, indices, reshape(integer_constant(index_range(0, class_shape[axis])), class_shape));
   const Value choices = reshape(s.x(2), {2});
@@ -123,8 +121,25 @@ Value one_hot(const Site& s) {
 
 }  // namespace
 
+Value gather_along(const Value& x, Index axis, const Value& indices) {
+  if (axis >= x->rank()) throw InputError("there is no axis {} in {}", axis, to_string(x->shape));
+  const Index extent = x->shape[axis];
+  const Value places = indices + gate(scalar(static_cast<double>(extent)), -indices);
+  Shape shape = x->shape;
+  shape.insert(shape.erase(shape.begin() + axis), indices->shape.begin(), indices->shape.end());
+  if (!indices->constant) {
+    const Index outer = element_count(std::span(x->shape).first(axis));
+    const Index inner = element_count(std::span(x->shape).subspan(axis + 1));
+    return reshape(pick(reshape(x, {outer, extent, inner}), broadcast(flatten(places), {outer, places->size})), shape);
+  }
+  Budget::spend(places->size, Budget::index_cost);
+  Shape taken;
+  for (const float place : *places->constant) taken.push_back(std::abs(place) < 1e9F ? static_cast<Index>(place) : -1);
+  return reshape(take(x, axis, taken), shape);
+}
+
 void add_indexing_rules(Rules& rules) {
-  rules.add("Gather", gather);
+  rules.add("Gather", [](const Site& s) { return gather_along(s.x(), s.axis(s.integer("axis", 0)), s.x(1)); });
   rules.add("Slice", slice_axes);
   rules.add("Split", split);
   rules.add("Concat", join);

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "geodesica/core/indices.h"
-#include "geodesica/net/budget.h"
+#include "geodesica/net/graph/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -75,8 +75,7 @@ std::vector<Stretch> read_stretches(const Site& s) {
   std::vector<Stretch> stretches;
   for (size_t i = 0; i < axes.size(); ++i) {
     const auto from = static_cast<float>(shape[axes[i]]);
-    const bool batch_axis = !sizes.empty() && axes[i] == 0 && sizes[i] == s.batch;
-    const Index size = sizes.empty() || batch_axis ? shape[axes[i]] : sizes[i];
+    const Index size = sizes.empty() ? shape[axes[i]] : sizes[i];
     const float scale = sizes.empty() ? scales[i] : static_cast<float>(size) / from;
     if (!(scale * from >= 0.5F && scale * from < 1e6F)) throw InputError("the scale {} is out of range", scale);
     stretches.push_back({axes[i], shape[axes[i]], sizes.empty() ? static_cast<Index>(scale * from) : size, scale});

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "geodesica/core/indices.h"
-#include "geodesica/net/budget.h"
+#include "geodesica/net/graph/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -12,16 +12,19 @@ namespace {
 
 using namespace net;
 
-Value literal(const Site& s) {
+Value constant_node(const Site& s) {
   if (s.node.attributes.size() == 1) {
     const Attribute& a = s.node.attributes[0];
-    if (a.name == "value") return constant(a.tensor.shape, tensor_values(a.tensor));
+    if (a.name == "value") {
+      Budget::spend(element_count(a.tensor.shape));
+      return constant(a.tensor.shape, tensor_values(a.tensor));
+    }
     if (a.name == "value_float") return constant({}, a.reals);
     if (a.name == "value_floats") return constant({std::ssize(a.reals)}, a.reals);
     if (a.name == "value_int") return reshape(integer_constant(a.integers), {});
     if (a.name == "value_ints") return integer_constant(a.integers);
   }
-  throw InputError("only dense numeric constants are supported");
+  throw InputError("only numeric constants are supported");
 }
 
 Value constant_of_shape(const Site& s) {
@@ -45,24 +48,16 @@ Value shape_of(const Site& s) {
   return integer_constant(Shape(s.x()->shape.begin() + start, s.x()->shape.begin() + end));
 }
 
-/// A shape written for a fixed batch size, changed to fit one row.
-Shape for_one_row(const Site& s, Shape shape) {
-  if (s.batch > 1 && !s.x()->constant && !shape.empty() && shape[0] % s.batch == 0) shape[0] /= s.batch;
-  return shape;
-}
-
 Value reshape_to(const Site& s) {
   const Value& x = s.x();
   Shape shape = s.integers("shape", 1);
   for (size_t i = 0; i < std::min(shape.size(), x->shape.size()); ++i) {
     if (shape[i] == 0 && s.integer("allowzero", 0) == 0) shape[i] = x->shape[i];
   }
-  const auto free = std::ranges::find(shape, -1);
-  if (free == shape.end()) return reshape(x, element_count(shape) == x->size ? shape : for_one_row(s, shape));
-  const Index at = free - shape.begin();
-  *free = 1;
-  shape = for_one_row(s, shape);
-  shape[at] = x->size / std::max<Index>(element_count(shape), 1);
+  if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
+    *free = 1;
+    *free = x->size / std::max<Index>(element_count(shape), 1);
+  }
   return reshape(x, shape);
 }
 
@@ -77,9 +72,7 @@ Value squeeze(const Site& s) {
   const Axes axes = s.axes(s.integers("axes", 1));
   Shape shape;
   for (Index axis = 0; axis < s.x()->rank(); ++axis) {
-    // A batch axis has extent 1 here, but had not in a model exported for larger batches.
-    const bool is_batch = axis == 0 && s.batch != 1 && !s.x()->constant;
-    const bool dropped = axes.empty() ? s.x()->shape[axis] == 1 && !is_batch : std::ranges::count(axes, axis) > 0;
+    const bool dropped = axes.empty() ? s.x()->shape[axis] == 1 : std::ranges::count(axes, axis) > 0;
     if (!dropped) shape.push_back(s.x()->shape[axis]);
   }
   return reshape(s.x(), shape);
@@ -100,10 +93,11 @@ Value permute(const Site& s) {
   return transpose(s.x(), s.axes(s.integers("perm", Site::no_input, reversed)));
 }
 
-Value expand(const Site& s) {
-  Shape shape = s.integers("", 1);
-  if (std::ssize(shape) == s.x()->rank() && !shape.empty() && shape[0] == s.batch) shape = for_one_row(s, shape);
-  return broadcast(s.x(), broadcast_shapes(s.x()->shape, shape));
+Value expand(const Site& s) { return broadcast(s.x(), broadcast_shapes(s.x()->shape, s.integers("", 1))); }
+
+Value identity_matrix(const Site& s) {
+  const Value above = counting(s.x()->shape[s.axis(1)], 1, 2) - counting(s.x()->shape[0], 0, 2);
+  return equal(above, scalar(static_cast<double>(s.integer("k", 0))));
 }
 
 Value move_blocks(const Site& s, bool to_space) {
@@ -125,8 +119,9 @@ Value move_blocks(const Site& s, bool to_space) {
 }  // namespace
 
 void add_shape_rules(Rules& rules) {
-  rules.add("Constant", literal);
+  rules.add("Constant", constant_node);
   rules.add("ConstantOfShape", constant_of_shape);
+  rules.add("EyeLike", identity_matrix);
   rules.add("Range", range);
   rules.add("Shape", shape_of);
   rules.add("Size", [](const Site& s) { return scalar(static_cast<double>(s.x()->size)); });

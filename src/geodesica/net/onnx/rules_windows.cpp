@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/indices.h"
-#include "geodesica/net/budget.h"
+#include "geodesica/net/graph/budget.h"
 #include "geodesica/net/onnx/site.h"
 
 namespace geodesica::onnx {
@@ -106,16 +106,50 @@ void pay_for_tables(const kernels::Window& w) {
 }
 
 Value convolution(const Site& s, bool transposed) {
-  const Value& weights = s.fixed(1);
+  const Value& weights = s.x(1);
   kernels::Window window = (transposed ? slide_up : slide_down)(s, pixel_extents(weights)).window;
   window.coarse_channels = weights->shape[0];
   window.fine_channels = weights->shape[1] * window.groups;
   pay_for_tables(window);
-  Axes channels_last = index_range(0, s.x()->rank());
-  std::rotate(channels_last.begin() + 1, channels_last.begin() + 2, channels_last.end());
-  const Value y =
-      convolve(transpose(s.x(), channels_last), window, transposed, weights, s.optional(2) ? s.fixed(2) : nullptr);
-  return transpose(y, inverse_order(channels_last));
+  const Index last = s.x()->rank() - 1;
+  const Value x = move_axis(s.x(), 1, last);
+  const Value bias = s.optional(2) ? flatten(s.x(2)) : scalar(0);
+  if (!weights->constant) return move_axis(convolve_varying(x, window, transposed, weights) + bias, last, 1);
+  if (!bias->constant) return move_axis(convolve(x, window, transposed, weights) + bias, last, 1);
+  return move_axis(convolve(x, window, transposed, weights, s.optional(2)), last, 1);
+}
+
+/// Adds up the blocks in (batch, channels·taps, blocks) where they lie in an image. It goes one axis at a time.
+Value fold_blocks(const Site& s) {
+  const Shape sides = s.integers("", 1);
+  const Shape taps = s.integers("", 2);
+  const Index rank = std::ssize(sides);
+  const Shape pads = s.integers_each("pads", 2 * rank, 0);
+  const Shape strides = s.integers_each("strides", rank, 1);
+  const Shape dilations = s.integers_each("dilations", rank, 1);
+  if (s.x()->rank() != 3 || std::ssize(taps) != rank || element_count(taps) < 1 || element_count(strides) < 1)
+    throw InputError("the blocks {} do not fit {}", to_string(taps), to_string(s.x()->shape));
+  Shape split{s.x()->shape[0], s.x()->shape[1] / element_count(taps)};
+  Shape merged = split;
+  split.insert(split.end(), taps.begin(), taps.end());
+  Axes order{0, 1};
+  for (Index axis = 0; axis < rank; ++axis) {
+    const Index travel = sides[axis] + pads[axis] + pads[rank + axis] - (taps[axis] - 1) * dilations[axis] - 1;
+    merged.push_back(taps[axis] * split.emplace_back(travel / strides[axis] + 1));
+    order.insert(order.end(), {2 + axis, 2 + rank + axis});
+  }
+  Value x = reshape(transpose(reshape(s.x(), split), order), merged);
+  for (Index axis = 0; axis < rank; ++axis) {
+    Budget::spend(merged[2 + axis], Budget::index_cost);
+    std::vector<Tap> places;
+    for (Index i = 0;
+         const Index at : strided_offsets({taps[axis], split[2 + rank + axis]}, {dilations[axis], strides[axis]})) {
+      if (at >= pads[axis] && at < pads[axis] + sides[axis]) places.push_back({at - pads[axis], i});
+      ++i;
+    }
+    x = resample(x, 2 + axis, sides[axis], std::move(places));
+  }
+  return x;
 }
 
 /// The pixels under the window at coarse position `i`, leaving out those more than the given margins outside.
@@ -157,7 +191,7 @@ Value max_pool(const Site& s) {
       std::vector<Index> picks;  // A window that sticks out repeats its last pixel.
       for (const std::vector<Index>& pixels : windows) picks.push_back(pixels[std::min(tap, std::ssize(pixels) - 1)]);
       const Value candidate = take(x, axis + 2, picks);
-      largest = largest ? combine(Arithmetic::maximum, largest, candidate) : candidate;
+      largest = largest ? maximum(largest, candidate) : candidate;
     }
     x = largest;
   }
@@ -170,6 +204,7 @@ void add_window_rules(Rules& rules) {
   rules.add("Conv", [](const Site& s) { return convolution(s, false); });
   rules.add("ConvTranspose", [](const Site& s) { return convolution(s, true); });
   rules.add("AveragePool", average_pool);
+  rules.add("Col2Im", fold_blocks);
   rules.add("MaxPool", max_pool);
 }
 

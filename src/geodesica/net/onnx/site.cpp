@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geodesica/net/budget.h"
+#include "geodesica/net/graph/budget.h"
 
 namespace geodesica::onnx {
 
@@ -18,6 +18,14 @@ const net::Value& Site::fixed(size_t i) const {
                      node.inputs[i]);
   }
   return x(i);
+}
+
+void Site::require_last_digits() const {
+  const auto inexact = [](float value) { return !(std::abs(value) <= net::max_exact_integer); };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] && inputs[i]->constant && is_integer(type(i)) && std::ranges::any_of(*inputs[i]->constant, inexact))
+      throw InputError("an integer is past the limit of {}; export with constant folding", net::max_exact_integer);
+  }
 }
 
 const Attribute* Site::find(std::string_view name) const {
@@ -45,9 +53,10 @@ Shape Site::integers(std::string_view name, size_t i, Shape otherwise) const {
   constexpr Index limit = net::max_row_size * 2;
   Shape values = std::move(otherwise);
   if (const Attribute* attribute = find(name)) {
-    values = attribute->integers;
+    if (!attribute->integers.empty() || i == no_input) values = attribute->integers;
   } else if (optional(i)) {
     net::Budget::spend(fixed(i)->size, net::Budget::index_cost);
+    if (x(i)->size == 0 && !values.empty()) return values;
     values.clear();
     for (const float value : *fixed(i)->constant) {
       values.push_back(std::isnan(value) ? 0 : static_cast<Index>(std::clamp<float>(value, -limit, limit)));
@@ -75,10 +84,10 @@ net::Axes Site::axes(net::Axes values, Index rank) const {
   return values;
 }
 
-void Site::refuse_batch_axis(const net::Axes& axes) const {
-  if (batch != 1 && !x()->constant && std::ranges::count(axes, 0) > 0 && x()->shape[0] == 1) {
-    throw InputError("it mixes the rows of a batch; export a model that treats each row alone, after model.eval()");
-  }
+net::Value entry(const net::Value& x, Index axis, Index index) {
+  Shape shape = x->shape;
+  shape.erase(shape.begin() + axis);
+  return net::reshape(net::slice(x, axis, index, 1), shape);
 }
 
 net::Value integer_constant(const Shape& values) {

@@ -5,25 +5,28 @@
 #include <string_view>
 
 #include "geodesica/core/error.h"
+#include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/model.h"
-#include "geodesica/net/ops.h"
 
 namespace geodesica::onnx {
 
-/// One ONNX node with its inputs, as a rule sees it. The batch axis is present, with extent 1.
+/// One ONNX node with its inputs, as a rule sees it. A rule follows the standard to the letter, and knows of no batch.
 /// Integers and booleans are held as floats.
 struct Site {
   const Node& node;
   net::Values inputs;  ///< Null where an optional input is left out.
+  std::vector<Type> types;
   Index opset;
-  Index batch;    ///< The batch size that the model was exported with, or −1 if it is free.
-  bool integral;  ///< Whether the first input has an integer type.
-  bool integral_second;
 
+  [[nodiscard]] Type type(size_t i) const { return i < types.size() ? types[i] : Type::float32; }
+  [[nodiscard]] bool integral() const { return is_integer(type(0)); }
   [[nodiscard]] const net::Value& x(size_t i = 0) const;
   [[nodiscard]] net::Value optional(size_t i) const { return i < inputs.size() ? inputs[i] : nullptr; }
   /// Input `i`, which must not depend on the model's input.
   [[nodiscard]] const net::Value& fixed(size_t i) const;
+
+  /// For an operator whose result depends on an integer's last digits, which float32 keeps only up to 2²⁴.
+  void require_last_digits() const;
 
   [[nodiscard]] const Attribute* find(std::string_view name) const;
   [[nodiscard]] Index integer(std::string_view name, Index otherwise) const;
@@ -37,8 +40,6 @@ struct Site {
   /// An axis of the first input, or of a value with `rank` axes, counted from the front.
   [[nodiscard]] Index axis(Index value, Index rank = -1) const;
   [[nodiscard]] net::Axes axes(net::Axes values, Index rank = -1) const;
-  /// Throws if working along these axes of the first input would let the rows of a batch affect each other.
-  void refuse_batch_axis(const net::Axes& axes) const;
 
   static constexpr size_t no_input = 1000;
 };
@@ -63,12 +64,24 @@ class Rules {
 };
 
 void add_elementwise_rules(Rules& rules);
+void add_type_rules(Rules& rules);
 void add_layer_rules(Rules& rules);
 void add_window_rules(Rules& rules);
 void add_resize_rules(Rules& rules);
 void add_shape_rules(Rules& rules);
 void add_indexing_rules(Rules& rules);
+void add_scatter_rules(Rules& rules);
+void add_attention_rules(Rules& rules);
+void add_recurrent_rules(Rules& rules);
+void add_sampling_rules(Rules& rules);
 
+[[nodiscard]] Type output_type(const Site& site, size_t i);
+/// Rounded towards zero, and wrapped into the range of a type of up to 16 bits.
+[[nodiscard]] net::Value as_integer(const net::Value& x, Type type);
+/// ONNX's Gather. The indices may depend on the code.
+[[nodiscard]] net::Value gather_along(const net::Value& x, Index axis, const net::Value& indices);
+/// x at one index of an axis, without that axis.
+[[nodiscard]] net::Value entry(const net::Value& x, Index axis, Index index);
 [[nodiscard]] net::Value integer_constant(const Shape& values);
 
 }  // namespace geodesica::onnx

@@ -23,6 +23,7 @@ void write_attribute(pbf_writer out, const Attribute& attribute) {
   for (const float value : attribute.reals) out.add_float(attribute.kind == real ? 2 : 7, value);
   for (const Index value : attribute.integers) out.add_int64(attribute.kind == integer ? 3 : 8, value);
   if (attribute.kind == text) out.add_bytes(4, attribute.text);
+  for (const std::string& line : attribute.texts) out.add_bytes(9, line);
   if (attribute.kind == tensor) write_tensor({out, 5}, attribute.tensor);
   for (const Graph& branch : attribute.graphs) write_graph({out, 6}, branch);
   out.add_int32(20, static_cast<int>(attribute.kind));
@@ -65,7 +66,7 @@ void write_graph(pbf_writer out, const Graph& graph) {
 std::string serialize(const Model& model) {
   size_t weights = 0;
   for (const Tensor& tensor : model.graph.initializers) weights += tensor.bytes.size();
-  if (weights > 2'000'000'000) throw InputError("the weights are past the limit of 2 GB; export them as float16");
+  if (weights > max_weight_bytes) throw InputError("the weights are past the limit of 2 GB; export them as float16");
   std::string bytes;
   pbf_writer out(bytes);
   out.add_int64(1, std::max<Index>(model.ir_version, 4));  // From 4 on, weights need not be listed as inputs.

@@ -2,17 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <stdexcept>
-
-#include "geodesica/net/operator.h"
-
-namespace geodesica {
-
-std::string net::Operator::write(const Node& /*node*/, onnx::Writer& /*writer*/) const {
-  throw std::logic_error("the graph holds an operator that cannot be written as ONNX");
-}
-
-namespace onnx {
+namespace geodesica::onnx {
 namespace {
 
 Shape batched(Shape shape) {
@@ -63,7 +53,7 @@ void Writer::add_outputs(const net::Graph& graph, const std::vector<std::string>
                          const std::vector<std::string>& names) {
   for (size_t i = 0; i < inputs.size(); ++i) names_[graph.inputs[i]] = inputs[i];
   for (const net::Value& value : net::topological_order(graph.outputs)) {
-    if (value->op) names_[value] = value->op->write(*value, *this);
+    if (value->op) names_[value] = write(*value);
   }
   for (size_t i = 0; i < names.size(); ++i) {
     node("Identity", {name(graph.outputs[i])});
@@ -84,5 +74,4 @@ std::string export_graph(const net::Graph& graph, const std::string& input, cons
   return serialize(model);
 }
 
-}  // namespace onnx
-}  // namespace geodesica
+}  // namespace geodesica::onnx

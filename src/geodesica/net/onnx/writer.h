@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "geodesica/net/graph.h"
+#include "geodesica/net/graph/graph.h"
 #include "geodesica/net/onnx/model.h"
 
 namespace geodesica::onnx {
@@ -40,6 +40,9 @@ class Writer {
   void insert(bool at_front);
 
  private:
+  /// Adds the nodes that compute a value from its inputs, and gives the name of the result.
+  std::string write(const net::Node& value);
+
   Graph& graph_;
   Index opset_;
   std::vector<Node> nodes_;

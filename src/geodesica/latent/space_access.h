@@ -1,0 +1,14 @@
+#pragma once
+
+#include "geodesica/latent/backends/backend.h"
+#include "geodesica/latent/space.h"
+
+namespace geodesica {
+
+/// What the Python module may do with a space beyond its public interface.
+struct SpaceAccess {
+  /// The same space, decoded and measured by that back end. Encoding and classifying stay on the CPU.
+  [[nodiscard]] static Space on_backend(Space space, std::shared_ptr<const Backend> backend);
+};
+
+}  // namespace geodesica
