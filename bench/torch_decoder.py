@@ -20,7 +20,9 @@ RULES: dict[str, Callable[..., Any]] = {
     "Max": torch.maximum,
     "LeakyRelu": lambda x, alpha: functional.leaky_relu(x, alpha),
     "Cast": lambda x, **_: x,
-    "Gather": lambda x, indices, axis=0: x.index_select(axis, indices.flatten()),
+    "Gather": lambda x, indices, axis=0: (
+        x.index_select(axis, indices.flatten()) if indices.ndim else x.select(axis, indices.item())
+    ),
     "Expand": lambda x, shape: x.expand(torch.broadcast_shapes(x.shape, shape.tolist())),
     "Pow": lambda x, p: x ** p.item(),
     "Exp": torch.exp,
@@ -42,8 +44,16 @@ RULES: dict[str, Callable[..., Any]] = {
     "Shape": lambda x, start=0, end=None: torch.tensor(x.shape[start:end]),
     "Concat": lambda *parts, axis: torch.cat(parts, axis),
     "Reshape": lambda x, shape, **_: x.reshape(shape.tolist()),
-    "Conv": lambda x, w, b, strides, pads, **_: functional.conv2d(x, w, b, strides, pads[:2]),
-    "ConvTranspose": lambda x, w, b, strides, pads, **_: functional.conv_transpose2d(x, w, b, strides, pads[:2]),
+    "Squeeze": lambda x, axes: x.squeeze(axes.item()),
+    "Split": lambda x, sizes, axis: x.split(sizes.tolist(), axis),
+    "PRelu": functional.prelu,
+    "Tile": lambda x, repeats: x.tile(repeats.tolist()),
+    "Conv": lambda x, w, b=None, *, strides, pads, group=1, **_: functional.conv2d(
+        x, w, b, strides, pads[:2], 1, group
+    ),
+    "ConvTranspose": lambda x, w, b=None, *, strides, pads, group=1, **_: functional.conv_transpose2d(
+        x, w, b, strides, pads[:2], 0, group
+    ),
 }
 
 
@@ -61,7 +71,7 @@ class TorchDecoder(torch.nn.Module):
             (
                 RULES[node.op_type],
                 list(node.input),
-                node.output[0],
+                list(node.output),
                 {a.name: helper.get_attribute_value(a) for a in node.attribute},
             )
             for node in graph.node
@@ -70,6 +80,7 @@ class TorchDecoder(torch.nn.Module):
 
     def forward(self, z: torch.Tensor) -> tuple[torch.Tensor, ...]:
         values = {**self.weights, "z": z}
-        for rule, inputs, output, attributes in self.steps:
-            values[output] = rule(*(values[name] for name in inputs), **attributes)
+        for rule, inputs, outputs, attributes in self.steps:
+            results = rule(*(values[name] for name in inputs), **attributes)
+            values.update(zip(outputs, results if len(outputs) > 1 else [results], strict=True))
         return tuple(values[name] for name in self.outputs)
