@@ -43,7 +43,8 @@ class MeanSearch {
       // Only a flatter minimum than was assumed makes the error larger.
       const double stiffness = std::clamp(least, resolution, 1.0);
       const RowVector probed = here_.point;
-      if ((error /= stiffness) > goal()) error = descend(mean, stiffness);
+      error /= stiffness;
+      if (error > goal()) error = descend(mean, stiffness);
       if (place_of(probed).norm() <= probe_share * spread()) break;
     }
     mean.error = error;

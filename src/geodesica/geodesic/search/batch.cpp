@@ -97,7 +97,6 @@ void solve_on_tables(const Job& job, int level, ConstMatrixView from, ConstMatri
 
 /// Once the time is up, a few of the pairs that have no line yet get the straight one, measured but not judged.
 void measure_last_batch(const Metric& bare, std::vector<Geodesic>& paths) {
-  constexpr Index segments = 16;
   constexpr double seconds = 0.05;
   std::vector<Geodesic*> waiting;
   for (Geodesic& path : paths) {
@@ -109,17 +108,24 @@ void measure_last_batch(const Metric& bare, std::vector<Geodesic>& paths) {
     }
   }
   if (waiting.empty() || !Watchdog::claim_last_batch()) return;
+  const auto record = [](Geodesic& path, const Polyline& line) {
+    const Vector steps = line.energies.cwiseSqrt();
+    path = {line.nodes, steps, steps, {.relaxation = steps.sum()}, Status::time_limit};
+  };
   const Watchdog::Scope past_the_limit;
+  // A decoder that takes a quarter of a second for one chord gets no more than that.
+  const Deadline quick(5 * seconds);
+  Polyline chord{.nodes = waiting[0]->nodes};
+  measure_all(bare, {&chord, 1});
+  if (quick.passed()) return record(*waiting[0], chord);
+  constexpr Index segments = 16;
   const Deadline deadline(seconds);
   for (size_t first = 0, count = 1; first < waiting.size() && !deadline.passed(); first += count, count *= 2) {
     std::vector<Polyline> lines;
     for (size_t i = first; i < std::min(first + count, waiting.size()); ++i)
       lines.push_back({.nodes = fill_up(waiting[i]->nodes, segments + 1)});
     measure_all(bare, lines);
-    for (size_t i = 0; i < lines.size(); ++i) {
-      const Vector steps = lines[i].energies.cwiseSqrt();
-      *waiting[first + i] = {lines[i].nodes, steps, steps, {.relaxation = steps.sum()}, Status::time_limit};
-    }
+    for (size_t i = 0; i < lines.size(); ++i) record(*waiting[first + i], lines[i]);
   }
 }
 

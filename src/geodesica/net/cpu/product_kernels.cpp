@@ -28,7 +28,7 @@ struct MatrixOffsets {
 
 /// `Plan` is a Convolution or a Winograd.
 template <class Plan>
-Kernel convolving(std::shared_ptr<const Plan> plan, const Node& node) {
+Kernel convolving(const std::shared_ptr<const Plan>& plan, const Node& node) {
   const Index images = node.shape[0];
   return {[plan, images, in_size = node.inputs[0]->size / images, out_size = node.size / images](const Buffers& b) {
             for (auto [unit, end] = b.share(b.rows * images * plan->parts()); unit < end; ++unit) {

@@ -61,7 +61,7 @@ Value quantize(const Site& s) {
 /// Models use these on masks and shapes, which are constants.
 auto on_bits(std::int64_t (*combine_bits)(const Site&, std::int64_t, std::int64_t)) {
   return [combine_bits](const Site& s) {
-    const Value second = s.fixed(s.inputs.size() > 1 ? 1 : 0);
+    const Value& second = s.fixed(s.inputs.size() > 1 ? 1 : 0);
     const Shape shape = broadcast_shapes(s.fixed(0)->shape, second->shape);
     std::vector<float> values = *broadcast(s.x(), shape)->constant;
     const Value others = broadcast(second, shape);

@@ -51,8 +51,8 @@ class Rules {
  public:
   /// `rule` returns one value, or several.
   template <class Lower>
-  void add(const char* op, Lower rule) {
-    rules_.emplace(op, [rule](const Site& site) { return net::Values{rule(site)}; });
+  void add(const char* op, const Lower& rule) {
+    rules_.emplace(op, [lower = rule](const Site& site) { return net::Values{lower(site)}; });
   }
   [[nodiscard]] const Rule* find(const std::string& op) const {
     const auto found = rules_.find(op);

@@ -11,7 +11,7 @@ namespace geodesica::net {
 namespace {
 
 WeightGradient weight_gradient_of(const Value& layer) {
-  const auto summing = [](auto plan, bool transposed, Index count) -> WeightGradient {
+  const auto summing = [](const auto& plan, bool transposed, Index count) -> WeightGradient {
     return [=](const float* x, const float* cotangent, Index rows, float* gradient) {
       plan->sum(transposed ? cotangent : x, transposed ? x : cotangent, rows * count, gradient);
     };
