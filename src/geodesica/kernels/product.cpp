@@ -32,7 +32,7 @@ struct Tile {
   [[nodiscard]] const float* source(int r) const { return left + r * left_stride; }
   [[nodiscard]] float* target(int r) const { return out + r * out_stride; }
   [[nodiscard]] Index offset(Index k) const {
-    __builtin_prefetch(upcoming + k * line_floats, 0, 2);
+    __builtin_prefetch(upcoming + k * pace, 0, 2);
     __builtin_prefetch(later_rows + k * tile_rows, 0, 2);
     return k;
   }
@@ -46,7 +46,8 @@ struct Tile {
   float* out;
   Index out_stride;
   Index columns;
-  const float* upcoming;    ///< One cache line from here on is fetched for each step in depth.
+  const float* upcoming;  ///< From here on, `pace` floats are fetched for each step in depth.
+  Index pace;
   const float* later_rows;  ///< And a float of each row that a later tile takes.
   bool resumes;
 };
@@ -159,6 +160,7 @@ void pack_panels(const float* values, std::span<const Index> row_offsets, std::s
 // NOLINTNEXTLINE(readability-non-const-parameter): the tiles write through `out`.
 void multiply(const float* left, Index left_stride, Index rows, const float* panel, Index depth, Index columns,
               float* out, Index out_stride) {
+  const Index pace = std::min(ceil_div(tile_vectors * lanes, ceil_div(rows + 1, tile_rows)), line_floats);
   for (Index first = 0; first < columns; first += tile_vectors * lanes) {
     const Index width = std::min(tile_vectors * lanes, columns - first);
     const Index vectors = ceil_div(width, lanes);
@@ -168,14 +170,15 @@ void multiply(const float* left, Index left_stride, Index rows, const float* pan
       const float* const part = panel + start * vectors * lanes;
       const Index length = std::min(stretch, depth - start);
       const Index size = length * vectors * lanes;
+      // The tiles of a stretch bring what follows it into the second-level cache. They do so evenly, since memory
+      // could not keep up with a burst.
       for (Index row = 0; row < rows; row += tile_rows) {
-        // The first tiles of a stretch bring what follows it into the second-level cache.
-        const Index ahead = row / tile_rows * length * line_floats;
+        const Index ahead = row / tile_rows * length * pace;
         const float* const source = left + row * left_stride;
-        multiply_any_tile(
-            Tile{source + start, left_stride, part, length, out + row * out_stride + first, out_stride, width,
-                 ahead < size ? part + size + ahead : part, source + tile_rows * (2 * left_stride + start), start > 0},
-            rows - row, vectors);
+        multiply_any_tile(Tile{source + start, left_stride, part, length, out + row * out_stride + first, out_stride,
+                               width, ahead < size ? part + size + ahead : part, pace,
+                               source + tile_rows * (2 * left_stride + start), start > 0},
+                          rows - row, vectors);
       }
     }
     panel += panel_size;

@@ -46,8 +46,8 @@ std::vector<Index> bulk_rows(const Matrix& codes) {
 /// `standardized` has columns of variance 1, or 0 for a constant latent.
 ConstantMetric precision_of(const Matrix& standardized, const RowVector& deviations) {
   const Index dim = standardized.cols();
-  const fitting::PrincipalComponents components =
-      fitting::principal_components(io::Dataset::of(standardized.cast<float>()), std::min(dim, max_axes), 0, 2);
+  const fitting::PrincipalComponents components = fitting::principal_components(
+      io::Dataset::of(standardized.cast<float>()), std::min({dim, max_axes, standardized.rows()}), 0, 2);
   const Index others = std::max<Index>(dim - components.axes.rows(), 1);
   const double left = std::max(components.total_variance - components.variances.sum(), 0.0);
   return {deviations.cwiseInverse(),

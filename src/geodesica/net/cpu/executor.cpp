@@ -65,6 +65,7 @@ class CpuExecutor final : public Executor {
     std::vector<kernels::Buffer> slots;
     kernels::Buffer scratch;
     std::vector<const float*> operands;
+    Index next = 0;  ///< In its range of the work that threads share.
   };
 
   [[nodiscard]] bool in_arena(const Schedule::Storage& storage) const {
@@ -116,13 +117,19 @@ class CpuExecutor final : public Executor {
     }
   }
 
-  /// Calls `work(lane, i)` for each i in [0, count).
+  /// Calls `work(lane, i)` for each i in [0, count). A thread goes through a range of its own, so that what it has
+  /// fetched ahead serves it next, and then helps with the others.
   template <class Work>
   void share(Index count, Index threads, const Work& work) {
-    std::atomic<Index> next = 0;
-    parallel_for(std::min(count, threads), [&](Index lane) {
+    const Index ranges = std::min(count, threads);
+    for (Index k = 0; k < ranges; ++k) lanes_[k].next = k * count / ranges;
+    parallel_for(ranges, [&](Index lane) {
       const kernels::FlushSubnormals flush;
-      for (Index i = next++; i < count; i = next++) work(lanes_[lane], i);
+      for (Index turn = 0; turn < ranges; ++turn) {
+        const Index k = (lane + turn) % ranges;
+        const std::atomic_ref next(lanes_[k].next);
+        for (Index i = next++; i < (k + 1) * count / ranges; i = next++) work(lanes_[lane], i);
+      }
     });
   }
 
