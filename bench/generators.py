@@ -56,9 +56,10 @@ def compare(name: str, generator: Generator) -> None:
 def face_path(scratch: Path) -> None:
     folder = GENERATORS["face"]().folder
     geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / "space")
-    run = geodesica("path", scratch / "space", "--from", 0, "--to", 1)
-    print_header("one path through the face generator", "seconds", "MB")
-    print_row(run.rows[0]["status"], f"{run.seconds:.0f}", f"{run.megabytes:.0f}")
+    run = geodesica("path", scratch / "space", "--from", 0, "--to", 1, "--time-limit", 600)
+    share = float(run.rows[0]["error"]) / float(run.rows[0]["length"])
+    print_header("one path through the face generator", "error", "seconds", "MB")
+    print_row(run.rows[0]["status"], f"{share:.1%}", f"{run.seconds:.0f}", f"{run.megabytes:.0f}")
 
 
 if __name__ == "__main__":
