@@ -1,10 +1,15 @@
-"""Trains the same VAE on Fashion-MNIST with geodesica and with PyTorch, and shows memory at ten times the data."""
+"""Trains the same VAE on Fashion-MNIST with geodesica and with PyTorch, and shows the memory that it takes.
 
+Usage: training.py [PART ...], of compare, memory and sparse_memory
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import peer_training
+import scipy.sparse
 from program import fashion, geodesica, print_header, print_row
 from sklearn.decomposition import PCA
 
@@ -62,7 +67,33 @@ def memory(scratch: Path) -> None:
         print_row(copies * len(images), f"{size:.0f}", f"{run.megabytes - size:.0f}")
 
 
+def sparse_counts(rows: int, columns: int, share: float) -> scipy.sparse.csr_matrix:
+    """Eight kinds of cells, each with its own rate for each gene; as float32, which is what scanpy keeps."""
+    random = np.random.default_rng(0)
+    rates = random.gamma(0.5, size=(8, columns))
+    chances = np.minimum(share * rates / rates.mean(), 1).astype(np.float32)
+    blocks = []
+    for first in range(0, rows, 1000):
+        kinds = random.integers(8, size=min(1000, rows - first))
+        block = scipy.sparse.csr_matrix(random.random((len(kinds), columns), np.float32) < chances[kinds], dtype="f4")
+        block.data += random.poisson(0.7, block.nnz)
+        blocks.append(block)
+    return scipy.sparse.vstack(blocks, "csr")
+
+
+def sparse_memory(scratch: Path) -> None:
+    counts = sparse_counts(200_000, 20_000, 0.03)
+    size = (counts.data.nbytes + counts.indices.nbytes + counts.indptr.nbytes) / 2**20
+    scipy.sparse.save_npz(scratch / "counts.npz", counts, compressed=False)
+    words = ["--likelihood", "negative-binomial", "--dim", 10, "--epochs", 1]
+    run = geodesica("fit", scratch / "counts.npz", *words, "-o", scratch / "space")
+    print_header("counts", "filled", "sparse matrix, MB", "peak, MB", "seconds")
+    filled = f"{counts.nnz / np.prod(counts.shape):.1%}"
+    print_row("{:,} × {:,}".format(*counts.shape), filled, f"{size:.0f}", f"{run.megabytes:.0f}", f"{run.seconds:.0f}")
+
+
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (compare, memory, sparse_memory)}
     with tempfile.TemporaryDirectory() as folder:
-        compare(Path(folder))
-        memory(Path(folder))
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "geodesica/io/file.h"
+
 namespace geodesica::cli {
 namespace {
 
@@ -30,6 +32,7 @@ void Interruption::check() const {
 
 std::filesystem::path checkpoint_for(const std::string& output) {
   std::filesystem::path path = std::filesystem::absolute(output).lexically_normal();
+  if (io::is_pinned(path)) return path / io::inner_checkpoint;
   return (path.has_filename() ? path : path.parent_path()).concat(".checkpoint");
 }
 

@@ -22,7 +22,7 @@ class Interruption {
   void check() const;
 };
 
-/// The folder beside an output that holds its checkpoint.
+/// The folder that holds an output's checkpoint: beside it, or inside one that `io::is_pinned`.
 [[nodiscard]] std::filesystem::path checkpoint_for(const std::string& output);
 
 }  // namespace geodesica::cli

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 
@@ -120,6 +121,8 @@ int fail(std::string message, int status) {
 
 int main(int argc, char** argv) {
   using namespace geodesica::cli;
+  // A write past the limit on a file's size then fails as on a full disk, and its temporary file is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run({argv + 1, argv + argc});
   } catch (const HelpShown&) {

@@ -5,6 +5,7 @@
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/latent/adapt.h"
 
 namespace geodesica::cli {
 
@@ -13,13 +14,15 @@ Results run_encode(Arguments& arguments) {
   std::string file;
   std::string output;
   arguments.required("space", folder, "A space folder");
-  arguments.required("data", file, "An array, a table, or a folder of pictures");
+  arguments.required("data", file, "An array, a table, a sparse matrix, or a folder of pictures");
   arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
   const DataArguments data_arguments(arguments);
   arguments.parse("space images.npy -o codes.npy");
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  const io::Data data = data_arguments.read(file);
+  io::Data data = data_arguments.read(file);
+  for (const std::string& note : with_place(file, [&] { return latent::adapt(data, space); }))
+    fmt::print(stderr, "{}: {}\n", file, note);
   ProgressBar bar("encoding");
   return write_rows(output, with_place(file, [&] { return space.encode(data.rows, bar.callback()); }), "row");
 }

@@ -22,7 +22,7 @@ Results run_fit(Arguments& arguments) {
 
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
-  arguments.required("data", file, "An array, a table, or a folder of pictures");
+  arguments.required("data", file, "An array, a table, a sparse matrix, or a folder of pictures");
   arguments.required("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
   const DataArguments data_arguments(arguments);

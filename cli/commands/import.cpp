@@ -9,6 +9,7 @@
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/latent/adapt.h"
 #include "geodesica/latent/space.h"
 
 namespace geodesica::cli {
@@ -99,6 +100,9 @@ Results run_import(Arguments& arguments) {
   }
   if (!data.empty()) {
     io::Data read = data_arguments.read(data);
+    const Space without_data(parts);
+    for (const std::string& note : with_place(data, [&] { return latent::adapt(read, without_data); }))
+      fmt::print(stderr, "{}: {}\n", data, note);
     parts.data = read.rows;
     parts.labels = std::move(read.labels);
   } else if (!data_arguments.labels().empty()) {

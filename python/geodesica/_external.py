@@ -82,7 +82,7 @@ class ExternalSpace:
         outputs = backend.run(probe, lambda outputs: outputs, False)[0]
         if any(output.shape[:1] != (2,) for output in outputs):
             raise _native.InputError("the decoder must give one row for each point, also of σ; wrap it")
-        if labels and len(labels) != len(codes if len(codes) or data is None else data):
+        if labels and len(labels) != (codes if len(codes) or data is None else data).shape[0]:
             raise _native.InputError(f"{len(labels)} labels, but {len(codes)} codes; give one label for each")
         self.output_shape, self.has_std = outputs[0].shape[1:], len(outputs) > 1
         self.batch = batch or int(np.clip(2**19 // outputs[0][0].size, 8, 1024))

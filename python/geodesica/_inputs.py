@@ -1,5 +1,6 @@
 """Brings what users pass to the exact types that the native module takes."""
 
+import math
 import os
 import sys
 from collections.abc import Mapping
@@ -73,8 +74,29 @@ def read_data(
     return data.read().reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None
 
 
+def rows_of(data: Any) -> Any:
+    """As `array_of`, but a SciPy sparse matrix stays one."""
+    return data if data is None or hasattr(data, "tocsr") else array_of(data)
+
+
+def _plain(array: Array) -> Array:
+    """In a type that the native module reads, without a copy if it is in one."""
+    plain = array.dtype.kind in "fiu" and array.dtype.isnative and array.itemsize <= 8
+    return np.ascontiguousarray(array) if plain else numbers_of(array)
+
+
+def _sparse_data(matrix: Any) -> Any:
+    rows = matrix.reshape(matrix.shape[0], math.prod(matrix.shape[1:])).tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    columns, values = np.ascontiguousarray(rows.indices[: rows.nnz], np.int32), rows.data[: rows.nnz]
+    values = _plain(values.view(np.uint8) if values.dtype == bool else values)
+    return _native.Data.sparse(matrix.shape, rows.indptr.astype(np.int64), columns, values)
+
+
 def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0) -> Any:
-    """From a file, or from an array whose memory is shared if it can be."""
+    """From a file, or from an array or a sparse matrix whose memory is shared if it can be."""
     if data is None:
         result = _native.Data()
     elif isinstance(data, str | os.PathLike):
@@ -84,9 +106,7 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
             if label_column not in getattr(data, "columns", ()):
                 raise _native.InputError(f"the data has no column '{label_column}'; name one of a data frame's")
             labels, data = data[label_column], data.drop(columns=label_column)
-        array = array_of(data)
-        plain = array.dtype.kind in "fiu" and array.dtype.isnative and array.itemsize <= 8
-        result = _native.Data(np.ascontiguousarray(array) if plain else numbers_of(array))
+        result = _sparse_data(data) if hasattr(data, "tocsr") else _native.Data(_plain(array_of(data)))
     if isinstance(labels, str | os.PathLike):
         raise _native.InputError(f"{labels}: labels are given as values; read such a file with geodesica.read_data")
     if labels is not None:

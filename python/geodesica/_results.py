@@ -8,7 +8,7 @@ import numpy as np
 
 from ._inputs import Array
 
-_STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite"], dtype=object)
+_STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range"], dtype=object)
 
 
 class ConvergenceWarning(UserWarning):

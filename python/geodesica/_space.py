@@ -15,7 +15,7 @@ from ._explore import explore
 from ._export import faster_in_framework, to_native
 from ._external import Cost, ExternalSpace, scale_of
 from ._folders import Files, pack, unpack
-from ._inputs import Array, File, array_of, data_of, labels_of, numbers_of, points_of, recipe_of
+from ._inputs import Array, File, data_of, labels_of, numbers_of, points_of, recipe_of, rows_of
 from ._manifold import Manifold
 from ._numpy import NumpyBackend
 from ._progress import Show, progress_bar
@@ -152,7 +152,7 @@ class Space(Manifold):
             native = _native.Space.from_onnx(
                 files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
             )
-        for note in native.notes:
+        for note in native.notes + known.notes:
             warnings.warn(note, stacklevel=2)
         return Space(native.with_tether(tether))
 
@@ -181,9 +181,9 @@ class Space(Manifold):
         if route not in ("auto", "native", "callback"):
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
         backend = TorchBackend(decoder, codes)
-        external = ExternalSpace(
-            backend, _codes(codes, dim), labels_of(labels), None if data is None else array_of(data), batch
-        ).with_tether(tether)
+        external = ExternalSpace(backend, _codes(codes, dim), labels_of(labels), rows_of(data), batch).with_tether(
+            tether
+        )
         native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
         if route == "native" or (route == "auto" and backend.device.type == "cpu"):
             native, reason = to_native(
@@ -220,7 +220,7 @@ class Space(Manifold):
             if type(first).__module__.startswith("jax")
             else NumpyBackend(function, scale_of(codes))
         )
-        external = ExternalSpace(backend, codes, labels_of(labels), None if data is None else array_of(data), batch)
+        external = ExternalSpace(backend, codes, labels_of(labels), rows_of(data), batch)
         external = external.with_tether(tether)
         return Space(external, external)
 
@@ -244,7 +244,7 @@ class Space(Manifold):
         image_size: int = 0,
         **schedule: Unpack[Schedule],
     ) -> "Space":
-        """As `geodesica fit`, on an array, a data frame, a file or a folder of pictures. A 0 is the model's choice."""
+        """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice."""
         _native.validate_tether(tether)
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing)
         with training(**schedule) as options:
@@ -388,11 +388,16 @@ class Space(Manifold):
     def encode(
         self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True
     ) -> Estimate:
-        """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code."""
+        """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code.
+
+        Pictures are brought to the decoder's channels and range, with a warning that says how. A row that lies far
+        outside what the decoder can make has the status "out_of_range".
+        """
+        native, known = self._need_native("encoding"), data_of(data, None, label_column, image_size)
+        for note in native.adapt(known):
+            warnings.warn(note, stacklevel=2)
         with progress_bar("encoding", progress) as show:
-            return estimate_of(
-                self._need_native("encoding").encode(data_of(data, None, label_column, image_size), show)
-            )
+            return estimate_of(native.encode(known, show))
 
     def classify(self, classifier: File, points: Any) -> Array:
         """The class probabilities that an ONNX model gives the decoded points."""

@@ -35,6 +35,7 @@ struct SignalWatch {
 };
 using Interruptible = nb::call_guard<nb::gil_scoped_release, SignalWatch>;
 
+[[nodiscard]] io::NumberType number_type_of(nb::dlpack::dtype type);
 /// Shares the array's memory.
 [[nodiscard]] io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array);
 

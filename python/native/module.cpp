@@ -17,16 +17,19 @@ Progress watched(Progress show) {
   };
 }
 
-io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array) {
+io::NumberType number_type_of(nb::dlpack::dtype type) {
   using enum io::NumberType::Kind;
-  const auto code = static_cast<nb::dlpack::dtype_code>(array.dtype().code);
-  const io::NumberType type{code == nb::dlpack::dtype_code::Float ? real
-                            : code == nb::dlpack::dtype_code::Int ? signed_integer
-                                                                  : unsigned_integer,
-                            array.dtype().bits / 8};
+  const auto code = static_cast<nb::dlpack::dtype_code>(type.code);
+  return {code == nb::dlpack::dtype_code::Float ? real
+          : code == nb::dlpack::dtype_code::Int ? signed_integer
+                                                : unsigned_integer,
+          type.bits / 8};
+}
+
+io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array) {
   return {std::make_shared<std::decay_t<decltype(array)>>(array),
           {static_cast<const char*>(array.data()), array.nbytes()},
-          type,
+          number_type_of(array.dtype()),
           Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())};
 }
 

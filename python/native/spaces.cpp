@@ -4,6 +4,8 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/io/sparse_rows.h"
+#include "geodesica/latent/adapt.h"
 #include "geodesica/latent/import.h"
 #include "geodesica/models/fit.h"
 #include "geodesica/report/strip.h"
@@ -37,6 +39,23 @@ Likelihood likelihood_named(const std::string& name) {
   return static_cast<Likelihood>(find_name(name, likelihood_names(), "likelihood"));
 }
 
+template <class T>
+using List = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+/// From the arrays of a CSR matrix, and sharing the two large ones.
+io::Data sparse_data(const Shape& shape, const List<Index>& starts, const List<std::int32_t>& columns,
+                     const AnyArray& values) {
+  const auto pattern =
+      std::make_shared<io::SparsePattern>(io::SparsePattern{{starts.data(), starts.data() + starts.size()},
+                                                            {columns.data(), columns.size()},
+                                                            std::make_shared<List<std::int32_t>>(columns)});
+  return {{std::make_shared<AnyArray>(values),
+           {static_cast<const char*>(values.data()), values.nbytes()},
+           number_type_of(values.dtype()),
+           shape,
+           pattern}};
+}
+
 void bind_inputs(nb::module_& module) {
   nb::class_<io::Settings>(module, "Recipe")
       .def("__init__", [](io::Settings* self, const nb::dict& recipe) { new (self) io::Settings(to_settings(recipe)); })
@@ -49,6 +68,7 @@ void bind_inputs(nb::module_& module) {
   nb::class_<io::Data>(module, "Data")
       .def(nb::init<>())
       .def("__init__", [](io::Data* self, const AnyArray& rows) { new (self) io::Data{to_dataset(rows)}; })
+      .def_static("sparse", sparse_data)
       .def_static(
           "open",
           [](const io::Path& path, const std::string& label_column, Index image_size, const io::Path& labels,
@@ -93,12 +113,12 @@ auto fit(const io::Data& data, const io::Settings& recipe, const std::string& mo
                     result.training.validation_loss, result.error, result.unconverged);
 }
 
-Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const io::Data& data,
-                const std::string& likelihood, bool logits, const RowVector& dispersion,
-                const std::map<std::string, std::string>& names,
+/// The notes of `data` become those on how it was adapted.
+Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, io::Data& data, const std::string& likelihood,
+                bool logits, const RowVector& dispersion, const std::map<std::string, std::string>& names,
                 const std::map<std::string, std::vector<double>>& fixed, bool fits_std, std::uint64_t seed,
                 const Progress& show) {
-  SpaceParts parts{{}, codes, data.labels, data.rows, likelihood_named(likelihood), dispersion};
+  SpaceParts parts{{}, codes, {}, {}, likelihood_named(likelihood), dispersion};
   if (logits && parts.likelihood == Likelihood::gaussian)
     throw InputError("logits need a distribution; give a likelihood");
   const ImportOptions options{names.at("latent"),
@@ -110,6 +130,8 @@ Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, const i
                               logits ? parts.likelihood : Likelihood::gaussian,
                               codes.cols()};
   for (const io::Path& file : files) parts.decoders.push_back(import_decoder(file, options));
+  if (data.rows.rows() > 0) data.notes = latent::adapt(data, Space(parts));
+  std::tie(parts.labels, parts.data) = std::tie(data.labels, data.rows);
   return Space::complete(std::move(parts), fits_std, seed, watched(show));
 }
 
@@ -138,6 +160,8 @@ void bind_spaces(nb::module_& module) {
       .def(
           "decode", [](S space, const Matrix& points) -> FloatMatrix { return as_rows(space.decode(points)); },
           Interruptible())
+      .def(
+          "adapt", [](S space, io::Data& data) { return latent::adapt(data, space); }, Unlocked())
       .def(
           "encode",
           [](S space, const io::Data& data, const Progress& show) {

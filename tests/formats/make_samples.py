@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 from support import BUILD, computed, run, saved
 
 # For each folder, a command that depends on all of it.
@@ -40,6 +41,14 @@ def make_checkpoint():
         time.sleep(0.05)
         stopped.send_signal(signal.SIGINT)
     assert stopped.returncode == 130
+
+
+def make_sparse():
+    """A space whose data is sparse, with its own expected result, since format 1 has no such space."""
+    scipy.sparse.save_npz("counts.npz", scipy.sparse.csr_array(np.random.default_rng(0).poisson(0.7, (24, 3))))
+    run("fit", "counts.npz", "--likelihood", "poisson", "--dim", 2, "--hidden", 4, "--epochs", 20, "-o", "sparse")
+    run("tensor", "sparse", "sparse/codes.npy", "--stay-near-data", "-o", "sparse/expected.npy")
+    Path("counts.npz").unlink()
 
 
 def make_pickles():
@@ -70,6 +79,7 @@ def make():
     run("similarity", "fit", *data, "--dim", 2, "--hidden", 4, "--geometry", "poincare", "-o", "similarity")
     np.savez("expected.npz", **{name: computed(*words) for name, words in USES.items()})
     make_checkpoint()
+    make_sparse()
     make_pickles()
     for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
         Path(name).unlink()

@@ -5,7 +5,6 @@ import pickle
 import re
 import resource
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
@@ -44,22 +43,20 @@ def test_a_file_that_is_cut_short_or_swapped_never_crashes(name):
         file.write_bytes(whole)
 
 
-@pytest.mark.parametrize("on_full", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "killed"])
-def test_a_write_that_fails_midway_leaves_the_old_result_whole(on_full):
+def test_a_write_that_fails_midway_leaves_the_old_result_whole_and_nothing_else():
     def limit():
-        signal.signal(signal.SIGXFSZ, on_full)
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
     def files():
-        return {file: file.read_bytes() for file in [*Path("space").iterdir(), Path("rows.npy")]}
+        return {file: file.is_dir() or file.read_bytes() for file in Path().rglob("*")}
 
     many, before = saved("many", np.ones((999, 2))), files()
     for words in (["decode", "space", many, "-o", "rows.npy"], ["import", "--data", many, "-o", "space"]):
         result = subprocess.run(
-            [BUILD / "geodesica", *words], preexec_fn=limit, restore_signals=False, capture_output=True, check=False
+            [BUILD / "geodesica", *words], preexec_fn=limit, capture_output=True, text=True, check=False
         )
-        assert result.returncode == (1 if on_full == signal.SIG_IGN else -signal.SIGXFSZ)
+        assert result.returncode == 1
+        assert result.stderr.endswith(f"{words[-1]}: cannot write: File too large\n")
         assert files() == before
 
 

@@ -11,6 +11,7 @@ enum class Status : std::uint8_t {
   iteration_limit,  ///< The solver ran out of steps or of precision; the result is the best so far.
   time_limit,       ///< The time ran out; the result is the best so far.
   not_finite,       ///< The metric was NaN, infinite or undefined on the way; the result is NaN.
+  out_of_range,     ///< The input lies far outside what the decoder can make, so the result says little about it.
 };
 
 [[nodiscard]] constexpr std::string_view to_string(Status status) {
@@ -18,6 +19,7 @@ enum class Status : std::uint8_t {
     case Status::converged: return "converged";
     case Status::iteration_limit: return "iteration_limit";
     case Status::time_limit: return "time_limit";
+    case Status::out_of_range: return "out_of_range";
     case Status::not_finite: break;
   }
   return "not_finite";

@@ -74,7 +74,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
     classes.mark(row, inputs[1]);
   };
   supervision.identity =
-      fmt::format("{} {} {}", options.beta, io::digest(data.rows.bytes()), io::digest(io::as_bytes(classes.of_rows)));
+      fmt::format("{} {} {}", options.beta, io::digest(data.rows), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.02};
   const TrainingReport report = supervise(supervision, data.rows.rows(), training).report;
 

@@ -119,7 +119,7 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
     units.read(data.rows, row, draws, inputs[0]);
     classes.mark(row, inputs[1]);
   };
-  supervision.identity = io::digest(data.rows.bytes()) + io::digest(io::as_bytes(classes.of_rows));
+  supervision.identity = io::digest(data.rows) + io::digest(io::as_bytes(classes.of_rows));
   supervision.adam = {.clip = 2};
   const TrainingReport report = supervise(supervision, rows, training).report;
 

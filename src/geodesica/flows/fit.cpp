@@ -175,8 +175,8 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
     read(row, draws, inputs);
     for (Index j = 0; chain.probe && j < dim; ++j) inputs.back()[j] = draws.uniform() < 0.5 ? -1 : 1;
   };
-  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.model), io::digest(x.bytes()),
-                                     io::digest(given.bytes()), io::digest(io::as_bytes(units.bounds)));
+  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.model), io::digest(x), io::digest(given),
+                                     io::digest(io::as_bytes(units.bounds)));
   supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x.rows()), 0.02, 0.3)};
   supervision.constrain = [&] { chain.constrain(); };
   supervision.starts_fitted = true;

@@ -3,6 +3,8 @@
 #include <zip.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -28,24 +30,26 @@ void require_size(std::uint64_t bytes) {
 
 }  // namespace
 
-std::string read_inflated(const Path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) throw InputError("cannot read: {}; check the path", std::strerror(errno));
-  // In pieces, since a growing string would hold its contents twice.
+Pieces read_pieces(const Path& path) {
+  gzFile opened = gzopen(path.c_str(), "rb");
+  if (opened == nullptr) throw InputError("cannot read: {}; check the path", std::strerror(errno));
+  return [file = std::shared_ptr<gzFile_s>(opened, gzclose), piece = std::string()]() mutable {
+    piece.resize(std::clamp<size_t>(2 * piece.size(), 1U << 12U, 1U << 22U));
+    const int count = gzread(file.get(), piece.data(), piece.size());
+    int error = Z_OK;
+    gzerror(file.get(), &error);
+    if (error == Z_ERRNO) throw InputError("cannot read: {}; check the path", std::strerror(errno));
+    if (error != Z_OK) damaged_archive();
+    return std::string_view(piece.data(), std::max(count, 0));
+  };
+}
 
+std::string read_inflated(const Path& path) {
+  // In pieces, since a growing string would hold its contents twice.
+  const Pieces next = read_pieces(path);
   std::vector<std::string> pieces;
   std::uint64_t size = 0;
-  for (int count = 1; count > 0; require_size(size)) {
-    const auto piece_size = static_cast<unsigned>(std::clamp<std::uint64_t>(size, 1U << 12U, 1U << 22U));
-    std::string& piece = pieces.emplace_back(piece_size, '\0');
-    count = gzread(file.get(), piece.data(), piece_size);
-    piece.resize(std::max(count, 0));
-    size += piece.size();
-  }
-  int error = Z_OK;
-  gzerror(file.get(), &error);
-  if (error == Z_ERRNO) throw InputError("cannot read: {}; check the path", std::strerror(errno));
-  if (error != Z_OK) damaged_archive();
+  while (!pieces.emplace_back(next()).empty()) require_size(size += pieces.back().size());
   std::string bytes;
   bytes.reserve(size);
   for (std::string& piece : pieces) bytes += std::string(std::move(piece));
@@ -80,6 +84,33 @@ std::string Npz::read(const std::string& name) const {
     if (count < 0 || bytes.size() + count > entry.size) damaged_archive();
   }
   return bytes;
+}
+
+void write_npz(const Path& path, const std::vector<NpzArray>& arrays) {
+  replace_file(path, [&](const Path& to) {
+    std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(to.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr),
+                                                     zip_discard);
+    if (!archive) throw std::system_error(errno, std::generic_category());
+    const auto require = [&](bool done) {
+      if (done) return;
+      const int cause = zip_error_code_system(zip_get_error(archive.get()));
+      throw std::system_error(cause != 0 ? cause : EIO, std::generic_category());
+    };
+    const auto fragment = [](std::string_view bytes) {
+      return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<char*>(bytes.data())), bytes.size()};
+    };
+    for (const auto& [name, header, values] : arrays) {
+      const std::array parts{fragment(header), fragment(values)};
+      zip_source_t* const source = zip_source_buffer_fragment(archive.get(), parts.data(), values.empty() ? 1 : 2, 0);
+      const zip_int64_t index = zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0);
+      // The first day that a zip file knows, so that the same arrays give the same bytes.
+      constexpr zip_uint16_t day = 1U << 5U | 1U;
+      require(index >= 0 && zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) == 0 &&
+              zip_file_set_dostime(archive.get(), index, 0, day, 0) == 0);
+    }
+    require(zip_close(archive.get()) == 0);
+    std::ignore = archive.release();
+  });
 }
 
 }  // namespace geodesica::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,6 +12,12 @@
 struct zip;
 
 namespace geodesica::io {
+
+/// Each call gives the next piece of some bytes, which lasts until the next call; at the end, an empty one.
+using Pieces = std::function<std::string_view()>;
+
+/// A file of any size, inflated if it is gzip.
+[[nodiscard]] Pieces read_pieces(const Path& path);
 
 /// The whole file, inflated if it is gzip.
 [[nodiscard]] std::string read_inflated(const Path& path);
@@ -29,5 +36,14 @@ class Npz {
   std::vector<std::string> names_;
   std::uint64_t file_size_;
 };
+
+struct NpzArray {
+  std::string name;
+  std::string header;  ///< From `npy_header`.
+  std::string_view values;
+};
+
+/// Without compression, so that it opens quickly.
+void write_npz(const Path& path, const std::vector<NpzArray>& arrays);
 
 }  // namespace geodesica::io

@@ -11,6 +11,7 @@
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/label_table.h"
+#include "geodesica/io/matrix_market.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/table.h"
@@ -33,6 +34,11 @@ Array finite_npy(std::string_view bytes) {
   return array;
 }
 
+Array filled_in(const Dataset& rows) {
+  rows.require_finite();
+  return to_array(rows.read_exactly(index_range(0, rows.rows())));
+}
+
 /// The separator of a text format, or 0 for .npy.
 char separator_for(const Path& path) {
   const std::string kind = extension(path);
@@ -48,6 +54,7 @@ char separator_for(const Path& path) {
 Array read_array(const Path& path) {
   return with_place(path.string(), [&] {
     const std::string bytes = read_file(path);
+    if (is_matrix_market(bytes)) return filled_in(parse_matrix_market(bytes, true).rows);
     return holds_npy(path, bytes) ? finite_npy(bytes) : parse_table(bytes);
   });
 }

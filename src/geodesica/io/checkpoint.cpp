@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "geodesica/core/error.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/io/settings.h"
+#include "geodesica/io/sparse_rows.h"
 
 namespace geodesica::io {
 namespace {
@@ -26,6 +28,12 @@ std::string digest_of(const std::vector<std::string_view>& parts) {
 }  // namespace
 
 std::string digest(std::string_view bytes) { return digest_of({bytes}); }
+
+std::string digest(const Dataset& data) {
+  const SparsePattern* pattern = data.pattern();
+  if (pattern == nullptr) return digest(data.bytes());
+  return digest_of({data.bytes(), io::as_bytes(pattern->starts), io::as_bytes(pattern->columns)});
+}
 
 Checkpoint::Checkpoint(Path folder, std::string_view identity)
     : folder_(std::move(folder)), identity_(digest(identity)) {
@@ -54,7 +62,7 @@ void Checkpoint::save() const {
   std::vector<std::string_view> bytes;
   for (const std::span<std::byte> part : parts_)
     bytes.emplace_back(reinterpret_cast<const char*>(part.data()), part.size());
-  write_folder(folder_, {checkpoint_manifest, "state.bin"}, [&](const Path& to) {
+  write_folder(folder_, checkpoint_manifest, {"state.bin"}, [&](const Path& to) {
     write_file(to / "state.bin", bytes);
     write_file(to / checkpoint_manifest, {fmt::format("format = {}\nwork = \"{}\"\ndigest = \"{}\"\n",
                                                       checkpoint_format, identity_, digest_of(bytes))});

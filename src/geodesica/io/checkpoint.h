@@ -12,8 +12,11 @@
 
 namespace geodesica::io {
 
+class Dataset;
+
 /// A short text that changes with the bytes.
 [[nodiscard]] std::string digest(std::string_view bytes);
+[[nodiscard]] std::string digest(const Dataset& data);
 
 /// Keeps the state of long work in a folder, so that the work can go on after it was stopped or killed.
 class Checkpoint {

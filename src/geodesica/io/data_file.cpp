@@ -14,6 +14,8 @@
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/image_folder.h"
+#include "geodesica/io/matrix_market.h"
+#include "geodesica/io/sparse_npz.h"
 #include "geodesica/io/table.h"
 
 namespace geodesica::io {
@@ -38,6 +40,7 @@ std::string find_array(const Npz& file, std::initializer_list<const char*> usual
 Data read_npz(const Path& path, std::string name, const DataOptions& options) {
   std::string label_name = options.columns.label;
   const Npz file(path);
+  const bool sparse = name.empty() && holds_sparse(file);
   if (name.empty()) {
     name =
         file.names().size() == 1 ? file.names()[0] : find_array(file, {"x", "data", "images", "features", "x_train"});
@@ -49,8 +52,11 @@ Data read_npz(const Path& path, std::string name, const DataOptions& options) {
   if (name.empty())
     throw InputError("the arrays are '{}'; name one, as in {}:NAME", fmt::join(file.names(), "', '"),
                      path.filename().string());
-  const auto bytes = std::make_shared<std::string>(file.read(name));
-  Data data{with_place(name, [&] { return npy_rows(bytes, *bytes, options.exact); })};
+  const auto dense = [&] {
+    const auto bytes = std::make_shared<std::string>(file.read(name));
+    return Data{with_place(name, [&] { return npy_rows(bytes, *bytes, options.exact); })};
+  };
+  Data data = sparse ? read_sparse_npz(file, options.exact) : dense();
   if (label_name.empty()) return data;
   const std::string labels = file.read(label_name);
   data.labels = with_place(label_name, [&] { return labels_of(view_npy(labels), data.rows.rows()); });
@@ -58,9 +64,20 @@ Data read_npz(const Path& path, std::string name, const DataOptions& options) {
   return data;
 }
 
+void require_no_columns(const DataOptions& options) {
+  if (!options.columns.label.empty() || !options.columns.ignored.empty())
+    throw InputError("an array has no named columns; give its labels with --labels");
+}
+
 Data read_any(const Path& path, const DataOptions& options) {
-  if (is_directory(path)) return read_image_folder(path, options.image_size);
+  const Path matrix = is_directory(path) ? find_matrix_market(path) : path;
+  if (is_directory(path) && matrix.empty()) return read_image_folder(path, options.image_size);
   if (options.image_size != 0) throw InputError("only a folder of pictures can be resized; leave --image-size out");
+  if (names_matrix_market(matrix) && is_regular_file(matrix)) {
+    require_no_columns(options);
+    const auto read = [&] { return read_matrix_market(matrix, options.exact); };
+    return matrix == path ? read() : with_place(matrix.filename().string(), read);
+  }
   const std::string text = path.string();
   if (const size_t at = lower_case(text).rfind(".npz:"); at != std::string::npos && !exists(path)) {
     return read_npz(text.substr(0, at + 4), text.substr(at + 5), options);
@@ -76,7 +93,7 @@ Data read_any(const Path& path, const DataOptions& options) {
     const auto mapped = std::make_shared<MappedFile>(path);
     std::tie(owner, bytes) = std::pair(mapped, mapped->bytes());
   }
-  if (!is_idx(bytes) && !is_npy(bytes) && extension(path) != ".npy") {
+  if (!is_idx(bytes) && !is_npy(bytes) && !is_matrix_market(bytes) && extension(path) != ".npy") {
     if (options.exact) {
       auto [values, labels, notes] = parse_labelled_table<double>(bytes, options.columns);
       return {Dataset::of_doubles(std::move(values)), std::move(labels), std::move(notes)};
@@ -84,8 +101,8 @@ Data read_any(const Path& path, const DataOptions& options) {
     auto [values, labels, notes] = parse_labelled_table<float>(bytes, options.columns);
     return {Dataset(std::move(values)), std::move(labels), std::move(notes)};
   }
-  if (!options.columns.label.empty() || !options.columns.ignored.empty())
-    throw InputError("an array has no named columns; give its labels with --labels");
+  require_no_columns(options);
+  if (is_matrix_market(bytes)) return parse_matrix_market(bytes, options.exact);
   if (!is_idx(bytes)) return {npy_rows(owner, bytes, options.exact)};
   const NpyView view = view_idx(bytes);
   return {{owner, view.bytes, view.type, view.shape}};

@@ -20,6 +20,7 @@ struct Data {
   Dataset rows;
   std::vector<std::string> labels;  ///< None, or one for each row.
   std::vector<std::string> notes;   ///< On choices that the user should know of.
+  bool pictures = false;            ///< Whether the rows are from picture files, with 255 for white.
 };
 
 /// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.

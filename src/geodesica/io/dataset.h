@@ -9,6 +9,8 @@
 
 namespace geodesica::io {
 
+struct SparsePattern;
+
 /// Rows of numbers that stay in the type and the place in which they are stored. Copies share them.
 class Dataset {
  public:
@@ -18,16 +20,22 @@ class Dataset {
   [[nodiscard]] static Dataset of_doubles(Array array);
   /// `bytes` holds an array of `shape` in row-major order, and lives as long as `owner`.
   Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape);
+  /// Sparse rows: `bytes` holds only the values to which `pattern` gives a place, and all others are 0.
+  Dataset(std::shared_ptr<const void> owner, std::string_view bytes, NumberType type, Shape shape,
+          std::shared_ptr<const SparsePattern> pattern);
 
   /// Any form that `read_data` knows, without its labels.
   [[nodiscard]] static Dataset open(const Path& path);
-  /// As a .npy file, in the stored type.
+  /// As a .npy file, in the stored type; sparse rows as SciPy's .npz.
   void save(const Path& path) const;
 
   /// A copy of some rows.
   [[nodiscard]] Dataset select(std::span<const Index> rows) const;
 
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  [[nodiscard]] NumberType type() const { return type_; }
+  /// Null unless the rows are sparse.
+  [[nodiscard]] const SparsePattern* pattern() const { return pattern_.get(); }
   [[nodiscard]] Index rows() const { return shape_[0]; }
   [[nodiscard]] Index row_size() const { return element_count(row_shape()); }
   [[nodiscard]] Shape row_shape() const { return {shape_.begin() + 1, shape_.end()}; }
@@ -47,6 +55,7 @@ class Dataset {
   std::string_view bytes_;
   NumberType type_{NumberType::Kind::real, 4};
   Shape shape_{0};
+  std::shared_ptr<const SparsePattern> pattern_;
 };
 
 }  // namespace geodesica::io

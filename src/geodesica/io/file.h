@@ -30,12 +30,27 @@ class MappedFile {
   size_t size_ = 0;
 };
 
-/// Writes the parts under a temporary name and renames it, so that an older file survives any failure.
+// Writing follows a symbolic link, keeps the owner and the permissions of what it replaces, and returns once the result
+// is on the disk. A failure throws std::system_error, and leaves the old file or folder as it was.
+
+/// Lets `fill` write a temporary file, then renames it.
+void replace_file(const Path& path, const std::function<void(const Path&)>& fill);
 void write_file(const Path& path, const std::vector<std::string_view>& parts);
 
-/// Lets `fill` write a temporary folder, then swaps it in. Files of an existing folder that `owned` does not name are
-/// carried over.
-void write_folder(const Path& path, const std::set<std::string>& owned, const std::function<void(const Path&)>& fill);
+/// Lets `fill` write a temporary folder with a `manifest`, then swaps it in. Of an existing folder, what is neither the
+/// manifest nor named in `owned` is kept.
+void write_folder(const Path& path, const std::string& manifest, std::set<std::string> owned,
+                  const std::function<void(const Path&)>& fill);
+
+/// Whether this is a folder that no other can take the place of: the current one, a mount point, or one whose parent
+/// is read-only.
+[[nodiscard]] bool is_pinned(const Path& folder);
+
+/// Where such a folder holds the checkpoint that would lie beside it.
+inline constexpr std::string_view inner_checkpoint = ".checkpoint";
+
+/// Whether this is a folder with nothing in it but what a stopped run or a new file system leaves.
+[[nodiscard]] bool is_vacant(const Path& folder);
 
 /// Throws InputError unless the folder that would hold `path` exists. Call it before long work.
 void require_parent_folder(const Path& path);

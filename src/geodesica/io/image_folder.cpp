@@ -1,32 +1,26 @@
 #include "geodesica/io/image_folder.h"
 
-#include <stb_image.h>
-#include <stb_image_resize.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/io/file.h"
+#include "geodesica/io/numbers.h"
+#include "geodesica/io/picture_file.h"
 
 namespace geodesica::io {
 namespace {
 
-constexpr Index max_pixels = Index{1} << 26;
-
-struct Header {
-  int height = 0;
-  int width = 0;
-  int channels = 0;
+/// Relative to the folder, and sorted. Hidden files, such as those that macOS adds, are in neither list.
+struct FolderListing {
+  std::vector<Path> pictures;
+  std::vector<Path> others;
 };
 
-[[noreturn]] void unreadable(const Path& name) {
-  throw InputError("{}: this is no readable PNG or JPEG picture; save it again or remove it", name.string());
-}
-
-/// Relative to the folder. Hidden files, such as those that macOS adds, are left out.
-std::vector<Path> list_pictures(const Path& folder) {
-  std::vector<Path> names;
+FolderListing list_pictures(const Path& folder) {
+  FolderListing listing;
   for (auto entry = std::filesystem::recursive_directory_iterator(
            folder, std::filesystem::directory_options::follow_directory_symlink);
        entry != decltype(entry)(); ++entry) {
@@ -34,59 +28,94 @@ std::vector<Path> list_pictures(const Path& folder) {
     const std::string kind = extension(name);
     if (name.starts_with('.') || name == "__MACOSX" || entry.depth() > 16) {
       entry.disable_recursion_pending();
-    } else if (entry->is_regular_file() && (kind == ".png" || kind == ".jpg" || kind == ".jpeg")) {
-      names.push_back(entry->path().lexically_relative(folder));
+    } else if (!entry->is_directory()) {
+      const bool is_picture = entry->is_regular_file() && (kind == ".png" || kind == ".jpg" || kind == ".jpeg");
+      (is_picture ? listing.pictures : listing.others).push_back(entry->path().lexically_relative(folder));
     }
   }
-  if (names.empty())
-    throw InputError("the folder holds no PNG or JPEG file; give one with a sub-folder of pictures for each class");
-  std::ranges::sort(names);
-  return names;
+  std::ranges::sort(listing.pictures);
+  std::ranges::sort(listing.others);
+  if (listing.pictures.empty()) {
+    throw InputError(
+        "the folder holds no PNG or JPEG file, and no matrix.mtx; give one with a sub-folder of pictures for each "
+        "class, or a 10x folder");
+  }
+  return listing;
 }
 
-/// The size that all pictures get.
-Header common_header(const Path& folder, const std::vector<Path>& names, Index side) {
-  Header common{static_cast<int>(side), static_cast<int>(side), 1};
-  for (const Path& name : names) {
-    Header own;
-    if (stbi_info((folder / name).c_str(), &own.width, &own.height, &own.channels) == 0) unreadable(name);
-    if (Index{own.height} * own.width > max_pixels)
-      throw InputError("{}: {} × {} is past the limit of 2^26 pixels; shrink it", name.string(), own.width, own.height);
-    // No PNG or JPEG file holds this many pixels in a byte.
-    if (Index{own.height} * own.width / 10'000 > static_cast<Index>(file_size(folder / name))) unreadable(name);
-    if (common.height == 0) common = {own.height, own.width, 1};
+/// The form that all pictures get.
+PictureHeader common_header(const std::vector<PictureHeader>& headers, const std::vector<Path>& names, Index side) {
+  PictureHeader common{headers[0].height, headers[0].width};
+  if (side > 0) common = {static_cast<int>(side), static_cast<int>(side)};
+  for (size_t i = 0; const PictureHeader& own : headers) {
     if (side == 0 && (own.height != common.height || own.width != common.width)) {
-      throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", name.string(), own.width, own.height,
+      throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", names[i].string(), own.width, own.height,
                        names[0].string(), common.width, common.height);
     }
-    if (own.channels >= 3) common.channels = 3;
+    common.channels = std::max(common.channels, own.channels);
+    common.has_16_bits = common.has_16_bits || own.has_16_bits;
+    ++i;
   }
   return common;
+}
+
+/// From 0 to 255, as values of the type `Stored`.
+template <class Sample, class Stored>
+Dataset read_pictures(const Path& folder, const std::vector<Path>& names, const PictureHeader& common,
+                      std::vector<Backdrop>& backdrops) {
+  Shape shape{std::ssize(names), common.height, common.width};
+  if (common.channels == 3) shape.push_back(3);
+  const auto values = std::make_shared<std::vector<Stored>>(element_count(shape));
+  parallel_for(shape[0], [&](Index i) {
+    const Picture<Sample> picture = with_place(
+        names[i].string(), [&] { return read_picture<Sample>(MappedFile(folder / names[i]).bytes(), common); });
+    constexpr Stored step = std::numeric_limits<Sample>::max() / 255;
+    std::ranges::transform(picture.samples, values->begin() + i * std::ssize(picture.samples),
+                           [](Sample sample) -> Stored { return sample / step; });
+    backdrops[i] = picture.backdrop;
+  });
+  const auto kind = std::is_integral_v<Stored> ? NumberType::Kind::unsigned_integer : NumberType::Kind::real;
+  return {values, as_bytes(*values), {kind, sizeof(Stored)}, shape};
+}
+
+/// One line on all that was left out or changed, or none.
+std::vector<std::string> picture_notes(const FolderListing& listing, const std::vector<PictureHeader>& headers,
+                                       const std::vector<Backdrop>& backdrops) {
+  std::vector<std::string> remarks;
+  const auto remark = [&](Index count, std::string_view text) {
+    if (count > 0) remarks.push_back(fmt::format("{} {}", count, text));
+  };
+  const Index count = std::ssize(headers);
+  remark(std::ranges::count(headers, true, &PictureHeader::has_16_bits), "of 16 bits, read as fractions from 0 to 255");
+  remark(count - std::ranges::count(headers, 1, &PictureHeader::orientation), "turned upright by their EXIF tag");
+  remark(std::ranges::count(backdrops, Backdrop::white), "with transparency, laid on white");
+  remark(std::ranges::count(backdrops, Backdrop::black), "white on transparent, laid on black");
+  if (const Index grey = std::ranges::count(headers, 1, &PictureHeader::channels); grey < count)
+    remark(grey, "grey, read as colour");
+  if (!listing.others.empty()) {
+    remarks.push_back(
+        fmt::format("left out: {} other file(s), such as {}", listing.others.size(), listing.others[0].string()));
+  }
+  if (remarks.empty()) return {};
+  return {fmt::format("{} PNG or JPEG picture(s); {}", count, fmt::join(remarks, "; "))};
 }
 
 }  // namespace
 
 Data read_image_folder(const Path& folder, Index side) {
   if (side < 0 || side > 4096) throw InputError("the image size is {}; choose from 1 to 4096", side);
-  const std::vector<Path> names = list_pictures(folder);
-  const Header size = common_header(folder, names, side);
-  Shape shape{std::ssize(names), size.height, size.width};
-  if (size.channels == 3) shape.push_back(3);
-  const auto pixels = std::make_shared<std::string>(element_count(shape), '\0');
-  const Index frame = std::ssize(*pixels) / shape[0];
-  parallel_for(shape[0], [&](Index i) {
-    Header own;
-    const std::unique_ptr<stbi_uc, void (*)(void*)> picture(
-        stbi_load((folder / names[i]).c_str(), &own.width, &own.height, &own.channels, size.channels), stbi_image_free);
-    if (!picture) unreadable(names[i]);
-    auto* const out = reinterpret_cast<stbi_uc*>(pixels->data() + i * frame);
-    if (own.height == size.height && own.width == size.width) {
-      std::copy_n(picture.get(), frame, out);
-    } else {
-      stbir_resize_uint8(picture.get(), own.width, own.height, 0, out, size.width, size.height, 0, size.channels);
-    }
-  });
-  Data data{{pixels, *pixels, {NumberType::Kind::unsigned_integer, 1}, shape}};
+  const FolderListing listing = list_pictures(folder);
+  const std::vector<Path>& names = listing.pictures;
+  std::vector<PictureHeader> headers;
+  for (const Path& name : names)
+    headers.push_back(
+        with_place(name.string(), [&] { return read_picture_header(MappedFile(folder / name).bytes()); }));
+  const PictureHeader common = common_header(headers, names, side);
+  std::vector<Backdrop> backdrops(names.size());
+  Data data{common.has_16_bits ? read_pictures<std::uint16_t, float>(folder, names, common, backdrops)
+                               : read_pictures<std::uint8_t, std::uint8_t>(folder, names, common, backdrops)};
+  data.pictures = true;
+  data.notes = picture_notes(listing, headers, backdrops);
   if (std::ranges::none_of(names, &Path::has_parent_path)) return data;
   for (const Path& name : names) {
     if (!name.has_parent_path())

@@ -33,7 +33,7 @@ NumberType parse_type(std::string_view text) {
   if (type.bytes <= 0 || type.bytes > 16 || std::string_view("fiub").find(name[1]) == std::string_view::npos) {
     throw InputError(
         "the array holds bytes, objects, records or complex values; save numbers with .astype('float32'), labels with "
-        ".astype(str)");
+        ".astype(str), a sparse matrix with scipy.sparse.save_npz");
   }
   if (name[1] != 'f') type.kind = name[1] == 'i' ? Kind::signed_integer : Kind::unsigned_integer;
   return type;
@@ -117,6 +117,13 @@ BasicArray<T> parse_npy(std::string_view bytes) {
 
 template Array parse_npy(std::string_view);
 template FloatArray parse_npy(std::string_view);
+
+std::string npy_descriptor(NumberType type) {
+  const char kind = type.kind == NumberType::Kind::real             ? 'f'
+                    : type.kind == NumberType::Kind::signed_integer ? 'i'
+                                                                    : 'u';
+  return fmt::format("{}{}{}", type.big_endian ? '>' : '<', kind, type.bytes);
+}
 
 std::string npy_header(const Shape& shape, std::string_view descriptor) {
   std::string text =

@@ -25,6 +25,9 @@ struct NpyView {
 template <class T>
 [[nodiscard]] BasicArray<T> parse_npy(std::string_view bytes);
 
+/// The name that NumPy gives a type of number, such as "<f8".
+[[nodiscard]] std::string npy_descriptor(NumberType type);
+
 /// What precedes the row-major values of an array whose NumPy type is `descriptor`, such as "<f8".
 [[nodiscard]] std::string npy_header(const Shape& shape, std::string_view descriptor);
 

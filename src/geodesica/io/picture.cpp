@@ -9,9 +9,8 @@
 #include "geodesica/core/indices.h"
 
 namespace geodesica::io {
-namespace {
 
-std::pair<float, float> value_range(std::span<const float> values) {
+std::pair<float, float> black_and_white(std::span<const float> values) {
   float low = 0;
   float high = 0;
   for (const float value : values) {
@@ -19,11 +18,9 @@ std::pair<float, float> value_range(std::span<const float> values) {
     low = std::min(low, value);
     high = std::max(high, value);
   }
-  if (high <= 1.25F && low >= -1.25F) return {low >= -0.25F ? 0 : -1, 1};
+  if (high <= picture_overshoot && low >= -picture_overshoot) return {low >= 1 - picture_overshoot ? 0 : -1, 1};
   return {low, high};
 }
-
-}  // namespace
 
 std::optional<FrameLayout> frame_layout(Shape shape) {
   std::erase(shape, 1);
@@ -43,7 +40,7 @@ Bitmap tile(std::span<const float> frames, const FrameLayout& layout, Index colu
   const Index rows = std::ssize(frames) / frame_size / columns;
   const Shape strides = channels_first ? Shape{columns * frame_size, width, frame_size, 1, height * width}
                                        : Shape{columns * frame_size, width * channels, frame_size, channels, 1};
-  const auto [black, white] = value_range(frames);
+  const auto [black, white] = black_and_white(frames);
   std::vector<unsigned char> pixels;
   for (const Index offset : strided_offsets({rows, height, columns, width, channels}, strides)) {
     const float level = (frames[offset] - black) / (white - black);

@@ -29,8 +29,13 @@ struct Bitmap {
   [[nodiscard]] std::string png() const;
 };
 
-/// The frames side by side, `columns` in a row. Black and white are 0 and 1, −1 and 1, or else the least and the
-/// greatest value: the first of these that holds nearly all values.
+/// A decoder with no bound on its outputs passes white by up to this factor.
+inline constexpr float picture_overshoot = 1.25F;
+
+/// 0 and 1, −1 and 1, or else the least and the greatest value: the first of these that holds nearly all values.
+[[nodiscard]] std::pair<float, float> black_and_white(std::span<const float> values);
+
+/// The frames side by side, `columns` in a row, from their `black_and_white`.
 [[nodiscard]] Bitmap tile(std::span<const float> frames, const FrameLayout& layout, Index columns);
 
 }  // namespace geodesica::io

@@ -109,7 +109,8 @@ class TomlFormat {
       return fmt::format("[{}]", fmt::join(items, ", "));
     }
     if (const auto* array = std::get_if<Array>(&entry.value_)) write_array(folder / (text += ".npy"), *array);
-    if (const auto* dataset = std::get_if<Dataset>(&entry.value_)) dataset->save(folder / (text += ".npy"));
+    if (const auto* dataset = std::get_if<Dataset>(&entry.value_))
+      dataset->save(folder / (text += dataset->pattern() != nullptr ? ".npz" : ".npy"));
     if (const auto* file = std::get_if<Settings::File>(&entry.value_))
       write_file(folder / (text += file->extension), {file->bytes});
     if (const auto* own = std::get_if<std::string>(&entry.value_)) text = *own;
@@ -157,7 +158,7 @@ Settings Settings::open_folder(const Path& folder, const std::string& manifest, 
 
 void Settings::require_output(const Path& folder, const std::string& manifest) {
   require_parent_folder(folder.has_filename() ? folder : folder.parent_path());
-  if (!exists(folder) || (is_directory(folder) && is_empty(folder))) return;
+  if (!exists(folder) || is_vacant(folder)) return;
   if (!is_regular_file(folder / manifest) || !open(folder / manifest).has("format")) {
     throw InputError("{}: this exists and holds something else; choose another name", folder.string());
   }
@@ -165,9 +166,9 @@ void Settings::require_output(const Path& folder, const std::string& manifest) {
 
 void Settings::save(const Path& folder, const std::string& manifest) const {
   require_output(folder, manifest);
-  std::set<std::string> owned{manifest};
+  std::set<std::string> owned;
   if (exists(folder / manifest)) TomlFormat::collect_texts(open(folder / manifest), owned);
-  write_folder(folder, owned,
+  write_folder(folder, manifest, owned,
                [&](const Path& to) { write_file(to / manifest, {TomlFormat::table_text(*this, to, "", "")}); });
 }
 

@@ -5,6 +5,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/latent/encode.h"
+#include "geodesica/latent/output_range.h"
 #include "geodesica/latent/rounding.h"
 #include "geodesica/latent/space_access.h"
 #include "geodesica/latent/space_metric.h"
@@ -65,6 +66,7 @@ struct Space::Networks {
   bool rounds = false;
   std::shared_ptr<const Backend> backend = cpu_backend();
   Lazy<Backend::Function> decode;
+  Lazy<latent::OutputRange> range;
 };
 
 Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backend) {
@@ -74,6 +76,14 @@ Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backen
   moved->backend = std::move(backend);
   space.networks_ = moved;
   return space;
+}
+
+const latent::OutputRange& SpaceAccess::output_range(const Space& space) {
+  return space.networks_->range.get([&] {
+    net::Graph decoder = space.networks_->decoders[0];
+    decoder.outputs[0] = space.networks_->mean;
+    return std::make_unique<latent::OutputRange>(latent::output_range(space, decoder));
+  });
 }
 
 Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(parts))) {
@@ -133,13 +143,18 @@ Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
                      to_string(data.row_shape()), to_string(output_shape()));
   }
   data.require_finite();
-  const net::Graph decoder{networks_->decoders[0].inputs, {latent::without_final_rounding(networks_->mean)}};
-  if (!parts_->encoder.empty()) {
-    return latent::encode(with_place("the encoder", [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); }),
-                          decoder, data, progress);
+  net::Graph decoder{networks_->decoders[0].inputs, {latent::without_final_rounding(networks_->mean)}};
+  if (parts_->white > 1) decoder.outputs[0] = decoder.outputs[0] * net::scalar(parts_->white);
+  const auto encoder = [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); };
+  Rows rows = parts_->encoder.empty()
+                  ? latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()),
+                                   parts_->scales, progress)
+                  : latent::encode(with_place("the encoder", encoder), decoder, data, progress);
+  const double limit = SpaceAccess::output_range(*this).diameter();
+  for (Index i = 0; i < data.rows(); ++i) {
+    if (rows.errors[i] > limit && rows.status[i] != Status::not_finite) rows.status[i] = Status::out_of_range;
   }
-  return latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()), parts_->scales,
-                        progress);
+  return rows;
 }
 
 Space Space::of_points(Matrix points, std::vector<std::string> labels) {

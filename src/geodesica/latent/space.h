@@ -32,6 +32,7 @@ struct SpaceParts {
   Latent latent = Latent::flat;
   RowVector scales;                ///< The unit in which `encode` measures each value's error, if it has no encoder.
   double tether = default_tether;  ///< The ε that keeps paths among the codes (docs/paths.md); 0 for none.
+  double white = 0;  ///< What a Bernoulli decoder's 1 is in the rows that `encoder` takes, 1 or 255; 0 if unknown.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -68,7 +69,8 @@ class Space {
   /// From the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere.
   [[nodiscard]] Matrix sample_prior(Index count, std::uint64_t seed = 0) const;
   /// The codes of the rows of `data`: by the encoder, or else by optimization from the nearest code. The error is the
-  /// distance from the row to its decoded code.
+  /// distance from the row to its decoded code; a row that is missed by more than any two outputs of the decoder
+  /// differ is `out_of_range`.
   [[nodiscard]] Rows encode(const io::Dataset& data, const Progress& progress = {}) const;
   /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
   [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;

@@ -5,10 +5,16 @@
 
 namespace geodesica {
 
-/// What the Python module may do with a space beyond its public interface.
+namespace latent {
+struct OutputRange;
+}
+
+/// What the library and the Python module may do with a space beyond its public interface.
 struct SpaceAccess {
   /// The same space, decoded and measured by that back end. Encoding and classifying stay on the CPU.
   [[nodiscard]] static Space on_backend(Space space, std::shared_ptr<const Backend> backend);
+  /// Measured at the first call.
+  [[nodiscard]] static const latent::OutputRange& output_range(const Space& space);
 };
 
 }  // namespace geodesica

@@ -21,6 +21,7 @@ Space Space::load(const io::Path& folder) {
   if (manifest.has("dispersion")) parts.dispersion = to_matrix(manifest.array("dispersion")).reshaped();
   parts.latent = static_cast<Latent>(manifest.choice("latent", latent_names()));
   if (manifest.has("encoder")) parts.encoder = manifest.bytes("encoder");
+  if (manifest.has("white")) parts.white = manifest.positive("white");
   if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
   // Format 1 has no tether, and its spaces keep their results.
   parts.tether = manifest.number("format") >= 2 ? manifest.number("tether") : 0;
@@ -46,6 +47,7 @@ void Space::save(const io::Path& folder) const {
   manifest.set("latent", latent_names()[static_cast<size_t>(parts.latent)]);
   manifest.set("tether", parts.tether);
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
+  if (parts.white > 0) manifest.set("white", parts.white);
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
   if (const auto& gp = parts.process)
     manifest.set(

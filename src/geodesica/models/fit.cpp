@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/spread.h"
 #include "geodesica/models/observation.h"
 
@@ -10,7 +11,11 @@ namespace geodesica {
 namespace {
 
 /// Larger data is not copied into the space; its decoded codes stand in for it.
-constexpr Index max_stored_bytes = Index{64} << 20;
+constexpr size_t max_stored_bytes = size_t{64} << 20;
+
+size_t stored_bytes(const io::Dataset& rows) {
+  return rows.bytes().size() + (rows.pattern() != nullptr ? rows.pattern()->columns.size_bytes() : 0);
+}
 
 }  // namespace
 
@@ -59,16 +64,17 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   models::Generator generator = trainers.at(static_cast<size_t>(options.model))(task);
 
   SpaceParts& parts = generator.parts;
+  if (options.likelihood == Likelihood::bernoulli) parts.white = models::bernoulli_white(task);
   Rows codes = Space(parts).encode(data.rows, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
   if (generator.wants_std)
     parts.decoders[0] = latent::with_fitted_std(parts.decoders[0], parts.codes, data.rows, options.training.seed);
-  const bool same_units = options.likelihood != Likelihood::bernoulli || task.moments.high.maxCoeff() <= 1;
-  if (same_units && std::ssize(data.rows.bytes()) <= max_stored_bytes) parts.data = data.rows;
-  return {Space(std::move(parts)), generator.training,
-          same_units ? std::sqrt(codes.errors.cwiseAbs2().mean()) : std::nan(""),
-          std::ssize(codes.status) - std::ranges::count(codes.status, Status::converged)};
+  // Stored data has the units of the decoder.
+  if (parts.white <= 1 && stored_bytes(data.rows) <= max_stored_bytes) parts.data = data.rows;
+  const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
+  return {Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
+          std::ranges::count_if(codes.status, failed)};
 }
 
 }  // namespace geodesica

@@ -19,6 +19,7 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
       shape(data.row_shape()),
       moments(fitting::column_moments(data)) {
   if (shape.empty()) shape = {1};
+  holds_pictures = all.pictures || data.type().bytes == 1;
   is_image = fitting::looks_like_pixels(moments, shape);
   has_common_scale = options.scale == Scaling::automatic ? is_image : options.scale == Scaling::common;
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
@@ -44,7 +45,7 @@ FloatMatrix Task::sample(Index count) const {
 
 std::string Task::identity() const {
   return fmt::format("{} {} {} {} {}", static_cast<int>(options.model), static_cast<int>(options.likelihood),
-                     has_common_scale, options.beta, io::digest(data.bytes()));
+                     has_common_scale, options.beta, io::digest(data));
 }
 
 Matrix scaled_axes(const FloatMatrix& rows, Index count, std::uint64_t seed) {

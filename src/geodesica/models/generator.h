@@ -24,6 +24,7 @@ struct Task {
   Index size;
   Shape shape;  ///< Of a row; never empty.
   fitting::Moments moments;
+  bool holds_pictures;  ///< Whether 255 would be white.
   bool is_image;
   bool has_common_scale;
   RowVector scales;

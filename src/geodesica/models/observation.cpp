@@ -64,7 +64,7 @@ Observation gaussian(const Task& task, const Value& output, const Value& x) {
 }
 
 Observation bernoulli(const Task& task, const Value& output, const Value& x) {
-  const double high = task.moments.high.maxCoeff() > 1 ? 255 : 1;
+  const double high = bernoulli_white(task);
   const Value logits = output + mean_logits(task, 0, high);
   return {map(Function::sigmoid, logits), total(map(Function::softplus, logits) - logits * x * scalar(1 / high))};
 }
@@ -85,6 +85,8 @@ Observation count(const Task& task, const Value& output, const Value& x) {
 
 }  // namespace
 
+double bernoulli_white(const Task& task) { return task.moments.high.maxCoeff() > 1 ? 255 : 1; }
+
 void require_likelihood(const Task& task) {
   const Likelihood likelihood = task.options.likelihood;
   const std::string& name = likelihood_names()[static_cast<size_t>(likelihood)];
@@ -99,8 +101,7 @@ void require_likelihood(const Task& task) {
                      name);
   }
   const double high = task.moments.high.maxCoeff(&column);
-  const bool bytes = std::ssize(task.data.bytes()) == task.data.rows() * task.size;
-  if (likelihood == Likelihood::bernoulli && high > 1 && !(task.is_image && (bytes || high == 255))) {
+  if (likelihood == Likelihood::bernoulli && high > 1 && !(task.is_image && (task.holds_pictures || high == 255))) {
     throw InputError("column {} (from 0) goes up to {}, but bernoulli data lies from 0 to 1; scale it, or use gaussian",
                      column, high);
   }

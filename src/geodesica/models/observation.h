@@ -15,6 +15,9 @@ struct Observation {
 /// Throws InputError if the data cannot come from the options' likelihood.
 void require_likelihood(const Task& task);
 
+/// The value in the data that stands for a probability of 1.
+[[nodiscard]] double bernoulli_white(const Task& task);
+
 /// What an encoder is given for the row x.
 [[nodiscard]] net::Value encoder_input(const Task& task, const net::Value& x);
 
