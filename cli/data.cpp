@@ -4,32 +4,72 @@
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/table_data.h"
 
 namespace geodesica::cli {
+namespace {
 
-DataArguments::DataArguments(Arguments& arguments) {
-  arguments.optional("--labels", labels_, "A file with one label for each row");
-  arguments.optional("--label-column", options_.columns.label,
-                     "The table's column of labels, by name or from 1; or an array of the .npz");
-  arguments.optional("--ignore-column,--id-column", options_.columns.ignored,
-                     "A column that holds no data; repeatable");
-  arguments.optional("--classes", classes_, "Keep only the rows with these labels, as in 0,1,7");
-  arguments.optional("--image-size", options_.image_size, "Resize a folder's pictures to a square with this side");
-}
-
-io::Data DataArguments::read(const std::string& path, bool exact) const {
-  io::DataOptions options = options_;
-  options.labels = labels_;
-  options.exact = exact;
-  for (const std::string& list : classes_) {
+/// The entries of options such as 0,1,7.
+std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
+  std::vector<std::string> entries;
+  for (const std::string& list : lists) {
     io::Record record;
     io::RecordReader(list, ',').next(record);
-    options.classes.insert(options.classes.end(), record.cells.begin(), record.cells.end());
+    entries.insert(entries.end(), record.cells.begin(), record.cells.end());
   }
+  return entries;
+}
+
+}  // namespace
+
+TableArguments::TableArguments(Arguments& arguments) {
+  arguments.optional("--ignore-column,--id-column", columns_.ignored, "A column that holds no data; repeatable");
+  arguments.optional("--keep-column", columns_.kept, "A column that holds data, though it looks like ids; repeatable");
+  arguments.choice("--header", header_, {"auto", "yes", "no"}, "Whether a table's first row names its columns");
+  arguments.choice("--decimal-mark", decimal_mark_, {"auto", "point", "comma"},
+                   "In a table; the other marks thousands");
+}
+
+io::TableColumns TableArguments::columns() const {
+  io::TableColumns columns = columns_;
+  if (header_ != "auto") columns.header = header_ == "yes";
+  if (decimal_mark_ != "auto") columns.decimal_mark = decimal_mark_ == "point" ? '.' : ',';
+  return columns;
+}
+
+DataArguments::DataArguments(Arguments& arguments) : table_(arguments) {
+  arguments.optional("--labels", labels_, "A file with one label for each row");
+  arguments.optional("--label-column", label_column_,
+                     "The table's column of labels, by name or from 1; or an array of the .npz");
+  arguments.optional("--classes", classes_, "Keep only the rows with these labels, as in 0,1,7");
+  arguments.optional("--image-size", image_size_, "Resize a folder's pictures to a square with this side");
+}
+
+void DataArguments::offer_categories(Arguments& arguments) {
+  arguments.optional("--categorical", categorical_,
+                     "Columns of categories, as in auto or auto,zip; auto is all that hold words, or true and false. "
+                     "Cells may then be missing");
+}
+
+io::Data DataArguments::read(const std::string& path, const io::Schema& expected, bool exact) const {
+  io::DataOptions options{labels_, table_.columns(), split_lists(classes_), image_size_, exact};
+  options.columns.label = label_column_;
+  options.columns.categorical = split_lists(categorical_);
+  options.columns.expected = expected;
   io::Data data = io::read_data(path, options);
-  for (const std::string& note : data.notes) fmt::print(stderr, "{}: {}\n", path, note);
-  with_place(path, [&] { data.rows.require_finite(); });
+  print_notes(path, data.notes);
+  if (!data.schema.takes_missing && !expected.takes_missing) with_place(path, [&] { data.rows.require_finite(); });
   return data;
+}
+
+void print_notes(const std::string& file, const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) fmt::print(stderr, "{}: {}\n", file, note);
+}
+
+Array read_numbers(const std::string& file, const io::Schema& expected) {
+  io::Points points = io::read_point_file(file, expected);
+  print_notes(file, points.notes);
+  return std::move(points.array);
 }
 
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names) {

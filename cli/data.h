@@ -5,20 +5,43 @@
 
 namespace geodesica::cli {
 
+/// The options that settle what a table leaves open.
+class TableArguments {
+ public:
+  explicit TableArguments(Arguments& arguments);
+  [[nodiscard]] io::TableColumns columns() const;
+
+ private:
+  io::TableColumns columns_;
+  std::string header_ = "auto";
+  std::string decimal_mark_ = "auto";
+};
+
 /// The options that say how to read a data file.
 class DataArguments {
  public:
   explicit DataArguments(Arguments& arguments);
 
-  /// Prints the reader's notes.
-  [[nodiscard]] io::Data read(const std::string& path, bool exact = false) const;
+  /// Declares --categorical.
+  void offer_categories(Arguments& arguments);
+
+  /// Prints the reader's notes. A table's columns are matched to the `expected` ones.
+  [[nodiscard]] io::Data read(const std::string& path, const io::Schema& expected = {}, bool exact = false) const;
   [[nodiscard]] const std::string& labels() const { return labels_; }
 
  private:
   std::string labels_;
   std::vector<std::string> classes_;
-  io::DataOptions options_;
+  std::string label_column_;
+  std::vector<std::string> categorical_;
+  Index image_size_ = 0;
+  TableArguments table_;
 };
+
+void print_notes(const std::string& file, const std::vector<std::string>& notes);
+
+/// `io::read_array`, which prints the reader's notes.
+[[nodiscard]] Array read_numbers(const std::string& file, const io::Schema& expected = {});
 
 /// Warns of names in that file which may be meant as one.
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names);

@@ -2,7 +2,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
-#include "geodesica/io/data_file.h"
+#include "geodesica/io/schema_files.h"
 
 namespace geodesica::cli {
 
@@ -18,7 +18,7 @@ Matrix FlowArguments::given() { return read_observations(flow(), given_); }
 Matrix FlowArguments::read_observations(const Flow& flow, const std::string& file) {
   if (file.empty()) return {};
   if (flow.given_size() == 0) throw InputError("{}: the flow was fitted without observations; leave out --given", file);
-  Matrix observations = read_flat_rows(file, flow.given_size());
+  Matrix observations = read_flat_rows(file, flow.given_size(), flow.given_schema());
   if (const Index far = (flow.novelty(observations).array() > 1).count(); far > 0) {
     fmt::print(stderr,
                "{}: {} of {} observation(s) lie far from all simulations, where the flow cannot be trusted; simulate "
@@ -28,24 +28,26 @@ Matrix FlowArguments::read_observations(const Flow& flow, const std::string& fil
   return observations;
 }
 
-Array FlowArguments::shaped(const Matrix& rows) {
+void FlowArguments::write(const std::string& file, const Matrix& rows) {
   Shape shape = flow().shape();
   shape.insert(shape.begin(), rows.rows());
-  return to_array(rows, shape);
+  io::write_rows(file, to_array(rows, shape), flow().schema());
 }
 
-Matrix FlowArguments::read_flat_rows(const std::string& file, Index size) {
-  const io::Dataset data = io::Dataset::open(file);
-  Matrix rows = data.read(0, data.rows()).cast<double>();
+Matrix FlowArguments::read_flat_rows(const std::string& file, Index size, const io::Schema& expected) {
+  const io::Data data = io::read_data(file, {.columns = {.expected = expected}});
+  print_notes(file, data.notes);
+  Matrix rows = data.rows.read(0, data.rows.rows()).cast<double>();
   if (rows.size() == size) rows.resize(1, size);
   require_points(rows, size, file);
   return rows;
 }
 
-io::Dataset read_simulations(const std::string& file) {
-  const io::Data data = io::read_data(file, {.columns = {.allows_missing = true}});
-  for (const std::string& note : data.notes) fmt::print(stderr, "{}: {}\n", file, note);
-  return data.rows;
+io::Data read_simulations(const std::string& file, io::TableColumns columns) {
+  columns.allows_missing = true;
+  io::Data data = io::read_data(file, {.columns = std::move(columns)});
+  print_notes(file, data.notes);
+  return data;
 }
 
 }  // namespace geodesica::cli

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "cli/arguments.h"
+#include "cli/data.h"
 #include "geodesica/flows/flow.h"
 
 namespace geodesica::cli {
@@ -16,12 +16,12 @@ class FlowArguments {
   [[nodiscard]] const Flow& flow();
   /// Warns of observations that are far from all simulations.
   [[nodiscard]] Matrix given();
-  [[nodiscard]] Matrix points(const std::string& file) { return read_flat_rows(file, flow().dim()); }
-  /// With each row in the shape of the data.
-  [[nodiscard]] Array shaped(const Matrix& rows);
+  [[nodiscard]] Matrix points(const std::string& file) { return read_flat_rows(file, flow().dim(), flow().schema()); }
+  /// With each row in the shape of the data, or under the names of its columns.
+  void write(const std::string& file, const Matrix& rows);
 
   /// Rows of `size` values. A file with just that many values is one row.
-  [[nodiscard]] static Matrix read_flat_rows(const std::string& file, Index size);
+  [[nodiscard]] static Matrix read_flat_rows(const std::string& file, Index size, const io::Schema& expected = {});
   /// The same for observations, with the warning.
   [[nodiscard]] static Matrix read_observations(const Flow& flow, const std::string& file);
 
@@ -32,6 +32,6 @@ class FlowArguments {
 };
 
 /// Data in which values may be missing.
-[[nodiscard]] io::Dataset read_simulations(const std::string& file);
+[[nodiscard]] io::Data read_simulations(const std::string& file, io::TableColumns columns = {});
 
 }  // namespace geodesica::cli

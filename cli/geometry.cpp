@@ -1,9 +1,11 @@
 #include "cli/geometry.h"
 
+#include "cli/data.h"
 #include "cli/points.h"
 #include "geodesica/core/watchdog.h"
-#include "geodesica/io/array_file.h"
 #include "geodesica/io/file.h"
+#include "geodesica/io/table_data.h"
+#include "geodesica/latent/space_access.h"
 #include "geodesica/manifold/closed_form.h"
 
 namespace geodesica::cli {
@@ -42,7 +44,13 @@ const Space& Geometry::space() {
   if (is_closed_form()) throw InputError("{}: a closed form has no decoder, codes or data; give a space folder", name_);
   const bool is_table = std::filesystem::is_regular_file(name_) && io::extension(name_) != ".onnx";
   if (space_) return *space_;
-  space_ = is_table ? Space::of_points(to_matrix(io::read_array(name_))) : Space::load(name_);
+  if (is_table) {
+    const io::Points points = io::read_point_file(name_);
+    print_notes(name_, points.notes);
+    space_ = Space::of_points(to_matrix(points.array)).with_schema(points.schema);
+  } else {
+    space_ = Space::load(name_);
+  }
   if (tether_) space_ = space_->with_tether(*tether_);
   return *space_;
 }
@@ -77,7 +85,8 @@ const Manifold& Geometry::manifold() {
 }
 
 Matrix Geometry::points(const std::string& file) {
-  Matrix points = read_points(file, manifold().coordinates());
+  const Index size = manifold().coordinates();
+  Matrix points = read_points(file, size, space_ ? SpaceAccess::schema_of_codes(*space_) : io::Schema());
   manifold().require(points, file);
   return points;
 }

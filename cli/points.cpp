@@ -1,13 +1,13 @@
 #include "cli/points.h"
 
+#include "cli/data.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
-#include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {
 
-Matrix read_points(const std::string& file, Index dim) {
-  Array array = io::read_array(file);
+Matrix read_points(const std::string& file, Index dim, const io::Schema& expected) {
+  Array array = read_numbers(file, expected);
   // NumPy writes one point as a column.
   if (array.shape == Shape{dim} || array.shape == Shape{dim, 1} || array.shape.empty()) {
     array.shape = {1, std::ssize(array.values)};
@@ -37,7 +37,7 @@ Pairs PairOptions::read(const Matrix& codes, Index dim) const {
     throw InputError("give either --pairs, or --from and --to with as many codes each");
   }
   if (file_.empty()) return {pick_codes(codes, from_, "--from"), pick_codes(codes, to_, "--to")};
-  Array array = io::read_array(file_);
+  Array array = read_numbers(file_);
   if (array.shape == Shape{2, dim}) array.shape = {1, 2, dim};
   const Matrix rows = to_matrix(array);
   if (rows.cols() != 2 * dim || (array.shape.size() > 2 && array.shape[1] != 2)) {
@@ -60,7 +60,7 @@ Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::s
 }
 
 Vector read_weights(const std::string& file, Index count) {
-  Vector weights = to_matrix(io::read_array(file)).reshaped();
+  Vector weights = to_matrix(read_numbers(file)).reshaped();
   if (weights.size() != count || weights.minCoeff() < 0)
     throw InputError("{}: {} weights for {} points; give one of 0 or more for each", file, weights.size(), count);
   return weights;

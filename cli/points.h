@@ -4,11 +4,12 @@
 
 #include "cli/arguments.h"
 #include "geodesica/core/matrix.h"
+#include "geodesica/io/schema.h"
 
 namespace geodesica::cli {
 
 /// Points of `dim` coordinates, from an array (n, dim) or, for one point, (dim).
-[[nodiscard]] Matrix read_points(const std::string& file, Index dim);
+[[nodiscard]] Matrix read_points(const std::string& file, Index dim, const io::Schema& expected = {});
 
 /// Vectors for `count` points: one for each, or one for all.
 [[nodiscard]] Matrix read_vectors(const std::string& file, Index count, Index dim);

@@ -9,7 +9,7 @@
 #include "geodesica/io/idx.h"
 #include "geodesica/io/label_table.h"
 #include "geodesica/io/npy.h"
-#include "geodesica/io/table.h"
+#include "geodesica/io/table_data.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/onnx/lower.h"
@@ -46,8 +46,9 @@ void read_idx(const std::string& bytes) {
 }
 
 void read_table(const std::string& bytes) {
-  if (bytes.size() % 3 == 0) static_cast<void>(io::parse_table(bytes));
-  if (bytes.size() % 3 == 1) static_cast<void>(io::parse_labelled_table<float>(bytes, {}));
+  if (bytes.size() % 3 == 0) static_cast<void>(io::parse_points(bytes));
+  if (bytes.size() % 3 == 1)
+    static_cast<void>(io::parse_data(bytes, {.categorical = std::vector<std::string>(bytes.size() % 2, "auto")}));
   if (bytes.size() % 3 == 2) static_cast<void>(io::parse_labels(bytes, 3));
 }
 

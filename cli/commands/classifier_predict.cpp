@@ -23,7 +23,7 @@ Results run_classifier_predict(Arguments& arguments) {
 
   require_outputs({output, heat_maps});
   const Classifier classifier = Classifier::load(folder);
-  const io::Data data = data_arguments.read(file);
+  const io::Data data = data_arguments.read(file, classifier.schema());
   ProgressBar bar("rows");
   const Prediction found = with_place(file, [&] { return classifier.predict(data.rows, bar.callback()); });
   if (!output.empty()) io::write_array(output, found.log_posteriors);

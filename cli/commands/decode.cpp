@@ -2,7 +2,8 @@
 #include "cli/points.h"
 #include "geodesica/core/points.h"
 #include "geodesica/io/array_file.h"
-#include "geodesica/latent/space.h"
+#include "geodesica/io/schema_files.h"
+#include "geodesica/latent/space_access.h"
 
 namespace geodesica::cli {
 
@@ -12,13 +13,14 @@ Results run_decode(Arguments& arguments) {
   std::string output;
   arguments.required("space", folder, "A space folder");
   arguments.required("points", points, "Latent points, (n, d)");
-  arguments.required("-o,--output", output, "Where to write the decoder's mean, (n, …)");
+  arguments.required("-o,--output", output,
+                     "Where to write the decoder's mean, (n, …); a table gets the data's columns");
   arguments.parse("space points.npy -o images.npy");
 
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  const auto images = space.decode(read_points(points, space.dim()));
-  io::write_array(output, images);
+  const auto images = space.decode(read_points(points, space.dim(), SpaceAccess::schema_of_codes(space)));
+  io::write_rows(output, images, space.parts().schema);
   Results results;
   results.check_finite(as_rows(images));
   return results;

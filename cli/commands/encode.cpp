@@ -20,9 +20,8 @@ Results run_encode(Arguments& arguments) {
   arguments.parse("space images.npy -o codes.npy");
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  io::Data data = data_arguments.read(file);
-  for (const std::string& note : with_place(file, [&] { return latent::adapt(data, space); }))
-    fmt::print(stderr, "{}: {}\n", file, note);
+  io::Data data = data_arguments.read(file, space.parts().schema);
+  print_notes(file, with_place(file, [&] { return latent::adapt(data, space); }));
   ProgressBar bar("encoding");
   return write_rows(output, with_place(file, [&] { return space.encode(data.rows, bar.callback()); }), "row");
 }

@@ -25,7 +25,9 @@ Results run_fit(Arguments& arguments) {
   arguments.required("data", file, "An array, a table, a sparse matrix, or a folder of pictures");
   arguments.required("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
+  data_arguments.offer_categories(arguments);
+  arguments.optional("--standardize", options.standardize, "Give each column the same share of a path's length");
   arguments.choice("--model", model, model_names(), "The generator");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
                    "Of the data, for a vae or ae");
@@ -60,6 +62,7 @@ Results run_fit(Arguments& arguments) {
   const Fit fit = with_place(file, [&] { return fit_space(data, options); });
   training.finish(fit.space.with_tether(tether.value_or(default_tether)), output);
 
+  print_notes(file, fit.notes);
   if (fit.unconverged > 0)
     fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);
   Results results({"model", "rows", "dim", "epochs", "steps", "loss", "validation_loss", "error", "status"});

@@ -2,6 +2,7 @@
 #include "cli/flow_arguments.h"
 #include "geodesica/flows/inference.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/schema_files.h"
 
 namespace geodesica::cli {
 
@@ -20,11 +21,12 @@ Results run_flow_abc(Arguments& arguments) {
 
   io::require_array_output(output);
   const auto whole = [](const io::Dataset& data) -> Matrix { return data.read(0, data.rows()).cast<double>(); };
-  const Matrix seen = whole(read_simulations(simulations));
-  const Matrix observation = FlowArguments::read_flat_rows(given, seen.cols());
+  const io::Data parameters = read_simulations(file);
+  const io::Data seen = read_simulations(simulations);
+  const Matrix observation = FlowArguments::read_flat_rows(given, seen.rows.row_size(), seen.schema);
   const Accepted accepted =
-      rejection_abc(whole(read_simulations(file)), seen, observation.reshaped().transpose(), count);
-  io::write_array(output, accepted.points);
+      rejection_abc(whole(parameters.rows), whole(seen.rows), observation.reshaped().transpose(), count);
+  io::write_rows(output, to_array(accepted.points), parameters.schema);
   Results results({"count", "radius", "dropped"});
   results.add({count, accepted.radius, accepted.dropped});
   return results;

@@ -15,8 +15,8 @@ Results run_flow_decode(Arguments& arguments) {
   arguments.parse("flow codes.npy -o points.npy");
 
   io::require_array_output(output);
-  const Rows rows = flow.flow().decode(flow.points(file), flow.given());
-  io::write_array(output, flow.shaped(rows.values));
+  const Rows rows = flow.flow().decode(FlowArguments::read_flat_rows(file, flow.flow().dim()), flow.given());
+  flow.write(output, rows.values);
   return list_status(rows, "point");
 }
 

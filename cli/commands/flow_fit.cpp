@@ -3,7 +3,6 @@
 #include "cli/training.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
-#include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 
 namespace geodesica::cli {
@@ -12,7 +11,7 @@ namespace {
 /// "LOW:HIGH,LOW:HIGH,…", where an empty side is open, or a file with such a pair in each row.
 Matrix read_bounds(const std::string& text) {
   if (text.empty()) return {};
-  if (text.find(':') == std::string::npos) return to_matrix(io::read_array(text));
+  if (text.find(':') == std::string::npos) return to_matrix(read_numbers(text));
   io::Record pairs;
   io::RecordReader(text, ',').next(pairs);
   Matrix bounds(pairs.cells.size(), 2);
@@ -51,6 +50,7 @@ Results run_flow_fit(Arguments& arguments) {
   arguments.choice("--architecture", layers, flow_layer_names(), "The kind of layers");
   arguments.optional("--blocks", options.blocks, "Invertible maps, one after another");
   arguments.optional("--hidden", options.hidden, "The width of the layers within each");
+  const TableArguments table(arguments);
   TrainingArguments training(arguments);
   arguments.parse("theta.npy --given x.npy --bounds=-1:1 -o flow");
 
@@ -59,10 +59,13 @@ Results run_flow_fit(Arguments& arguments) {
   options.architecture = static_cast<FlowLayers>(find_name(layers, flow_layer_names(), "architecture"));
   options.summary = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
   options.bounds = read_bounds(bounds);
-  const io::Dataset x = read_simulations(file);
-  const io::Dataset observations = given.empty() ? io::Dataset() : read_simulations(given);
+  const io::Data data = read_simulations(file, table.columns());
+  const io::Data seen =
+      given.empty() ? io::Data() : read_simulations(given, {.decimal_mark = table.columns().decimal_mark});
+  const io::Dataset& x = data.rows;
+  std::tie(options.schema, options.given_schema) = std::tie(data.schema, seen.schema);
   options.training = training.start(output);
-  const FlowFit fit = with_place(file, [&] { return fit_flow(x, observations, options); });
+  const FlowFit fit = with_place(file, [&] { return fit_flow(x, seen.rows, options); });
   training.finish(fit.flow, output);
   if (fit.dropped > 0)
     fmt::print(stderr, "{} of {} rows hold a value that is not finite, and were dropped\n", fit.dropped, x.rows());

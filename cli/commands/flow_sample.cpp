@@ -19,7 +19,7 @@ Results run_flow_sample(Arguments& arguments) {
 
   io::require_array_output(output);
   const Rows samples = flow.flow().sample(count, flow.given(), seed);
-  io::write_array(output, flow.shaped(samples.values));
+  flow.write(output, samples.values);
   // The samples that failed are listed one by one.
   Results results({"samples", "error", "status"});
   const Index good = std::ranges::count(samples.status, Status::converged);

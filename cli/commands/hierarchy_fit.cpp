@@ -12,7 +12,7 @@ namespace geodesica::cli {
 namespace {
 
 Hierarchy read_similarities(const std::string& file, const std::string& names) {
-  const Matrix matrix = to_matrix(io::read_array(file));
+  const Matrix matrix = to_matrix(read_numbers(file));
   return with_place(file, [&] {
     return Hierarchy::of_similarities(
         matrix, names.empty() ? std::vector<std::string>() : io::read_labels(names, matrix.rows()));
@@ -60,6 +60,7 @@ Results run_hierarchy_fit(Arguments& arguments) {
   const HierarchyModel old = base.empty() ? HierarchyModel() : HierarchyModel::load(base);
   if (!base.empty()) options.extend = &old;
   const Hierarchy links = similarity ? read_similarities(file, names) : Hierarchy::read(file, parent_first);
+  print_notes(file, links.notes());
   if (base.empty() && links.looks_upside_down()) {
     fmt::print(stderr, "{}: there are far more roots than leaves, so the links may point down; {} --parent-first\n",
                file, parent_first ? "leave out" : "give");

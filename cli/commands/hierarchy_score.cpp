@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/hierarchy/model.h"
@@ -14,6 +15,7 @@ Results run_hierarchy_score(Arguments& arguments) {
   arguments.parse("model --held-out test.tsv");
   const HierarchyModel model = HierarchyModel::load(folder);
   const Hierarchy held_out = file.empty() ? Hierarchy() : Hierarchy::read(file);
+  print_notes(file, held_out.notes());
   ProgressBar bar("nodes");
   const HierarchyScore score = with_place(
       file.empty() ? folder : file, [&] { return model.score(file.empty() ? nullptr : &held_out, bar.callback()); });

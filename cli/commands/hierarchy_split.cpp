@@ -20,6 +20,7 @@ Results run_hierarchy_split(Arguments& arguments) {
   arguments.optional("--seed", seed, "For the draw");
   arguments.parse("edges.tsv -o train.tsv --held-out test.tsv");
   const Hierarchy whole = Hierarchy::read(file, parent_first);
+  print_notes(file, whole.notes());
   warn_of_look_alikes(file, whole.names());
   const HierarchySplit split = with_place(file, [&] { return split_closure(whole, share, seed); });
   split.training.write(training);

@@ -7,7 +7,6 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
-#include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/latent/adapt.h"
 #include "geodesica/latent/space.h"
@@ -17,7 +16,7 @@ namespace {
 
 /// 1,0,0 or a file's name.
 std::vector<double> parse_values(const std::string& text) {
-  if (std::filesystem::is_regular_file(text) && !io::parse_number(text)) return io::read_array(text).values;
+  if (std::filesystem::is_regular_file(text) && !io::parse_number(text)) return read_numbers(text).values;
   io::Record record;
   io::RecordReader(text, ',').next(record);
   std::vector<double> values;
@@ -37,7 +36,8 @@ std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text)
 }
 
 Space table_space(const io::Data& data) {
-  return Space::of_points(data.rows.read_exactly(index_range(0, data.rows.rows())), data.labels);
+  return Space::of_points(data.rows.read_exactly(index_range(0, data.rows.rows())), data.labels)
+      .with_schema(data.schema);
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ Results run_import(Arguments& arguments) {
     if (!codes.empty() || likelihood != "gaussian")
       throw InputError("--codes and --likelihood describe a decoder; give one");
     if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
-    table_space(data_arguments.read(data, true)).with_tether(tether.value_or(default_tether)).save(output);
+    table_space(data_arguments.read(data, {}, true)).with_tether(tether.value_or(default_tether)).save(output);
     return Results();
   }
   for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
@@ -90,20 +90,20 @@ Results run_import(Arguments& arguments) {
   if (logits) options.logits_of = parts.likelihood;
   const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
   parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
-  if (!codes.empty()) parts.codes = to_matrix(io::read_array(codes));
+  if (!codes.empty()) parts.codes = to_matrix(read_numbers(codes));
   options.dim = parts.codes.cols();
   for (const std::string& decoder : decoders) {
     parts.decoders.push_back(import_decoder(decoder, options));
     const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
-    for (const std::string& note : bare.notes()) fmt::print(stderr, "{}: {}\n", decoder, note);
+    print_notes(decoder, bare.notes());
     if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
   }
   if (!data.empty()) {
     io::Data read = data_arguments.read(data);
     const Space without_data(parts);
-    for (const std::string& note : with_place(data, [&] { return latent::adapt(read, without_data); }))
-      fmt::print(stderr, "{}: {}\n", data, note);
+    print_notes(data, with_place(data, [&] { return latent::adapt(read, without_data); }));
     parts.data = read.rows;
+    parts.schema = std::move(read.schema);
     parts.labels = std::move(read.labels);
   } else if (!data_arguments.labels().empty()) {
     if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");

@@ -40,7 +40,10 @@ Results run_report(Arguments& arguments) {
     }
     if (exists(folder / "classifier.toml")) {
       if (data.empty()) throw InputError("{}: a classifier's page explains some rows; give --data", folder.string());
-      return Report::of_classifier(Classifier::load(folder), io::read_data(data), options);
+      const Classifier classifier = Classifier::load(folder);
+      const io::Data rows = io::read_data(data, {.columns = {.expected = classifier.schema()}});
+      print_notes(data, rows.notes);
+      return Report::of_classifier(classifier, rows, options);
     }
     if (arguments.given("--pairs") || arguments.given("--from") || arguments.given("--to")) {
       const Pairs ends = pairs.read(geometry.codes(), geometry.space().dim());

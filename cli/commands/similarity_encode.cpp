@@ -19,7 +19,7 @@ Results run_similarity_encode(Arguments& arguments) {
 
   io::require_array_output(output);
   const Similarity similarity = Similarity::load(folder);
-  const io::Data data = data_arguments.read(file);
+  const io::Data data = data_arguments.read(file, similarity.schema());
   ProgressBar bar("rows");
   const Matrix codes = with_place(file, [&] { return similarity.encode(data.rows, bar.callback()); });
   io::write_array(output, codes);

@@ -3,7 +3,6 @@
 #include "cli/training.h"
 #include "geodesica/core/error.h"
 #include "geodesica/explain/similarity.h"
-#include "geodesica/io/array_file.h"
 
 namespace geodesica::cli {
 
@@ -30,7 +29,7 @@ Results run_similarity_fit(Arguments& arguments) {
   options.hyperbolic = geometry == "poincare";
   options.convolutional = architecture == "conv";
   if (!triplets.empty()) {
-    const Matrix numbers = to_matrix(io::read_array(triplets));
+    const Matrix numbers = to_matrix(read_numbers(triplets));
     options.triplets = with_place(triplets, [&] { return as_triplets(numbers); });
   }
   const io::Data data = data_arguments.read(file);

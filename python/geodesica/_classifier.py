@@ -44,25 +44,29 @@ class Classifier(Stored):
         hidden: int = 0,
         label_column: str = "",
         image_size: int = 0,
+        keep_column: Any = None,
         **schedule: Unpack[Schedule],
     ) -> "Classifier":
         """As `geodesica classifier fit`."""
         with training(**schedule) as options:
-            known = data_of(data, labels, label_column, image_size)
+            known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, options))
+
+    def _rows(self, data: Any) -> Any:
+        return data_of(data, expected=self._model.schema)
 
     def predict(self, data: Any, *, progress: bool | Show = True) -> Prediction:
         """By Bayes' rule, for a batch."""
         with progress_bar("rows", progress) as show:
-            posteriors, likelihoods, scores = self._model.predict(data_of(data), show)
+            posteriors, likelihoods, scores = self._model.predict(self._rows(data), show)
         return Prediction(self.classes[posteriors.argmax(1)], posteriors, likelihoods, scores)
 
     def heat_maps(self, data: Any, *, progress: bool | Show = True) -> Array:
         """(rows, classes, positions…). Each map sums to its class's log posterior."""
         with progress_bar("rows", progress) as show:
-            maps: Array = self._model.heat_maps(data_of(data), show)
+            maps: Array = self._model.heat_maps(self._rows(data), show)
         return maps.reshape(len(maps), len(self.classes), *self._model.positions)
 
     def report(self, data: Any, *, title: str = "") -> Report:
         """The heat maps of some of the rows."""
-        return Report(lambda options: _native.Report.of_classifier(self._model, data_of(data), options), title)
+        return Report(lambda options: _native.Report.of_classifier(self._model, self._rows(data), options), title)

@@ -7,9 +7,10 @@ import numpy as np
 import geodesica._native as _native
 
 from ._geometry import Geometry
-from ._inputs import Array, label_of, numbers_of
+from ._inputs import Array, numbers_of
 from ._progress import Options
 from ._results import Estimate, estimate_of
+from ._tables import label_of
 
 
 class Concepts:

@@ -1,7 +1,6 @@
 """Invertible networks, and inference from simulations."""
 
 import math
-import os
 import warnings
 from collections.abc import Callable
 from typing import Any, Unpack
@@ -10,11 +9,12 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._inputs import Array, File, data_of, noted, numbers_of, points_of
+from ._inputs import Array, File, data_of, numbers_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
 from ._results import Estimate, estimate_of, status_of
 from ._stored import Stored
+from ._tables import is_frame
 from ._training import Schedule, training
 
 _NONE = np.empty((0, 0))
@@ -41,13 +41,11 @@ class Calibration:
         return np.asarray(self._calibration.histogram(bins), int)
 
 
-def _simulations(data: Any) -> Any:
-    return noted(data, _native.Data.open_simulations(data)) if isinstance(data, str | os.PathLike) else data_of(data)
-
-
-def _rows(values: Any, size: int) -> tuple[Array, bool]:
+def _rows(values: Any, size: int, schema: Any = None) -> tuple[Array, bool]:
     """Flat rows, and whether they were given as a single one."""
-    array = numbers_of(values)
+    if hasattr(values, "to_frame") and schema is not None and set(schema.names()) & set(map(str, values.keys())):
+        return numbers_of(values.to_frame().T, schema), True  # One row of a data frame.
+    array = numbers_of(values, schema)
     single = array.size == size and (array.ndim == 0 or len(array) != 1 or array.shape == (size,))
     return (array.reshape(1, size) if single else points_of(array)), single
 
@@ -78,14 +76,16 @@ class Flow(Stored):
         architecture: str = "auto",
         blocks: int = 0,
         hidden: int = 0,
+        keep_column: Any = None,
         **schedule: Unpack[Schedule],
     ) -> "Flow":
         """As `geodesica flow fit`. `bounds` is (low, high), or such a pair for each column."""
         limits = _NONE if bounds is None else np.atleast_2d(numbers_of(bounds))
         with training(**schedule) as options:
             network = (summary, model, architecture, blocks, hidden)
+            rows = data_of(data, keep_column=keep_column, allows_missing=True)
             native, figures, dropped = _native.Flow.fit(
-                _simulations(data), _simulations(given), limits, *network, options
+                rows, data_of(given, allows_missing=True), limits, *network, options
             )
         if dropped:
             warnings.warn(f"{dropped} row(s) hold a value that is not finite, and were dropped", stacklevel=2)
@@ -112,7 +112,7 @@ class Flow(Stored):
     def _given(self, given: Any) -> Array:
         if given is None:
             return _NONE
-        rows = _rows(given, self._model.given_size)[0]
+        rows = _rows(given, self._model.given_size, self._model.given_schema)[0]
         if far := np.count_nonzero(self._model.novelty(rows) > 1):
             warnings.warn(f"{far} observation(s) lie far from all simulations; simulate more widely", stacklevel=3)
         return rows
@@ -126,12 +126,12 @@ class Flow(Stored):
 
     def log_prob(self, points: Any, given: Any = None, *, seed: int = 0) -> Estimate:
         """The log density. The error is 0 unless the determinant is estimated."""
-        rows, single = _rows(points, math.prod(self.shape))
+        rows, single = _rows(points, math.prod(self.shape), self._model.schema)
         return estimate_of(self._model.log_prob(rows, self._given(given), seed), single)
 
     def encode(self, points: Any, given: Any = None) -> Array:
         """From data to codes."""
-        rows, single = _rows(points, math.prod(self.shape))
+        rows, single = _rows(points, math.prod(self.shape), self._model.schema)
         codes: Array = self._model.encode(rows, self._given(given))
         return codes[0] if single else codes
 
@@ -145,7 +145,7 @@ class Flow(Stored):
     ) -> Calibration:
         """On true parameters and their observations; by default on those that training held out."""
         with progress_bar("cases", progress) as show:
-            truth = _NONE if points is None else points_of(points)
+            truth = _NONE if points is None else points_of(numbers_of(points, self._model.schema))
             return Calibration(self._model.calibrate(truth, self._given(given), seed, show))
 
     def export(self, file: File, given: Any = None) -> None:
@@ -160,6 +160,10 @@ class Flow(Stored):
 
 def rejection_abc(parameters: Any, simulations: Any, given: Any, count: int = 100) -> Array:
     """The parameters whose simulations lie nearest to the observation: the baseline for a posterior."""
-    return np.asarray(
-        _native.rejection_abc(points_of(parameters), points_of(simulations), numbers_of(given).ravel(), count)
-    )
+    schema = None
+    if is_frame(simulations):
+        known = data_of(simulations, allows_missing=True)
+        simulations, schema = known.read(), known.schema
+    seen = points_of(simulations)
+    observation = _rows(given, seen.shape[1], schema)[0].ravel()
+    return np.asarray(_native.rejection_abc(points_of(parameters), seen, observation, count))

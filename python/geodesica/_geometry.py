@@ -15,6 +15,7 @@ from ._inputs import Array, array_of, numbers_of
 from ._path import Path
 from ._progress import Options, solver
 from ._results import Estimate, estimate_of, status_of
+from ._tables import is_frame
 
 
 class Geometry:
@@ -26,6 +27,9 @@ class Geometry:
 
     codes: Array
     """(n, coordinates): the points that show which part of the space matters. There may be none."""
+
+    _schema: Any = None
+    """The names of the coordinates, if the points are rows of a table."""
 
     def __init__(self, native: Any, codes: Array) -> None:
         self._manifold = native
@@ -49,11 +53,12 @@ class Geometry:
             if not -len(self.codes) <= array < len(self.codes):
                 raise _native.InputError(f"there is no code {array}; choose one from 0 to {len(self.codes) - 1}")
             return self.codes[[int(array)]], True
-        array = numbers_of(array)
+        array = numbers_of(values if is_frame(values) else array, self._schema)
         if array.shape == (size,) or (array.ndim == 0 and size == 1):
             return array.reshape(1, size), True
         if array.ndim == 0 or array.size != len(array) * size:
-            raise _native.InputError(f"shape {array.shape}, but points have {size} value(s); give (n, {size}) or one")
+            shape = f"shape {array.shape}{' without columns of ids and text' if is_frame(values) else ''}"
+            raise _native.InputError(f"{shape}, but points have {size} value(s); give (n, {size}) or one")
         return array.reshape(-1, size), False
 
     def _batch(self, *arguments: Any) -> tuple[list[Array], bool]:

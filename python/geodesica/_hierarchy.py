@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import geodesica._native as _native
 
 from ._folders import Files, pack, unpack
-from ._inputs import Array, File, label_of, labels_of, points_of
+from ._inputs import Array, File, labels_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
+from ._tables import is_frame, label_of, print_notes, table_of, text_of
 from ._training import resumable
 
 Link = tuple[str, str, float]
@@ -26,11 +27,16 @@ class Ranking(NamedTuple):
 
 def _links(edges: Any, parent_first: bool = False) -> Any:
     if isinstance(edges, str | os.PathLike):
-        return _native.Links.read(edges, parent_first)
+        links = _native.Links.read(edges, parent_first)
+        print_notes(edges, links.notes)
+        return links
     links = _native.Links()
-    for first, second, *weight in edges.itertuples(index=False) if hasattr(edges, "itertuples") else edges:
-        child, parent = (second, first) if parent_first else (first, second)
-        links.link(label_of(child), label_of(parent), float(weight[0]) if weight else 1)
+    if is_frame(edges):
+        print_notes(edges, links.link_all(table_of(edges), parent_first))
+        return links
+    for first, second, *weight in edges:
+        child, parent = map(text_of, (second, first) if parent_first else (first, second))
+        links.link(child, parent or child, float(weight[0]) if weight else 1)
     return links
 
 
@@ -74,7 +80,7 @@ class Hierarchy:
         checkpoint: File = "",
         progress: bool | Show = True,
     ) -> "Hierarchy":
-        """As `geodesica hierarchy fit`. `edges` is a file, or rows of child, parent and perhaps a weight."""
+        """As `geodesica hierarchy fit`. `edges` is a file, a frame, or rows of child, parent and any weight."""
         if (edges is None) == (similarities is None):
             raise _native.InputError("give either edges or similarities")
         if edges is None:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import geodesica._native as _native
+
+from ._tables import is_frame, label_of, print_notes, table_of
 
 Array = NDArray[Any]
 File = str | os.PathLike[str]
@@ -23,7 +24,12 @@ def array_of(values: Any) -> Array:
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 
 
-def numbers_of(values: Any) -> Array:
+def numbers_of(values: Any, schema: Any = None) -> Array:
+    """A data frame is read as its CSV file would be, with its columns matched to those of `schema`."""
+    if is_frame(values) and 0 not in values.shape:
+        rows, _, notes = _native.table_points(table_of(values), columns_of(expected=schema, allows_missing=True))
+        print_notes(values, notes)
+        return np.asarray(rows)
     array = array_of(values)
     if array.dtype.kind == "c":
         raise _native.InputError("the values are complex; give real numbers")
@@ -39,12 +45,6 @@ def points_of(values: Any) -> Array:
     return array.reshape(len(array), int(np.prod(array.shape[1:])))
 
 
-def label_of(value: Any) -> str:
-    """2, 2.0 and "2" are one label."""
-    value = value.item() if hasattr(value, "item") else value
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 def labels_of(values: Any) -> list[str]:
     """From none, one or many."""
     if values is None:
@@ -52,11 +52,23 @@ def labels_of(values: Any) -> list[str]:
     return [label_of(value) for value in array_of(list(values) if isinstance(values, set) else values).ravel()]
 
 
-def noted(path: File, data: Any) -> Any:
-    """Prints what reading the file chose by itself."""
-    for note in data.notes:
-        print(f"{os.fspath(path)}: {note}", file=sys.stderr)
-    return data
+def columns_of(
+    label_column: Any = "",
+    *,
+    ignore_column: Any = None,
+    keep_column: Any = None,
+    categorical: Any = None,
+    expected: Any = None,
+    allows_missing: bool = False,
+    header: bool | None = None,
+    decimal_mark: str = "",
+) -> Any:
+    """How the native module is to read a table."""
+    if decimal_mark not in ("", ".", ","):
+        raise _native.InputError(f"the decimal mark is '{decimal_mark}'; give '.' or ','")
+    names = (labels_of(ignore_column), labels_of(keep_column), labels_of(categorical))
+    schema = expected or _native.Schema()
+    return _native.Columns(label_of(label_column or ""), allows_missing, *names, schema, header, decimal_mark)
 
 
 def read_data(
@@ -67,15 +79,23 @@ def read_data(
     ignore_column: Any = None,
     classes: Any = None,
     image_size: int = 0,
+    keep_column: Any = None,
+    header: bool | None = None,
+    decimal_mark: str = "",
 ) -> tuple[Array, Array | None]:
     """The rows and any labels of a file or a folder of pictures, as the commands read them."""
-    chosen = (labels, labels_of(ignore_column), labels_of(classes))
-    data = noted(path, _native.Data.open(path, label_column, image_size, *chosen))
+    columns = columns_of(
+        label_column, ignore_column=ignore_column, keep_column=keep_column, header=header, decimal_mark=decimal_mark
+    )
+    data = _native.Data.open(path, columns, image_size, labels, labels_of(classes))
+    print_notes(path, data.notes)
     return data.read().reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None
 
 
 def rows_of(data: Any) -> Any:
     """As `array_of`, but a SciPy sparse matrix stays one."""
+    if is_frame(data):
+        return data
     return data if data is None or hasattr(data, "tocsr") else array_of(data)
 
 
@@ -95,18 +115,27 @@ def _sparse_data(matrix: Any) -> Any:
     return _native.Data.sparse(matrix.shape, rows.indptr.astype(np.int64), columns, values)
 
 
-def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0) -> Any:
-    """From a file, or from an array or a sparse matrix whose memory is shared if it can be."""
+def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0, **reading: Any) -> Any:
+    """From a file or a data frame, which `columns_of` says how to read; or from an array or a sparse matrix, whose
+    memory is shared if it can be.
+    """
+    categorical = labels_of(reading.get("categorical"))
+    if "auto" in categorical and is_frame(data):
+        reading["categorical"] = categorical + [
+            label_of(name) for name, kind in zip(data.columns, data.dtypes, strict=True) if str(kind) == "category"
+        ]
+    columns = columns_of(label_column, **reading)
     if data is None:
         result = _native.Data()
     elif isinstance(data, str | os.PathLike):
-        result = noted(data, _native.Data.open(data, label_column, image_size, "", [], []))
+        result = _native.Data.open(data, columns, image_size, "", [])
+    elif is_frame(data) or categorical or (isinstance(data, np.ndarray) and data.dtype == object and data.ndim == 2):
+        result = _native.table_data(table_of(data), columns)
+    elif named := labels_of(label_column or reading.get("ignore_column")):
+        raise _native.InputError(f"the data has no column '{named[0]}'; name one of a data frame's")
     else:
-        if label_column:
-            if label_column not in getattr(data, "columns", ()):
-                raise _native.InputError(f"the data has no column '{label_column}'; name one of a data frame's")
-            labels, data = data[label_column], data.drop(columns=label_column)
         result = _sparse_data(data) if hasattr(data, "tocsr") else _native.Data(_plain(array_of(data)))
+    print_notes(data, result.notes)
     if isinstance(labels, str | os.PathLike):
         raise _native.InputError(f"{labels}: labels are given as values; read such a file with geodesica.read_data")
     if labels is not None:
@@ -124,6 +153,8 @@ def recipe_of(recipe: Mapping[str, Any] | File | None) -> Any:
             return os.fspath(value)
         if isinstance(value, list | tuple):
             return [plain(item) for item in value]
+        if isinstance(value, int | np.integer) and abs(int(value)) > 2**53:
+            return str(value)  # A label with more digits than a float holds.
         array = numbers_of(value)
         return float(array) if array.ndim == 0 else array
 

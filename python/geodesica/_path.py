@@ -48,7 +48,7 @@ class Path:
     def decode(self, count: int = 10) -> Array:
         """The decoder's mean at those points."""
         points = self.sample(count)
-        frames: Array = self.space.decode(points.reshape(-1, points.shape[-1]))
+        frames: Array = self.space.decode(points.reshape(-1, points.shape[-1]), frame=False)
         return frames.reshape(*points.shape[:-1], *frames.shape[1:])
 
     def plot(self, ax: Any = None, frames: int = 10, **style: Any) -> Any:

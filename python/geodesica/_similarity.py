@@ -36,6 +36,7 @@ class Similarity(Stored):
         hidden: Sequence[int] = (),
         label_column: str = "",
         image_size: int = 0,
+        keep_column: Any = None,
         **schedule: Unpack[Schedule],
     ) -> "Similarity":
         """As `geodesica similarity fit`. A triplet numbers three rows: an anchor, one like it, and one less so."""
@@ -43,7 +44,7 @@ class Similarity(Stored):
         convolutional = _native.find_name(architecture, ["dense", "conv"], "architecture") == 1
         rows = np.empty((0, 3)) if triplets is None else points_of(triplets)
         with training(**schedule) as options:
-            known = data_of(data, labels, label_column, image_size)
+            known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             return Similarity(
                 *_native.Similarity.fit(known, rows, dim, hyperbolic, convolutional, list(hidden), options)
             )
@@ -51,4 +52,4 @@ class Similarity(Stored):
     def encode(self, data: Any, *, progress: bool | Show = True) -> Array:
         """The codes of a batch."""
         with progress_bar("rows", progress) as show:
-            return np.asarray(self._model.encode(data_of(data), show))
+            return np.asarray(self._model.encode(data_of(data, expected=self._model.schema), show))

@@ -15,12 +15,13 @@ from ._explore import explore
 from ._export import faster_in_framework, to_native
 from ._external import Cost, ExternalSpace, scale_of
 from ._folders import Files, pack, unpack
-from ._inputs import Array, File, data_of, labels_of, numbers_of, points_of, recipe_of, rows_of
+from ._inputs import Array, File, columns_of, data_of, labels_of, numbers_of, points_of, recipe_of, rows_of
 from ._manifold import Manifold
 from ._numpy import NumpyBackend
 from ._progress import Show, progress_bar
 from ._report import Report
 from ._results import Estimate, Training, estimate_of, status_of
+from ._tables import frame_of, is_frame, print_notes, table_of
 from ._training import Schedule, training
 
 
@@ -66,6 +67,7 @@ class Space(Manifold):
         self.route = "callback" if source is external else "native"
         self.labels = np.array(source.labels) if source.labels else None
         self.output_shape = tuple(source.output_shape)
+        self._schema = source.schema_of_codes() if self.route == "native" else None
         manifold = source.manifold(self._metric) if cost is None else source.manifold(self._metric, cost)
         super().__init__(manifold, source.codes.reshape(-1, source.dim))
 
@@ -120,6 +122,10 @@ class Space(Manifold):
     @staticmethod
     def from_points(points: Any, labels: Any = None, *, tether: float = _native.default_tether) -> "Space":
         """Data space itself, to be steered."""
+        if is_frame(points):
+            rows, schema, notes = _native.table_points(table_of(points), columns_of())
+            print_notes(points, notes)
+            return Space(_native.Space.of_points(rows, labels_of(labels)).with_schema(schema).with_tether(tether))
         return Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
 
     @staticmethod
@@ -242,14 +248,25 @@ class Space(Manifold):
         tether: float = _native.default_tether,
         label_column: str = "",
         image_size: int = 0,
+        categorical: Any = None,
+        standardize: bool = False,
+        ignore_column: Any = None,
+        keep_column: Any = None,
         **schedule: Unpack[Schedule],
     ) -> "Space":
-        """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice."""
+        """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice.
+
+        `categorical` names the columns of categories; "auto" stands for all that hold words, true and false, or the
+        dtype "category". Cells may then be missing. With it or with `standardize`, each column has the same share of a
+        path's length. `keep_column` names columns that are data although they look like ids.
+        """
         _native.validate_tether(tether)
-        network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing)
+        network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
+        reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
         with training(**schedule) as options:
-            known = data_of(data, labels, label_column, image_size)
-            native, *figures, unconverged = _native.Space.fit(known, recipe_of(metric), *network, options)
+            known = data_of(data, labels, label_column, image_size, **reading)
+            native, *figures, unconverged, notes = _native.Space.fit(known, recipe_of(metric), *network, options)
+        print_notes(data, notes)
         space = Space(native.with_tether(tether))
         space.training = Training(*figures)
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))
@@ -264,11 +281,12 @@ class Space(Manifold):
         hidden: int = 0,
         label_column: str = "",
         image_size: int = 0,
+        keep_column: Any = None,
         **schedule: Unpack[Schedule],
     ) -> tuple["Space", Array]:
         """As `geodesica disentangle`: the space, and each latent's spread within the classes, from the largest down."""
         with training(**schedule) as options:
-            known = data_of(data, labels, label_column, image_size)
+            known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             native, spreads, figures = _native.disentangle(known, blocks, hidden, options)
         space = Space(native)
         space.training = Training(*figures)
@@ -379,10 +397,22 @@ class Space(Manifold):
         """The numbers that steering chose by itself."""
         return list(self._metric.choices)
 
-    def decode(self, points: Any) -> Array:
-        """The decoder's mean."""
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns of the table that the space was made from; none if it had no header."""
+        native = self._exported()
+        return [] if native is None else list(native.schema.names())
+
+    def decode(self, points: Any, *, frame: bool | None = None) -> Any:
+        """The decoder's mean, as an array or, with `frame`, as a data frame with the data's columns.
+
+        A space with categories gives a frame with the likeliest ones, or with `frame=False` their probabilities.
+        """
         rows, single = self._points(points)
         frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
+        schema = getattr(self._exported(), "schema", _native.Schema())
+        if schema.has_categories() if frame is None else frame:
+            return frame_of(frames.reshape(len(rows), -1), schema)
         return frames[0] if single else frames
 
     def encode(
@@ -393,7 +423,8 @@ class Space(Manifold):
         Pictures are brought to the decoder's channels and range, with a warning that says how. A row that lies far
         outside what the decoder can make has the status "out_of_range".
         """
-        native, known = self._need_native("encoding"), data_of(data, None, label_column, image_size)
+        native = self._need_native("encoding")
+        known = data_of(data, None, label_column, image_size, expected=native.schema)
         for note in native.adapt(known):
             warnings.warn(note, stacklevel=2)
         with progress_bar("encoding", progress) as show:

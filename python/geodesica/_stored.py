@@ -28,6 +28,11 @@ class Stored:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), pack(self._model), self.training)
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns that it was fitted to, by which later tables are matched; none for an array."""
+        return list(self._model.schema.names())
+
     @classmethod
     def load(cls, folder: File) -> Self:
         """From a folder that `save` or the command line wrote."""

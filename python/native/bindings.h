@@ -40,6 +40,7 @@ using Interruptible = nb::call_guard<nb::gil_scoped_release, SignalWatch>;
 [[nodiscard]] io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array);
 
 void bind_manifolds(nb::module_& module);
+void bind_tables(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_external(nb::module_& module);
 void bind_devices(nb::module_& module);

@@ -20,6 +20,7 @@ void bind_classifier(nb::module_& module) {
           Unlocked())
       .def_static("load", &Classifier::load, Unlocked())
       .def("save", &Classifier::save, Unlocked())
+      .def_prop_ro("schema", &Classifier::schema)
       .def_prop_ro("classes", &Classifier::classes)
       .def_prop_ro("positions", &Classifier::positions)
       .def(
@@ -52,6 +53,7 @@ void bind_similarity(nb::module_& module) {
           Unlocked())
       .def_static("load", &Similarity::load, Unlocked())
       .def("save", &Similarity::save, Unlocked())
+      .def_prop_ro("schema", &Similarity::schema)
       .def("space", &Similarity::space)
       .def(
           "encode",

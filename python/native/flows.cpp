@@ -14,7 +14,8 @@ auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds,
   const auto kind = static_cast<FlowKind>(find_name(model, flow_kind_names(), "model"));
   const auto layers = static_cast<FlowLayers>(find_name(architecture, flow_layer_names(), "architecture"));
   const auto observed = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
-  const FlowFit fit = fit_flow(x.rows, given.rows, {kind, layers, blocks, hidden, observed, bounds, training});
+  const FlowFit fit =
+      fit_flow(x.rows, given.rows, {kind, layers, blocks, hidden, observed, bounds, training, x.schema, given.schema});
   return std::tuple(fit.flow, figures_of(fit.training), fit.dropped);
 }
 
@@ -28,6 +29,8 @@ void bind_flows(nb::module_& module) {
       .def_static("load", &Flow::load, Unlocked())
       .def("save", &Flow::save, Unlocked())
       .def_prop_ro("shape", &Flow::shape)
+      .def_prop_ro("schema", &Flow::schema)
+      .def_prop_ro("given_schema", &Flow::given_schema)
       .def_prop_ro("given_size", &Flow::given_size)
       .def(
           "log_prob", [](F flow, X x, X given, std::uint64_t seed) { return unpack(flow.log_prob(x, given, seed)); },

@@ -1,6 +1,7 @@
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/hierarchy/model.h"
+#include "geodesica/io/edges.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -41,6 +42,12 @@ void bind_hierarchies(nb::module_& module) {
            [](const Hierarchy& whole, double share, std::uint64_t seed) {
              const HierarchySplit split = split_closure(whole, share, seed);
              return std::tuple(named(split.training), named(split.held_out));
+           })
+      .def_prop_ro("notes", &Hierarchy::notes)
+      .def("link_all",
+           [](Hierarchy& links, const io::Table& table, bool parent_first) {
+             return io::table_edges(table, parent_first,
+                                    [&](const io::Edge& edge) { links.link(edge.child, edge.parent, edge.weight); });
            })
       .def_static("read", &Hierarchy::read, Unlocked())
       .def_static("of_similarities", &Hierarchy::of_similarities);

@@ -55,6 +55,7 @@ NB_MODULE(_native, module) {
     return find_name(name, names, kind);
   });
   bind_manifolds(module);
+  bind_tables(module);
   bind_spaces(module);
   bind_external(module);
   bind_devices(module);

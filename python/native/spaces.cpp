@@ -7,6 +7,7 @@
 #include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/adapt.h"
 #include "geodesica/latent/import.h"
+#include "geodesica/latent/space_access.h"
 #include "geodesica/models/fit.h"
 #include "geodesica/report/strip.h"
 #include "python/native/results.h"
@@ -71,14 +72,10 @@ void bind_inputs(nb::module_& module) {
       .def_static("sparse", sparse_data)
       .def_static(
           "open",
-          [](const io::Path& path, const std::string& label_column, Index image_size, const io::Path& labels,
-             const Labels& ignored, const Labels& classes) {
-            return io::read_data(path, {labels, {label_column, ignored}, classes, image_size});
-          },
+          [](const io::Path& path, const io::TableColumns& columns, Index image_size, const io::Path& labels,
+             const Labels& classes) { return io::read_data(path, {labels, columns, classes, image_size}); },
           Unlocked())
-      .def_static(
-          "open_simulations",
-          [](const io::Path& path) { return io::read_data(path, {.columns = {.allows_missing = true}}); }, Unlocked())
+      .def_ro("schema", &io::Data::schema)
       .def_rw("labels", &io::Data::labels)
       .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
@@ -101,16 +98,16 @@ void bind_inputs(nb::module_& module) {
 
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
          const std::string& latent, const std::string& likelihood, const std::string& scale,
-         const std::string& architecture, const Shape& hidden, double beta, Index inducing,
+         const std::string& architecture, const Shape& hidden, double beta, Index inducing, bool standardize,
          const TrainingOptions& training) {
   const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
-  Fit result =
-      fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
-                       static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
-                       find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
-                       training, static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress});
+  Fit result = fit_space(
+      data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
+             static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
+             find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe, training,
+             static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress, standardize});
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
-                    result.training.validation_loss, result.error, result.unconverged);
+                    result.training.validation_loss, result.error, result.unconverged, result.notes);
 }
 
 /// The notes of `data` become those on how it was adapted.
@@ -131,7 +128,7 @@ Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, io::Dat
                               codes.cols()};
   for (const io::Path& file : files) parts.decoders.push_back(import_decoder(file, options));
   if (data.rows.rows() > 0) data.notes = latent::adapt(data, Space(parts));
-  std::tie(parts.labels, parts.data) = std::tie(data.labels, data.rows);
+  std::tie(parts.labels, parts.data, parts.schema) = std::tie(data.labels, data.rows, data.schema);
   return Space::complete(std::move(parts), fits_std, seed, watched(show));
 }
 
@@ -150,6 +147,9 @@ void bind_spaces(nb::module_& module) {
       .def_static("fit", fit, Unlocked())
       .def("save", &Space::save, Unlocked())
       .def("with_tether", &Space::with_tether)
+      .def("with_schema", &Space::with_schema)
+      .def_prop_ro("schema", [](S space) -> const io::Schema& { return space.parts().schema; })
+      .def("schema_of_codes", &SpaceAccess::schema_of_codes)
       .def_prop_ro("tether", [](S space) { return space.parts().tether; })
       .def_prop_ro("notes", &Space::notes)
       .def_prop_ro("dim", &Space::dim)

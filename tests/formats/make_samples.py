@@ -27,6 +27,14 @@ USES = {
     "classifier": ["classifier", "predict", "classifier", "rows.npy"],
     "similarity": ["similarity", "encode", "similarity", "rows.npy"],
 }
+# The same for the folder `tables`, whose models keep their columns. The rows have those in another order.
+TABLE_USES = {
+    "space": ["encode", "space", "rows.csv"],
+    "metric": ["tensor", "space", "space/codes.npy"],
+    "flow": ["flow", "log-prob", "flow", "rows.csv", "--given", "rows.csv"],
+    "classifier": ["classifier", "predict", "classifier", "rows.csv"],
+    "similarity": ["similarity", "encode", "similarity", "rows.csv"],
+}
 # A run that is long enough to be stopped, and whose small steps let no rounding grow.
 RESUMED = ["similarity", "fit", "rows.npy", "--labels", "classes.npy", "--dim", "2", "--hidden", "2", "-o", "resumed"]
 RESUMED += ["--epochs", "20000", "--learning-rate", "1e-5", "--validation", "0"]
@@ -49,6 +57,26 @@ def make_sparse():
     run("fit", "counts.npz", "--likelihood", "poisson", "--dim", 2, "--hidden", 4, "--epochs", 20, "-o", "sparse")
     run("tensor", "sparse", "sparse/codes.npy", "--stay-near-data", "-o", "sparse/expected.npy")
     Path("counts.npz").unlink()
+
+
+def make_tables():
+    Path("tables").mkdir()
+    with contextlib.chdir("tables"):
+        x = np.random.default_rng(0).normal(size=(24, 2))
+        Path("t.csv").write_text("a,b,kind\n" + "".join(f"{a},{b},{'=x' if a > b else 'é'}\n" for a, b in x))
+        Path("rows.csv").write_text("kind,b,a,label\n=x,0.5,1,0\n,1,-0.5,1\n")
+        run("fit", "t.csv", "--categorical", "auto", "--dim", 2, "--hidden", 4, "--epochs", 20, "-o", "space")
+        labelled = ["t.csv", "--label-column", "kind", "--hidden", 2, "--epochs", 20]
+        run("classifier", "fit", *labelled, "--blocks", 1, "-o", "classifier")
+        run("similarity", "fit", *labelled, "--dim", 2, "-o", "similarity")
+        Path("t.csv").write_text("a,b\n" + "".join(f"{a},{b}\n" for a, b in x))
+        Path("x.csv").write_text("b\n" + "".join(f"{a + b}\n" for a, b in x))
+        small = ["--model", "autoregressive", "--blocks", 1, "--hidden", 2, "--epochs", 2]
+        run("flow", "fit", "t.csv", "--given", "x.csv", *small, "-o", "flow")
+        np.savez("expected.npz", **{name: computed(*words) for name, words in TABLE_USES.items()})
+        run("decode", "space", "space/codes.npy", "-o", "decoded.csv")
+        for name in ("t.csv", "x.csv", "result.npy"):
+            Path(name).unlink()
 
 
 def make_pickles():
@@ -80,6 +108,7 @@ def make():
     np.savez("expected.npz", **{name: computed(*words) for name, words in USES.items()})
     make_checkpoint()
     make_sparse()
+    make_tables()
     make_pickles()
     for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
         Path(name).unlink()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from make_samples import RESUMED, USES
+from make_samples import RESUMED, TABLE_USES, USES
 from support import BUILD, assert_close, call, computed, refusal, saved
 
 VERSIONS = sorted(Path(__file__).with_name("samples").iterdir())
@@ -24,6 +24,22 @@ def samples(request, in_scratch_folder):
 @pytest.mark.parametrize("name", USES)
 def test_a_sample_opens_with_the_same_results(name):
     assert_close(computed(*USES[name]), np.load("expected.npz")[name], 1e-3)
+
+
+def test_samples_with_named_columns_open_with_the_same_results(monkeypatch):
+    if not Path("tables").exists():
+        pytest.skip("format 1 has no names")
+    monkeypatch.chdir("tables")
+    for name, words in TABLE_USES.items():
+        assert_close(computed(*words), np.load("expected.npz")[name], 1e-3)
+    call("decode", "space", "space/codes.npy", "-o", "now.csv")
+    now, then = ([line.split(",")[2] for line in Path(name).read_text().split()] for name in ("now.csv", "decoded.csv"))
+    assert now == then
+    for file in Path("space").glob("columns-*"):
+        whole = file.read_bytes()
+        file.write_bytes(whole[:16])
+        assert "space" in refusal(*TABLE_USES["space"], "-o", "result.npy")
+        file.write_bytes(whole)
 
 
 @pytest.mark.parametrize("name", USES)

@@ -191,6 +191,33 @@ def test_other_columns_and_headers_change_no_link(text):
     assert closure_of(text) == ["a\tb", "a\tc", "a\td", "b\tc", "b\td", "c\td"]
 
 
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("id,parent_id\n4,\n3,4\n2,3\n1,2\n", "1 with a missing parent"),
+        ("ParentID;Name;ID\nNULL;w;4\n4;x;3\n3;y;2\n2;z;1\n", "left out: Name"),
+        ("category_id,parent_category_id\n4,\\N\n3,4\n2,3\n1,2\n", "1 with a missing parent"),
+        (",child,parent\n0,4,\n1,3,4.0\n2,2,3.0\n3,1,2.0\n", "left out: column 1"),
+        ('"child" "parent"\n"1" 4 NA\n"2" 3 4\n"3" 2 3\n"4" 1 2\n', "left out: column 1"),
+        ("employee,manager\n3,4\n2,3\n1,2\n", "'employee', 'manager' is read as child, parent"),
+        ("# Nodes: 4\n# FromNodeId\tToNodeId\n3\t4\n2\t3\n1\t2\n", "2 comment(s)"),
+    ],
+)
+def test_a_table_of_parents_gives_its_tree_with_a_note(text, note):
+    assert closure_of(text) == ["1\t2", "1\t3", "1\t4", "2\t3", "2\t4", "3\t4"]
+    assert note in call("hierarchy", "fit", "given.tsv", "--epochs", 1, "-o", "model").stderr
+
+
+@pytest.mark.parametrize(
+    "names", [["#ml", "#ai", "tech", "all"], ["1.1", "1.0", "1", "0"], ["Utah", "US", "NA", "World"]]
+)
+def test_names_that_look_like_comments_floats_or_gaps_are_nodes(names):
+    links = [f"{child},{parent}\n" for child, parent in zip(names[:-1], names[1:], strict=True)]
+    Path("edges.csv").write_text("child,parent\n" + "".join(links))
+    assert fit("--epochs", 1, edges="edges.csv")["pairs"] == "6"
+    assert list(vectors()) == names
+
+
 def test_names_like_formulas_are_written_as_text_and_read_back():
     lines = closure_of("=a\t-1\n-1\t'+c\n'+c\t''@d\n")
     assert {cell for line in lines for cell in line.split("\t")} == {"'=a", "-1", "'+c", "''@d"}

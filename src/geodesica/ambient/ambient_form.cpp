@@ -21,16 +21,19 @@ const TermKind& kind_of(const io::Settings& term) {
   return term_kinds()[term.choice("kind", names)];
 }
 
-AmbientForm::AmbientForm(const AmbientMetric& metric, Index size) : terms_(metric.fitted().tables("term")) {
+AmbientForm::AmbientForm(const AmbientMetric& metric, Index size, const RowVector& units)
+    : terms_(metric.fitted().tables("term")) {
   const io::Settings& fitted = metric.fitted();
   if (const Index own = fitted.integer("size", 1, max_elements, size); own != size) {
     throw InputError("{}: the metric is for points of {} values, but the decoder gives {}; fit it on this space",
                      fitted.place("size"), own, size);
   }
   if (fitted.has("projection")) projection_ = fitted.rows("projection", size);
+  if (!projects() && !has_terms()) weights_ = units.cwiseInverse();
 }
 
 Value AmbientForm::project(const Value& x) const {
+  if (weights_.size() > 0) return net::flatten(x) * net::as_values(weights_);
   return projects() ? net::dense(net::flatten(x), as_constant(projection_), true) : net::flatten(x);
 }
 
@@ -64,6 +67,7 @@ Value AmbientForm::squared_length(const LocalTensor& tensor, const Value& step) 
 }
 
 Value AmbientForm::diagonal_length(const LocalTensor& tensor, const Value& step) const {
+  if (weights_.size() > 0) return squared_length(tensor, project(step));
   const Value squares = step * step;
   const Value along_axes = projects() ? net::dense(squares, as_constant(projection_.cwiseAbs2()), true) : squares;
   Value length;

@@ -20,8 +20,9 @@ enum class Noise : std::uint8_t {
 /// A fitted metric as expressions.
 class AmbientForm {
  public:
-  /// Throws InputError if the metric was fitted for points of another size.
-  AmbientForm(const AmbientMetric& metric, Index size);
+  /// Throws InputError if the metric was fitted for points of another size. A space's `units` divide its values, unless
+  /// the metric has terms or a projection: those were fitted in them.
+  AmbientForm(const AmbientMetric& metric, Index size, const RowVector& units = {});
 
   [[nodiscard]] bool projects() const { return projection_.size() > 0; }
   [[nodiscard]] bool has_terms() const { return !terms_.empty(); }
@@ -37,6 +38,7 @@ class AmbientForm {
 
  private:
   Matrix projection_;
+  RowVector weights_;  ///< In place of a diagonal projection.
   io::Settings::List terms_;
 };
 

@@ -14,12 +14,23 @@ using io::Settings;
 constexpr int format = 1;
 constexpr const char* manifest = "fitted.toml";
 
+/// The projection that divides each value by its unit; empty if there are no units.
+Matrix unit_projection(const Examples& examples) {
+  constexpr Index most = 4096;  // Its square is the size of the largest sample of a term.
+  if (examples.units.size() > most) {
+    throw InputError(
+        "a standardized space of {} values is past the limit of {} for steering; standardize the data itself",
+        examples.units.size(), most);
+  }
+  return examples.units.cwiseInverse().asDiagonal();
+}
+
 Matrix fit_projection(const Settings& table, const Examples& examples, std::uint64_t seed) {
   table.allow_only({"matrix", "components", "data", "points"});
   ambient::require_alone(table, "matrix", {"components", "data"});
   const Index size = element_count(examples.shape);
   const Index most = std::min<Index>(size, 1000);
-  const Matrix matrix = table.has("matrix") ? table.rows("matrix", size) : Matrix();
+  Matrix matrix = table.has("matrix") ? table.rows("matrix", size) : Matrix();
   const Index count = table.has("matrix") ? matrix.rows()
                                           : table.integer("components", 1, most,
                                                           std::min(most, std::max<Index>(10, 2 * examples.latent_dim)));
@@ -28,7 +39,10 @@ Matrix fit_projection(const Settings& table, const Examples& examples, std::uint
                      table.place(table.has("matrix") ? "matrix" : "components"), count, examples.latent_dim,
                      examples.latent_dim);
   }
-  return table.has("matrix") ? matrix : ambient::Material(examples, {}, seed).principal_axes(table, count);
+  if (table.has("matrix")) return matrix;
+  Matrix axes = ambient::Material(examples, unit_projection(examples), seed).principal_axes(table, count);
+  if (examples.units.size() > 0) axes.array().rowwise() /= examples.units.array();
+  return axes;
 }
 
 /// "bandwidth = 0.6, strength = 12", for the numbers that `given` lacks.
@@ -60,6 +74,10 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     fitted.set("projection", projection);
     if (!table.has("matrix") && !table.has("components"))
       metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
+  }
+  if (projection.size() == 0 && examples.units.size() > 0 && recipe.has("term")) {
+    projection = unit_projection(examples);
+    fitted.set("projection", projection);
   }
   const ambient::Material material(examples, projection, seed);
   double total = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "geodesica/io/dataset.h"
+#include "geodesica/io/schema.h"
 
 namespace geodesica {
 
@@ -16,6 +17,8 @@ struct Examples {
   std::vector<std::string> labels;  ///< None, or one for each point.
   Index codes = 0;
   std::function<FloatMatrix(const std::vector<Index>& codes)> decode;
+  io::Schema schema;  ///< To which the columns of a recipe's tables are matched.
+  RowVector units;    ///< If there are any, terms and principal components see each value divided by its own.
 };
 
 }  // namespace geodesica

@@ -41,7 +41,7 @@ Matrix Material::project(const Matrix& rows) const {
 
 Sample Material::read(const io::Settings& term, bool selects, bool decodes) const {
   const Index size = element_count(shape());
-  const io::Dataset data = term.has("data") ? term.dataset("data") : examples_.data;
+  const io::Dataset data = term.has("data") ? term.dataset("data", examples_.schema) : examples_.data;
   decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
   const Index count = decodes ? examples_.codes : data.rows();
   if (count == 0)

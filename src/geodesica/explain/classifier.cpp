@@ -4,7 +4,7 @@
 #include "geodesica/explain/classifier_parts.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/io/settings.h"
+#include "geodesica/io/schema_files.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/writer.h"
@@ -12,7 +12,8 @@
 namespace geodesica {
 namespace {
 
-constexpr int classifier_format = 1;
+/// A classifier without named columns is still stored as format 1.
+constexpr int classifier_format = 2;
 constexpr const char* classifier_manifest = "classifier.toml";
 
 /// Calls `use(row, evidence, log_det)`, where evidence is −½‖z − mean‖² as (classes, positions).
@@ -52,6 +53,7 @@ std::string probability_model(const Classifier::Parts& parts) {
 
 const std::vector<std::string>& Classifier::classes() const { return parts_->classes; }
 const Shape& Classifier::shape() const { return parts_->shape; }
+const io::Schema& Classifier::schema() const { return parts_->schema; }
 const Shape& Classifier::positions() const { return parts_->positions; }
 
 Prediction Classifier::predict(const io::Dataset& data, const Progress& progress) const {
@@ -89,7 +91,9 @@ void Classifier::require_output(const io::Path& folder) { io::Settings::require_
 void Classifier::save(const io::Path& folder) const {
   const Parts& parts = *parts_;
   using File = io::Settings::File;
-  io::Settings stored{{"format", classifier_format}, {"typical", parts.typical}, {"spread", parts.spread}};
+  io::Settings stored{{"format", parts.schema.columns.empty() ? 1 : classifier_format},
+                      {"typical", parts.typical},
+                      {"spread", parts.spread}};
   stored.set_shape("shape", parts.shape);
   stored.set_shape("positions", parts.positions);
   stored.set("classes", File{".csv", io::stored_texts(parts.classes)});
@@ -97,6 +101,7 @@ void Classifier::save(const io::Path& folder) const {
   stored.set("classifier", File{".onnx", probability_model(parts)});
   stored.set("means", parts.means);
   stored.set("log_priors", Matrix(parts.log_priors));
+  io::store_schema(stored, "columns", parts.schema);
   stored.save(folder, classifier_manifest);
 }
 
@@ -110,6 +115,7 @@ Classifier Classifier::load(const io::Path& folder) {
   const std::string forward = stored.bytes("forward");
   parts->forward = with_place(stored.place("forward"), [&] { return net::Network(forward); });
   const Index size = element_count(parts->shape);
+  parts->schema = io::stored_schema(stored, "columns", size);
   parts->means = stored.rows("means", size);
   parts->log_priors = stored.rows("log_priors", parts->means.rows()).row(0);
   parts->typical = stored.number("typical");

@@ -42,6 +42,8 @@ class Classifier {
   [[nodiscard]] const std::vector<std::string>& classes() const;
   /// Of a row of the data.
   [[nodiscard]] const Shape& shape() const;
+  /// The columns of the data, if it was a table with a header.
+  [[nodiscard]] const io::Schema& schema() const;
   /// Of a heat map: (height, width) for images, else one entry for each latent.
   [[nodiscard]] const Shape& positions() const;
 

@@ -48,6 +48,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
     flows::add_couplings(chain, flows::Coupling::affine, blocks, hidden, size);
   }
   const auto parts = std::make_shared<Parts>(Parts{units.shape, {size}, classes.names});
+  parts->schema = data.schema;
   if (image) parts->positions = {chain.value->shape[1], chain.value->shape[2]};
   chain.reshape({size});
   flows::add_normalization(chain);

@@ -14,6 +14,7 @@ struct Classifier::Parts {
   RowVector log_priors;
   double typical = 0;  ///< The median log-likelihood of the training data.
   double spread = 1;
+  io::Schema schema;
 };
 
 }  // namespace geodesica

@@ -141,6 +141,7 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   parts.encoder = onnx::export_graph({{x}, {take(chain.value, 0, order)}}, "x", {"z"});
   parts.codes = codes(Eigen::all, order);
   parts.labels = data.labels;
+  parts.schema = data.schema;
   Space space(std::move(parts));
   return {std::move(space), spreads(order), report};
 }

@@ -4,7 +4,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
-#include "geodesica/io/settings.h"
+#include "geodesica/io/schema_files.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/network.h"
@@ -16,7 +16,8 @@ namespace {
 
 using namespace net;
 
-constexpr int similarity_format = 1;
+/// An encoder without named columns is still stored as format 1.
+constexpr int similarity_format = 2;
 constexpr const char* similarity_manifest = "similarity.toml";
 /// Half the greatest distance from the origin. Farther out, float32 cannot tell points from the ball's edge.
 constexpr double max_half_radius = 3;
@@ -101,7 +102,9 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, cons
                                      io::digest(io::as_bytes(triplets)), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.05};
   const TrainingReport report = supervise(supervision, lessons, training).report;
-  return {Similarity(std::make_shared<Network>(encoder, std::vector<std::string>{"z"}), options.hyperbolic), report};
+  return {
+      Similarity(std::make_shared<Network>(encoder, std::vector<std::string>{"z"}), options.hyperbolic, data.schema),
+      report};
 }
 
 std::string Similarity::space() const {
@@ -128,8 +131,10 @@ Matrix Similarity::encode(const io::Dataset& data, const Progress& progress) con
 void Similarity::require_output(const io::Path& folder) { io::Settings::require_output(folder, similarity_manifest); }
 
 void Similarity::save(const io::Path& folder) const {
-  io::Settings stored{{"format", similarity_format}, {"geometry", hyperbolic_ ? "poincare" : "euclidean"}};
+  io::Settings stored{{"format", schema_.columns.empty() ? 1 : similarity_format},
+                      {"geometry", hyperbolic_ ? "poincare" : "euclidean"}};
   stored.set("encoder", io::Settings::File{".onnx", encoder_->onnx()});
+  io::store_schema(stored, "columns", schema_);
   stored.save(folder, similarity_manifest);
 }
 
@@ -138,7 +143,8 @@ Similarity Similarity::load(const io::Path& folder) {
       io::Settings::open_folder(folder, similarity_manifest, similarity_format, "similarity fit");
   const bool hyperbolic = stored.choice("geometry", {"euclidean", "poincare"}) == 1;
   const std::string encoder = stored.bytes("encoder");
-  return {with_place(stored.place("encoder"), [&] { return std::make_shared<Network>(encoder); }), hyperbolic};
+  const auto network = with_place(stored.place("encoder"), [&] { return std::make_shared<Network>(encoder); });
+  return {network, hyperbolic, io::stored_schema(stored, "columns", network->graph().inputs[0]->size)};
 }
 
 }  // namespace geodesica

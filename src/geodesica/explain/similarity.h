@@ -38,14 +38,17 @@ class Similarity {
 
   /// The closed form that the codes lie in, such as "poincare:16".
   [[nodiscard]] std::string space() const;
+  /// The columns of the data, if it was a table with a header.
+  [[nodiscard]] const io::Schema& schema() const { return schema_; }
   [[nodiscard]] Matrix encode(const io::Dataset& data, const Progress& progress = {}) const;
 
  private:
-  Similarity(std::shared_ptr<const net::Network> encoder, bool hyperbolic)
-      : encoder_(std::move(encoder)), hyperbolic_(hyperbolic) {}
+  Similarity(std::shared_ptr<const net::Network> encoder, bool hyperbolic, io::Schema schema)
+      : encoder_(std::move(encoder)), hyperbolic_(hyperbolic), schema_(std::move(schema)) {}
 
   std::shared_ptr<const net::Network> encoder_;
   bool hyperbolic_;
+  io::Schema schema_;
 };
 
 /// Row numbers from an array. Throws InputError unless it holds whole numbers in three columns.

@@ -185,6 +185,7 @@ FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOpt
   const auto parts = std::make_shared<flows::Parts>();
   parts->shape = units.shape;
   parts->bounds = units.bounds;
+  std::tie(parts->schema, parts->given_schema) = std::tie(options.schema, options.given_schema);
   parts->takes_probe = chain.probe != nullptr;
   if (conditional)
     parts->summary = net::Network({{features.given}, {summary, features.statistics}}, {"context", "statistics"});
@@ -214,6 +215,8 @@ const std::vector<std::string>& flow_layer_names() {
 
 FlowFit fit_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptions& options) {
   validate(options, x, given);
+  options.schema.require_numbers(x.row_size());
+  options.given_schema.require_numbers(given.row_size());
   const std::vector<Index> rows = finite_rows(x, given);
   if (std::ssize(rows) == x.rows()) return train_flow(x, given, options);
   FlowFit fit = train_flow(x.select(rows), given.rows() > 0 ? given.select(rows) : given, options);

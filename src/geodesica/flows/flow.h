@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "geodesica/io/dataset.h"
+#include "geodesica/io/schema.h"
 #include "geodesica/manifold/manifold.h"
 #include "geodesica/net/training_options.h"
 
@@ -32,6 +33,9 @@ class Flow {
   [[nodiscard]] const Shape& shape() const;
   /// The values in an observation, or 0.
   [[nodiscard]] Index given_size() const;
+  /// The columns of the data and of the observations, if those came from tables with a header.
+  [[nodiscard]] const io::Schema& schema() const;
+  [[nodiscard]] const io::Schema& given_schema() const;
 
   /// −∞ outside the bounds. The error is 0, or the standard error where the determinant is estimated.
   [[nodiscard]] Scalars log_prob(const Matrix& x, const Matrix& given = {}, std::uint64_t seed = 0) const;
@@ -76,6 +80,8 @@ struct FlowOptions {
   /// Rows of a least and a greatest value, which may be infinite: one for each column, or one for all.
   Matrix bounds;
   TrainingOptions training;
+  io::Schema schema;  ///< These two are kept with the flow.
+  io::Schema given_schema;
 };
 
 struct FlowFit {

@@ -1,12 +1,13 @@
 #include "geodesica/core/error.h"
 #include "geodesica/flows/flow.h"
 #include "geodesica/flows/parts.h"
-#include "geodesica/io/settings.h"
+#include "geodesica/io/schema_files.h"
 
 namespace geodesica {
 namespace {
 
-constexpr int flow_format = 1;
+/// A flow without named columns is still stored as format 1.
+constexpr int flow_format = 2;
 constexpr const char* flow_manifest = "flow.toml";
 /// Stored arrays are finite, so this stands for an open side.
 constexpr double open_side = 1e300;
@@ -29,12 +30,16 @@ bool fits_together(const flows::Parts& parts) {
 
 }  // namespace
 
+const io::Schema& Flow::schema() const { return parts_->schema; }
+const io::Schema& Flow::given_schema() const { return parts_->given_schema; }
+
 void Flow::require_output(const io::Path& folder) { io::Settings::require_output(folder, flow_manifest); }
 
 void Flow::save(const io::Path& folder) const {
   const flows::Parts& parts = *parts_;
   const auto file = [](const net::Network& network) { return io::Settings::File{".onnx", network.onnx()}; };
-  io::Settings stored{{"format", flow_format}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
+  const bool named = !parts.schema.columns.empty() || !parts.given_schema.columns.empty();
+  io::Settings stored{{"format", named ? flow_format : 1}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
   stored.set_shape("shape", parts.shape);
   stored.set("forward", file(parts.forward));
   if (!parts.summary.empty()) {
@@ -48,6 +53,8 @@ void Flow::save(const io::Path& folder) const {
   for (const flows::Parts::Step& step : parts.inverse) {
     stored.append("inverse", {{"network", file(step.network)}, {"passes", static_cast<double>(step.passes)}});
   }
+  io::store_schema(stored, "columns", parts.schema);
+  io::store_schema(stored, "given_columns", parts.given_schema);
   stored.save(folder, flow_manifest);
 }
 
@@ -76,6 +83,8 @@ Flow Flow::load(const io::Path& folder) {
   }
   if (!fits_together(*parts))
     throw InputError("{}: the networks do not fit each other; copy or fit the flow again", folder.string());
+  parts->schema = io::stored_schema(stored, "columns", dim);
+  parts->given_schema = io::stored_schema(stored, "given_columns", Flow(parts).given_size());
   return Flow(parts);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "geodesica/io/schema.h"
 #include "geodesica/net/network.h"
 
 namespace geodesica::flows {
@@ -21,6 +22,8 @@ struct Parts {
   double reach = 1;  ///< Nearly all others lie within this distance of one of them.
   Matrix held_out;
   Matrix held_out_given;
+  io::Schema schema;
+  io::Schema given_schema;
 };
 
 }  // namespace geodesica::flows

@@ -13,8 +13,10 @@ namespace geodesica {
 
 Hierarchy Hierarchy::read(const std::filesystem::path& edges, bool parent_first) {
   Hierarchy hierarchy;
-  io::read_edges(edges, parent_first,
-                 [&](const io::Edge& edge) { hierarchy.link(edge.child, edge.parent, edge.weight); });
+  hierarchy.notes_ = with_place(edges.string(), [&] {
+    return io::table_edges(io::read_edge_table(edges), parent_first,
+                           [&](const io::Edge& edge) { hierarchy.link(edge.child, edge.parent, edge.weight); });
+  });
   return hierarchy;
 }
 

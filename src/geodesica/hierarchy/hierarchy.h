@@ -37,11 +37,14 @@ class Hierarchy {
   [[nodiscard]] std::optional<std::int32_t> find(const std::string& name) const;
   /// Whether there are far more roots than leaves, as when the links were given parent first.
   [[nodiscard]] bool looks_upside_down() const;
+  /// What `read` left out or chose by itself.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   std::vector<std::string> names_;
   std::unordered_map<std::string, std::int32_t> numbers_;
   std::vector<Link> links_;
+  std::vector<std::string> notes_;
 };
 
 struct HierarchySplit {

@@ -14,7 +14,7 @@
 #include "geodesica/io/matrix_market.h"
 #include "geodesica/io/npy.h"
 #include "geodesica/io/numbers.h"
-#include "geodesica/io/table.h"
+#include "geodesica/io/table_data.h"
 
 namespace geodesica::io {
 namespace {
@@ -51,13 +51,15 @@ char separator_for(const Path& path) {
 
 }  // namespace
 
-Array read_array(const Path& path) {
-  return with_place(path.string(), [&] {
+Points read_point_file(const Path& path, const Schema& expected) {
+  return with_place(path.string(), [&]() -> Points {
     const std::string bytes = read_file(path);
-    if (is_matrix_market(bytes)) return filled_in(parse_matrix_market(bytes, true).rows);
-    return holds_npy(path, bytes) ? finite_npy(bytes) : parse_table(bytes);
+    if (is_matrix_market(bytes)) return {filled_in(parse_matrix_market(bytes, true).rows)};
+    return holds_npy(path, bytes) ? Points{finite_npy(bytes)} : parse_points(bytes, {.expected = expected});
   });
 }
+
+Array read_array(const Path& path) { return read_point_file(path).array; }
 
 std::vector<std::string> read_labels(const Path& path, Index count) {
   return with_place(path.string(), [&] {

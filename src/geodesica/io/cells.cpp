@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
 
 namespace geodesica::io {
 
@@ -14,7 +15,7 @@ void RecordReader::skip_blanks() {
   while (!text_.empty() && (text_[0] == ' ' || (text_[0] == '\t' && separator_ != '\t'))) text_.remove_prefix(1);
 }
 
-std::string RecordReader::read_cell() {
+std::string RecordReader::read_cell(Record& record) {
   std::string cell;
   skip_blanks();
   while (text_.starts_with('"')) {
@@ -25,11 +26,12 @@ std::string RecordReader::read_cell() {
     text_.remove_prefix(end + 1);
     if (text_.starts_with('"')) cell += '"';
   }
-  while (!at_line_end() && text_[0] != separator_ && (separator_ != ' ' || text_[0] != '\t')) {
-    cell += text_[0];
-    text_.remove_prefix(1);
-  }
-  cell.erase(cell.find_last_not_of(" \t") + 1);
+  const char* start = text_.data();
+  while (!at_line_end() && text_[0] != separator_ && (separator_ != ' ' || text_[0] != '\t')) text_.remove_prefix(1);
+  const std::string_view rest(start, text_.data());
+  const std::string_view bare = rest.substr(0, rest.find_last_not_of(" \t") + 1);
+  if (bare.find('"') != std::string_view::npos || (!cell.empty() && !bare.empty())) record.stray_quote = true;
+  cell += bare;
   return cell;
 }
 
@@ -38,14 +40,10 @@ bool RecordReader::next(Record& record) {
     record.line = line_;
     record.cells.clear();
     skip_blanks();
-    // A spreadsheet's failed formula is a bad cell, and no comment.
-    const auto failed = [&](const char* error) { return text_.starts_with(error); };
-    record.comment =
-        text_.starts_with('#') &&
-        std::ranges::none_of(std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}, failed);
-    if (record.comment) text_.remove_prefix(1);
+    record.stray_quote = false;
+    record.quoted = text_.starts_with('"');
     while (true) {
-      record.cells.push_back(read_cell());
+      record.cells.push_back(read_cell(record));
       if (separator_ == ' ') skip_blanks();
       if (at_line_end()) break;
       if (separator_ != ' ') text_.remove_prefix(1);
@@ -57,16 +55,53 @@ bool RecordReader::next(Record& record) {
   return false;
 }
 
-std::optional<double> parse_number(std::string_view cell, bool decimal_comma) {
-  if (decimal_comma && cell.find(',') != std::string_view::npos) {
-    std::string pointed(cell);
-    std::ranges::replace(pointed, ',', '.');
-    return parse_number(pointed);
-  }
+std::optional<double> parse_number(std::string_view cell) {
   if (cell.starts_with('+')) cell.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
   return error == std::errc() && end == cell.data() + cell.size() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
+  const char thousands_mark = decimal_mark == '.' ? ',' : '.';
+  if (cell.ends_with(',')) return std::nullopt;
+  if (decimal_mark == '.' && cell.find(',') == std::string_view::npos) return parse_number(cell);
+  std::string plain(cell);
+  if (cell.find(thousands_mark) != std::string_view::npos) {
+    // One to three digits that do not start with 0, and then groups of three.
+    const size_t sign = cell.find_first_of("+-") == 0 ? 1 : 0;
+    const std::string_view whole = cell.substr(sign, cell.find(decimal_mark) - sign);
+    if (whole.size() % 4 == 0 || whole[0] == '0' || cell.rfind(thousands_mark) > sign + whole.size())
+      return std::nullopt;
+    for (size_t i = 0; i < whole.size(); ++i) {
+      if ((whole.size() - i) % 4 == 0 ? whole[i] != thousands_mark : whole[i] < '0' || whole[i] > '9')
+        return std::nullopt;
+    }
+    std::erase(plain, thousands_mark);
+  }
+  std::ranges::replace(plain, ',', '.');
+  return parse_number(plain);
+}
+
+bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
+
+bool is_missing(std::string_view cell) {
+  constexpr auto marks = std::to_array<std::string_view>(
+      {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N", "?"});
+  return std::ranges::count(marks, cell) > 0;
+}
+
+std::optional<bool> parse_truth(std::string_view cell) {
+  const std::string word = lower_case(std::string(cell.substr(0, 6)));
+  return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
+}
+
+std::string excerpt(std::string_view text) {
+  size_t end = std::min<size_t>(text.size(), 60);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Within a character of UTF-8.
+  std::string start(text.substr(0, end));
+  std::ranges::replace_if(start, [](unsigned char c) { return c < ' '; }, ' ');
+  return end < text.size() ? start + "…" : start;
 }
 
 std::string csv_text(std::string_view text) {

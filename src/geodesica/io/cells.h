@@ -12,10 +12,12 @@ namespace geodesica::io {
 struct Record {
   Index line;  ///< From 1.
   std::vector<std::string> cells;
-  bool comment = false;  ///< The line began with '#', which is left out of the cells.
+  bool quoted = false;       ///< Whether the first cell was.
+  bool stray_quote = false;  ///< Whether a quote stands within a cell, as under a wrong separator.
 };
 
-/// Reads delimited text one record at a time. Quotes follow RFC 4180, cells are trimmed, and empty rows are skipped.
+/// Reads delimited text one record at a time. Quotes follow RFC 4180, other cells are trimmed, and empty rows are
+/// skipped.
 class RecordReader {
  public:
   /// A space as `separator` stands for any run of blanks.
@@ -25,7 +27,7 @@ class RecordReader {
   bool next(Record& record);
 
  private:
-  std::string read_cell();
+  std::string read_cell(Record& record);
   void skip_blanks();
   [[nodiscard]] bool at_line_end() const { return text_.empty() || text_[0] == '\n' || text_[0] == '\r'; }
 
@@ -34,8 +36,20 @@ class RecordReader {
   Index line_ = 1;
 };
 
-/// The number that the whole cell spells, with '.' or, if `decimal_comma`, ',' as its decimal mark.
-[[nodiscard]] std::optional<double> parse_number(std::string_view cell, bool decimal_comma = false);
+/// The number that the whole cell spells, as a program writes it.
+[[nodiscard]] std::optional<double> parse_number(std::string_view cell);
+/// The same with '.' or ',' as the decimal mark. The other one may stand between the thousands.
+[[nodiscard]] std::optional<double> parse_number(std::string_view cell, char decimal_mark);
+/// With either mark.
+[[nodiscard]] bool is_number(std::string_view cell);
+
+/// Whether the cell is empty, or holds a usual mark of a missing value, such as NA.
+[[nodiscard]] bool is_missing(std::string_view cell);
+/// What "true" or "false" says, in any letter case.
+[[nodiscard]] std::optional<bool> parse_truth(std::string_view cell);
+
+/// The start of a user's text, fit for a message of one line.
+[[nodiscard]] std::string excerpt(std::string_view text);
 
 /// Text as one CSV cell that a spreadsheet shows as text and never runs as a formula.
 [[nodiscard]] std::string csv_text(std::string_view text);

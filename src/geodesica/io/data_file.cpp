@@ -16,7 +16,7 @@
 #include "geodesica/io/image_folder.h"
 #include "geodesica/io/matrix_market.h"
 #include "geodesica/io/sparse_npz.h"
-#include "geodesica/io/table.h"
+#include "geodesica/io/table_data.h"
 
 namespace geodesica::io {
 namespace {
@@ -93,19 +93,22 @@ Data read_any(const Path& path, const DataOptions& options) {
     const auto mapped = std::make_shared<MappedFile>(path);
     std::tie(owner, bytes) = std::pair(mapped, mapped->bytes());
   }
-  if (!is_idx(bytes) && !is_npy(bytes) && !is_matrix_market(bytes) && extension(path) != ".npy") {
-    if (options.exact) {
-      auto [values, labels, notes] = parse_labelled_table<double>(bytes, options.columns);
-      return {Dataset::of_doubles(std::move(values)), std::move(labels), std::move(notes)};
-    }
-    auto [values, labels, notes] = parse_labelled_table<float>(bytes, options.columns);
-    return {Dataset(std::move(values)), std::move(labels), std::move(notes)};
-  }
+  if (!is_idx(bytes) && !is_npy(bytes) && !is_matrix_market(bytes) && extension(path) != ".npy")
+    return parse_data(bytes, options.columns, options.exact);
   require_no_columns(options);
   if (is_matrix_market(bytes)) return parse_matrix_market(bytes, options.exact);
   if (!is_idx(bytes)) return {npy_rows(owner, bytes, options.exact)};
   const NpyView view = view_idx(bytes);
   return {{owner, view.bytes, view.type, view.shape}};
+}
+
+/// An array has no categories, but may have NaN for a missing value.
+void allow_missing(Data& data, const std::vector<std::string>& categorical) {
+  if (categorical != std::vector<std::string>{"auto"} || data.rows.row_shape().size() > 1 ||
+      data.rows.pattern() != nullptr) {
+    throw InputError("only a table has columns of categories; save it as CSV, or leave --categorical out");
+  }
+  data.schema = {std::vector<Column>(data.rows.row_size()), true};
 }
 
 void keep_classes(Data& data, const std::vector<std::string>& classes) {
@@ -123,6 +126,8 @@ void keep_classes(Data& data, const std::vector<std::string>& classes) {
 
 Data read_data(const Path& path, const DataOptions& options) {
   Data data = with_place(path.string(), [&] { return read_any(path, options); });
+  if (!data.schema.takes_missing && !options.columns.categorical.empty())
+    with_place(path.string(), [&] { allow_missing(data, options.columns.categorical); });
   if (!options.labels.empty()) data.labels = read_labels(options.labels, data.rows.rows());
   if (const std::string note = note_on_look_alikes(data.labels); !note.empty()) data.notes.push_back(note);
   if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });

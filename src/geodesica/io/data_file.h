@@ -21,6 +21,7 @@ struct Data {
   std::vector<std::string> labels;  ///< None, or one for each row.
   std::vector<std::string> notes;   ///< On choices that the user should know of.
   bool pictures = false;            ///< Whether the rows are from picture files, with 255 for white.
+  Schema schema;                    ///< The columns of a table that has a header, or is read with categories.
 };
 
 /// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.

@@ -2,70 +2,63 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <unordered_set>
 #include <utility>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/spelling.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/archive.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/table_reader.h"
 
 namespace geodesica::io {
 namespace {
 
-/// The first of tab, semicolon, comma and bar that splits most of the first lines; else blanks.
-char edge_separator(std::string_view text) {
-  for (const char separator : {'\t', ';', ',', '|'}) {
-    RecordReader reader(text, separator);
-    Index balance = 0;
-    Record record;
-    for (Index lines = 0; lines < 50 && reader.next(record); ++lines)
-      balance += record.cells.size() > 1 ? 2 : record.comment ? 0 : -1;
-    if (balance > 0) return separator;
-  }
-  return ' ';
-}
-
-/// Where the parts of a link stand. A place past the last cell stands for none.
+/// Where the parts of a link stand. A place past the last column stands for none.
 struct EdgeColumns {
   size_t child;
   size_t parent;
   size_t weight;
-  bool named;  ///< Under a header, other columns are left out.
 };
 
-std::optional<EdgeColumns> named_columns(const std::vector<std::string>& cells, bool parent_first) {
+/// By the names, as `name_key` gives them.
+std::optional<EdgeColumns> named_columns(std::vector<std::string> keys, bool parent_first) {
+  for (std::string& key : keys) std::erase_if(key, [](char c) { return c == '_' || c == ' '; });
+  const auto place = [&](const std::string& name) -> size_t { return std::ranges::find(keys, name) - keys.begin(); };
   struct Header {
     const char* child;
     const char* parent;
     bool directed;  ///< Whether the words say which way the links point.
   };
-  constexpr auto usual = std::to_array<Header>({{"child", "parent", true},
-                                                {"hyponym", "hypernym", true},
-                                                {"descendant", "ancestor", true},
-                                                {"source", "target", false},
-                                                {"from", "to", false},
-                                                {"id1", "id2", false}});
-  const auto place = [&](const char* name) -> size_t {
-    return std::ranges::find(cells, name, lower_case) - cells.begin();
-  };
-  for (const Header& header : usual) {
-    EdgeColumns columns{place(header.child), place(header.parent), place("weight"), true};
-    const size_t last = std::max(columns.child, columns.parent);
-    if (last == cells.size()) continue;
+  for (const Header& header : std::to_array<Header>({{"child", "parent", true},
+                                                     {"hyponym", "hypernym", true},
+                                                     {"descendant", "ancestor", true},
+                                                     {"source", "target", false},
+                                                     {"from", "to", false},
+                                                     {"id1", "id2", false}})) {
+    EdgeColumns columns{place(header.child), place(header.parent), place("weight")};
+    if (std::max(columns.child, columns.parent) == keys.size()) continue;
     if (!header.directed && parent_first == (columns.child < columns.parent)) std::swap(columns.child, columns.parent);
+    // A third column of numbers is the weight under any name.
+    if (keys.size() <= 3 && columns.child + columns.parent == 1) columns.weight = 2;
     return columns;
   }
-  return std::nullopt;
-}
-
-/// By the first link, which may stand to the right of empty columns.
-EdgeColumns plain_columns(const std::vector<std::string>& cells, bool parent_first) {
-  std::vector<size_t> filled;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (!cells[i].empty()) filled.push_back(i);
+  // A database's table of parents: parent_id beside id, child_id or, as for parent_category_id, category_id.
+  for (size_t parent = 0; parent < keys.size(); ++parent) {
+    if (!keys[parent].starts_with("parent")) continue;
+    const std::string rest = keys[parent].substr(6);
+    for (const char* usual : {"id", "name", "node", "code", "key"}) {
+      if (!rest.empty() && !rest.ends_with(usual)) continue;
+      for (const std::string& child : {"child" + rest, rest.empty() ? usual : rest, std::string(usual)}) {
+        if (place(child) < keys.size()) return EdgeColumns{place(child), parent, place("weight")};
+      }
+      for (size_t child = 0; child < keys.size() && !rest.empty(); ++child) {
+        if (child != parent && keys[child].ends_with(usual)) return EdgeColumns{child, parent, place("weight")};
+      }
+    }
   }
-  while (filled.size() < 3) filled.push_back(filled.back() + 1);
-  return {filled[parent_first ? 1 : 0], filled[parent_first ? 0 : 1], filled[2], false};
+  return std::nullopt;
 }
 
 /// Whether a spreadsheet could run the name as a formula, were it not for any apostrophes in front.
@@ -74,69 +67,104 @@ bool is_formula(std::string_view name) {
   return name.find_first_of("=+-@") == 0 && !parse_number(name);
 }
 
-Edge edge_of(const Record& record, const EdgeColumns& columns) {
-  const std::vector<std::string>& cells = record.cells;
-  const auto cell = [&](size_t i) { return i < cells.size() ? cells[i] : ""; };
-  const auto name = [&](size_t i) { return cells[i].substr(cells[i][0] == '\'' && is_formula(cells[i]) ? 1 : 0); };
-  const std::string weight_text = cell(columns.weight);
-  const Index filled = std::ssize(cells) - std::ranges::count(cells, "");
-  if (cell(columns.child).empty() || cell(columns.parent).empty() ||
-      (!columns.named && filled > (weight_text.empty() ? 2 : 3))) {
-    throw InputError("line {}: {} name(s); give a child, a tab, its parent, and perhaps a tab and a weight",
-                     record.line, filled);
+/// pandas writes a column of ids with a gap as 1.0, 2.0, …. Beside 1.1, though, 1.0 is a name of its own.
+std::array<std::vector<std::string>, 2> node_names(const Table& table, const std::array<const Cells*, 2>& columns) {
+  bool dotted = false;
+  for (const Cells* column : columns) {
+    for (Index row = 0; row < table.rows() && !dotted; ++row) {
+      const double number = column->number(row, '.').value_or(0);
+      dotted = number > std::floor(number);
+    }
   }
-  const double weight = weight_text.empty() ? 1 : parse_number(weight_text, true).value_or(0);
-  if (!(weight > 1e-30 && weight < 1e30)) {
-    throw InputError(
-        "line {}, column {}: '{}' is no weight; give a number above 0, or a header with 'child' and 'parent'",
-        record.line, columns.weight + 1, weight_text.substr(0, 40));
+  std::array<std::vector<std::string>, 2> names;
+  for (size_t side = 0; side < 2; ++side) {
+    for (Index row = 0; row < table.rows(); ++row) {
+      const std::string name = dotted ? columns[side]->text(row) : table.label(row, *columns[side]);
+      names[side].push_back(name.substr(name.starts_with('\'') && is_formula(name) ? 1 : 0));
+    }
   }
-  return {name(columns.child), name(columns.parent), weight};
+  return names;
 }
 
-/// A third column of numbers is the weight under any name.
-void find_weight(EdgeColumns& columns, const Record& header, const Record& first) {
-  if (columns.weight < header.cells.size()) return;
-  const bool third = header.cells.size() <= 3 && first.cells.size() == 3 && columns.child + columns.parent == 1;
-  columns.weight = third && parse_number(first.cells[2], true) ? 2 : std::string::npos;
+double edge_weight(const Table& table, Index row, const Cells& column) {
+  if (is_missing(column.text(row))) return 1;
+  // A weight is no sum of money, so that its one mark is the decimal one.
+  const double weight = column.number(row, column.text(row).find('.') == std::string::npos ? ',' : '.').value_or(0);
+  if (weight > 1e-30 && weight < 1e30) return weight;
+  throw InputError("{}: '{}' is no weight; give a number above 0, or a header with 'child' and 'parent'",
+                   table.place(row, column), excerpt(column.text(row)));
+}
+
+EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
+  std::vector<std::string> keys;
+  for (const Cells& column : table.columns) keys.push_back(name_key(column.name));
+  if (std::optional<EdgeColumns> named = named_columns(keys, parent_first)) {
+    if (named->weight < keys.size() && keys[named->weight] != "weight" &&
+        !is_number(table.columns[named->weight].text(0))) {
+      named->weight = keys.size();
+    }
+    return *named;
+  }
+  if (keys.size() == 2 || keys.size() == 3) return {parent_first ? 1U : 0U, parent_first ? 0U : 1U, 2};
+  Index row = table.rows() - 1;
+  while (row > 0 && table.columns.back().text(row).empty()) --row;
+  throw InputError(
+      "{}: {} cell(s); give a child, its parent and perhaps a weight, or a header with 'child' and 'parent'",
+      table.place(row, table.columns.back()), keys.size());
 }
 
 }  // namespace
 
-void read_edges(const Path& path, bool parent_first, const std::function<void(const Edge&)>& take) {
-  with_place(path.string(), [&] {
-    const std::string bytes = read_inflated(path);
-    const std::string_view text = plain_text(bytes);
-    const char separator = edge_separator(text);
-    RecordReader reader(text, separator);
-    std::optional<EdgeColumns> columns;
-    Record header{};
-    Index edges = 0;
-    Index titles = 0;
-    for (Record record; reader.next(record);) {
-      std::vector<std::string>& cells = record.cells;
-      while (cells.back().empty()) cells.pop_back();
-      if (const auto named = edges == 0 ? named_columns(cells, parent_first) : std::nullopt) {
-        columns = named;
-        header = record;
-        continue;
-      }
-      // A name may start with '#', as a tag does.
-      if (record.comment && (cells.size() == 1 || separator != '\t')) continue;
-      if (record.comment) cells[0] = fmt::format("#{}", cells[0]);
-      // Titles stand above the header. Without one, a second lone name is a broken link.
-      if (!columns && std::ssize(cells) - std::ranges::count(cells, "") == 1 && ++titles <= 3) continue;
-      if (!columns && titles > 1)
-        throw InputError("line {}: lone names stand above it; give each a parent, or add the header 'child', 'parent'",
-                         record.line);
-      if (!columns) columns = plain_columns(cells, parent_first);
-      if (edges == 0 && columns->named) find_weight(*columns, header, record);
-      // Files that were joined repeat their header.
-      if (cells != header.cells) take(edge_of(record, *columns));
-      ++edges;
+Table read_edge_table(const Path& path) {
+  const auto is_header = [](const std::vector<std::string>& keys) { return named_columns(keys, false).has_value(); };
+  return read_table(read_inflated(path), {Content::links, is_header});
+}
+
+std::vector<std::string> table_edges(const Table& table, bool parent_first,
+                                     const std::function<void(const Edge&)>& take) {
+  if (table.rows() == 0) throw InputError("there is no link; give a child and its parent in each row");
+  const auto [child, parent, weight] = find_edge_columns(table, parent_first);
+  const auto names = node_names(table, {&table.columns[child], &table.columns[parent]});
+  const std::vector<std::string>& children = names[0];
+  const std::vector<std::string>& parents = names[1];
+  const std::unordered_set<std::string_view> known_children(children.begin(), children.end());
+  const std::unordered_set<std::string_view> known_parents(parents.begin(), parents.end());
+  Remarks remarks = table.remarks;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string name = table.columns[i].name.empty() ? fmt::format("column {}", i + 1) : table.columns[i].name;
+    if (i != child && i != parent && i != weight) remarks.left_out.push_back(excerpt(name));
+    if (i == weight && table.named && name_key(name) != "weight")
+      remarks.others.push_back(fmt::format("{} is read as weights", excerpt(name)));
+  }
+
+  // A header of other words is a link that touches no other. Above numbered nodes, it is surely one.
+  const auto mentions = [&](const std::string& name) {
+    return std::ranges::count(children, name) + std::ranges::count(parents, name);
+  };
+  const bool apart = !table.named && table.rows() > 2 && mentions(children[0]) + mentions(parents[0]) == 2;
+  const bool headed = apart && !is_number(children[0]) && !is_number(parents[0]) &&
+                      std::all_of(children.begin() + 1, children.end(), is_number);
+  if (apart) {
+    const std::string words = fmt::format("'{}', '{}'", excerpt(children[0]), excerpt(parents[0]));
+    if (headed) remarks.others.push_back(words + " is read as child, parent");
+    if (!headed && std::ssize(known_parents) < table.rows())
+      remarks.others.push_back(words + " touches no other link; if it is a header, write 'child', 'parent'");
+  }
+
+  Index roots = 0;
+  for (const Index row : index_range(headed ? 1 : 0, table.rows())) {
+    const bool is_root = parents[row].empty() || ((is_missing(parents[row]) || parents[row] == "None") &&
+                                                  !known_children.contains(parents[row]));
+    if (children[row].empty() || (parents[row].empty() && !table.named && !known_parents.contains(children[row]))) {
+      throw InputError("{}: the name is missing; fill it in, or remove the row",
+                       table.place(row, table.columns[children[row].empty() ? child : parent]));
     }
-    if (edges == 0) throw InputError("there is no link; give a child, a tab and its parent on each line");
-  });
+    roots += is_root ? 1 : 0;
+    take({children[row], is_root ? children[row] : parents[row],
+          !is_root && weight < table.columns.size() ? edge_weight(table, row, table.columns[weight]) : 1});
+  }
+  if (roots > 0) remarks.others.push_back(fmt::format("{} with a missing parent read as root(s)", roots));
+  return remarks.notes(fmt::format("{} rows", table.rows() - (headed ? 1 : 0)));
 }
 
 std::string edge_line(const Edge& edge) {

@@ -96,7 +96,15 @@ std::vector<std::string> labels_of(const NpyView& view, Index count) {
     if (!std::isfinite(value))
       throw InputError("the label at [{}] is {}; remove that row or replace the value", i,
                        std::isnan(value) ? "NaN" : "infinite");
-    labels.push_back(fmt::format("{}", value));
+    if (view.type.kind == NumberType::Kind::real || view.type.bytes < 8) {
+      labels.push_back(fmt::format("{}", value));
+      continue;
+    }
+    // A double does not hold every digit of a 64-bit id.
+    std::uint64_t bits = 0;
+    for (size_t k = 0; k < 8; ++k)
+      bits = bits << 8U | static_cast<std::uint8_t>(item[view.type.big_endian ? k : 7 - k]);
+    labels.push_back(value < 0 ? fmt::to_string(static_cast<std::int64_t>(bits)) : fmt::to_string(bits));
   }
   return labels;
 }

@@ -7,6 +7,7 @@
 
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/data_file.h"
 #include "geodesica/io/file.h"
 
 namespace geodesica::io {
@@ -94,7 +95,7 @@ Shape Settings::shape(std::string_view key) const {
 
 std::string Settings::as_text() const {
   if (const auto* text = std::get_if<std::string>(&value_)) return *text;
-  if (const auto* number = std::get_if<double>(&value_)) return fmt::to_string(*number);
+  if (const auto* number = std::get_if<double>(&value_)) return digits_.empty() ? fmt::to_string(*number) : digits_;
   throw InputError("text is expected; put it in quotes");
 }
 
@@ -184,10 +185,12 @@ Matrix Settings::rows(std::string_view key, Index columns) const {
   return matrix;
 }
 
-Dataset Settings::dataset(std::string_view key) const {
+Dataset Settings::dataset(std::string_view key) const { return dataset(key, {}); }
+
+Dataset Settings::dataset(std::string_view key, const Schema& expected) const {
   if (has(key) && std::holds_alternative<Dataset>(find(key)->value_)) return std::get<Dataset>(find(key)->value_);
   if (has(key) && std::holds_alternative<std::string>(find(key)->value_)) {
-    return with_place(place(key), [&] { return Dataset::open(path(key)); });
+    return with_place(place(key), [&] { return read_data(path(key), {.columns = {.expected = expected}}).rows; });
   }
   Array values = array(key);
   if (values.shape.empty()) values.shape = {1};

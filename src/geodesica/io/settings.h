@@ -7,6 +7,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/dataset.h"
+#include "geodesica/io/schema.h"
 
 namespace geodesica::io {
 
@@ -86,6 +87,8 @@ class Settings {
   /// Rows of `columns` values. A list of that many numbers is one row.
   [[nodiscard]] Matrix rows(std::string_view key, Index columns) const;
   [[nodiscard]] Dataset dataset(std::string_view key) const;
+  /// The same, where a table's columns are matched to the `expected` ones.
+  [[nodiscard]] Dataset dataset(std::string_view key, const Schema& expected) const;
 
   /// "recipe.toml: line 3: bandwidth"
   [[nodiscard]] std::string place(std::string_view key = {}) const;
@@ -103,6 +106,7 @@ class Settings {
   std::variant<std::monostate, double, std::string, Array, Dataset, File, List> value_;
   std::vector<std::string> keys_;  ///< Of a table.
   List entries_;
+  std::string digits_;  ///< Of a whole number in a file, which may have more than a double holds.
   Path file_;
   Index line_ = 0;
   bool confined_ = false;  ///< To the folder of `file_`.

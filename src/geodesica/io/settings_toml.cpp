@@ -16,20 +16,34 @@ constexpr size_t max_toml_bytes = size_t{1} << 26U;
 constexpr size_t max_keys = 1000;
 constexpr int max_key_dots = 100;
 
+/// The position of the last character of the comment or the string that starts at `i`.
+size_t end_of_text(std::string_view text, size_t i) {
+  if (text[i] == '#') return std::min(text.find('\n', i), text.size()) - 1;
+  const char quote = text[i];
+  const std::string mark(text.substr(i).starts_with(std::string(3, quote)) ? 3 : 1, quote);
+  for (i += mark.size(); i < text.size() && !text.substr(i).starts_with(mark);)
+    i += quote == '"' && text[i] == '\\' ? 2 : 1;
+  // A long string may end with quotes of its own.
+  return std::min(mark.size() == 3 ? text.find_first_not_of(quote, i) : i + 1, text.size()) - 1;
+}
+
 /// toml++ limits the nesting of brackets, but recurses without end on a key such as a.a.a.…
 void refuse_deep_keys(std::string_view text, const Path& toml) {
   const auto is_digit = [&](size_t i) { return i < text.size() && text[i] >= '0' && text[i] <= '9'; };
-  Index line = 1;
   int dots = 0;
   bool after_comma = true;
-  for (size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == '\n') std::tie(line, dots) = std::pair(line + 1, 0);
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '#' || text[i] == '"' || text[i] == '\'') {
+      i = end_of_text(text, i);
+      continue;
+    }
+    if (text[i] == '\n') dots = 0;
     if (text[i] == ',') after_comma = true;
-    if (text[i] != '.' || text[i - 1] == '.') continue;
+    if (text[i] != '.' || i == 0 || text[i - 1] == '.') continue;
     const bool in_number = std::exchange(after_comma, false) && is_digit(i - 1) && is_digit(i + 1);
     if (!in_number && ++dots > max_key_dots)
-      throw InputError("{}: line {}: keys are nested past the limit of {} levels; shorten them", toml.string(), line,
-                       max_key_dots);
+      throw InputError("{}: line {}: keys are nested past the limit of {} levels; shorten them", toml.string(),
+                       1 + std::ranges::count(text.substr(0, i), '\n'), max_key_dots);
   }
 }
 
@@ -49,6 +63,9 @@ class TomlFormat {
       Settings::List list;
       for (const toml::node& item : *array) list.push_back(convert(item, file));
       settings = std::move(list);
+    } else if (const auto* whole = node.as_integer()) {
+      settings = static_cast<double>(whole->get());
+      settings.digits_ = fmt::to_string(whole->get());
     } else if (node.is_number()) {
       settings = node.value_or(0.0);
     } else if (node.is_string() || node.is_boolean()) {

@@ -1,26 +1,68 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "geodesica/core/array.h"
-#include "geodesica/io/table_columns.h"
 
 namespace geodesica::io {
 
-/// A text table of numbers as (rows, columns). docs/files.md lists the forms that are understood.
-[[nodiscard]] Array parse_table(std::string_view text);
+/// One column of a table: texts, or the numbers of a data frame, in which NaN stands for an empty cell.
+class Cells {
+ public:
+  Cells(std::string column_name, Index from_one, std::vector<double> numbers = {})
+      : name(std::move(column_name)), position(from_one), numbers_(std::move(numbers)) {}
 
-template <class T>
-struct LabelledTable {
-  BasicArray<T> values;
-  std::vector<std::string> labels;
-  std::vector<std::string> notes;  ///< On the columns that were left out unasked.
+  /// Without the blanks around it.
+  void add(std::string_view text);
+
+  [[nodiscard]] Index size() const { return std::ssize(ends_) + std::ssize(numbers_); }
+  [[nodiscard]] bool is_blank() const { return name.empty() && texts_.empty() && numbers_.empty(); }
+  [[nodiscard]] std::string text(Index row) const;
+  [[nodiscard]] std::optional<double> number(Index row, char decimal_mark) const;
+
+  std::string name;
+  Index position;  ///< From 1.
+
+ private:
+  [[nodiscard]] std::string_view view(Index row) const;
+
+  std::vector<double> numbers_;
+  std::string texts_;
+  std::vector<std::uint32_t> ends_;
 };
 
-/// T is float or double.
-template <class T>
-[[nodiscard]] LabelledTable<T> parse_labelled_table(std::string_view text, const TableColumns& columns);
+/// What was left out of a table, and what was read in a special way.
+struct Remarks {
+  /// One line that starts with `result`, or none if there is nothing to tell.
+  [[nodiscard]] std::vector<std::string> notes(const std::string& result) const;
+
+  std::vector<std::string> left_out;
+  std::vector<std::string> others;
+};
+
+/// Cells in columns, from a text file or a data frame. Data, points, labels and links are all read from one.
+struct Table {
+  [[nodiscard]] Index rows() const { return columns.empty() ? 0 : columns[0].size(); }
+  /// "line 3, column 2 ('age')"
+  [[nodiscard]] std::string place(Index row, const Cells& column) const;
+  /// The cell as the name of a class or a node, so that 2.0 and 2.000e+00 are "2". Other numbers keep their spelling.
+  [[nodiscard]] std::string label(Index row, const Cells& column) const;
+
+  std::vector<Cells> columns;
+  bool named = false;
+  std::vector<Index> lines;  ///< Of each row; none for a data frame.
+  char separator = ',';
+  Remarks remarks;
+};
+
+/// A column's name as it is compared: in lower case, and without the '#' or the apostrophe in front.
+[[nodiscard]] std::string name_key(const std::string& name);
+
+/// Whether a column of this name holds the ids of the rows.
+[[nodiscard]] bool names_row_ids(const std::string& name);
 
 }  // namespace geodesica::io

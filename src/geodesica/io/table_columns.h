@@ -1,15 +1,25 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "geodesica/io/schema.h"
+
 namespace geodesica::io {
 
-/// Columns that hold no data, each by its name or by its number from 1.
+/// How a table's columns are read. Each is given by its name, or by its number from 1.
 struct TableColumns {
   std::string label;  ///< If it is empty, a column called "label" serves.
   std::vector<std::string> ignored;
-  bool allows_missing = false;  ///< Whether a cell may be empty, NA, NaN or infinite. It is then read as NaN.
+  bool allows_missing = false;    ///< Whether a cell may be empty, NA, NaN or infinite. It is then read as NaN.
+  std::vector<std::string> kept;  ///< Columns that are data, although they look like ids.
+  /// Columns of categories; "auto" stands for all that hold words, or true and false. Cells may then be missing.
+  std::vector<std::string> categorical;
+  /// The columns that a model was fitted to. They are found by name, and all others are left out.
+  Schema expected;
+  std::optional<bool> header;  ///< Whether there is one, where the cells do not tell.
+  char decimal_mark = 0;       ///< '.' or ',', where they do not tell that.
 };
 
 }  // namespace geodesica::io

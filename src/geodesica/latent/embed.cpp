@@ -111,7 +111,7 @@ void add_radius(Embedding& embedding, double scale) {
 
 Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientMetric& metric,
                 const ambient::Units& data) {
-  const AmbientForm form(metric, decoders[0].outputs[0]->size);
+  const AmbientForm form(metric, decoders[0].outputs[0]->size, parts.units);
   const Noise noise = ambient::noise_rule(metric.fitted());
   const bool fisher_rao = parts.likelihood != Likelihood::gaussian && noise != Noise::none;
   const bool uncertain = parts.process && noise != Noise::none;
@@ -134,7 +134,10 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
           "a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise "
           "none");
     }
-    builder.add(tensor, fisher_rao ? fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion) : projected);
+    const bool mixed = parts.schema.has_categories() && noise != Noise::none;
+    builder.add(tensor, fisher_rao ? fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion)
+                        : mixed    ? form.project(with_root_probabilities(parts.schema, mean))
+                                   : projected);
     if (uncertain) builder.add(tensor, *parts.process, decoder.inputs[0]);
     if (has_std && noise == Noise::exact)
       builder.add(form.diagonal_length(tensor, builder.step(net::flatten(decoder.outputs[1]))));

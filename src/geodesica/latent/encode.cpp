@@ -89,8 +89,9 @@ Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Data
   const net::Value& z = encoder.outputs[0];
   if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape)
     throw InputError("the encoder does not fit the decoder; fit the space again");
-  const auto program =
-      net::compile({x}, {{z, net::squared_norm(net::flatten(net::call(decoder, {z})[0]) - net::flatten(x))}});
+  // A missing value, which is NaN and so unequal to itself, has no error.
+  const net::Value misses = net::flatten(net::call(decoder, {z})[0]) - net::flatten(x);
+  const auto program = net::compile({x}, {{z, net::squared_norm(net::gate(misses, net::flatten(net::equal(x, x))))}});
   Rows result{Matrix(data.rows(), z->size), Vector(data.rows())};
   const Index wave = std::max<Index>(64, (Index{1} << 21) / x->size);
   for (Index first = 0; first < data.rows(); first += wave) {

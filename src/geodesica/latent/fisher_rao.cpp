@@ -38,4 +38,10 @@ Value fisher_rao_coordinates(Likelihood likelihood, const Value& mean, const Row
   return asinh_of_root(flatten(mean) / r) * (root(r) * scalar(2));
 }
 
+Value with_root_probabilities(const io::Schema& schema, const Value& mean) {
+  const Value categories = as_values(schema.category_mask());
+  const Value numbers = scalar(1) - categories;
+  return flatten(mean) * numbers + root(flatten(mean) * categories + numbers) * categories;
+}
+
 }  // namespace geodesica

@@ -35,6 +35,10 @@ void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
 void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
   if (parts.scales.size() > 0 && (parts.scales.size() != size || !(parts.scales.minCoeff() > 0)))
     throw InputError("the scales do not fit the decoder; give {} positive values", size);
+  if (parts.units.size() > 0 && (parts.units.size() != size || !(parts.units.minCoeff() > 0)))
+    throw InputError("the units do not fit the decoder; give {} positive values", size);
+  if (!parts.schema.columns.empty() && parts.schema.width() != size)
+    throw InputError("the columns stand for {} values; give the decoder's {}", parts.schema.width(), size);
   const std::optional<GaussianProcess>& process = parts.process;
   if (process && (process->inducing.cols() != dim || process->factor.rows() != process->inducing.rows() ||
                   process->scales.size() != size || parts.decoders.size() > 1)) {
@@ -76,6 +80,10 @@ Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backen
   moved->backend = std::move(backend);
   space.networks_ = moved;
   return space;
+}
+
+io::Schema SpaceAccess::schema_of_codes(const Space& space) {
+  return latent::is_identity(space.networks_->decoders) ? space.parts().schema : io::Schema();
 }
 
 const latent::OutputRange& SpaceAccess::output_range(const Space& space) {
@@ -142,7 +150,7 @@ Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
     throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(output_shape()));
   }
-  data.require_finite();
+  if (!parts_->schema.takes_missing) data.require_finite();
   net::Graph decoder{networks_->decoders[0].inputs, {latent::without_final_rounding(networks_->mean)}};
   if (parts_->white > 1) decoder.outputs[0] = decoder.outputs[0] * net::scalar(parts_->white);
   const auto encoder = [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); };
@@ -172,6 +180,12 @@ Space Space::with_tether(double tether) const {
   parts->tether = tether;
   space.parts_ = parts;
   return space;
+}
+
+Space Space::with_schema(io::Schema schema) const {
+  SpaceParts parts = *parts_;
+  parts.schema = std::move(schema);
+  return Space(std::move(parts));
 }
 
 const std::vector<std::string>& latent_names() {
@@ -214,7 +228,8 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
   const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix {
     return as_rows(decode(codes()(rows, Eigen::all)));
   };
-  Examples examples{output_shape(), dim(), parts_->data, parts_->labels, codes().rows(), decode_codes};
+  Examples examples{output_shape(), dim(),        parts_->data,   parts_->labels,
+                    codes().rows(), decode_codes, parts_->schema, parts_->units};
   // A table's points have more digits than a decoder gives.
   if (latent::is_identity(networks_->decoders) && examples.data.rows() == 0 && codes().rows() > 0) {
     examples.data = io::Dataset::of_doubles(to_array(codes()));

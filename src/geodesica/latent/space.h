@@ -32,7 +32,9 @@ struct SpaceParts {
   Latent latent = Latent::flat;
   RowVector scales;                ///< The unit in which `encode` measures each value's error, if it has no encoder.
   double tether = default_tether;  ///< The ε that keeps paths among the codes (docs/paths.md); 0 for none.
-  double white = 0;  ///< What a Bernoulli decoder's 1 is in the rows that `encoder` takes, 1 or 255; 0 if unknown.
+  double white = 0;   ///< What a Bernoulli decoder's 1 is in the rows that `encoder` takes, 1 or 255; 0 if unknown.
+  io::Schema schema;  ///< The columns of the table that the decoder's outputs stand for.
+  RowVector units;    ///< What lengths divide each of the decoder's values by.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -48,6 +50,9 @@ class Space {
 
   /// The same space with another tether.
   [[nodiscard]] Space with_tether(double tether) const;
+
+  /// The same space with names for its outputs.
+  [[nodiscard]] Space with_schema(io::Schema schema) const;
 
   /// Opens a folder in the format of docs/formats.md.
   [[nodiscard]] static Space load(const std::filesystem::path& folder);

@@ -13,6 +13,8 @@ struct OutputRange;
 struct SpaceAccess {
   /// The same space, decoded and measured by that back end. Encoding and classifying stay on the CPU.
   [[nodiscard]] static Space on_backend(Space space, std::shared_ptr<const Backend> backend);
+  /// That of the data if the points are their own codes, and else none.
+  [[nodiscard]] static io::Schema schema_of_codes(const Space& space);
   /// Measured at the first call.
   [[nodiscard]] static const latent::OutputRange& output_range(const Space& space);
 };

@@ -1,4 +1,5 @@
 #include "geodesica/io/cells.h"
+#include "geodesica/io/schema_files.h"
 #include "geodesica/latent/space.h"
 
 namespace geodesica {
@@ -23,6 +24,8 @@ Space Space::load(const io::Path& folder) {
   if (manifest.has("encoder")) parts.encoder = manifest.bytes("encoder");
   if (manifest.has("white")) parts.white = manifest.positive("white");
   if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
+  if (manifest.has("units")) parts.units = to_matrix(manifest.array("units")).reshaped();
+  parts.schema = io::stored_schema(manifest, "columns");
   // Format 1 has no tether, and its spaces keep their results.
   parts.tether = manifest.number("format") >= 2 ? manifest.number("tether") : 0;
   for (const io::Settings& gp : manifest.tables("gp")) {
@@ -49,6 +52,8 @@ void Space::save(const io::Path& folder) const {
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
   if (parts.white > 0) manifest.set("white", parts.white);
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
+  if (parts.units.size() > 0) manifest.set("units", Matrix(parts.units));
+  io::store_schema(manifest, "columns", parts.schema);
   if (const auto& gp = parts.process)
     manifest.set(
         "gp",

@@ -74,7 +74,8 @@ std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, con
   Units data = latent;
   if (!is_identity(decoders)) {
     latent.origin = {};  // The decoder itself takes float32.
-    data = free_outputs ? output_units(decoders[0], parts.codes) : Units();
+    data = free_outputs && !parts.schema.has_categories() ? output_units(decoders[0], parts.codes) : Units();
+    if (parts.units.size() > 0) data.unit = 1;  // Those bring each value to a scale of 1.
     for (net::Graph& decoder : decoders) decoder = converted(decoder, input, latent.unit, data);
   }
   const auto [ambient, length] = ambient::in_units(metric, data, decoders[0].outputs[0]->size);

@@ -57,7 +57,7 @@ FloatMatrix fit_precision(const FloatMatrix& features, const Vector& even, const
 }  // namespace
 
 std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes, const io::Dataset& data,
-                            std::uint64_t seed) {
+                            std::uint64_t seed, const RowVector& units) {
   onnx::Model model = onnx::parse_model(decoder);
   if (model.graph.outputs.size() > 1) return decoder;
   const net::Graph mean = onnx::lower(model);
@@ -72,7 +72,9 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   // A value that is reconstructed almost exactly, such as a pixel that is always black, keeps some noise.
   const RowVector variances = fitting::column_moments(io::Dataset::of(decoded)).variance;
   Eigen::RowVectorXf usual = (fitting::column_moments(io::Dataset::of(squares)).mean + 1e-4 * variances).cast<float>();
-  usual = usual.array() + (size >= 64 ? 1e-3F * static_cast<float>(median(usual.cast<double>())) : 0) + 1e-24F;
+  const Eigen::RowVectorXf weight = (units.size() > 0 ? units : RowVector::Ones(size)).cwiseAbs2().cast<float>();
+  const float least = size >= 64 ? 1e-3F * static_cast<float>(median(usual.cwiseQuotient(weight).cast<double>())) : 0;
+  usual = (usual + least * weight).array() + 1e-24F;
   squares = (squares * usual.cwiseInverse().asDiagonal()).array() + 0.1F;
   const RowVector noise = usual.cast<double>().cwiseSqrt();
 

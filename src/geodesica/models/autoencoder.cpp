@@ -57,7 +57,7 @@ Generator train_autoencoder(const Task& task) {
   Learner learner({{x, noise, kl_weight}, {loss}}, parameters, training.batch);
   const auto rows_of = [&](std::span<const Index> rows, const Random& draws, double weight) {
     return [&task, rows, draws, weight, coordinates](Index row, std::span<float* const> inputs) {
-      task.data.read(rows[row], inputs[0]);
+      task.given.read(rows[row], inputs[0]);
       draws.fork(row).fill_normal(inputs[1], coordinates);
       *inputs[2] = static_cast<float>(weight * task.options.beta);
     };

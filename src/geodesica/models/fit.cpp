@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/spread.h"
+#include "geodesica/models/columns.h"
 #include "geodesica/models/observation.h"
 
 namespace geodesica {
@@ -46,7 +48,14 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   if (!data.labels.empty() && std::ssize(data.labels) != data.rows.rows()) {
     throw InputError("{} labels, but {} rows; give one label for each", data.labels.size(), data.rows.rows());
   }
-  data.rows.require_finite();
+  if ((data.schema.takes_missing || data.schema.has_categories()) &&
+      ((options.model != Model::vae && options.model != Model::autoencoder) || !options.metric.keys().empty() ||
+       options.likelihood != Likelihood::gaussian || options.convolutional)) {
+    throw InputError("categories and missing cells need a dense vae or ae; leave out the model, likelihood and metric");
+  }
+  if (options.standardize && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
+    throw InputError("only Gaussian columns with their own scales can be standardized; leave one of them out");
+  if (!data.schema.takes_missing) data.rows.require_finite();
 }
 
 const std::vector<std::string>& model_names() {
@@ -65,16 +74,21 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
 
   SpaceParts& parts = generator.parts;
   if (options.likelihood == Likelihood::bernoulli) parts.white = models::bernoulli_white(task);
+  parts.schema = data.schema;
+  if (task.is_standardized) parts.units = task.scales;
   Rows codes = Space(parts).encode(data.rows, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
+  const io::Dataset rows =
+      data.schema.takes_missing ? models::filled_in(data.rows, as_rows(Space(parts).decode(parts.codes))) : data.rows;
   if (generator.wants_std)
-    parts.decoders[0] = latent::with_fitted_std(parts.decoders[0], parts.codes, data.rows, options.training.seed);
+    parts.decoders[0] =
+        latent::with_fitted_std(parts.decoders[0], parts.codes, rows, options.training.seed, parts.units);
   // Stored data has the units of the decoder.
-  if (parts.white <= 1 && stored_bytes(data.rows) <= max_stored_bytes) parts.data = data.rows;
+  if (parts.white <= 1 && stored_bytes(rows) <= max_stored_bytes) parts.data = rows;
   const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
   return {Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
-          std::ranges::count_if(codes.status, failed)};
+          std::ranges::count_if(codes.status, failed), models::notes_on_scales(task)};
 }
 
 }  // namespace geodesica

@@ -34,13 +34,16 @@ struct FitOptions {
   TrainingOptions training;
   Latent latent = Latent::flat;  ///< For a VAE. The codes on a sphere have `dim` + 1 coordinates.
   Progress encoding;             ///< For the pass over the data after training.
+  /// Whether lengths measure each column in its standard deviation. Data with categories is always measured so.
+  bool standardize = false;
 };
 
 struct Fit {
   Space space;
   TrainingReport training;
-  double error;       ///< The root mean square distance from a row to its decoded code.
-  Index unconverged;  ///< Codes whose search did not converge.
+  double error;                    ///< The root mean square distance from a row to its decoded code.
+  Index unconverged;               ///< Codes whose search did not converge.
+  std::vector<std::string> notes;  ///< What the user should know of the data.
 };
 
 /// Trains a generator on the rows of `data`, and encodes them. The decoder's output has the data's shape and units.

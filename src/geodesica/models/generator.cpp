@@ -4,6 +4,7 @@
 
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/models/columns.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
 
@@ -12,7 +13,9 @@ namespace geodesica::models {
 using net::as_constant;
 
 Task::Task(const io::Data& all, const FitOptions& chosen)
-    : data(all.rows),
+    : given(all.rows),
+      data(all.schema.takes_missing ? filled_with_means(given) : given),
+      schema(all.schema),
       labels(all.labels),
       options(chosen),
       size(data.row_size()),
@@ -20,10 +23,12 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
       moments(fitting::column_moments(data)) {
   if (shape.empty()) shape = {1};
   holds_pictures = all.pictures || data.type().bytes == 1;
-  is_image = fitting::looks_like_pixels(moments, shape);
-  has_common_scale = options.scale == Scaling::automatic ? is_image : options.scale == Scaling::common;
+  is_mixed = schema.takes_missing || schema.has_categories();
+  is_standardized = is_mixed || options.standardize;
+  is_image = !is_standardized && fitting::looks_like_pixels(moments, shape);
+  has_common_scale = !is_mixed && (options.scale == Scaling::automatic ? is_image : options.scale == Scaling::common);
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
-                            : RowVector(moments.variance.cwiseSqrt());
+                            : RowVector((is_mixed ? column_variances(*this) : moments.variance).cwiseSqrt());
   // A constant column gets a unit so small that it stays constant.
   const double least = (scales.array() > 0).select(scales, HUGE_VAL).minCoeff();
   scales = (scales.array() > 0).select(scales, (1e-3 * moments.mean.cwiseAbs()).cwiseMin(least).cwiseMax(1e-3 * least));
@@ -45,7 +50,7 @@ FloatMatrix Task::sample(Index count) const {
 
 std::string Task::identity() const {
   return fmt::format("{} {} {} {} {}", static_cast<int>(options.model), static_cast<int>(options.likelihood),
-                     has_common_scale, options.beta, io::digest(data));
+                     has_common_scale, options.beta, io::digest(given));
 }
 
 Matrix scaled_axes(const FloatMatrix& rows, Index count, std::uint64_t seed) {

@@ -18,7 +18,9 @@ struct Task {
   /// What a checkpoint must share with this run.
   [[nodiscard]] std::string identity() const;
 
-  const io::Dataset& data;
+  const io::Dataset& given;  ///< With NaN for each missing value.
+  io::Dataset data;          ///< With its column's mean there.
+  const io::Schema& schema;
   const std::vector<std::string>& labels;
   const FitOptions& options;
   Index size;
@@ -26,6 +28,8 @@ struct Task {
   fitting::Moments moments;
   bool holds_pictures;  ///< Whether 255 would be white.
   bool is_image;
+  bool is_mixed;         ///< Whether there may be categories or missing values.
+  bool is_standardized;  ///< Whether `scales` are also the units of the space's lengths.
   bool has_common_scale;
   RowVector scales;
 };

@@ -4,6 +4,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/models/columns.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/train/layers.h"
@@ -63,6 +64,43 @@ Observation gaussian(const Task& task, const Value& output, const Value& x) {
                     scalar(0.5)};
 }
 
+/// For each category, the sum of the values of its column; 0 for a number.
+Value sums_in_columns(const io::Schema& schema, const Value& values) {
+  const Index count =
+      std::ranges::count_if(schema.columns, [](const io::Column& one) { return !one.categories.empty(); });
+  Matrix members = Matrix::Zero(std::max<Index>(count, 1), values->size);
+  for (Index row = 0, first = 0; const io::Column& column : schema.columns) {
+    if (!column.categories.empty()) members.row(row++).segment(first, column.width()).setOnes();
+    first += column.width();
+  }
+  return dense(dense(values, as_constant(members), true), as_constant(members));
+}
+
+/// A Gaussian for each number, a softmax for each column of categories, and no term for a missing cell.
+Observation mixed(const Task& task, const Value& output, const Value& given) {
+  const Value known = equal(given, given);
+  const Value x = gate(given, known);
+  const Value categories = as_values(task.schema.category_mask());
+  const Value numbers = scalar(1) - categories;
+
+  // Training starts at each category's share of the rows.
+  const Value logits = soft_clamp(output, 15) + as_values(task.moments.mean.array().max(1e-4).min(1).log().matrix());
+  const Value odds = map(Function::exp, logits);
+  const Value sums = sums_in_columns(task.schema, odds) + numbers;
+  const Value surprises = x * (map(Function::log, sums) - logits);
+
+  const Value means = task.restore(output);
+  const Value misses = (means - x) * as_values(task.scales.cwiseInverse());
+  Value deviances = misses * misses;
+  if (task.options.model == Model::vae) {
+    const Value variance = map(Function::exp, free_values(task.size, 2 * noise_pace) - scalar(2)) +
+                           as_values((rounding_variances(task).array() + 1e-3).matrix());
+    deviances = deviances / variance + map(Function::log, variance);
+  }
+  return {means * numbers + odds / sums * categories,
+          total(known * (deviances * numbers * scalar(0.5) + surprises * categories))};
+}
+
 Observation bernoulli(const Task& task, const Value& output, const Value& x) {
   const double high = bernoulli_white(task);
   const Value logits = output + mean_logits(task, 0, high);
@@ -108,12 +146,15 @@ void require_likelihood(const Task& task) {
 }
 
 Value encoder_input(const Task& task, const Value& x) {
+  // A missing value is NaN, and so unequal to itself. The encoder sees its column's mean.
+  if (task.is_mixed) return gate(task.standardize(x), equal(x, x));
   if (!counts(task)) return task.standardize(x);
   return map(Function::log,
              (x + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
 }
 
 Observation observe(const Task& task, const Value& output, const Value& x) {
+  if (task.is_mixed) return mixed(task, output, x);
   return (counts(task)                                       ? count
           : task.options.likelihood == Likelihood::bernoulli ? bernoulli
                                                              : gaussian)(task, output, x);

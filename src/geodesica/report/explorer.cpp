@@ -46,9 +46,10 @@ struct Explorer::State {
                             .rowwise()
                             .norm()
                             .cast<double>();
-    // A projection changes the distances that a bandwidth is measured in.
+    // A projection changes the distances that a bandwidth is measured in, and so do a table's units.
+    const bool rescales = projects || map.space.parts().units.size() > 0;
     const std::string bandwidth =
-        projects || !(gaps.mean() > 0) ? "" : fmt::format("bandwidth = {:.4g}\n", gaps.mean() / 2);
+        rescales || !(gaps.mean() > 0) ? "" : fmt::format("bandwidth = {:.4g}\n", gaps.mean() / 2);
     return fmt::format("{}centers = [[{:.6g}]]\n", bandwidth, fmt::join(std::span(center.data(), center.size()), ", "));
   }
 

@@ -1,0 +1,67 @@
+"""Data frames as the native module's tables, and back."""
+
+import math
+import os
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import geodesica._native as _native
+
+
+def is_frame(values: Any) -> bool:
+    return hasattr(values, "columns") and hasattr(values, "dtypes")
+
+
+def label_of(value: Any) -> str:
+    """2, 2.0 and "2" are one label."""
+    value = value.item() if hasattr(value, "item") else value
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def text_of(value: Any) -> str:
+    """As a CSV file holds it: empty if it is missing."""
+    missing = value is None or type(value).__name__ in ("NAType", "NaTType")
+    return "" if missing or (isinstance(value, float | np.floating) and math.isnan(value)) else label_of(value)
+
+
+def _cells(column: Any) -> NDArray[np.float64] | list[str]:
+    array = np.asarray(column)
+    if array.dtype.kind == "c":
+        raise _native.InputError("the values are complex; give real numbers")
+    # Whole numbers from 2^53 on are ids, whose digits a float would lose.
+    if array.dtype.kind == "f" or (array.dtype.kind in "iu" and np.abs(array.astype(float)).max(initial=0) < 2**53):
+        return np.ascontiguousarray(array, np.float64)
+    return [text_of(value) for value in column]
+
+
+def table_of(data: Any) -> Any:
+    """From a data frame, without its index, or from rows that have no names."""
+    if is_frame(data):
+        columns = [column for _, column in data.items()] if hasattr(data, "items") else list(data)
+        return _native.Table([label_of(name).strip() for name in data.columns], [_cells(each) for each in columns])
+    rows = np.asarray(data, None if hasattr(data, "dtype") else object)
+    if rows.ndim != 2:
+        raise _native.InputError("only a table has columns of categories; give a data frame, or rows of cells")
+    return _native.Table([], [_cells(column) for column in rows.T])
+
+
+def frame_of(values: NDArray[Any], schema: Any) -> Any:
+    """A pandas frame with the schema's columns, in which the likeliest category stands for its probabilities."""
+    import pandas
+
+    if not schema.categories():
+        return pandas.DataFrame(values)
+    columns = {}
+    for i, (cells, categories) in enumerate(zip(schema.cells_of(values).T, schema.categories(), strict=True)):
+        names = [name == "True" for name in categories] if set(categories) <= {"False", "True"} else categories
+        columns[i] = pandas.Series(cells).map(dict(enumerate(names))) if categories else cells
+    return pandas.DataFrame(columns).set_axis(schema.names() or range(len(columns)), axis=1)
+
+
+def print_notes(source: Any, notes: list[str]) -> None:
+    """What reading a file or a data frame chose by itself."""
+    for note in notes:
+        print(f"{os.fspath(source) if isinstance(source, str | os.PathLike) else 'the data'}: {note}", file=sys.stderr)

@@ -1,0 +1,91 @@
+#include "geodesica/io/schema_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/io/array_file.h"
+#include "geodesica/io/cells.h"
+#include "geodesica/io/file.h"
+
+namespace geodesica::io {
+
+void store_schema(Settings& manifest, const std::string& key, const Schema& schema) {
+  if (schema.columns.empty()) return;
+  std::vector<std::string> names;
+  std::vector<std::string> categories;
+  Array counts{{std::ssize(schema.columns)}};
+  for (const Column& column : schema.columns) {
+    names.push_back(column.name);
+    categories.insert(categories.end(), column.categories.begin(), column.categories.end());
+    counts.values.push_back(static_cast<double>(column.categories.size()));
+  }
+  Settings table{{"names", Settings::File{".csv", stored_texts(names)}}};
+  if (schema.takes_missing) table.set("missing", "allowed");
+  if (!categories.empty()) {
+    table.set("counts", counts);
+    table.set("categories", Settings::File{".csv", stored_texts(categories)});
+  }
+  manifest.set(key, table);
+}
+
+Schema stored_schema(const Settings& manifest, std::string_view key, std::optional<Index> width) {
+  if (!manifest.has(key)) return {};
+  const Settings table = manifest.tables(key).at(0);
+  const auto texts = [&](const char* name) {
+    const std::string bytes = table.bytes(name);
+    return with_place(table.place(name), [&] { return parse_stored_texts(bytes); });
+  };
+  Schema schema{.takes_missing = table.choice("missing", {"refused", "allowed"}) == 1};
+  for (std::string& name : texts("names")) schema.columns.push_back({std::move(name)});
+  if (table.has("categories")) {
+    const std::vector<std::string> categories = texts("categories");
+    const Matrix counts = table.rows("counts", std::ssize(schema.columns));
+    auto next = categories.begin();
+    for (Index i = 0; Column & column : schema.columns) {
+      const auto count = static_cast<Index>(std::clamp<double>(counts(0, i++), 0, categories.end() - next));
+      column.categories.assign(next, next + count);
+      next += count;
+    }
+  }
+  if (schema.columns.empty() || (width && schema.width() != *width))
+    throw InputError("{}: the columns do not fit the model; copy or fit it again", manifest.place(key));
+  return schema;
+}
+
+template <class T>
+void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema) {
+  const std::string kind = extension(path);
+  if (schema.columns.empty() || kind == ".npy") return write_array(path, values);
+  require_array_output(path);
+  const char separator = kind == ".csv" ? ',' : kind == ".tsv" ? '\t' : ' ';
+  const auto spelled = [&](const std::string& text) {
+    const std::string cell = csv_text(text);
+    return cell.starts_with('"') || (!cell.empty() && cell.find(separator) == std::string::npos) ? cell
+                                                                                                 : '"' + cell + '"';
+  };
+  std::string text;
+  for (const std::string& name : schema.names()) text += spelled(name) + separator;
+  if (!text.empty()) text.back() = '\n';
+  const Index width = schema.width();
+  for (Index row = 0; row < values.shape[0]; ++row) {
+    const T* own = &values.values[row * width];
+    const FloatMatrix cells =
+        schema.cells_of(Eigen::Map<const Eigen::RowVectorX<T>>(own, width).template cast<float>());
+    for (Index i = 0; const Column& column : schema.columns) {
+      const float cell = cells(0, i++);
+      text += column.categories.empty() || std::isnan(cell) ? fmt::format("{:#}", *own)
+                                                            : spelled(column.categories[static_cast<size_t>(cell)]);
+      text += separator;
+      own += column.width();
+    }
+    text.back() = '\n';
+  }
+  write_file(path, {text});
+}
+
+template void write_rows(const Path&, const Array&, const Schema&);
+template void write_rows(const Path&, const FloatArray&, const Schema&);
+
+}  // namespace geodesica::io

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "geodesica/io/data_file.h"
+#include "geodesica/io/table.h"
+
+namespace geodesica::io {
+
+/// The rows, labels and schema of a table, with one note on all that was chosen unasked. Rows are float32 unless they
+/// are `exact`.
+[[nodiscard]] Data table_data(const Table& table, const TableColumns& wanted, bool exact = false);
+[[nodiscard]] Data parse_data(std::string_view text, const TableColumns& wanted, bool exact = false);
+
+struct Points {
+  Array array;
+  Schema schema;
+  std::vector<std::string> notes;
+};
+
+/// The same for a table of points, which has no labels, and in which a column that counts the rows is a coordinate.
+[[nodiscard]] Points table_points(const Table& table, const TableColumns& wanted = {});
+[[nodiscard]] Points parse_points(std::string_view text, const TableColumns& wanted = {});
+/// As `read_array`, with all that a table tells.
+[[nodiscard]] Points read_point_file(const Path& path, const Schema& expected = {});
+
+}  // namespace geodesica::io
