@@ -196,6 +196,7 @@ def test_other_columns_and_headers_change_no_link(text):
     [
         ("id,parent_id\n4,\n3,4\n2,3\n1,2\n", "1 with a missing parent"),
         ("ParentID;Name;ID\nNULL;w;4\n4;x;3\n3;y;2\n2;z;1\n", "left out: Name"),
+        ("id,name,parent\n11,4,\n12,3,4\n13,2,3\n14,1,2\n", "left out: id"),
         ("category_id,parent_category_id\n4,\\N\n3,4\n2,3\n1,2\n", "1 with a missing parent"),
         (",child,parent\n0,4,\n1,3,4.0\n2,2,3.0\n3,1,2.0\n", "left out: column 1"),
         ('"child" "parent"\n"1" 4 NA\n"2" 3 4\n"3" 2 3\n"4" 1 2\n', "left out: column 1"),

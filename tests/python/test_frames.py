@@ -69,6 +69,7 @@ def test_a_mixed_frame_fits_as_its_file_and_decodes_to_a_frame():
     back = space.decode(space.encode(frame[:2]).value)
     assert back.drop(columns="size").to_dict("list") == {"kind": ["a", "b"], "good": [True, False], "zone": ["7", "10"]}
     assert space.decode(space.codes, frame=False).shape == (60, 7)
+    assert Space.fit(frame, 1, categorical="auto", ignore_column="zone", epochs=1).columns == ["size", "kind", "good"]
     assert space.path(0, 1).decode(4).shape == (4, 7)
 
 

@@ -64,9 +64,10 @@ std::optional<double> parse_number(std::string_view cell) {
 
 std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   const char thousands_mark = decimal_mark == '.' ? ',' : '.';
+  if (decimal_mark == '.') {
+    if (const std::optional<double> number = parse_number(cell)) return number;
+  }
   if (cell.ends_with(',')) return std::nullopt;
-  if (decimal_mark == '.' && cell.find(',') == std::string_view::npos) return parse_number(cell);
-  std::string plain(cell);
   if (cell.find(thousands_mark) != std::string_view::npos) {
     // One to three digits that do not start with 0, and then groups of three.
     const size_t sign = cell.find_first_of("+-") == 0 ? 1 : 0;
@@ -77,8 +78,9 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
       if ((whole.size() - i) % 4 == 0 ? whole[i] != thousands_mark : whole[i] < '0' || whole[i] > '9')
         return std::nullopt;
     }
-    std::erase(plain, thousands_mark);
   }
+  std::string plain(cell);
+  std::erase(plain, thousands_mark);
   std::ranges::replace(plain, ',', '.');
   return parse_number(plain);
 }

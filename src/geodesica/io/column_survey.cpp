@@ -14,7 +14,7 @@ Survey::Survey(const Cells& column) : counts_rows(column.size() >= least_counted
   double above = 0;
   for (Index row = 0; row < column.size(); ++row) {
     const std::optional<double> point = column.number(row, '.');
-    const std::optional<double> comma = column.number(row, ',');
+    const std::optional<double> comma = column.has_mark(row) ? column.number(row, ',') : point;
     const double value = point.value_or(comma.value_or(std::nan("")));
     counts_rows = counts_rows && value == (row > 0 ? above + 1 : std::floor(value));
     above = value;

@@ -95,6 +95,13 @@ double edge_weight(const Table& table, Index row, const Cells& column) {
                    table.place(row, column), excerpt(column.text(row)));
 }
 
+/// The cells of the column `parents` that are also in the column `children`.
+Index count_shared(const Table& table, size_t children, size_t parents) {
+  const auto names = node_names(table, {&table.columns[children], &table.columns[parents]});
+  const std::unordered_set<std::string_view> known(names[0].begin(), names[0].end());
+  return std::ranges::count_if(names[1], [&](const std::string& name) { return known.contains(name); });
+}
+
 EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
   std::vector<std::string> keys;
   for (const Cells& column : table.columns) keys.push_back(name_key(column.name));
@@ -102,6 +109,12 @@ EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
     if (named->weight < keys.size() && keys[named->weight] != "weight" &&
         !is_number(table.columns[named->weight].text(0))) {
       named->weight = keys.size();
+    }
+    // Beside both an id and a name, a parent may be either.
+    const size_t name = std::ranges::find(keys, "name") - keys.begin();
+    if (keys[named->child] == "id" && name < keys.size() &&
+        count_shared(table, name, named->parent) > count_shared(table, named->child, named->parent)) {
+      named->child = name;
     }
     return *named;
   }

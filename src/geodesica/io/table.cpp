@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -29,9 +30,12 @@ std::string Cells::text(Index row) const {
 
 std::optional<double> Cells::number(Index row, char decimal_mark) const {
   if (numbers_.empty()) return parse_number(view(row), decimal_mark);
-  // As in the frame's CSV file, a fraction has a decimal point.
-  if (decimal_mark == ',' && numbers_[row] > std::floor(numbers_[row])) return std::nullopt;
-  return numbers_[row];
+  return decimal_mark == ',' && has_mark(row) ? std::nullopt : std::optional(numbers_[row]);
+}
+
+bool Cells::has_mark(Index row) const {
+  if (!numbers_.empty()) return numbers_[row] > std::floor(numbers_[row]);
+  return std::ranges::any_of(view(row), [](char c) { return c == '.' || c == ','; });
 }
 
 std::vector<std::string> Remarks::notes(const std::string& result) const {

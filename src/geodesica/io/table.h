@@ -23,6 +23,8 @@ class Cells {
   [[nodiscard]] bool is_blank() const { return name.empty() && texts_.empty() && numbers_.empty(); }
   [[nodiscard]] std::string text(Index row) const;
   [[nodiscard]] std::optional<double> number(Index row, char decimal_mark) const;
+  /// Whether the cell has a '.' or a ','. A data frame's fraction has a '.', as in its CSV file.
+  [[nodiscard]] bool has_mark(Index row) const;
 
   std::string name;
   Index position;  ///< From 1.

@@ -45,11 +45,11 @@ class ColumnReader {
         remarks_(table.remarks),
         roles_(table.columns.size(), Role::open),
         schema_{.takes_missing = !wanted.categorical.empty()} {
-    for (const std::string& name : wanted.ignored) roles_[find_column(name)] = Role::ignored;
     for (const std::string& name : wanted.kept) roles_[find_column(name)] = Role::kept;
     for (const std::string& name : wanted.categorical) {
       if (name != "auto") roles_[find_column(name)] = Role::category;
     }
+    for (const std::string& name : wanted.ignored) roles_[find_column(name)] = Role::ignored;
     if (!wanted.label.empty()) roles_[find_column(wanted.label)] = Role::label;
   }
 
@@ -66,7 +66,8 @@ class ColumnReader {
       choose_columns();
     }
     if (chosen_.empty())
-      throw InputError("no column holds data{}; give a column of numbers", fmt::join(remarks_.notes(""), ""));
+      throw InputError("no column holds data{}; give one of numbers, or --keep-column",
+                       fmt::join(remarks_.notes(""), ""));
     if (exact && !schema_.has_categories()) {
       data.rows = Dataset::of_doubles(read_cells<double>());
     } else {
@@ -278,9 +279,9 @@ class ColumnReader {
     for (size_t i = 0; i < chosen_.size(); ++i) {
       if (!schema_.columns[i].categories.empty()) continue;
       numeric.push_back({chosen_[i], surveys_.try_emplace(chosen_[i], *chosen_[i]).first->second});
-      if (numeric.back().survey.truths.count > 0)
-        remarks_.others.push_back(fmt::format("true and false in {} are read as 1 and 0", title_of(*chosen_[i])));
     }
+    if (std::ranges::any_of(numeric, [](const NumberColumn& column) { return column.survey.truths.count > 0; }))
+      remarks_.others.emplace_back("true and false are read as 1 and 0");
     const char mark = find_decimal_mark(table_, numeric, wanted_.decimal_mark, remarks_);
     BasicArray<T> array{{table_.rows(), std::ssize(chosen_)}};
     array.values.resize(element_count(array.shape));
