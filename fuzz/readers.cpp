@@ -2,13 +2,17 @@
 // with nothing else. fuzz/run.py starts it in a scratch folder.
 
 #include <cstdlib>
+#include <map>
 
 #include "geodesica/core/spelling.h"
 #include "geodesica/geodesica.h"
+#include "geodesica/io/archive.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/label_table.h"
+#include "geodesica/io/matrix_market.h"
 #include "geodesica/io/npy.h"
+#include "geodesica/io/picture_file.h"
 #include "geodesica/io/table_data.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/differentiate.h"
@@ -43,6 +47,35 @@ void read_idx(const std::string& bytes) {
   const io::NpyView view = io::view_idx(bytes);
   const io::Dataset data(nullptr, view.bytes, view.type, view.shape);
   static_cast<void>(data.read(0, data.rows()));
+}
+
+void use_rows(const io::Dataset& rows) {
+  rows.require_finite();
+  static_cast<void>(rows.select(std::array{rows.rows() - 1}).read(0, 1));
+}
+
+/// Each array is a name, a zero, a .npy file and the word ARRAY. No mutation would pass the sums of an archive.
+void read_sparse(const std::string& bytes) {
+  std::map<std::string, std::string> members;
+  for (size_t at = 0, end = 0; (end = bytes.find("ARRAY", at)) != std::string::npos; at = end + 5) {
+    const std::string member = bytes.substr(at, end - at);
+    const std::string name = member.substr(0, member.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+    if (name.size() < member.size()) members[name] = member.substr(name.size() + 1);
+  }
+  std::vector<io::NpzArray> arrays;
+  for (const auto& [name, npy] : members) arrays.push_back({name, "", npy});
+  if (arrays.empty()) return;
+  io::write_npz("matrix.npz", arrays);
+  use_rows(io::Dataset::open("matrix.npz"));
+}
+
+void read_mtx(const std::string& bytes) { use_rows(io::parse_matrix_market(bytes, bytes.size() % 2 == 0).rows); }
+
+void read_picture(const std::string& bytes) {
+  const io::PictureHeader own = io::read_picture_header(bytes);
+  if (Index{own.height} * own.width > 100'000) return;
+  static_cast<void>(io::read_picture<std::uint8_t>(bytes, own));
+  static_cast<void>(io::read_picture<std::uint16_t>(bytes, {3, 3, 3}));
 }
 
 void read_table(const std::string& bytes) {
@@ -80,7 +113,7 @@ void use_flow(const Flow& flow) {
 
 void use_folder(const std::string& folder) {
   const io::Dataset rows = io::Dataset::of(FloatMatrix::Ones(1, 3));
-  if (folder == "space" || folder == "gp") use_space(Space::load(folder), rows);
+  if (folder == "space" || folder == "gp" || folder == "sparse") use_space(Space::load(folder), rows);
   if (folder == "metric")
     static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(Matrix::Ones(1, 2)));
   if (folder == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
@@ -113,9 +146,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   static const auto read = [] {
     set_thread_count(1);
     const char* const name = std::getenv("READER");
-    const std::array readers{read_onnx, read_npy, read_idx, read_table, read_edges, read_folder};
-    return readers.at(
-        find_name(name != nullptr ? name : "", {"onnx", "npy", "idx", "table", "edges", "folder"}, "reader"));
+    const std::array readers{read_onnx,   read_npy,    read_idx, read_table,  read_edges,
+                             read_folder, read_sparse, read_mtx, read_picture};
+    return readers.at(find_name(name != nullptr ? name : "",
+                                {"onnx", "npy", "idx", "table", "edges", "folder", "sparse", "mtx", "picture"},
+                                "reader"));
   }();
   try {
     read({reinterpret_cast<const char*>(data), size});

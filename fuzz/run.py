@@ -15,17 +15,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from data_seeds import matrix_market_texts, pictures, sparse_arrays
 from folder_seeds import replacements
 from onnx_seeds import models
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = max((ROOT / "tests/formats/samples").iterdir())
-READERS = ["onnx", "folder", "npy", "idx", "table", "edges"]
+READERS = ["onnx", "folder", "npy", "idx", "table", "edges", "sparse", "mtx", "picture"]
 
 
 def seeds(reader: str) -> Iterator[bytes]:
-    if reader == "onnx":
-        yield from models()
+    makers = {"onnx": models, "sparse": sparse_arrays, "mtx": matrix_market_texts, "picture": pictures}
+    if reader in makers:
+        yield from makers[reader]()
     if reader == "folder":
         yield from replacements(SAMPLES)
     for kind in ("<f2", ">f4", "<f8", "<i2", "u1", "?", "<U2") if reader == "npy" else ():

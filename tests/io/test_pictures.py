@@ -179,3 +179,10 @@ def test_noise_that_a_decoder_cannot_explain_is_in_range_and_other_units_are_not
     assert encoded("x.npy")[1] == ""
     rows = run("encode", "space", saved("y", 100 * noise[:2] + 100), "-o", "z.npy", status=3)
     assert {row["status"] for row in rows} == {"out_of_range"}
+
+
+def test_an_outlier_of_the_training_data_is_in_range():
+    rows = np.random.default_rng(0).normal(size=(400, 20))
+    rows[7, 3] = 300
+    run("fit", saved("x", rows), "--dim", 1, "--hidden", 4, "--epochs", 2, "-o", "space")
+    assert encoded("x.npy")[1] == ""

@@ -147,8 +147,8 @@ def ten_x(folder, matrix, prefix="", features="features.tsv", suffix="", genes="
     scipy.io.mmwrite("scratch.mtx", sp.coo_matrix(matrix))
     texts = {
         "matrix.mtx": Path("scratch.mtx").read_text(),
-        "barcodes.tsv": "".join(f"AAAC{i}-1\n" for i in range(matrix.size // 6)),
-        features: "".join(f"ENSG{ord(gene)}{i}\t{gene}\tGene Expression\n" for i, gene in enumerate(genes)),
+        "barcodes.tsv": "".join(f"AAAC{i}-1\n" for i in range(matrix.size // max(len(genes), 6))),
+        features: "".join(f"ENSG{i}\t{gene}\tGene Expression\n" for i, gene in enumerate(genes)),
     }
     for name, text in texts.items():
         Path(folder, prefix + name + suffix).write_bytes((gzip.compress if suffix else bytes)(text.encode()))
@@ -167,6 +167,21 @@ def test_a_10x_folder_gives_a_row_for_each_cell():
     assert read("geo/GSM2_matrix.mtx") == (2 * COUNTS).tolist()
     scipy.io.mmwrite("alone.mtx", sp.coo_matrix(COUNTS.T), comment='metadata_json: {"format_version": 2}')
     assert read("alone.mtx") == COUNTS.tolist()
+
+
+def test_the_features_of_a_10x_folder_name_the_columns_and_are_matched_by_name():
+    run("fit", ten_x("first", COUNTS.T, genes=["A", "B", "A", "A-1", "E", "F"]), *QUICKLY, "-o", "space")
+    run("decode", "space", "space/codes.npy", "-o", "rows.csv")
+    assert Path("rows.csv").read_text().startswith("A,B,A-2,A-1,E,F\n")
+    ten_x(
+        "other", np.c_[COUNTS[:, [5, 0, 4, 3, 1, 2]], 9 + COUNTS[:, 0]].T, genes=["F", "A", "E", "A-1", "B", "A", "Z"]
+    )
+    assert computed("encode", "space", "other").tolist() == np.load("space/codes.npy").tolist()
+    assert "left out: 1 that the model lacks" in call("encode", "space", "other", "-o", "z.npy").stderr
+    lacking = call("encode", "space", ten_x("third", COUNTS.T), "-o", "z.npy")
+    assert lacking.returncode == 2
+    assert "lacks 2 of the columns that the model was fitted to, such as 'A-2'" in lacking.stderr
+    assert read("third", "--ignore-column", "B") == np.delete(COUNTS, 1, 1).tolist()
 
 
 @pytest.mark.parametrize("words", [[], ["--likelihood", "negative-binomial"], ["--model", "gplvm", "--inducing", 3]])
@@ -191,6 +206,12 @@ def test_a_matrix_too_large_to_fill_in_is_read_and_stored():
     run("import", mlp(size=columns), "--codes", codes, "--data", "x.npz", "--no-std", "-o", "space")
     assert (sp.load_npz("space/data.npz") != matrix).nnz == 0
     assert Path("space/data.npz").stat().st_size < 2**21
+
+
+def test_a_matrix_without_entries_is_stored():
+    sp.save_npz("x.npz", sp.csr_matrix((3, 9)))
+    run("import", mlp(), "--data", "x.npz", "--no-std", "-o", "space")
+    assert sp.load_npz("space/data.npz").toarray().tolist() == np.zeros((3, 9)).tolist()
 
 
 def test_a_stored_sample_opens_with_the_same_results():

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -100,8 +99,10 @@ void write_npz(const Path& path, const std::vector<NpzArray>& arrays) {
       return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<char*>(bytes.data())), bytes.size()};
     };
     for (const auto& [name, header, values] : arrays) {
-      const std::array parts{fragment(header), fragment(values)};
-      zip_source_t* const source = zip_source_buffer_fragment(archive.get(), parts.data(), values.empty() ? 1 : 2, 0);
+      std::vector parts{fragment(header), fragment(values)};
+      // libzip 1.7 reads out of bounds after an empty fragment.
+      std::erase_if(parts, [](const zip_buffer_fragment_t& part) { return part.length == 0; });
+      zip_source_t* const source = zip_source_buffer_fragment(archive.get(), parts.data(), parts.size(), 0);
       const zip_int64_t index = zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0);
       // The first day that a zip file knows, so that the same arrays give the same bytes.
       constexpr zip_uint16_t day = 1U << 5U | 1U;

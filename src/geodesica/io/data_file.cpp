@@ -74,8 +74,7 @@ Data read_any(const Path& path, const DataOptions& options) {
   if (is_directory(path) && matrix.empty()) return read_image_folder(path, options.image_size);
   if (options.image_size != 0) throw InputError("only a folder of pictures can be resized; leave --image-size out");
   if (names_matrix_market(matrix) && is_regular_file(matrix)) {
-    require_no_columns(options);
-    const auto read = [&] { return read_matrix_market(matrix, options.exact); };
+    const auto read = [&] { return read_matrix_market(matrix, options.columns, options.exact); };
     return matrix == path ? read() : with_place(matrix.filename().string(), read);
   }
   const std::string text = path.string();

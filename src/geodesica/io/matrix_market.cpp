@@ -10,6 +10,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/archive.h"
+#include "geodesica/io/features.h"
 #include "geodesica/io/sparse_rows.h"
 
 namespace geodesica::io {
@@ -188,18 +189,31 @@ bool cells_are_columns(const MatrixHeader& header, const std::optional<MatrixLis
 }
 
 Data gather_matrix(const std::function<Pieces()>& open, const std::optional<MatrixList>& barcodes,
-                   const std::optional<MatrixList>& features, bool exact) {
+                   const std::optional<MatrixList>& features, const TableColumns& wanted, bool exact) {
+  if (!wanted.label.empty()) throw InputError("a matrix has no column of labels; give them with --labels");
+  if (!wanted.ignored.empty() && !features)
+    throw InputError("the matrix has no features.tsv to name its columns; leave --ignore-column out");
   MatrixLines lines(open());
   const MatrixHeader header(lines);
   const bool turned = cells_are_columns(header, barcodes, features);
+  Shape shape = turned ? Shape{header.columns, header.rows} : Shape{header.rows, header.columns};
+  FeatureChoice choice;
+  if (features) {
+    choice = with_place(features->name, [&] { return choose_features(features->lines, wanted); });
+    shape[1] = std::ssize(choice.schema.columns);
+  }
   const auto visit = [&](const EntrySink& take) {
-    const EntrySink turn = [&](Index row, Index column, double value) { take(column, row, value); };
-    visit_matrix(MatrixLines(open()), turned ? turn : take);
+    visit_matrix(MatrixLines(open()), [&](Index row, Index column, double value) {
+      if (turned) std::swap(row, column);
+      if (features) column = choice.places.at(column);
+      if (column >= 0) take(row, column, value);
+    });
   };
-  Data data =
-      gather_sparse(turned ? Shape{header.columns, header.rows} : Shape{header.rows, header.columns}, visit, exact);
+  Data data = gather_sparse(shape, visit, exact);
+  data.schema = std::move(choice.schema);
   data.notes[0] += turned ? "; the file's columns are taken as the rows, since 10x has a column for each cell"
                           : "; each row is a point";
+  for (const std::string& remark : choice.remarks) data.notes[0] += "; " + remark;
   return data;
 }
 
@@ -217,12 +231,13 @@ bool names_matrix_market(const Path& path) {
 
 Data parse_matrix_market(std::string_view bytes, bool exact) {
   const auto open = [&]() -> Pieces { return [rest = bytes]() mutable { return std::exchange(rest, {}); }; };
-  return gather_matrix(open, std::nullopt, std::nullopt, exact);
+  return gather_matrix(open, std::nullopt, std::nullopt, {}, exact);
 }
 
-Data read_matrix_market(const Path& file, bool exact) {
+Data read_matrix_market(const Path& file, const TableColumns& wanted, bool exact) {
   return gather_matrix([&] { return read_pieces(file); }, list_beside(file, {"barcodes.tsv", "barcodes.tsv.gz"}),
-                       list_beside(file, {"features.tsv", "features.tsv.gz", "genes.tsv", "genes.tsv.gz"}), exact);
+                       list_beside(file, {"features.tsv", "features.tsv.gz", "genes.tsv", "genes.tsv.gz"}), wanted,
+                       exact);
 }
 
 Path find_matrix_market(const Path& folder) {

@@ -15,8 +15,9 @@ namespace geodesica::io {
 [[nodiscard]] Data parse_matrix_market(std::string_view bytes, bool exact);
 
 /// The same from a file, which is never in memory as a whole. If it is named PREFIXmatrix.mtx, then any lists
-/// PREFIXbarcodes.tsv and PREFIXfeatures.tsv (or genes.tsv) beside it tell which side the cells are on.
-[[nodiscard]] Data read_matrix_market(const Path& file, bool exact);
+/// PREFIXbarcodes.tsv and PREFIXfeatures.tsv (or genes.tsv) beside it tell which side the cells are on, and
+/// name the columns.
+[[nodiscard]] Data read_matrix_market(const Path& file, const TableColumns& wanted, bool exact);
 
 /// The Matrix Market file of a 10x folder, or an empty path if the folder holds none.
 [[nodiscard]] Path find_matrix_market(const Path& folder);

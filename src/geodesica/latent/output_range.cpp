@@ -66,6 +66,12 @@ OutputRange output_range(const Space& space, const net::Graph& decoder) {
     range.low[i] -= noise;
     range.high[i] += noise;
   }
+  // With an encoder, the data is what the decoder was trained on, so even its outliers are in the right units.
+  for (Index i = 0; !parts.encoder.empty() && i < parts.data.rows(); ++i) {
+    const RowVector row = parts.data.read(i, 1).cast<double>();
+    range.low = (row.array() < range.low.array()).select(row, range.low);
+    range.high = (row.array() > range.high.array()).select(row, range.high);
+  }
   return range;
 }
 

@@ -1,0 +1,84 @@
+#include "geodesica/io/features.h"
+
+#include <algorithm>
+#include <map>
+
+#include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/io/cells.h"
+
+namespace geodesica::io {
+namespace {
+
+/// All differ. Counts in `repeats` those that had to be changed for that.
+std::vector<std::string> feature_names(const std::vector<std::string>& lines, Index& repeats) {
+  std::vector<std::string> names;
+  std::map<std::string, Index> uses;
+  for (const std::string& line : lines) {
+    Record record;
+    RecordReader(line, '\t').next(record);
+    record.cells.resize(2);
+    names.push_back(record.cells[record.cells[1].empty() ? 0 : 1]);
+    uses[names.back()] = 0;
+  }
+  for (std::string& name : names) {
+    Index& count = uses[name];
+    if (count++ == 0) continue;
+    ++repeats;
+    while (uses.contains(fmt::format("{}-{}", name, count - 1))) ++count;
+    name += fmt::format("-{}", count - 1);
+  }
+  return names;
+}
+
+/// The features that a model was fitted to, in its order; none if no name is one of its own.
+std::vector<Index> find_features(const std::vector<std::string>& expected, const std::vector<std::string>& names,
+                                 const std::vector<Index>& open) {
+  std::map<std::string_view, Index> by_name;
+  for (const Index feature : open) by_name[names[feature]] = feature;
+  std::vector<Index> found;
+  std::vector<std::string_view> lacking;
+  for (const std::string& name : expected) {
+    if (const auto entry = by_name.extract(name)) {
+      found.push_back(entry.mapped());
+    } else {
+      lacking.push_back(name);
+    }
+  }
+  if (!found.empty() && !lacking.empty()) {
+    throw InputError(
+        "this lacks {} of the columns that the model was fitted to, such as '{}'; count against the same reference",
+        lacking.size(), lacking[0]);
+  }
+  return found;
+}
+
+}  // namespace
+
+FeatureChoice choose_features(const std::vector<std::string>& lines, const TableColumns& wanted) {
+  Index repeats = 0;
+  const std::vector<std::string> names = feature_names(lines, repeats);
+  FeatureChoice choice{.places = std::vector<Index>(names.size(), -1)};
+  if (repeats > 0) choice.remarks.push_back(fmt::format("{} repeated name(s) get a number, as in NAME-1", repeats));
+  std::vector<Index> chosen = index_range(0, std::ssize(names));
+  for (const std::string& name : wanted.ignored)
+    std::erase(chosen, static_cast<Index>(find_name(name, names, "feature")));
+  if (const std::vector<std::string> expected = wanted.expected.names(); !expected.empty()) {
+    const std::vector<Index> found = find_features(expected, names, chosen);
+    if (found.empty()) {
+      choice.remarks.emplace_back("no name is one of the model's, so the columns are taken in their order");
+    } else {
+      if (found.size() < chosen.size())
+        choice.remarks.push_back(fmt::format("left out: {} that the model lacks", chosen.size() - found.size()));
+      chosen = found;
+    }
+  }
+  for (const Index feature : chosen) {
+    choice.places[feature] = std::ssize(choice.schema.columns);
+    choice.schema.columns.push_back({names[feature]});
+  }
+  return choice;
+}
+
+}  // namespace geodesica::io
