@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from support import Builder, call, column, refusal, run, runtime, saved
+from support import Builder, assert_close, call, column, refusal, run, runtime, saved
 
 RANDOM = np.random.default_rng(0)
 RGBA = RANDOM.integers(256, size=(4, 6, 4), dtype=np.uint8)
@@ -135,6 +135,20 @@ def test_pictures_get_the_channels_of_the_decoder_also_when_imported(shape, mode
     run("import", "decoder.onnx", "--data", "pictures", "--no-std", "-o", "space")
     expected = np.atleast_3d(picture.convert(mode)).transpose(2, 0, 1).reshape(1, *shape)
     np.testing.assert_allclose(255 * np.load("space/data.npy"), expected, atol=0.51)
+
+
+def test_the_pictures_of_a_recipe_are_converted_too():
+    frames = picture_space((3, 4, 6), -1, 1)
+    for i, frame in enumerate(frames):
+        Image.fromarray(np.moveaxis(frame, 0, -1).astype(np.uint8)).save(f"pictures/{i}.png")
+    tensors = []
+    for data in (saved("x", frames / 127.5 - 1), "pictures"):
+        Path("recipe.toml").write_text(f'[[term]]\nkind = "cost"\ndata = "{data}"\nbandwidth = 2\nstrength = 9\n')
+        result = call("tensor", "space", "codes.npy", "--metric", "recipe.toml", "-o", "g.npy")
+        assert result.returncode == 0, result.stderr
+        assert result.stderr.count("converted for the decoder") == (data == "pictures")
+        tensors.append(np.load("g.npy"))
+    assert_close(*tensors, 1e-4)
 
 
 def test_pictures_of_another_size_are_refused_with_the_cure():

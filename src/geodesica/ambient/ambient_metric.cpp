@@ -67,10 +67,21 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
   }
   if (recipe.has("noise")) fitted.set("noise", recipe.text("noise"));
 
+  // The user is told once how a recipe's own data is read, however often that is.
+  Examples telling = examples;
+  telling.adapt = [&](io::Data& data) {
+    std::vector<std::string> notes = examples.adapt ? examples.adapt(data) : std::vector<std::string>();
+    notes.insert(notes.begin(), data.notes.begin(), data.notes.end());
+    for (const std::string& note : notes) {
+      if (std::ranges::count(metric.choices_, "data: " + note) == 0) metric.choices_.push_back("data: " + note);
+    }
+    return notes;
+  };
+
   Matrix projection;
   for (const Settings& table : recipe.tables("projection")) {
     if (projection.size() > 0) throw InputError("{}: this is a second projection; keep one", table.place());
-    projection = fit_projection(table, examples, seed);
+    projection = fit_projection(table, telling, seed);
     fitted.set("projection", projection);
     if (!table.has("matrix") && !table.has("components"))
       metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
@@ -79,7 +90,7 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     projection = unit_projection(examples);
     fitted.set("projection", projection);
   }
-  const ambient::Material material(examples, projection, seed);
+  const ambient::Material material(telling, projection, seed);
   double total = 0;
   for (Index number = 1; const Settings& term : recipe.tables("term")) {
     const ambient::TermKind& kind = ambient::kind_of(term);

@@ -23,7 +23,7 @@ class AmbientMetric {
   /// Throws what `save` would for this name.
   static void require_output(const io::Path& folder);
 
-  /// One line for each part of the recipe that left a number out, with the values chosen.
+  /// One line for each part of the recipe that left a number out, with the values chosen; and notes on its data.
   [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
   /// Every number, in the form in which it is saved.
   [[nodiscard]] const io::Settings& fitted() const { return fitted_; }

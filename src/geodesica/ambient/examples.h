@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "geodesica/io/data_file.h"
 #include "geodesica/io/dataset.h"
-#include "geodesica/io/schema.h"
 
 namespace geodesica {
 
@@ -19,6 +19,8 @@ struct Examples {
   std::function<FloatMatrix(const std::vector<Index>& codes)> decode;
   io::Schema schema;  ///< To which the columns of a recipe's tables are matched.
   RowVector units;    ///< If there are any, terms and principal components see each value divided by its own.
+  /// If it is set, it brings a recipe's own data to the form of these, and gives notes on how.
+  std::function<std::vector<std::string>(io::Data& data)> adapt;
 };
 
 }  // namespace geodesica

@@ -41,7 +41,9 @@ Matrix Material::project(const Matrix& rows) const {
 
 Sample Material::read(const io::Settings& term, bool selects, bool decodes) const {
   const Index size = element_count(shape());
-  const io::Dataset data = term.has("data") ? term.dataset("data", examples_.schema) : examples_.data;
+  io::Data own = term.has("data") ? term.data("data", examples_.schema) : io::Data{examples_.data};
+  if (term.has("data") && examples_.adapt) with_place(term.place("data"), [&] { return examples_.adapt(own); });
+  const io::Dataset& data = own.rows;
   decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
   const Index count = decodes ? examples_.codes : data.rows();
   if (count == 0)

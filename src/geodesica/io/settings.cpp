@@ -185,16 +185,16 @@ Matrix Settings::rows(std::string_view key, Index columns) const {
   return matrix;
 }
 
-Dataset Settings::dataset(std::string_view key) const { return dataset(key, {}); }
+Dataset Settings::dataset(std::string_view key) const { return data(key, {}).rows; }
 
-Dataset Settings::dataset(std::string_view key, const Schema& expected) const {
-  if (has(key) && std::holds_alternative<Dataset>(find(key)->value_)) return std::get<Dataset>(find(key)->value_);
+Data Settings::data(std::string_view key, const Schema& expected) const {
+  if (has(key) && std::holds_alternative<Dataset>(find(key)->value_)) return {std::get<Dataset>(find(key)->value_)};
   if (has(key) && std::holds_alternative<std::string>(find(key)->value_)) {
-    return with_place(place(key), [&] { return read_data(path(key), {.columns = {.expected = expected}}).rows; });
+    return with_place(place(key), [&] { return read_data(path(key), {.columns = {.expected = expected}}); });
   }
   Array values = array(key);
   if (values.shape.empty()) values.shape = {1};
-  return Dataset({values.shape, {values.values.begin(), values.values.end()}});
+  return {Dataset({values.shape, {values.values.begin(), values.values.end()}})};
 }
 
 std::string Settings::place(std::string_view key) const {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "geodesica/core/error.h"
+#include "geodesica/io/data_file.h"
 #include "geodesica/io/dataset.h"
-#include "geodesica/io/schema.h"
 
 namespace geodesica::io {
 
@@ -87,8 +87,8 @@ class Settings {
   /// Rows of `columns` values. A list of that many numbers is one row.
   [[nodiscard]] Matrix rows(std::string_view key, Index columns) const;
   [[nodiscard]] Dataset dataset(std::string_view key) const;
-  /// The same, where a table's columns are matched to the `expected` ones.
-  [[nodiscard]] Dataset dataset(std::string_view key, const Schema& expected) const;
+  /// The same with the reader's notes, where a table's columns are matched to the `expected` ones.
+  [[nodiscard]] Data data(std::string_view key, const Schema& expected) const;
 
   /// "recipe.toml: line 3: bandwidth"
   [[nodiscard]] std::string place(std::string_view key = {}) const;

@@ -4,6 +4,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
+#include "geodesica/latent/adapt.h"
 #include "geodesica/latent/encode.h"
 #include "geodesica/latent/output_range.h"
 #include "geodesica/latent/rounding.h"
@@ -230,6 +231,7 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
   };
   Examples examples{output_shape(), dim(),        parts_->data,   parts_->labels,
                     codes().rows(), decode_codes, parts_->schema, parts_->units};
+  examples.adapt = [&](io::Data& data) { return latent::adapt(data, *this); };
   // A table's points have more digits than a decoder gives.
   if (latent::is_identity(networks_->decoders) && examples.data.rows() == 0 && codes().rows() > 0) {
     examples.data = io::Dataset::of_doubles(to_array(codes()));
