@@ -26,9 +26,9 @@ std::string RecordReader::read_cell(Record& record) {
     text_.remove_prefix(end + 1);
     if (text_.starts_with('"')) cell += '"';
   }
-  const char* start = text_.data();
+  const std::string_view start = text_;
   while (!at_line_end() && text_[0] != separator_ && (separator_ != ' ' || text_[0] != '\t')) text_.remove_prefix(1);
-  const std::string_view rest(start, text_.data());
+  const std::string_view rest = start.substr(0, start.size() - text_.size());
   const std::string_view bare = rest.substr(0, rest.find_last_not_of(" \t") + 1);
   if (bare.find('"') != std::string_view::npos || (!cell.empty() && !bare.empty())) record.stray_quote = true;
   cell += bare;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
@@ -219,7 +220,8 @@ class ColumnReader {
       roles_[i] = Role::category;
     if (!is_text || finds_categories) return true;
     if (is_free && (!is_data_ || std::ranges::count(roles_, Role::label) > 0))
-      return leave_out(is_data_ ? "holds words (see fit --categorical)" : "holds words");
+      return leave_out(is_data_ && !std::exchange(has_hinted_, true) ? "holds words (see fit --categorical)"
+                                                                     : "holds words");
     throw InputError("{}: '{}' is not a number; {}", table_.place(survey.words.first, column), excerpt(word),
                      is_data_ ? "name the column with --label-column or --ignore-column, or give fit --categorical auto"
                               : "correct it");
@@ -313,6 +315,7 @@ class ColumnReader {
   const Table& table_;
   const TableColumns& wanted_;
   bool is_data_;
+  bool has_hinted_ = false;
   Remarks remarks_;
   std::vector<Role> roles_;
   std::map<const Cells*, Survey> surveys_;
