@@ -69,7 +69,7 @@ Dataset read_pictures(const Path& folder, const std::vector<Path>& names, const 
   parallel_for(shape[0], [&](Index i) {
     const Picture<Sample> picture = with_place(
         names[i].string(), [&] { return read_picture<Sample>(MappedFile(folder / names[i]).bytes(), common); });
-    constexpr Stored step = std::numeric_limits<Sample>::max() / 255;
+    constexpr Stored step = Stored{std::numeric_limits<Sample>::max()} / 255;
     std::ranges::transform(picture.samples, values->begin() + i * std::ssize(picture.samples),
                            [](Sample sample) -> Stored { return sample / step; });
     backdrops[i] = picture.backdrop;

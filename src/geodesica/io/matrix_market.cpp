@@ -67,7 +67,8 @@ class MatrixLines {
     joined_.clear();
     size_t end = 0;
     while ((end = piece_.find('\n')) == std::string_view::npos && !ended_) {
-      if ((joined_ += piece_).size() > max_matrix_line) fail("the line is past the limit of 1 MB");
+      joined_ += piece_;
+      if (joined_.size() > max_matrix_line) fail("the line is past the limit of 1 MB");
       piece_ = pieces_();
       ended_ = piece_.empty();
     }
