@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <variant>
 #include <vector>
@@ -16,7 +17,8 @@ class Results {
 
   explicit Results(std::vector<std::string> columns = {}) : columns_(std::move(columns)) {}
 
-  void add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+  /// One cell for each column.
+  void add(std::vector<Cell> row);
 
   /// Notes the rows that hold NaN or infinity, in an output that has no status column.
   template <class Values>
@@ -38,8 +40,18 @@ class Results {
   [[nodiscard]] Index unconverged() const;
 
  private:
+  /// A place in `texts_`, which keeps a cell at 16 bytes.
+  struct Text {
+    size_t place;
+  };
+  using Stored = std::variant<Index, double, Text, Status>;
+
+  [[nodiscard]] size_t rows() const { return columns_.empty() ? 0 : cells_.size() / columns_.size(); }
+  [[nodiscard]] std::vector<Cell> row(size_t i) const;
+
   std::vector<std::string> columns_;
-  std::vector<std::vector<Cell>> rows_;
+  std::deque<Stored> cells_;  ///< Row after row.
+  std::vector<std::string> texts_;
   std::vector<Index> not_finite_;
   std::vector<std::string> flags_;
 };

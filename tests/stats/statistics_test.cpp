@@ -183,12 +183,19 @@ TEST(Clusters, AllMethodsSeparateCapsOfTheSphere) {
   }
 }
 
-TEST(Neighbors, MatchTheSolvedMatrixInFiveDimensions) {
-  const Matrix points = 0.5 * normal_matrix(80, 5, 8);
-  const MetricManifold manifold(decoder(5, [](const net::Value& z) { return net::Values{curved(z, 24)}; }), points);
-  const NeighborGraph graph = manifold.neighbors(points, 4);
-  const NeighborGraph expected = manifold.Manifold::neighbors(points, 4, {.start = Start::straight});
-  EXPECT_LT((graph.distances.cwiseQuotient(expected.distances).array() - 1).abs().maxCoeff(), 0.015);
+TEST(Medoids, FromRoughDistancesAreAsGoodAsTheBestOfAllPairs) {
+  Matrix points = 0.4 * normal_matrix(60, 4, 3);
+  points.topRows(30).array() += 1;
+  const MetricManifold manifold(decoder(4, [](const net::Value& z) { return net::Values{curved(z, 24)}; }), points);
+  const Matrix all = distances(manifold, points).values;
+  double least = HUGE_VAL;
+  for (Index i = 0; i < all.rows(); ++i) {
+    for (Index j = 0; j < i; ++j) least = std::min(least, all.row(i).cwiseMin(all.row(j)).sum());
+  }
+  const Clustering found = kmedoids(manifold, points, 2);
+  EXPECT_LT(found.distances.values.sum(), 1.01 * least);
+  const Vector nearest = all(found.medoids, Eigen::all).colwise().minCoeff();
+  EXPECT_LT((found.distances.values - 1.01 * nearest).maxCoeff(), 1e-9);
 }
 
 TEST(Tables, GiveHyperbolicDistancesWithinTheirErrors) {

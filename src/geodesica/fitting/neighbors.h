@@ -10,6 +10,10 @@ struct Neighbors {
   Matrix distances;
 };
 
+/// An order of the rows in which those that are near each other lie near each other. Each `block` of them is a cell of
+/// a k-d tree.
+[[nodiscard]] std::vector<Index> spatial_order(ConstMatrixView points, Index block);
+
 /// The `count` points nearest to each query in Euclidean distance, or all if there are fewer.
 [[nodiscard]] Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count);
 

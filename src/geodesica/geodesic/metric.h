@@ -54,6 +54,9 @@ class Metric {
   /// Whether lines can be measured faster and less exactly. How much less is for the caller to find out.
   [[nodiscard]] virtual bool has_draft() const { return false; }
 
+  /// Whether no path between two points is shorter than their chord, as under a decoder into a flat space.
+  [[nodiscard]] virtual bool chords_are_bounds() const { return false; }
+
   /// Fills in the answers.
   virtual void measure(std::span<Polyline* const> lines) const = 0;
 

@@ -15,6 +15,7 @@ class PullBack final : public Metric {
 
   [[nodiscard]] Index dim() const override { return embedding_.map.inputs[0]->size; }
   [[nodiscard]] bool has_draft() const override { return chords().has_draft(); }
+  [[nodiscard]] bool chords_are_bounds() const override { return !embedding_.form; }
   void measure(std::span<Polyline* const> lines) const override { measure_lines(chords(), lines); }
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override { return tangents_.tensors(points); }
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {

@@ -15,6 +15,7 @@ class RescaledMetric final : public Metric {
 
   [[nodiscard]] Index dim() const override { return inner_->dim(); }
   [[nodiscard]] bool has_draft() const override { return inner_->has_draft(); }
+  [[nodiscard]] bool chords_are_bounds() const override { return inner_->chords_are_bounds(); }
 
   void measure(std::span<Polyline* const> lines) const override {
     std::vector<Matrix> nodes;

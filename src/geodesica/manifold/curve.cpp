@@ -43,8 +43,12 @@ Matrix fill_up(ConstMatrixView nodes, Index count) {
   for (Index i = 0; i < segments; ++i) {
     const Index first = i * (count - 1) / segments;
     const Index parts = (i + 1) * (count - 1) / segments - first;
-    filled.middleRows(first, parts + 1) = straight_line(nodes.row(i), nodes.row(i + 1), parts);
+    for (Index k = 0; k < parts; ++k) {
+      filled.row(first + k) =
+          nodes.row(i) + static_cast<double>(k) / static_cast<double>(parts) * (nodes.row(i + 1) - nodes.row(i));
+    }
   }
+  filled.row(count - 1) = nodes.row(segments);
   return filled;
 }
 

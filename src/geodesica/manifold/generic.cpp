@@ -4,7 +4,6 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/manifold/manifold.h"
@@ -103,35 +102,6 @@ void Manifold::require_neighbors(ConstMatrixView points, Index count, const Solv
     throw InputError("{} neighbours among {} points; ask for at least 1, fewer than the points, and at most 1000",
                      count, points.rows());
   }
-}
-
-NeighborGraph Manifold::neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {
-  require_neighbors(points, count, options);
-  const Index n = points.rows();
-  NeighborGraph graph{IndexMatrix(n, count), Matrix(n, count), Matrix(n, count)};
-  const Watchdog watchdog(options.time_limit);
-  for (Index i = 0; i < n; ++i) {
-    if (Watchdog::expired()) {
-      for (Index k = 0; k < count; ++k) graph.indices(i, k) = (i + 1 + k) % n;
-      graph.errors.row(i) = graph.distances.row(i).setConstant(std::nan(""));
-      graph.status.insert(graph.status.end(), count, Status::time_limit);
-      continue;
-    }
-    const Scalars all =
-        distance(points.row(i).replicate(n, 1), points, {.tolerance = options.tolerance, .start = options.start});
-    std::vector<Index> order = index_range(0, n);
-    order.erase(order.begin() + i);
-    std::ranges::partial_sort(order, order.begin() + count, {}, [&](Index j) {
-      return std::pair(std::isnan(all.values[j]) ? HUGE_VAL : all.values[j], j);
-    });
-    for (Index k = 0; k < count; ++k) {
-      std::tie(graph.indices(i, k), graph.distances(i, k), graph.errors(i, k)) =
-          std::tuple(order[k], all.values[order[k]], all.errors[order[k]]);
-      graph.status.push_back(all.status[order[k]]);
-    }
-    if (options.progress) options.progress(i + 1, n);
-  }
-  return graph;
 }
 
 }  // namespace geodesica

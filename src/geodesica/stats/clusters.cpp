@@ -17,6 +17,10 @@ namespace {
 constexpr int max_lloyd_rounds = 100;
 /// A centre whose rough distance is this many times the least is not the nearest.
 constexpr double rough_margin = 2;
+/// Fewer points than this do not show how wrong rough distances can be, and have few enough pairs to solve them all.
+constexpr Index fewest_rough = 50;
+/// The members of a cluster that are tried as its medoid with true distances.
+constexpr size_t medoid_rivals = 5;
 
 void require_clusters(const Manifold& manifold, const Matrix& points, Index count) {
   manifold.require(points, "the points");
@@ -55,10 +59,14 @@ double swap_medoids(const Matrix& costs, std::vector<Index>& medoids) {
   return first.sum();
 }
 
-std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
-  // Points that no path joins are very far apart.
+/// Points that no path joins are very far apart.
+Matrix finite_costs(const Matrix& costs) {
   const double far = 1e3 * costs.array().isFinite().select(costs, 0).maxCoeff() + 1e-300;
-  costs = costs.array().isFinite().select(costs, far);
+  return costs.array().isFinite().select(costs, far);
+}
+
+std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
+  costs = finite_costs(costs);
   std::vector<Index> best;
   double least = HUGE_VAL;
   for (int attempt = 0; attempt < 3; ++attempt) {
@@ -79,19 +87,9 @@ Matrix coordinate_distances(const Matrix& points) {
   return distances;
 }
 
-/// Solves the paths from `rows` points to the centres that may be their nearest.
-void assign_block(const Manifold& manifold, const Matrix& points, Index first, Index rows, const SolverOptions& options,
-                  Clustering& result) {
-  const Matrix rough = manifold.rough_distances(result.centers, points.middleRows(first, rows));
-  std::vector<Index> starts;
-  std::vector<Index> ends;
-  for (Index i = 0; i < rows; ++i) {
-    for (Index k = 0; k < rough.rows(); ++k) {
-      if (rough(k, i) > rough_margin * rough.col(i).minCoeff()) continue;
-      starts.push_back(k);
-      ends.push_back(first + i);
-    }
-  }
+/// Solves the paths from the centres `starts` to the points `ends`, and keeps each point's shortest.
+void try_centers(const Manifold& manifold, const Matrix& points, const std::vector<Index>& starts,
+                 const std::vector<Index>& ends, const SolverOptions& options, Clustering& result) {
   const Scalars all = manifold.distance(result.centers(starts, Eigen::all), points(ends, Eigen::all), options);
   auto& [lengths, errors, status] = result.distances;
   for (Index pair = 0; pair < all.values.size(); ++pair) {
@@ -106,6 +104,61 @@ void assign_block(const Manifold& manifold, const Matrix& points, Index first, I
     if (all.status[pair] != Status::not_finite && !(all.values[pair] - all.errors[pair] > lengths[i]))
       status[i] = std::max(status[i], all.status[pair]);
   }
+}
+
+/// Solves the paths from `rows` points to the centres that may be their nearest: first to the one that roughly is.
+void assign_block(const Manifold& manifold, const Matrix& points, Index first, Index rows, const SolverOptions& options,
+                  Clustering& result) {
+  const Matrix rough = nan_to(HUGE_VAL, manifold.rough_distances(result.centers, points.middleRows(first, rows)));
+  std::vector<Index> nearest(rows);
+  Eigen::ArrayXd least(rows);
+  for (Index i = 0; i < rows; ++i) least[i] = rough.col(i).minCoeff(&nearest[i]);
+  try_centers(manifold, points, nearest, index_range(first, first + rows), options, result);
+
+  // Those paths show by what factor rough distances overstate at most. For other centres its square is allowed.
+  const auto found = result.distances.values.segment(first, rows).array();
+  const double overstated = std::max(nan_to(1, least / found).maxCoeff(), 1.0);
+  std::vector<Index> starts;
+  std::vector<Index> ends;
+  for (Index i = 0; i < rows; ++i) {
+    const double shown = rows < fewest_rough ? HUGE_VAL : overstated * overstated * found[i];
+    for (Index k = 0; k < rough.rows(); ++k) {
+      if (k == nearest[i] || rough(k, i) > std::fmin(shown, rough_margin * least[i])) continue;
+      starts.push_back(k);
+      ends.push_back(first + i);
+    }
+  }
+  const std::vector before(result.distances.status.begin() + first, result.distances.status.begin() + first + rows);
+  try_centers(manifold, points, starts, ends, options, result);
+  for (Index i = 0; i < rows; ++i) {
+    Status& status = result.distances.status[first + i];
+    if (before[i] != Status::not_finite) status = std::max(status, before[i]);
+  }
+}
+
+/// Replaces each medoid by the member of its cluster with the least sum of true distances to the others, among those
+/// whose `rough` sums are least. False if the time was up.
+bool refine_medoids(const Manifold& manifold, const Matrix& points, const Matrix& rough, const SolverOptions& options,
+                    std::vector<Index>& medoids) {
+  std::vector<std::vector<Index>> clusters(medoids.size());
+  for (Index i = 0, k = 0; i < points.rows(); ++i) {
+    nan_to(HUGE_VAL, Vector(rough(medoids, i))).minCoeff(&k);
+    clusters[k].push_back(i);
+  }
+  for (size_t k = 0; k < medoids.size(); ++k) {
+    if (clusters[k].empty()) continue;
+    const Vector sums = finite_costs(rough(clusters[k], clusters[k])).rowwise().sum();
+    std::vector<Index> rivals = index_range(0, sums.size());
+    std::ranges::stable_sort(rivals, {}, [&](Index i) { return sums[i]; });
+    rivals.resize(std::min(rivals.size(), medoid_rivals));
+    const Matrix members = points(clusters[k], Eigen::all);
+    const Distances found = distances(manifold, members(rivals, Eigen::all), members, {options});
+    if (std::ranges::count(found.status, Status::time_limit) > 0) return false;
+    Index best = 0;
+    finite_costs(found.values).rowwise().sum().minCoeff(&best);
+    medoids[k] = clusters[k][rivals[best]];
+  }
+  return true;
 }
 
 }  // namespace
@@ -183,9 +236,14 @@ Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count,
   const std::vector<Index> rows =
       random.choose(std::max<Index>(manifold.dim() <= 2 ? 1000 : 200, 4 * count), points.rows());
   const Matrix sample = points(rows, Eigen::all);
-  const Distances all = distances(manifold, sample, {options.solver});
-  const bool late = std::ranges::count(all.status, Status::time_limit) > 0;
-  std::vector<Index> medoids = best_medoids(late ? coordinate_distances(sample) : all.values, count, random);
+  const bool rough = sample.rows() >= fewest_rough;
+  Matrix costs;
+  bool late = !in_time([&] {
+    costs = rough ? manifold.rough_distances(sample, sample) : distances(manifold, sample, {options.solver}).values;
+    Watchdog::check();
+  });
+  std::vector<Index> medoids = best_medoids(late ? coordinate_distances(sample) : costs, count, random);
+  if (rough && !late) late = !refine_medoids(manifold, sample, costs, options.solver, medoids);
   for (Index& medoid : medoids) medoid = rows[medoid];
   Clustering result = assign(manifold, points, points(medoids, Eigen::all), options.solver);
   result.medoids = medoids;

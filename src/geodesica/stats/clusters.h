@@ -22,7 +22,8 @@ struct Clustering {
                                 const ClusterOptions& options = {});
 
 /// The points that minimize the sum of distances, by swaps (Kaufman and Rousseeuw, 1990). They are chosen among a
-/// random sample of 1,000 points in two dimensions, and of 200 in more.
+/// random sample of 1,000 points in two dimensions, and of 200 in more. From 50 points on the swaps use rough
+/// distances, and true ones then choose among each cluster's five most central members.
 [[nodiscard]] Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count,
                                   const ClusterOptions& options = {});
 

@@ -1,12 +1,15 @@
 #include "geodesica/geodesic/bulk/neighbors.h"
 
+#include <atomic>
+#include <numeric>
+#include <ranges>
 #include <unordered_map>
 
+#include "geodesica/core/nearest_list.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/geodesic/local/descent.h"
-#include "geodesica/geodesic/search/batch.h"
+#include "geodesica/geodesic/bulk/near_distances.h"
 
 namespace geodesica {
 namespace {
@@ -14,20 +17,30 @@ namespace {
 /// Points whose links go to the metric together.
 constexpr Index block_points = 8192;
 
-/// A path this many times as long as its chord may have a shorter one elsewhere.
-constexpr double max_detour = 1.5;
-
-struct Candidate {
-  double distance;  ///< Under the tethered metric: the chord, until it is solved.
-  Index point;
-  double bare = std::nan("");
-  double error = std::nan("");
-  Status status = Status::time_limit;
-
-  [[nodiscard]] bool solved() const { return status != Status::time_limit; }
-  [[nodiscard]] std::pair<double, Index> rank() const { return {std::isnan(distance) ? HUGE_VAL : distance, point}; }
-};
+/// For each point, its candidates from the nearest on: by their distances where those are known, and else by their
+/// chords.
+using Candidate = NearestList::Entry;
 using Lists = std::vector<std::vector<Candidate>>;
+
+/// The pairs that have been tried.
+class Outcomes {
+ public:
+  explicit Outcomes(Index points) : points_(points) {}
+
+  /// False if the pair is there already.
+  bool add(Index i, Index j) { return known_.try_emplace(key(i, j)).second; }
+  void set(const Link& link, const NearDistance& outcome) { known_.at(key(link.from, link.to)) = outcome; }
+  [[nodiscard]] NearDistance of(Index i, Index j) const {
+    const auto found = known_.find(key(i, j));
+    return found != known_.end() ? found->second : NearDistance{};
+  }
+
+ private:
+  [[nodiscard]] Index key(Index i, Index j) const { return std::min(i, j) * points_ + std::max(i, j); }
+
+  Index points_;
+  std::unordered_map<Index, NearDistance> known_;
+};
 
 /// The points in coordinates in which the mean metric is Euclidean.
 Matrix flattened(const SolverContext& context, ConstMatrixView points) {
@@ -37,125 +50,100 @@ Matrix flattened(const SolverContext& context, ConstMatrixView points) {
   return MeanMetric::of(context.dim(), tensors, units).form.whiten(points.rowwise() - points.row(0));
 }
 
-/// Measures the chords to what `propose(point)` names, and keeps the `kept` shortest in each list.
-void add_candidates(const Metric& metric, ConstMatrixView points, Lists& lists, Index kept,
-                    const std::function<std::vector<Index>(Index)>& propose) {
+/// Measures the chords to what `propose(point)` names, and keeps the `kept` shortest in each list. Points that are near
+/// each other in `order` share many candidates.
+void add_candidates(const Metric& metric, ConstMatrixView points, std::span<const Index> order, Lists& lists,
+                    Index kept, const std::function<std::vector<Index>(Index)>& propose) {
   for (Index first = 0; first < points.rows(); first += block_points) {
-    std::vector<Link> links;
-    for (Index i = first; i < std::min(first + block_points, points.rows()); ++i) {
-      Watchdog::check();
-      std::vector<Index> others = propose(i);
+    const std::span block = order.subspan(first, std::min(block_points, points.rows() - first));
+    std::vector<std::vector<Index>> proposed(block.size());
+    parallel_for(std::ssize(block), [&](Index k) {
+      std::vector<Index>& others = proposed[k] = propose(block[k]);
       std::ranges::sort(others);
       others.erase(std::ranges::unique(others).begin(), others.end());
-      for (const Index j : others) {
-        if (j != i && std::ranges::count(lists[i], j, &Candidate::point) == 0) links.push_back({i, j});
-      }
+      std::erase_if(others, [&, i = block[k]](Index j) {
+        return j == i || std::ranges::count(lists[i], j, &Candidate::index) > 0;
+      });
+    });
+    // The links to one candidate follow each other, so that only the block's own decoded points wait in memory.
+    std::vector<Index> places(points.rows() + 1);
+    for (const Index j : proposed | std::views::join) ++places[j + 1];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    std::vector<Link> links(places.back());
+    for (size_t k = 0; k < block.size(); ++k) {
+      for (const Index j : proposed[k]) links[places[j]++] = {block[k], j};
     }
     const Vector energies = metric.link_energies(points, links);
     for (Index k = 0; const Link& link : links) lists[link.from].push_back({std::sqrt(energies[k++]), link.to});
-    for (Index i = first; i < std::min(first + block_points, points.rows()); ++i) {
-      std::ranges::sort(lists[i], {}, &Candidate::rank);
-      lists[i] = {lists[i].begin(), lists[i].begin() + std::min(kept, std::ssize(lists[i]))};
-    }
+    parallel_for(std::ssize(block), [&](Index k) {
+      std::vector<Candidate>& list = lists[block[k]];
+      std::ranges::sort(list, {}, &Candidate::rank);
+      list = std::vector(list.begin(), list.begin() + std::min(kept, std::ssize(list)));
+    });
   }
 }
 
-void rank_by_chords(const SolverContext& context, ConstMatrixView points, Index count, Lists& lists) {
+/// Gives an order of the points in which neighbours are near each other.
+std::vector<Index> rank_by_chords(const SolverContext& context, ConstMatrixView points, Index count, Lists& lists) {
   const Metric& metric = context.metric();
   const Index kept = 3 * count + 10;
   const Matrix flat = flattened(context, points);
-  const IndexMatrix near = fitting::nearest(flat, flat, kept + 1).indices;
-  add_candidates(metric, points, lists, kept,
+  std::vector<Index> order = fitting::spatial_order(flat, 64);
+  IndexMatrix near = fitting::nearest(flat, flat, kept + 1).indices;
+  add_candidates(metric, points, order, lists, kept,
                  [&](Index i) { return std::vector<Index>(near.row(i).begin(), near.row(i).end()); });
+  near.resize(0, 0);
+  std::vector<std::vector<Index>> nearest(points.rows());
   std::vector<std::vector<Index>> around(points.rows());
   for (Index i = 0; i < points.rows(); ++i) {
-    for (const Candidate& other : std::span(lists[i]).first(std::min<size_t>(12, lists[i].size()))) {
-      around[i].push_back(other.point);
-      if (around[other.point].size() < 24) around[other.point].push_back(i);
+    for (const Candidate& other : lists[i] | std::views::take(12)) {
+      if (nearest[i].size() < 8) nearest[i].push_back(other.index);
+      around[i].push_back(other.index);
+      if (around[other.index].size() < 24) around[other.index].push_back(i);
     }
   }
-  add_candidates(metric, points, lists, kept, [&](Index i) {
+  add_candidates(metric, points, order, lists, kept, [&](Index i) {
     std::vector<Index> others = around[i];
-    for (const Index j : around[i]) {
-      for (const Candidate& other : std::span(lists[j]).first(std::min<size_t>(8, lists[j].size())))
-        others.push_back(other.point);
-    }
+    for (const Index j : around[i]) others.insert(others.end(), nearest[j].begin(), nearest[j].end());
     return others;
   });
-}
-
-Candidate outcome(const Geodesic& found) {
-  const Path path = found.path();
-  return {found.length(), 0, path.length, path.error, path.status};
-}
-
-/// The geodesic beside the straight line, from two segments on. Unsolved if the pair needs the whole search.
-Task<Candidate> short_path(Probe& probe, const Job& job, Matrix ends) {
-  Polyline line{.nodes = ends, .rounding = 0};
-  co_await probe.measure(line);
-  const double chord = std::sqrt(line.energies[0]);
-  if (!(chord > 0 && 4 * *line.rounding < too_noisy)) co_return {chord};
-  SolverContext::Aids aids = co_await job.context.aids(probe, ends);
-  Descent descent({.nodes = fill_up(ends, 3), .memo = std::move(line.memo)}, chord, std::move(aids),
-                  Descent::Origin::rough);
-  const Geodesic path = co_await descent.finish(probe, job.options.tolerance, row_budget(job.options.tolerance));
-  co_return path.status == Status::converged&& path.length() < max_detour* chord ? outcome(path) : Candidate{chord};
-}
-
-/// Distances of pairs that are near each other.
-std::vector<Candidate> solve(const Job& job, ConstMatrixView points, std::span<const Link> links) {
-  std::vector<Candidate> results(links.size());
-  // A grid knows of the walls between near points, which so few nodes could miss.
-  if (!job.context.has_grid()) {
-    Lockstep(job.context.metric(), job.options.progress).solve(results, [&](Probe& probe, Index i) {
-      return short_path(probe, job, points({links[i].from, links[i].to}, Eigen::all));
-    });
-  }
-  std::vector<Index> hard;
-  std::vector<Index> starts;
-  std::vector<Index> ends;
-  for (Index i = 0; i < std::ssize(links) && !Watchdog::expired(); ++i) {
-    if (results[i].solved()) continue;
-    hard.push_back(i);
-    starts.push_back(links[i].from);
-    ends.push_back(links[i].to);
-  }
-  for (Index k = 0; const Geodesic& path : shortest_paths(job, points(starts, Eigen::all), points(ends, Eigen::all)))
-    results[hard[k++]] = outcome(path);
-  return results;
+  return order;
 }
 
 /// Solves the first `count` of each list, until no candidate that is left could be nearer.
-void solve_nearest(const Job& job, ConstMatrixView points, Index count, Lists& lists) {
-  std::unordered_map<Index, Candidate> known;
-  const auto key = [&](Index i, Index j) { return std::min(i, j) * points.rows() + std::max(i, j); };
-  for (bool open = true; open && !Watchdog::expired();) {
+void solve_nearest(const Job& job, ConstMatrixView points, std::span<const Index> order, Index count, Lists& lists,
+                   Outcomes& outcomes) {
+  Watchdog watchdog(HUGE_VAL, job.options.progress);
+  const SolverOptions quiet{.tolerance = job.options.tolerance, .start = job.options.start};
+  for (Index done = 0;;) {
     std::vector<Link> links;
-    for (Index i = 0; i < points.rows(); ++i) {
+    for (const Index i : order) {
       for (const Candidate& other : std::span(lists[i]).first(count)) {
-        if (known.try_emplace(key(i, other.point)).second)
-          links.push_back({std::min(i, other.point), std::max(i, other.point)});
+        if (outcomes.add(i, other.index)) links.push_back({i, other.index});
       }
     }
+    if (Watchdog::expired()) return;
     for (size_t first = 0; first < links.size() && !Watchdog::expired(); first += 8 * block_points) {
+      watchdog.report(done + static_cast<Index>(first), done + std::ssize(links));
       const auto some = std::span(links).subspan(first, std::min<size_t>(8 * block_points, links.size() - first));
-      for (Index k = 0; const Candidate& result : solve(job, points, some)) {
-        known[key(some[k].from, some[k].to)] = result;
-        ++k;
-      }
+      for (Index k = 0; const NearDistance& found : near_distances({job.context, quiet}, points, some))
+        outcomes.set(some[k++], found);
     }
-    open = false;
-    for (Index i = 0; i < points.rows(); ++i) {
-      for (Candidate& other : lists[i]) {
-        const auto found = other.solved() ? known.end() : known.find(key(i, other.point));
-        if (found == known.end() || !found->second.solved()) continue;
-        const Index point = other.point;
-        other = found->second;
-        other.point = point;
+    done += std::ssize(links);
+    watchdog.report(done, done);
+    const Watchdog::Scope unwatched;
+    std::atomic<bool> changed = false;
+    parallel_for(points.rows(), [&](Index i) {
+      for (Candidate& other : std::span(lists[i]).first(count)) {
+        const NearDistance outcome = outcomes.of(i, other.index);
+        // NaN differs from itself, and ranks as infinity.
+        if (!outcome.solved() || Candidate{outcome.tethered, other.index}.rank() == other.rank()) continue;
+        other.distance = outcome.tethered;
+        changed = true;
       }
       std::ranges::sort(lists[i], {}, &Candidate::rank);
-      open = open || !std::ranges::all_of(std::span(lists[i]).first(count), &Candidate::solved);
-    }
+    });
+    if (!changed) return;
   }
 }
 
@@ -163,19 +151,24 @@ void solve_nearest(const Job& job, ConstMatrixView points, Index count, Lists& l
 
 NeighborGraph find_neighbors(const Job& job, ConstMatrixView points, Index count) {
   Lists lists(points.rows());
-  if (in_time([&] { rank_by_chords(job.context, points, count, lists); })) solve_nearest(job, points, count, lists);
+  Outcomes outcomes(points.rows());
+  std::vector<Index> order;
+  if (in_time([&] { order = rank_by_chords(job.context, points, count, lists); }))
+    solve_nearest(job, points, order, count, lists, outcomes);
   NeighborGraph graph{IndexMatrix(points.rows(), count), Matrix(points.rows(), count), Matrix(points.rows(), count)};
   for (Index i = 0; i < points.rows(); ++i) {
     // A point that the time limit left without candidates names the points after it, with no distance.
     for (Index k = std::ssize(lists[i]); k < count; ++k) lists[i].push_back({0, (i + 1 + k) % points.rows()});
-    const std::span nearest = std::span(lists[i]).first(count);
-    const bool whole = std::ranges::all_of(nearest, &Candidate::solved);
+    std::vector<std::pair<Index, NearDistance>> nearest;
+    for (const Candidate& other : std::span(lists[i]).first(count))
+      nearest.emplace_back(other.index, outcomes.of(i, other.index));
+    const bool whole = std::ranges::all_of(nearest | std::views::values, &NearDistance::solved);
     if (whole)
-      std::ranges::stable_sort(nearest, {}, [](const Candidate& c) { return std::isnan(c.bare) ? HUGE_VAL : c.bare; });
-    for (Index k = 0; const Candidate& other : nearest) {
+      std::ranges::stable_sort(nearest, {}, [](const auto& entry) { return Candidate{entry.second.bare}.rank(); });
+    for (Index k = 0; const auto& [other, outcome] : nearest) {
       std::tie(graph.indices(i, k), graph.distances(i, k), graph.errors(i, k)) =
-          std::tuple(other.point, other.bare, other.error);
-      graph.status.push_back(whole ? other.status : Status::time_limit);
+          std::tuple(other, outcome.bare, outcome.error);
+      graph.status.push_back(whole ? outcome.status : Status::time_limit);
       ++k;
     }
   }

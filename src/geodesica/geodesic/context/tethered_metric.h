@@ -20,6 +20,7 @@ class TetheredMetric final : public Metric {
 
   [[nodiscard]] Index dim() const override { return bare_.dim(); }
   [[nodiscard]] bool has_draft() const override { return bare_.has_draft(); }
+  [[nodiscard]] bool chords_are_bounds() const override { return bare_.chords_are_bounds(); }
   void measure(std::span<Polyline* const> lines) const override;
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override;

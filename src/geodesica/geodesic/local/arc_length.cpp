@@ -11,6 +11,13 @@ using Values = Eigen::ArrayXd;
 
 Values sums_of_pairs(const Values& halves) { return halves.reshaped(2, halves.size() / 2).colwise().sum(); }
 
+/// All later halvings together add a third of what the first did on a smooth curve, and as much again on one with many
+/// creases.
+Values extrapolated(const Values& chords, const Values& halves) {
+  const Values sums = sums_of_pairs(halves);
+  return (sums + (sums - chords) / 3).max(sums / 2);
+}
+
 /// The chords of a line, or their part that is not the tether's.
 Values chords_of(const Polyline& line, bool bare) {
   return bare && line.tether.size() > 0 ? (line.energies - line.tether).array().max(0).sqrt().eval()
@@ -23,7 +30,8 @@ Values hidden_lengths(const Values& chords, const Values& extents) {
   const Index count = chords.size();
   Values hidden = Values::Zero(count);
   const Values logs = ((chords + 1e-9 * chords.mean()) / extents.max(1e-300)).log();
-  for (Index i = 0; i < count && chords.sum() > 0; ++i) {
+  if (!(chords.sum() > 0)) return hidden;
+  for (Index i = 0; i < count; ++i) {
     double expected = 0;
     if (i > 0 && i + 1 < count) {
       const double before = extents[i - 1] + extents[i];
@@ -60,17 +68,17 @@ Values corner_excess(const Matrix& steps, const Values& extents, const Values& c
 
 }  // namespace
 
+std::pair<Values, double> straight_length(const Values& halves, const Values& quarters) {
+  const Values steps = extrapolated(halves, quarters);
+  return {steps, (steps - halves).abs().sum() / 2 + hidden_lengths(quarters, Values::Ones(4)).matrix().norm()};
+}
+
 Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const ConstantMetric& mean) {
   Polyline halved{.nodes = fill_up(line.nodes, 2 * line.segments() + 1), .memo = line.memo};
   co_await probe.measure(halved);
   if (!halved.energies.allFinite()) co_return {};
 
-  // All later halvings together add a third of what the first did on a smooth curve, and as much again on one with
-  // many creases.
-  const auto lengths = [&](bool bare) -> Values {
-    const Values halves = sums_of_pairs(chords_of(halved, bare));
-    return (halves + (halves - chords_of(line, bare)) / 3).max(halves / 2);
-  };
+  const auto lengths = [&](bool bare) { return extrapolated(chords_of(line, bare), chords_of(halved, bare)); };
   const Values chords = chords_of(line, false);
   const Values steps = lengths(false);
   const Values gaps = (steps - chords).abs();

@@ -15,6 +15,11 @@ struct ArcLength {
   Eigen::ArrayXd hidden;      ///< What a fold or a thin wall between its ends may add.
 };
 
+/// The lengths of a straight line's two halves and its error of quadrature, from the chords of those `halves` and of
+/// its four `quarters`.
+[[nodiscard]] std::pair<Eigen::ArrayXd, double> straight_length(const Eigen::ArrayXd& halves,
+                                                                const Eigen::ArrayXd& quarters);
+
 /// Compares the chords of a measured line with those of its halves.
 Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const ConstantMetric& mean);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
-#include <unordered_map>
+#include <utility>
 
 #include "geodesica/core/watchdog.h"
 #include "geodesica/kernels/rows.h"
@@ -174,40 +174,62 @@ void LinePass::adjoint(std::span<Stretch> stretches, Index rows, Index threads) 
 }
 
 void LinePass::measure(ConstMatrixView points, std::span<const Link> links, double* energies) {
-  std::unordered_map<Index, size_t> last_use;
+  std::vector<size_t> last_use(points.rows());
   for (size_t i = 0; i < links.size(); ++i) last_use[links[i].from] = last_use[links[i].to] = i;
-  std::unordered_map<Index, std::vector<float>> decoded;
+  const Index floats = std::reduce(programs_.sizes.begin(), programs_.sizes.end());
+  // A decoded point's outputs wait in a slot, which a later point takes over.
+  constexpr Index none = -1;
+  std::vector<Index> slot_of(points.rows(), none);
+  std::vector<std::vector<float>> slots;
+  std::vector<Index> idle;
+  const auto decoded = [&](Index point) -> std::vector<float>& { return slots[slot_of[point]]; };
+  const auto release = [&](Index point) {
+    if (slot_of[point] == none) return;
+    decoded(point).clear();
+    idle.push_back(std::exchange(slot_of[point], none));
+  };
   std::vector<Index> fresh;
   for (size_t first = 0, end = 0; first < links.size(); first = end) {
     Watchdog::check();
     fresh.clear();
     for (; end < links.size(); ++end) {
       const auto [from, to] = links[end];
-      const Index wanted = (decoded.contains(from) ? 0 : 1) + (decoded.contains(to) ? 0 : 1);
+      const Index wanted = (slot_of[from] == none ? 1 : 0) + (slot_of[to] == none ? 1 : 0);
       if (std::ssize(fresh) + wanted > std::max<Index>(programs_.block_rows, 2)) break;
       for (const Index point : {from, to}) {
-        if (decoded.try_emplace(point).second) fresh.push_back(point);
+        if (slot_of[point] != none) continue;
+        if (idle.empty()) {
+          idle.push_back(std::ssize(slots));
+          slots.emplace_back();
+        }
+        slot_of[point] = idle.back();
+        idle.pop_back();
+        fresh.push_back(point);
       }
     }
     for (Index start = 0; start < std::ssize(fresh); start += programs_.block_rows) {
       const Index rows = std::min(programs_.block_rows, std::ssize(fresh) - start);
       for (Index row = 0; row < rows; ++row) set_input(row, points.row(fresh[start + row]));
       map_->run_shared(0, rows, programs_.streams() ? thread_count() : 1);
-      for (Index row = 0; row < rows; ++row) remember(decoded[fresh[start + row]], locate(0, nullptr, row));
+      for (Index row = 0; row < rows; ++row) remember(decoded(fresh[start + row]), locate(0, nullptr, row));
     }
     for (size_t start = first; start < end; start += 2 * programs_.block_rows) {
       const auto batch = links.subspan(start, std::min<size_t>(2 * programs_.block_rows, end - start));
       chords_.clear();
       for (const Link& link : batch) {
-        chords_.add(locate(0, decoded[link.from].data(), 0), locate(1, decoded[link.to].data(), 0));
+        chords_.add(locate(0, decoded(link.from).data(), 0), locate(1, decoded(link.to).data(), 0));
       }
       chords_.run();
       for (Index i = 0; i < std::ssize(batch); ++i) energies[start + i] = chords_.energy(i);
     }
-    std::erase_if(decoded, [&](const auto& entry) { return last_use[entry.first] < end; });
+    for (const Link& link : links.subspan(first, end - first)) {
+      for (const Index point : {link.from, link.to}) {
+        if (last_use[point] < end) release(point);
+      }
+    }
     // Past the limit, those that were decoded last make room. They are decoded again at their next link.
-    const Index floats = std::reduce(programs_.sizes.begin(), programs_.sizes.end());
-    for (; !fresh.empty() && std::ssize(decoded) * floats > most_waiting; fresh.pop_back()) decoded.erase(fresh.back());
+    for (; !fresh.empty() && (std::ssize(slots) - std::ssize(idle)) * floats > most_waiting; fresh.pop_back())
+      release(fresh.back());
   }
 }
 
