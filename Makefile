@@ -47,6 +47,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
 	$(VENV)/bin/python bench/accuracy.py
 	$(VENV)/bin/python bench/other_decoders.py
+	$(VENV)/bin/python bench/scaling.py
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/generators.py
 	$(VENV)/bin/python bench/training.py

@@ -1,9 +1,10 @@
-"""Distance matrices, neighbours and mixtures."""
+"""Distance matrices, neighbours, clusters and mixtures."""
 
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from fresh_decoders import counts
 from peer_paths import solve
 from program import ROOT, Run, geodesica, print_header, print_row
 
@@ -11,11 +12,9 @@ WORKLOADS = ROOT / "bench/workloads"
 RANDOM = np.random.default_rng(0)
 
 
-def imported(name: str, scratch: Path) -> np.ndarray:
-    geodesica(
-        "import", WORKLOADS / name / "decoder.onnx", "--codes", WORKLOADS / name / "codes.npy", "-o", scratch / name
-    )
-    return np.load(WORKLOADS / name / "codes.npy")
+def imported(name: str, scratch: Path, home: Path = WORKLOADS) -> np.ndarray:
+    geodesica("import", home / name / "decoder.onnx", "--codes", home / name / "codes.npy", "-o", scratch / name)
+    return np.load(home / name / "codes.npy")
 
 
 def saved(scratch: Path, values: np.ndarray, name: str = "points") -> Path:
@@ -52,29 +51,45 @@ def matrices(scratch: Path) -> None:
     show("three LANDs on 1,000 digits2 codes", run, ", ".join(sorted({row["status"] for row in run.rows})))
 
 
-def neighbors(scratch: Path) -> None:
-    space, codes = scratch / "fashion16", imported("fashion16", scratch)
-    paths = geodesica("path", space, "--pairs", saved(scratch, codes[RANDOM.integers(len(codes), size=(5000, 2))]))
-    run = geodesica("neighbors", space, "-o", scratch / "near.npy")
-    near = np.load(scratch / "near.npy")
-    # No path is shorter than its chord, so only the codes with a chord under the tenth distance can be neighbours.
-    geodesica("decode", space, saved(scratch, codes), "-o", scratch / "images.npy")
-    images, found = np.load(scratch / "images.npy").reshape(len(codes), -1), []
-    for i in range(0, len(codes), 50):
-        chords = np.linalg.norm(images - images[i], axis=1)
-        others = np.setdiff1d(np.flatnonzero(chords <= 1.02 * float(run.rows[10 * i + 9]["distance"])), i)
-        pairs = np.stack([codes[others * 0 + i], codes[others]], 1)
-        best = others[
-            lengths(geodesica("path", space, "--pairs", saved(scratch, pairs), "--tolerance", 0.003)).argsort()[:10]
+def recall(space: Path, points: np.ndarray, run: Run, near: np.ndarray, scratch: Path) -> float:
+    """Of 40 points, against tight paths to their 2,000 nearest in the latent space and to all that were found."""
+    found = []
+    for i in range(0, len(points), len(points) // 40):
+        gaps = np.linalg.norm((points - points[i]) / points.std(0), axis=1)
+        others = np.setdiff1d(np.union1d(gaps.argsort()[:2000], near[i]), i)
+        # No path is shorter than its chord, so only those with a chord under the tenth distance can be neighbours.
+        geodesica("decode", space, saved(scratch, points[[i, *others]], "some"), "-o", scratch / "images.npy")
+        images = np.load(scratch / "images.npy").reshape(1 + len(others), -1)
+        others = others[
+            np.linalg.norm(images[1:] - images[0], axis=1) <= 1.02 * float(run.rows[10 * i + 9]["distance"])
         ]
+        pairs = saved(scratch, np.stack([points[others * 0 + i], points[others]], 1), "pairs")
+        best = others[lengths(geodesica("path", space, "--pairs", pairs, "--tolerance", 0.003)).argsort()[:10]]
         found.append(np.isin(best, near[i]).mean())
-    show(
-        "10 neighbours of 5,000 fashion16 codes",
-        run,
-        f"{run.seconds / paths.seconds:.2f} of the time of 5,000 paths; recall {np.mean(found):.3f}",
-    )
-    many = np.tile(codes, (10, 1)) + 0.3 * RANDOM.normal(size=(10 * len(codes), 16))
-    show("10 neighbours of 50,000", geodesica("neighbors", space, saved(scratch, many)), "")
+    return float(np.mean(found))
+
+
+def neighbors(scratch: Path) -> None:
+    imported("fashion16", scratch)
+    imported("walled", scratch, ROOT / "bench/zoo")
+    geodesica("fit", saved(scratch, counts(RANDOM)), "--dim", 10, "--likelihood", "poisson", "-o", scratch / "counts")
+    for name, count in (("fashion16", 5000), ("counts", 100_000), ("walled", 100_000)):
+        space, points = scratch / name, np.load(scratch / name / "codes.npy")
+        if count > len(points):
+            noise = 0.3 * points.std(0) * RANDOM.normal(size=(count, points.shape[1]))
+            points = points[RANDOM.integers(len(points), size=count)] + noise
+        run = geodesica("neighbors", space, saved(scratch, points), "-o", scratch / "near.npy")
+        share = recall(space, points, run, np.load(scratch / "near.npy"), scratch)
+        show(f"10 neighbours of {count:,} codes of {name}", run, f"recall {share:.3f}")
+
+
+def medoids(scratch: Path) -> None:
+    space, codes = scratch / "fashion16", np.load(WORKLOADS / "fashion16/codes.npy")
+    geodesica("decode", space, saved(scratch, codes[-20:]), "-o", scratch / "avoid.npy")
+    recipe = scratch / "steer.toml"
+    recipe.write_text('[[term]]\nkind = "cost"\ncenters = "avoid.npy"\nbandwidth = 2.5\nstrength = 20.0\n')
+    run = geodesica("cluster", space, saved(scratch, codes[:1000]), "-k", 4, "--method", "kmedoids", "--metric", recipe)
+    show("four medoids of 1,000 fashion16 codes, steered", run, ", ".join(sorted({row["status"] for row in run.rows})))
 
 
 if __name__ == "__main__":
@@ -82,3 +97,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         matrices(Path(folder))
         neighbors(Path(folder))
+        medoids(Path(folder))

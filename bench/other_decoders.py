@@ -25,6 +25,14 @@ def summarize(ratios: list[float]) -> None:
     print(f"\ngeometric mean {mean:.1f}, median {median:.1f}, from {min(ratios):.1f} to {max(ratios):.1f}")
 
 
+def at_peers_accuracy(workload: Workload, space: Path, peer_seconds: float, tolerance: float) -> None:
+    curves = space.parent / "curves.npy"
+    words = ["path", space, "--pairs", workload.folder / "pairs.npy", "--tolerance", tolerance, "-o", curves]
+    seconds = geodesica(*words, repeats=3).seconds
+    name = f"at its median excess of {tolerance:.1%}; ours {np.median(workload.excess(np.load(curves))):.1%}"
+    print_row(name, f"{seconds:.3f}", f"{peer_seconds / seconds:.1f}", "")
+
+
 def on_zoo(scratch: Path) -> list[float]:
     """The peer has the bare decoder, as its users would."""
     ratios = []
@@ -32,7 +40,10 @@ def on_zoo(scratch: Path) -> list[float]:
         workload, space = Workload(folder, tethered=True), scratch / folder.name
         geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", space)
         curves, seconds, _ = solve(folder / "decoder.onnx", workload.pairs, None)
-        ratios.append(compare(folder.name, [space, "--pairs", folder / "pairs.npy"], seconds, workload.excess(curves)))
+        excess = workload.excess(curves)
+        ratios.append(compare(folder.name, [space, "--pairs", folder / "pairs.npy"], seconds, excess))
+        if not (excess <= TOLERANCE).any():
+            at_peers_accuracy(workload, space, seconds, float(np.median(excess)))
     return ratios
 
 

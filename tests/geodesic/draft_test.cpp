@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "geodesica/geodesic/local/descent.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "tests/kernels/support.h"
 #include "tests/support.h"
@@ -78,6 +79,22 @@ TEST_F(Draft, ATightToleranceGoesOnWithout) {
   const Index usual = drafted(5, 0.01);
   EXPECT_GT(usual, 0);
   EXPECT_EQ(drafted(5, 0.001), usual);
+}
+
+TEST_F(Draft, ALineWithManySegmentsDoesWithout) {
+  const auto drafts = [&](Index segments) {
+    const Turned metric(0);
+    const double length = 5;
+    const auto mean = std::make_shared<const MeanMetric>(MeanMetric::of(Turned::latents, {}, {}));
+    // At this error for each segment, the draft's share of the tolerance is used up by 15 of them.
+    Descent descent({straight_line(codes.row(0), codes.row(1), segments)}, length, {mean, 1e-4 * length},
+                    Descent::Origin::rough);
+    std::vector<Geodesic> results(1);
+    Lockstep(metric).solve(results, [&](Probe& probe, Index /*i*/) { return descent.finish(probe, 0.01, 2000); });
+    return metric.drafts;
+  };
+  EXPECT_GT(drafts(4), 0);
+  EXPECT_EQ(drafts(64), 0);
 }
 
 TEST_F(Draft, ANarrowDecoderHasNone) {

@@ -191,5 +191,43 @@ TEST(MeanMetric, ASketchFindsAFewStiffDirectionsAmongMany) {
   EXPECT_LT(lengths.maxCoeff(), 5 * lengths.minCoeff());
 }
 
+/// Counts the nodes that a metric decodes.
+class Counted final : public Metric {
+ public:
+  explicit Counted(std::shared_ptr<const Metric> metric) : metric_(std::move(metric)) {}
+
+  [[nodiscard]] Index dim() const override { return metric_->dim(); }
+  [[nodiscard]] Matrix tensors(ConstMatrixView points) const override { return metric_->tensors(points); }
+  [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
+    return metric_->apply(points, vectors);
+  }
+  [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override {
+    return metric_->link_energies(points, links);
+  }
+  void measure(std::span<Polyline* const> lines) const override {
+    for (const Polyline* line : lines) nodes += line->nodes.rows();
+    metric_->measure(lines);
+  }
+
+  mutable Index nodes = 0;
+
+ private:
+  std::shared_ptr<const Metric> metric_;
+};
+
+TEST(MeanMetric, APathTakesNoMoreRowsInManyDimensions) {
+  const auto rows = [](Index dim) {
+    const auto metric = std::make_shared<Counted>(decoder(dim, [](const Value& z) {
+      return Values{
+          net::dense(net::map(net::Function::tanh, curved(z * net::scalar(0.6), 64)), normal_weights(64, 100, 3))};
+    }));
+    const Matrix codes = normal_matrix(300, dim, 1);
+    for (const Path& path : MetricManifold(metric, codes, 0.001).paths(codes.topRows(6), codes.bottomRows(6)))
+      EXPECT_EQ(path.status, Status::converged);
+    return metric->nodes;
+  };
+  EXPECT_LT(rows(1024), 2 * rows(128));
+}
+
 }  // namespace
 }  // namespace geodesica::testing

@@ -16,10 +16,13 @@ class OnEachTarget : public ::testing::TestWithParam<std::int64_t> {
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
-/// Runs on the instruction set that has rounded products.
+/// Runs on the widest instruction set that has rounded products.
 class WithRounding : public ::testing::Test {
   void SetUp() override {
     if ((hwy::SupportedTargets() & HWY_AVX2) == 0) GTEST_SKIP() << "needs AVX2";
+#if HWY_ARCH_X86
+    if (__builtin_cpu_supports("avx512vnni") != 0) return;
+#endif
     hwy::SetSupportedTargetsForTest(HWY_AVX2 | HWY_STATIC_TARGET);
   }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }

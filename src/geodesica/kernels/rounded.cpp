@@ -19,20 +19,26 @@ constexpr hn::ScalableTag<float> floats;
 constexpr hn::ScalableTag<std::int32_t> sums_tag;
 constexpr Index lanes = hn::MaxLanes(floats);
 constexpr Index strip = 2 * lanes;
-/// Each product needs a register on its way to the sum, so a tile is lower than one of floats.
-constexpr int tile_rows = 4;
+/// AVX-512 is used only with VNNI, whose products go straight into their sums. It needs ten sums in flight.
+constexpr bool has_vnni = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+/// Elsewhere each product needs a register on its way to the sum, so a tile is lower than one of floats.
+constexpr int tile_rows = has_vnni ? 8 : 4;
 
 using Sums = hn::Vec<decltype(sums_tag)>;
 
-/// In each lane, the sum of the products of the two low and of the two high halves.
-HWY_INLINE Sums pair_products(Sums a, Sums b) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+/// Adds, in each lane, the products of the two low and of the two high halves.
+HWY_INLINE Sums add_pair_products(Sums a, Sums b, Sums sums) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // Highway 1.0 has no name for this instruction.
+  asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "v"(b.raw));
+  return sums;
+#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
   const hn::ScalableTag<std::int16_t> halves;
   Sums unused = hn::Zero(sums_tag);
-  return hn::ReorderWidenMulAccumulate(sums_tag, hn::BitCast(halves, a), hn::BitCast(halves, b), unused, unused);
+  return sums + hn::ReorderWidenMulAccumulate(sums_tag, hn::BitCast(halves, a), hn::BitCast(halves, b), unused, unused);
 #else
   const auto low = [](Sums x) HWY_ATTR { return hn::ShiftRight<16>(hn::ShiftLeft<16>(x)); };
-  return low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
+  return sums + low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
 #endif
 }
 
@@ -56,7 +62,7 @@ HWY_NOINLINE void multiply_rounded_tile(const RoundedTile& shared, Index rows) {
   const RoundedTile tile = shared;
   const float* sources[Rows];
   Sums sums[Rows][2];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
     sources[r] = tile.left + tile.starts[r];
     sums[r][0] = sums[r][1] = hn::Zero(sums_tag);
@@ -67,14 +73,14 @@ HWY_NOINLINE void multiply_rounded_tile(const RoundedTile& shared, Index rows) {
     const Sums first = hn::BitCast(sums_tag, hn::Load(floats, weights));
     const Sums second = hn::BitCast(sums_tag, hn::Load(floats, weights + lanes));
     weights += strip;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int r = 0; r < Rows; ++r) {
       const Sums x = hn::BitCast(sums_tag, hn::Set(floats, sources[r][offset]));
-      sums[r][0] += pair_products(x, first);
-      sums[r][1] += pair_products(x, second);
+      sums[r][0] = add_pair_products(x, first, sums[r][0]);
+      sums[r][1] = add_pair_products(x, second, sums[r][1]);
     }
   }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
   for (int r = 0; r < Rows; ++r) {
     const auto unit = hn::Set(floats, tile.units[r * tile.unit_stride]);
 #pragma GCC unroll 2
@@ -100,7 +106,13 @@ HWY_INLINE V as_pairs(D d, V low, V high) {
 
 }  // namespace
 
-bool rounding_pays() { return HWY_TARGET == HWY_AVX2; }
+bool rounding_pays() {
+#if HWY_ARCH_X86
+  if (has_vnni) return __builtin_cpu_supports("avx512vnni") != 0;
+#endif
+  return HWY_TARGET == HWY_AVX2;
+}
+
 Index strip_columns() { return strip; }
 
 float round_values(const float* values, Index count, float limit, float* pairs) {

@@ -11,7 +11,8 @@ class RoundedMatrix {
   /// Whether this processor multiplies such a matrix faster than a `PackedMatrix`, and enough digits are left.
   [[nodiscard]] static bool suits(std::span<const float> weights, Index depth, Index columns);
 
-  /// As for a `PackedMatrix`, with an even depth. `deepest` is what its left factors are rounded for.
+  /// As for a `PackedMatrix`, with an even depth. `deepest` is what its left factors are rounded for. A processor with
+  /// AVX-512 must have VNNI, which `suits` checks.
   RoundedMatrix(const float* values, std::span<const Index> row_offsets, std::span<const Index> column_offsets,
                 const float* bias, Index deepest);
 

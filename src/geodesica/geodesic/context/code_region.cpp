@@ -1,5 +1,6 @@
 #include "geodesica/geodesic/context/code_region.h"
 
+#include "geodesica/core/parallel.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/pca.h"
@@ -31,12 +32,12 @@ std::vector<Index> bulk_rows(const Matrix& codes) {
   const std::vector<Index> some(rows.begin(), rows.begin() + std::min(codes.rows(), sampled_codes));
   RowVector center(codes.cols());
   RowVector weights(codes.cols());
-  for (Index axis = 0; axis < codes.cols(); ++axis) {
+  parallel_for(codes.cols(), [&](Index axis) {
     const Vector values = codes(some, axis);
     center[axis] = median(values);
     const double spread = ninth_decile((values.array() - center[axis]).abs());
     weights[axis] = spread > 0 ? 1 / spread : 0;
-  }
+  });
   const Vector radii = ((codes.rowwise() - center) * weights.asDiagonal()).rowwise().norm();
   const double fence = outlying * ninth_decile(radii(some));
   std::erase_if(rows, [&](Index row) { return radii[row] > fence; });

@@ -23,15 +23,22 @@ class ConstantMetric::Power {
 
   [[nodiscard]] Matrix apply(const Matrix& rows) const {
     if (factors_.empty() || rows.size() == 0) return other_ * rows;
-    // In units of the largest entry, any rows fit a float.
-    const double unit = std::max(rows.cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
-    FloatMatrix values = (rows / unit).cast<float>();
+    // In units of its largest entry, any row fits a float.
+    Vector units(rows.rows());
+    FloatMatrix values(rows.rows(), rows.cols());
+    for (Index i = 0; i < rows.rows(); ++i) {
+      units[i] = std::max(rows.row(i).cwiseAbs().maxCoeff(), std::numeric_limits<double>::min());
+      values.row(i) = (rows.row(i) * (1 / units[i])).cast<float>();
+    }
     for (const kernels::PackedMatrix& factor : factors_) {
       FloatMatrix next(values.rows(), factor.columns());
       factor.multiply(values.data(), values.cols(), values.rows(), next.data(), next.cols());
       values = std::move(next);
     }
-    return unit * values.cast<double>() + other_ * rows;
+    Matrix result(rows.rows(), rows.cols());
+    for (Index i = 0; i < rows.rows(); ++i)
+      result.row(i) = units[i] * values.row(i).cast<double>() + other_ * rows.row(i);
+    return result;
   }
 
  private:

@@ -33,7 +33,7 @@ double measure_draft_error(const Metric& metric, const ConstantMetric& mean, Con
     if (!std::isfinite(error)) return HUGE_VAL;
     worst = std::max(worst, error);
   }
-  return worst;
+  return worst / segments;
 }
 
 }  // namespace geodesica

@@ -6,7 +6,8 @@
 namespace geodesica {
 
 /// Compares a metric with its draft on a few lines between codes. Gives the most that the draft costs one of them, as
-/// a length: by its chords, and by where its gradient leads. Infinite if there is no draft, or no line to try.
+/// a length for each segment: by its chords, and by where its gradient leads. Rounding does not shrink with a segment,
+/// so it adds up over their number. Infinite if there is no draft, or no line to try.
 [[nodiscard]] double measure_draft_error(const Metric& metric, const ConstantMetric& mean, ConstMatrixView codes);
 
 }  // namespace geodesica

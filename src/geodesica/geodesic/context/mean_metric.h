@@ -14,9 +14,9 @@ struct MeanMetric {
   /// From some `tensors`, which may be none, and the codes' standard deviations, which may be empty.
   [[nodiscard]] static MeanMetric of(Index dim, const Matrix& tensors, const RowVector& deviations);
 
-  /// From a few products with the tensor at `point`, where whole tensors cost too much. It finds the stiffest
-  /// directions, and gives all others their mean.
-  [[nodiscard]] static MeanMetric sketch(const Metric& metric, const RowVector& point, const RowVector& deviations);
+  /// From a few products with the tensors at the first of the `codes`, where whole tensors cost too much. It finds the
+  /// stiffest directions, and gives all others their mean.
+  [[nodiscard]] static MeanMetric sketch(const Metric& metric, const Matrix& codes, const RowVector& deviations);
 
   ConstantMetric form;
   /// A fixed vector of norm 1, in general position, with no part along what the metric ignores.

@@ -55,7 +55,7 @@ Task<SolverContext::Aids> SolverContext::aids(Probe& probe, const Matrix& nodes)
       const RowVector& units = region()->deviations;
       const auto mean = std::make_shared<const MeanMetric>(
           count > 0 ? MeanMetric::of(dim(), metric().tensors(codes.topRows(std::min(count, codes.rows()))), units)
-                    : MeanMetric::sketch(metric(), codes.row(0), units));
+                    : MeanMetric::sketch(metric(), codes, units));
       return std::make_unique<Aids>(Aids{mean, measure_draft_error(metric(), mean->form, codes)});
     });
   };
@@ -91,6 +91,10 @@ const Roadmap* SolverContext::roadmap() const {
 
 const MetricTable& SolverContext::grid_table() const {
   return grid_table_.get([&] { return std::make_unique<MetricTable>(grid()); });
+}
+
+SharedTrees& SolverContext::shared_trees() const {
+  return shared_trees_.get([&] { return std::make_unique<SharedTrees>(*roadmap()); });
 }
 
 const MetricTable& SolverContext::table(int level) const {

@@ -5,7 +5,7 @@
 #include "geodesica/geodesic/context/tethered_metric.h"
 #include "geodesica/geodesic/lockstep.h"
 #include "geodesica/geodesic/roadmaps/metric_table.h"
-#include "geodesica/geodesic/roadmaps/roadmap.h"
+#include "geodesica/geodesic/roadmaps/shared_trees.h"
 
 namespace geodesica {
 
@@ -33,7 +33,7 @@ class SolverContext {
   /// What the relaxation of a line needs.
   struct Aids {
     std::shared_ptr<const MeanMetric> mean;
-    /// How far the metric's draft may take a path's length off; infinite if there is no draft or no way to tell.
+    /// How far the metric's draft may take a segment's length off; infinite if there is no draft or no way to tell.
     double draft_error = HUGE_VAL;
   };
   /// Without codes, the mean metric is that along `nodes`.
@@ -54,6 +54,7 @@ class SolverContext {
   [[nodiscard]] static constexpr Index table_side(int level) { return Index{128} << level; }
   [[nodiscard]] Box table_box() const;
   [[nodiscard]] const MetricTable& table(int level) const;
+  [[nodiscard]] SharedTrees& shared_trees() const;
 
  private:
   [[nodiscard]] const TetheredMetric* tethered() const;
@@ -69,6 +70,7 @@ class SolverContext {
   Lazy<Aids> aids_;
   Lazy<MetricGrid> grid_;
   Lazy<Roadmap> roadmap_;
+  Lazy<SharedTrees> shared_trees_;
   Lazy<MetricTable> grid_table_;
   std::array<Lazy<MetricTable>, table_levels> tables_;
 };

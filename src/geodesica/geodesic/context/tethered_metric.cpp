@@ -1,5 +1,8 @@
 #include "geodesica/geodesic/context/tethered_metric.h"
 
+#include <utility>
+
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
@@ -36,21 +39,43 @@ Vector TetheredMetric::tether_energies(const Matrix& nodes) const {
 
 void TetheredMetric::measure(std::span<Polyline* const> lines) const {
   const double strength = strength_();
-  std::vector<Matrix> lowered(lines.size());
-  parallel_for(std::ssize(lines), [&](Index i) {
-    const Matrix steps = differences(lines[i]->nodes);
-    lowered[i] = strength * precision_.lower(steps);
-    lines[i]->tether = lowered[i].cwiseProduct(steps).rowwise().sum().cwiseMax(0);
+  // The steps of several lines share one reading of the precision's factors.
+  const Index groups = std::min<Index>(ceil_div(std::ssize(lines), 4), 4 * Index{thread_count()});
+  const auto group = [&](Index g) {
+    const Index first = g * std::ssize(lines) / groups;
+    return lines.subspan(first, (g + 1) * std::ssize(lines) / groups - first);
+  };
+  std::vector<Matrix> lowered(groups);
+  parallel_for(groups, [&](Index g) {
+    Index rows = 0;
+    for (const Polyline* line : group(g)) rows += line->segments();
+    Matrix steps(rows, dim());
+    for (Index row = 0; const Polyline* line : group(g)) {
+      const Index count = line->segments();
+      steps.middleRows(std::exchange(row, row + count), count) =
+          line->nodes.bottomRows(count) - line->nodes.topRows(count);
+    }
+    lowered[g] = precision_.lower(steps);
+    for (Index row = 0; Polyline * line : group(g)) {
+      line->tether.resize(line->segments());
+      for (double& energy : line->tether) {
+        energy = std::max(strength * lowered[g].row(row).dot(steps.row(row)), 0.0);
+        ++row;
+      }
+    }
   });
   bare_.measure(lines);
-  for (size_t i = 0; i < lines.size(); ++i) {
-    Polyline& line = *lines[i];
-    line.energies += line.tether;
-    for (Index k = 0; k < line.weights.size(); ++k) {
-      line.gradient.row(k) -= 2 * line.weights[k] * lowered[i].row(k);
-      line.gradient.row(k + 1) += 2 * line.weights[k] * lowered[i].row(k);
+  parallel_for(groups, [&](Index g) {
+    for (Index row = 0; Polyline * line : group(g)) {
+      line->energies += line->tether;
+      for (Index k = 0; k < line->weights.size(); ++k) {
+        const auto pull = 2 * strength * line->weights[k] * lowered[g].row(row + k);
+        line->gradient.row(k) -= pull;
+        line->gradient.row(k + 1) += pull;
+      }
+      row += line->segments();
     }
-  }
+  });
 }
 
 Matrix TetheredMetric::tensors(ConstMatrixView points) const {

@@ -79,6 +79,11 @@ std::vector<bool> Descent::choose_segments(double allowed) const {
   return chosen;
 }
 
+double Descent::coarseness() const {
+  if (has_result()) return coarse_gaps * gaps_.sum() + coarse_quadrature * result_.error.quadrature;
+  return std::max(coarse_start * (length_ - line_.energies.cwiseSqrt().sum()), outline_.coarseness);
+}
+
 Descent::Rates Descent::rates_of(const std::vector<bool>& chosen, const ArcLength& arc, double gain) const {
   double before = 0;
   double after = 0;
@@ -136,7 +141,8 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   }
   ++levels_;
   line_.weights = Vector::Ones(line_.segments());
-  line_.draft = aids_.draft_error < draft_share * std::min(tolerance, polish_) * length_;
+  line_.draft =
+      aids_.draft_error * static_cast<double>(line_.segments()) < draft_share * std::min(tolerance, polish_) * length_;
   co_await probe.measure(line_);
   if (!line_.energies.allFinite()) {
     judge({}, {}, 0);
@@ -144,9 +150,7 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   }
 
   Polyline start = line_;
-  const double coarseness = has_result() ? coarse_gaps * gaps_.sum() + coarse_quadrature * result_.error.quadrature
-                                         : coarse_start * (length_ - line_.energies.cwiseSqrt().sum());
-  const RelaxationGoal goal{.left = std::max(relaxation_share * tolerance, coarseness / length_),
+  const RelaxationGoal goal{.left = std::max(relaxation_share * tolerance, coarseness() / length_),
                             .polish = polish_,
                             .most = careful_ ? stride_ : 1,
                             .budget = budget - 2 * line_.segments(),
@@ -158,6 +162,7 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const ArcLength arc = co_await measure_arc_length(probe, line_, mean);
   const double gain = (start.energies.cwiseSqrt() - line_.energies.cwiseSqrt()).sum();
   judge(arc, arc.steps.size() > 0 ? rates_of(chosen, arc, gain + left) : Rates(), left);
+  if (levels_ == 1) outline_ = {line_.nodes, coarseness()};
   resumes_ = careful_ && !waits && gain > stride_ * length_ && length_ - result_.length() > gain / 2;
   if (resumes_) stride_ *= 2;
   if (line_.nodes == start.nodes) co_return true;

@@ -18,6 +18,15 @@ class Descent {
   /// path whose direction matters, relaxation goes on until a step gains less than the share `polish`.
   Descent(Polyline start, double length, SolverContext::Aids aids, Origin origin, double polish = 1);
 
+  /// The line after its first level, and how precisely a line of so few segments is worth relaxing.
+  struct Outline {
+    Matrix nodes;
+    double coarseness = 0;
+  };
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+  /// Tells a start what another one between the same points has shown.
+  void follow(const Outline& other) { outline_.coarseness = other.coarseness; }
+
   /// One more level, towards an error of the share `tolerance` of the length.
   Task<bool> advance(Probe& probe, double tolerance, Index budget);
 
@@ -42,6 +51,8 @@ class Descent {
   [[nodiscard]] Rates rates_of(const std::vector<bool>& chosen, const ArcLength& arc, double gain) const;
   void judge(const ArcLength& arc, const Rates& rates, double left);
   [[nodiscard]] std::vector<bool> choose_segments(double allowed) const;
+  /// What the next level's relaxation may leave, since it is small beside that level's other errors.
+  [[nodiscard]] double coarseness() const;
   /// Whether a careful line hides so much that it must be split before it may move.
   [[nodiscard]] bool must_wait() const;
   /// Takes the line back to where the level began, which measured as `arc`.
@@ -56,6 +67,7 @@ class Descent {
   bool resumes_ = false;  ///< Whether the last relaxation ended with its stride, and the gain proved real.
   double hidden_ = 0;     ///< What the result's segments may hide.
   RelaxationMemory memory_;
+  Outline outline_;
   Geodesic result_;
   Eigen::ArrayXd gaps_;   ///< Of the result's segments.
   Eigen::ArrayXd needs_;  ///< Each one's part in the errors of quadrature and discretization.

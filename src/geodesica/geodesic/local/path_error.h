@@ -4,7 +4,7 @@
 
 namespace geodesica {
 
-/// The error model of every path; docs/paths.md derives it. With L the length that was measured for a polyline,
+/// The error model of every path; docs/solver.md derives it. With L the length that was measured for a polyline,
 ///
 ///     L − discretization − relaxation  ≤  the geodesic's length  ≤  the polyline's  ≤  L + quadrature.
 struct PathError {

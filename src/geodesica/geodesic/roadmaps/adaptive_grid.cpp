@@ -65,15 +65,16 @@ Traffic traffic_of(const MetricGrid& grid, const Matrix& codes) {
     homes.push_back(numbers[leaf]);
   }
   const Roadmap roadmap = rough_roadmap(grid);
-  std::vector<float> distances = roadmap.tree(homes).distances;
+  const std::vector<float> distances = roadmap.tree(homes).distances;
   for (size_t k = 0; k < leaves.size(); ++k) traffic.distances[leaves[k]] = roadmap.unit() * distances[k];
-  // The paths from one code cross every gap that parts the codes. Each node gets the largest distance on its way.
+  // The paths from one code cross every gap that parts the codes. Each code gets the largest distance on its way.
   const Roadmap::Tree paths = roadmap.tree(std::vector{homes[0]});
-  for (const std::int32_t node : paths.settled) {
-    if (paths.parents[node] >= 0) distances[node] = std::max(distances[node], distances[paths.parents[node]]);
+  Vector highest = Vector::Zero(codes.rows());
+  for (Index k = 0; k < highest.size(); ++k) {
+    for (Index node = homes[k]; node >= 0; node = paths.parents[node])
+      highest[k] = std::max<double>(highest[k], distances[node]);
   }
-  const Eigen::Map<const Eigen::VectorXf> highest(distances.data(), std::ssize(distances));
-  traffic.farthest = roadmap.unit() * quantile(highest(homes).cast<double>(), 0.99);
+  traffic.farthest = roadmap.unit() * quantile(highest, 0.99);
   return traffic;
 }
 

@@ -132,32 +132,37 @@ bool MetricGrid::holds(const Place& place) const {
 }
 
 Index MetricGrid::leaf_at(const Place& place) const {
-  const Corner root = place.cast<int>();
-  Index index = root[0] + side_ * (root[1] + side_ * root[2]);
-  for (double cells = 2; cells_[index].children > 0; cells *= 2) {
-    const Corner corner = (place * cells).cast<int>();
-    index = cells_[index].children + (corner[0] & 1) + 2 * (corner[1] & 1) + (dim() == 3 ? 4 * (corner[2] & 1) : 0);
-  }
+  // The bits after the point choose the children, from the highest on.
+  constexpr int depth = 16;
+  const Corner bits = (place * (1 << depth)).cast<int>();
+  const int z = dim() == 3 ? bits[2] : 0;
+  Index index = (bits[0] >> depth) + side_ * ((bits[1] >> depth) + side_ * (z >> depth));
+  for (int shift = depth - 1; cells_[index].children > 0; --shift)
+    index = cells_[index].children + (bits[0] >> shift & 1) + 2 * (bits[1] >> shift & 1) + 4 * (z >> shift & 1);
   return index;
 }
 
 // For weights w that sum to 0, ‖Σ w_k·image_k‖² = −Σ_{l<k} w_k·w_l·chord²_kl.
 template <int corners>
 double MetricGrid::length_in(Index cell, const Place& from, const Place& to) const {
-  const auto weights = [&](const Place& place) {
-    const Place t = place * (1 << cells_[cell].level) - cells_[cell].corner.cast<double>();
-    std::array<double, corners> w{1};
-    for (int axis = 0, known = 1; known < corners; ++axis, known *= 2) {
-      for (int k = 0; k < known; ++k) w[k] -= w[k + known] = w[k] * t[axis];
-    }
-    return w;
-  };
-  std::array<double, corners> w = weights(to);
-  for (int k = 0; const double before : weights(from)) w[k++] -= before;
+  const double scale = 1 << cells_[cell].level;
+  // The weights of both ends, side by side.
+  std::array<Eigen::Array2d, corners> ends;
+  ends[0] = Eigen::Array2d(-1, 1);
+#pragma GCC unroll 3
+  for (int axis = 0; axis < (corners == 4 ? 2 : 3); ++axis) {
+    const Eigen::Array2d t = Eigen::Array2d(from[axis], to[axis]) * scale - cells_[cell].corner[axis];
+#pragma GCC unroll 4
+    for (int k = 0; k < 1 << axis; ++k) ends[k] -= ends[k + (1 << axis)] = ends[k] * t;
+  }
+  std::array<double, corners> w{};
   double square = 0;
-  const double* chord = chords_of(cell);
-  for (int k = 1; k < corners; ++k) {
+  const double* chord = &chords_[cell * (corners * (corners - 1) / 2)];
+#pragma GCC unroll 8
+  for (int k = 0; k < corners; ++k) {
+    w[k] = ends[k].sum();
     double row = 0;
+#pragma GCC unroll 8
     for (int l = 0; l < k; ++l) row += w[l] * *chord++;
     square -= w[k] * row;
   }
@@ -169,12 +174,14 @@ double MetricGrid::length(const Place& from, const Place& to) const {
   Place step = to - from;
   if (dim() == 2) step[2] = 0;
   const Place sides = (step > 0).cast<double>();
+  const Place paces = (step != 0).select(step.inverse(), 0);
+  const Place never = (step == 0).cast<double>();
   constexpr double nudge = 1e-9;
   double length = 0;
   for (double done = 0; done < 1 - nudge;) {
     const Index leaf = leaf_at(from + (done + nudge) * step);
-    const Place exits = ((cells_[leaf].corner.cast<double>() + sides) * cells_[leaf].size() - from) / step;
-    const double next = std::clamp((step != 0).select(exits, 1).minCoeff(), done + nudge, 1.0);
+    const Place exits = ((cells_[leaf].corner.cast<double>() + sides) * cells_[leaf].size() - from) * paces + never;
+    const double next = std::clamp(exits.minCoeff(), done + nudge, 1.0);
     const Place entry = from + done * step;
     const Place exit = from + next * step;
     length += dim() == 2 ? length_in<4>(leaf, entry, exit) : length_in<8>(leaf, entry, exit);

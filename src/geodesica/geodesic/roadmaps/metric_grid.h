@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "geodesica/geodesic/context/code_region.h"
 #include "geodesica/geodesic/metric.h"
 #include "geodesica/manifold/curve.h"
@@ -19,7 +21,8 @@ class MetricGrid {
     int level = 0;
     std::int32_t children = 0;  ///< The first of them, or 0 for a leaf.
 
-    [[nodiscard]] double size() const { return 1.0 / (1 << level); }
+    /// 2^−level
+    [[nodiscard]] double size() const { return std::bit_cast<double>(std::uint64_t{1023U - level} << 52U); }
     [[nodiscard]] Place center() const { return (corner.cast<double>() + 0.5) * size(); }
   };
 

@@ -1,4 +1,7 @@
 #include "geodesica/geodesic/roadmaps/metric_table.h"
+
+#include <algorithm>
+
 namespace geodesica {
 namespace {
 

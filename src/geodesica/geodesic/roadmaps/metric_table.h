@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
 
 #include "geodesica/geodesic/roadmaps/metric_grid.h"
 #include "geodesica/manifold/curve.h"
@@ -24,28 +24,18 @@ class MetricTable {
   /// What a length of 1 stands for.
   [[nodiscard]] double unit() const { return unit_; }
 
-  /// Of a straight segment, by the midpoint rule on `samples` pieces. NaN where the metric is not defined.
-  [[nodiscard]] float length(const Place& a, const Place& b, int samples) const {
-    const Place step = (b - a) / static_cast<float>(samples);
+  /// Of each segment of a polyline, by the midpoint rule on its number of `samples`. NaN where the metric is not
+  /// defined.
+  void measure(std::span<const Place> nodes, std::span<const int> samples, std::span<float> lengths) const;
 
-    float sum = 0;
-    Place at = (a + step / 2) * side_ - Place::Constant(0.5F);
-    for (int i = 0; i < samples; ++i, at += step * side_) {
-      const float x = std::clamp(at.x(), 0.0F, side_ - 1.001F);
-      const float y = std::clamp(at.y(), 0.0F, side_ - 1.001F);
-      const auto column = static_cast<int>(x);
-      const auto row = static_cast<int>(y);
-      const Eigen::Array4f* const near = &roots_[Index{row} * columns_ + column];
-      const float right = x - static_cast<float>(column);
-      const Eigen::Array4f below = near[0] + right * (near[1] - near[0]);
-      const Eigen::Array4f above = near[columns_] + right * (near[columns_ + 1] - near[columns_]);
-      const Eigen::Array4f root = below + (y - static_cast<float>(row)) * (above - below);
-      const float u = root[0] * step.x() + root[1] * step.y();
-      const float v = root[1] * step.x() + root[2] * step.y();
-      sum += std::sqrt(u * u + v * v);
-    }
-    return sum;
-  }
+  /// Of one segment's length: the gradient in each end, and the Hessian in the ends' offsets across the segment.
+  struct Derivatives {
+    std::array<Place, 2> slopes;
+    float first;
+    float mixed;
+    float second;
+  };
+  void differentiate(std::span<const Place> nodes, std::span<const int> samples, std::span<Derivatives> out) const;
 
  private:
   std::vector<Eigen::Array4f> roots_;  ///< The entries xx, xy and yy.

@@ -1,20 +1,21 @@
 #include "geodesica/geodesic/roadmaps/roadmap.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <queue>
 #include <utility>
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/geodesic/roadmaps/frontier.h"
 
 namespace geodesica {
 namespace {
 
 /// As a share of the shortest route.
 constexpr double least_plateau = 0.1;
+constexpr Index run_nodes = 16;
 constexpr float unreached = std::numeric_limits<float>::infinity();
 constexpr std::int32_t no_parent = -1;
 
@@ -100,28 +101,32 @@ float Roadmap::reach(const Tree& tree, const std::vector<Edge>& targets) {
 template <class Ahead>
 Roadmap::Tree Roadmap::grow(const std::vector<Edge>& sources, const std::vector<Edge>& targets, float margin,
                             const Ahead& ahead) const {
-  Tree tree{std::vector(points_.rows(), unreached), std::vector(points_.rows(), no_parent)};
-  std::vector<std::uint8_t> done(points_.rows());
-  // The bits of a float that is not negative are in the order of the values.
-  std::priority_queue<std::uint64_t, std::vector<std::uint64_t>, std::greater<>> queue;
+  const Index runs = ceil_div(points_.rows(), run_nodes);
+  Tree tree{std::vector(runs * run_nodes, unreached), std::vector(points_.rows(), no_parent), sources};
+  Frontier frontier(points_.rows());
   const auto offer = [&](std::int32_t node, float distance, std::int32_t parent) {
-    if (distance >= tree.distances[node] || done[node] != 0) return;
+    if (frontier.is_closed(node)) return;
     tree.distances[node] = distance;
     tree.parents[node] = parent;
-    if (const float total = distance + ahead(node); total < unreached)
-      queue.push(std::uint64_t{std::bit_cast<std::uint32_t>(total)} << 32U | static_cast<std::uint32_t>(node));
+    if (const float total = distance + ahead(node); total < unreached) frontier.lower(node, total);
   };
-  for (const Edge& source : sources) offer(source.to, source.length, no_parent);
-  while (!queue.empty() &&
-         std::bit_cast<float>(static_cast<std::uint32_t>(queue.top() >> 32U)) <= margin * reach(tree, targets)) {
-    const auto node = static_cast<std::int32_t>(queue.top());
-    queue.pop();
-    if (std::exchange(done[node], 1) != 0) continue;
-    tree.settled.push_back(node);
-    const float distance = tree.distances[node];
-    for (Index e = first_edges_[node]; e < first_edges_[node + 1]; ++e)
-      offer(edges_[e].to, distance + edges_[e].length, node);
+  for (const Edge& source : sources) {
+    if (source.length < tree.distances[source.to]) offer(source.to, source.length, no_parent);
   }
+  std::vector<Edge> better;
+  while (!frontier.empty() && frontier.least_key() <= margin * reach(tree, targets)) {
+    const std::int32_t node = frontier.pop();
+    const std::span edges(edges_.data() + first_edges_[node], edges_.data() + first_edges_[node + 1]);
+    // Which edges improve on a distance cannot be predicted, so they are gathered without a branch.
+    if (better.size() < edges.size()) better.resize(edges.size());
+    size_t count = 0;
+    for (const float distance = tree.distances[node]; const Edge& edge : edges) {
+      better[count] = {edge.to, distance + edge.length};
+      count += static_cast<size_t>(distance + edge.length < tree.distances[edge.to]);
+    }
+    for (const Edge& edge : std::span(better).first(count)) offer(edge.to, edge.length, node);
+  }
+  tree.least = Eigen::Map<const Eigen::ArrayXXf>(tree.distances.data(), run_nodes, runs).colwise().minCoeff();
   return tree;
 }
 
@@ -180,26 +185,37 @@ Route Roadmap::route_through(Index via, ConstRowView a, const Tree& from_a, Cons
   return route;
 }
 
-/// The middle of the shortest route, then a node on each other. A stretch that both trees share is a geodesic of the
+/// The last node of the shortest route, then a node on each other. A stretch that both trees share is a geodesic of the
 /// graph from end to end, and a long one marks a route that cannot be shortened locally (the plateaus of Abraham,
 /// Delling, Goldberg and Werneck, 2013).
 std::vector<std::int32_t> Roadmap::find_vias(const Tree& from_a, const Tree& from_b, float margin) const {
-  using Distances = Eigen::Map<const Eigen::ArrayXf>;
-  const Eigen::ArrayXf through =
-      Distances(from_a.distances.data(), points_.rows()) + Distances(from_b.distances.data(), points_.rows());
-  const float shortest = through.minCoeff();
+  const auto through = [&](std::int32_t node) { return from_a.distances[node] + from_b.distances[node]; };
+  std::vector<std::int32_t> vias{
+      std::ranges::min(from_b.sources, {}, [&](const Edge& end) { return through(end.to); }).to};
+  const float shortest = through(vias[0]);
   if (shortest == unreached) return {};
-  std::vector<std::int32_t> vias{static_cast<std::int32_t>(std::ranges::find(through, shortest) - through.begin())};
-  std::vector<float> shared(points_.rows(), 0);
-  const auto long_enough = static_cast<float>(least_plateau) * shortest;
-  for (const std::int32_t node : from_b.settled) {
-    if (through[node] > margin * shortest) continue;
-    const std::int32_t next = from_b.parents[node];
-    if (next == no_parent || from_a.parents[next] != node) continue;
-    shared[node] = shared[next] + from_b.distances[node] - from_b.distances[next];
-    if (shared[node] >= long_enough && shared[next] < long_enough) vias.push_back(node);
+  // Whether both trees have the edge from a node towards b.
+  const auto is_shared = [&](std::int32_t node) {
+    return from_b.parents[node] != no_parent && from_a.parents[from_b.parents[node]] == node;
+  };
+  const auto follow_plateau = [&](std::int32_t end) {
+    const float enough = from_b.distances[end] + static_cast<float>(least_plateau) * shortest;
+    for (std::int32_t node = end; from_a.parents[node] != no_parent && from_b.parents[from_a.parents[node]] == node;) {
+      node = from_a.parents[node];
+      if (from_b.distances[node] >= enough) return vias.push_back(node);
+    }
+  };
+  for (Index run = 0; run < from_a.least.size(); ++run) {
+    if (from_a.least[run] + from_b.least[run] > margin * shortest) continue;
+    for (auto node = static_cast<std::int32_t>(run * run_nodes); node < (run + 1) * run_nodes; ++node) {
+      if (through(node) > margin * shortest || !is_shared(node)) continue;
+      // The plateau that reaches b is the shortest route.
+      const std::int32_t next = from_b.parents[node];
+      if (next != vias[0] && !is_shared(next)) follow_plateau(next);
+    }
   }
-  std::ranges::stable_sort(vias, {}, [&](std::int32_t node) { return through[node]; });
+  std::stable_sort(vias.begin() + 1, vias.end(),
+                   [&](std::int32_t a, std::int32_t b) { return through(a) < through(b); });
   return vias;
 }
 
@@ -220,6 +236,7 @@ std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, 
     if (whole_a == nullptr && whole_b != nullptr)
       own_a = grow(near_a, near_b, margin, [&](std::int32_t node) { return from_b.distances[node]; });
   }
+  if (from_b.sources.empty()) return {};
   const std::vector<std::int32_t> vias = find_vias(from_a, from_b, margin);
   std::vector<Route> found;
   for (const Index via : vias) {
@@ -231,11 +248,28 @@ std::vector<Route> Roadmap::routes(ConstRowView a, ConstRowView b, Index count, 
 }
 
 bool Roadmap::parts_from(Index via, const Tree& from_a, const Tree& from_b, const Route& other) const {
-  const Matrix theirs = fill_up(other.nodes, 3 * other.nodes.rows()) * inverse_scale_.asDiagonal();
+  // The other route, at each third of its steps.
+  const Index marks = 3 * other.lengths.size() + 1;
+  const auto is_near = [&](Index node, Index mark) {
+    const Index i = std::min(mark / 3, other.lengths.size() - 1);
+    const double t = static_cast<double>(mark - 3 * i) / 3;
+    double square = 0;
+    for (Index axis = 0; axis < points_.cols(); ++axis) {
+      const double theirs = (1 - t) * other.nodes(i, axis) + t * other.nodes(i + 1, axis);
+      square += std::pow((theirs - points_(node, axis)) * inverse_scale_[axis], 2);
+    }
+    return square <= std::pow(2 * spacings_[node], 2);
+  };
   for (const Tree* tree : {&from_a, &from_b}) {
+    // The search goes on from the mark that was near the node before, in the same direction.
+    const Index stride = tree == &from_a ? -1 : 1;
+    Index mark = tree == &from_a ? marks - 1 : 0;
     for (Index node = via; node != no_parent; node = tree->parents[node]) {
-      const RowVector place = points_.row(node).cwiseProduct(inverse_scale_);
-      if ((theirs.rowwise() - place).rowwise().squaredNorm().minCoeff() > std::pow(2 * spacings_[node], 2)) return true;
+      for (Index tried = 1; !is_near(node, mark); ++tried) {
+        if (tried == marks) return true;
+        mark += stride;
+        if (mark < 0 || mark == marks) mark -= stride * marks;
+      }
     }
   }
   return false;

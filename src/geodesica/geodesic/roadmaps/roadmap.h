@@ -17,11 +17,17 @@ struct Route {
 /// geodesic passes, which no local search can find out.
 class Roadmap {
  public:
+  struct Edge {
+    std::int32_t to;
+    float length;
+  };
+
   /// Shortest routes from one point.
   struct Tree {
-    std::vector<float> distances;
+    std::vector<float> distances;  ///< Padded to whole runs.
     std::vector<std::int32_t> parents;
-    std::vector<std::int32_t> settled;  ///< Each after its parent.
+    std::vector<Edge> sources;
+    Eigen::ArrayXf least;  ///< The least distance in each run of nodes.
   };
 
   struct Road {
@@ -41,6 +47,7 @@ class Roadmap {
   [[nodiscard]] Tree tree(ConstRowView point) const;
   /// From the nearest of some nodes.
   [[nodiscard]] Tree tree(const std::vector<Index>& nodes) const;
+  [[nodiscard]] Index nodes() const { return points_.rows(); }
   /// What a distance of 1 in a tree stands for.
   [[nodiscard]] double unit() const { return unit_; }
   /// Makes later searches faster, at the cost of eight.
@@ -49,10 +56,6 @@ class Roadmap {
   [[nodiscard]] Matrix lengths(ConstMatrixView a, ConstMatrixView b) const;
 
  private:
-  struct Edge {
-    std::int32_t to;
-    float length;
-  };
   using Bearings = Eigen::Array<float, 8, 1>;
 
   [[nodiscard]] std::vector<Edge> attach(ConstRowView point) const;

@@ -67,6 +67,18 @@ class Chain {
     return table_.unit() * Eigen::Map<const Eigen::VectorXf>(steps.data(), std::ssize(steps)).cast<double>();
   }
 
+  /// What more nodes could gain, by the line's turns: 1.5·length·θ²/24 for each segment, as on the decoder.
+  [[nodiscard]] double corner_excess() const {
+    float sum = 0;
+    for (size_t i = 1; i < steps.size(); ++i) {
+      const Place in = nodes[i] - nodes[i - 1];
+      const Place out = nodes[i + 1] - nodes[i];
+      const float cosine = in.dot(out) / std::sqrt(in.squaredNorm() * out.squaredNorm() + 1e-30F);
+      sum += (1 - cosine) * (steps[i - 1] + steps[i]);
+    }
+    return 1.5 * sum / 24;
+  }
+
   [[nodiscard]] float extent() const {
     float sum = 0;
     for (size_t i = 0; i < steps.size(); ++i) sum += (nodes[i + 1] - nodes[i]).norm();
@@ -80,41 +92,36 @@ class Chain {
  private:
   double measure(const std::vector<Place>& places, std::vector<float>& lengths) const {
     lengths.resize(samples_.size());
-    for (size_t i = 0; i < lengths.size(); ++i) lengths[i] = table_.length(places[i], places[i + 1], samples_[i]);
+    table_.measure(places, samples_, lengths);
     return std::accumulate(lengths.begin(), lengths.end(), 0.0);
   }
 
-  /// One node's row of the tridiagonal system, in units of its probe.
+  /// One node's row of the tridiagonal system.
   struct Row {
     float slope = 0;
     float curvature = 0;
     float spring = 0;  ///< To the next node.
-    float pivot = 0;
+    float inverse_pivot = 0;
     float offset = 0;
   };
 
-  /// Central differences at a third of a cell, which smooth over the kinks of the interpolation.
   void differentiate() {
     const size_t last = nodes.size() - 1;
     moves_.assign(nodes.size(), Place::Zero());
     rows_.assign(nodes.size(), {});
     for (size_t i = 1; i < last; ++i) {
       const Place along = nodes[i + 1] - nodes[i - 1];
-      moves_[i] = Place(-along.y(), along.x()) * std::min(0.05F, 0.3F / (table_.side() * along.norm() + 1e-12F));
+      moves_[i] = Place(-along.y(), along.x()) / (along.norm() + 1e-12F);
     }
+    derivatives_.resize(last);
+    table_.differentiate(nodes, samples_, derivatives_);
     for (size_t i = 0; i < last; ++i) {
-      const auto change = [&](float s, float t) {
-        return table_.length(nodes[i] + s * moves_[i], nodes[i + 1] + t * moves_[i + 1], samples_[i]) - steps[i];
-      };
-      const std::array here{change(1, 0), change(-1, 0)};
-      const std::array next{change(0, 1), change(0, -1)};
-      rows_[i].slope += (here[0] - here[1]) / 2;
-      rows_[i].curvature += here[0] + here[1];
-      rows_[i + 1].slope += (next[0] - next[1]) / 2;
-      rows_[i + 1].curvature += next[0] + next[1];
-      const float mixed = change(1, 1) + change(-1, -1) - here[0] - here[1] - next[0] - next[1];
-      rows_[i].spring =
-          i == 0 || i + 1 == last ? std::abs(here[0] + here[1] + next[0] + next[1]) : std::max(-mixed / 2, 0.0F);
+      const auto& [slopes, first, mixed, second] = derivatives_[i];
+      rows_[i].slope += slopes[0].dot(moves_[i]);
+      rows_[i].curvature += first;
+      rows_[i + 1].slope += slopes[1].dot(moves_[i + 1]);
+      rows_[i + 1].curvature += second;
+      rows_[i].spring = i == 0 || i + 1 == last ? std::abs(i == 0 ? second : first) : std::max(-mixed, 0.0F);
     }
   }
 
@@ -123,11 +130,12 @@ class Chain {
     for (size_t i = 1; i + 1 < rows_.size(); ++i) {
       Row& row = rows_[i];
       const Row& before = rows_[i - 1];
-      const float springs = before.spring + row.spring + 1e-6F * steps[i];
-      const float coupling = i > 1 ? before.spring / before.pivot : 0;
-      row.pivot = (convex ? std::max(row.curvature, springs) : row.curvature) - coupling * before.spring;
+      const float springs = before.spring + row.spring + 1e-6F * steps[i] * table_.side() * table_.side();
+      const float coupling = before.spring * before.inverse_pivot;
+      const float pivot = (convex ? std::max(row.curvature, springs) : row.curvature) - coupling * before.spring;
+      row.inverse_pivot = 1 / pivot;
       row.offset = coupling * before.offset - row.slope;
-      if (!convex && !(row.pivot > 0.15F * springs)) return false;
+      if (!convex && !(pivot > 0.15F * springs)) return false;
     }
     return true;
   }
@@ -137,17 +145,21 @@ class Chain {
     differentiate();
     if (!factor(false)) factor(true);
     double slope = 0;
-    float excess = 1;
+    float squared_excess = 1;
     for (size_t i = rows_.size() - 2; i > 0; --i) {
       Row& row = rows_[i];
-      row.offset = (row.offset + row.spring * rows_[i + 1].offset) / row.pivot;
+      row.offset = (row.offset + row.spring * rows_[i + 1].offset) * row.inverse_pivot;
       slope += row.slope * row.offset;
       moves_[i] *= row.offset;
       // No node leaps over a ridge, and no segment folds back.
-      excess = std::max({excess, moves_[i].norm() / first_spacing,
-                         (moves_[i] - moves_[i + 1]).norm() / ((nodes[i] - nodes[i + 1]).norm() + 1e-9F)});
+      const float stretch =
+          (moves_[i] - moves_[i + 1]).squaredNorm() / ((nodes[i] - nodes[i + 1]).squaredNorm() + 1e-18F);
+      squared_excess =
+          std::max(squared_excess, std::max(row.offset * row.offset / (first_spacing * first_spacing), stretch));
     }
-    for (Place& move : moves_) move /= excess;
+    if (squared_excess > 1) {
+      for (Place& move : moves_) move /= std::sqrt(squared_excess);
+    }
     return -slope / 2;
   }
 
@@ -155,6 +167,7 @@ class Chain {
   std::vector<int> samples_;
   std::vector<Place> moves_;
   std::vector<Row> rows_;
+  std::vector<MetricTable::Derivatives> derivatives_;
 };
 
 Chain first_chain(const MetricTable& table, const Route& route, double least_gain) {
@@ -187,14 +200,20 @@ Route straighten(const MetricTable& table, const Route& route) {
   return result;
 }
 
-Geodesic table_path(const MetricTable& fine, const MetricTable& coarse, const Route& route, double tolerance) {
+Geodesic table_path(const MetricTable& fine, const MetricTable& coarse, const Route& route, double tolerance,
+                    double to_beat) {
   Chain first = first_chain(coarse, route, 0.05 * tolerance);
   if (first.extent() * fine.side() < least_cells) return Geodesic::undefined(route.nodes);
   auto segments = static_cast<int>(first.steps.size());
-  std::vector<Place> places = std::move(first.nodes);
+  std::vector<Place> places = first.nodes;
   for (int level = 0;; ++level) {
     const Chain before(fine, std::move(places));
     if (!(before.length > 0)) return Geodesic::undefined(route.nodes);
+    if (level == 0 && std::isfinite(to_beat)) {
+      const PathError error{fine.unit() * table_error(before, first, coarse.unit() / fine.unit()), 0,
+                            fine.unit() * before.corner_excess()};
+      if (fine.unit() * before.length - error.total() > to_beat) return {{}, before.lengths(), {}, error};
+    }
     Chain chain(fine, before.respaced(segments *= 2));
     // As on the decoder, what is left counts as gradientᵀ·H⁻¹·gradient: twice the gain of one more Newton step.
     const double left = 2 * chain.relax(0.02 * tolerance);

@@ -15,43 +15,16 @@ constexpr Index cells_a_pair = 220;
 /// Tables come with a narrower estimate than chords give, so they must meet this share of the tolerance.
 constexpr double table_share = 0.7;
 constexpr Index chunk_pairs = 16384;
-/// A point's whole tree pays once it ends this many pairs.
-constexpr Index shared_ends = 8;
 
 bool pays(Index pairs, int level) {
   return pairs * cells_a_pair >= SolverContext::table_side(level) * SolverContext::table_side(level);
 }
 
-/// The roadmap's trees for the points that many pairs share.
-class SharedTrees {
- public:
-  SharedTrees(const Roadmap& roadmap, ConstMatrixView from, ConstMatrixView to, std::span<const Index> pairs) {
-    std::vector<Key> ends;
-    for (const Index i : pairs) ends.insert(ends.end(), {key(from.row(i)), key(to.row(i))});
-    std::ranges::sort(ends);
-    for (Index i = 0; i + shared_ends <= std::ssize(ends) && keys_.size() < 512; ++i) {
-      if (ends[i] == ends[i + shared_ends - 1] && (keys_.empty() || keys_.back() != ends[i])) keys_.push_back(ends[i]);
-    }
-    trees_.resize(keys_.size());
-    parallel_for(std::ssize(keys_),
-                 [&](Index i) { trees_[i] = roadmap.tree(RowVector{{keys_[i].first, keys_[i].second}}); });
-  }
-
-  [[nodiscard]] const Roadmap::Tree* find(ConstRowView point) const {
-    const auto found = std::ranges::lower_bound(keys_, key(point));
-    return found != keys_.end() && *found == key(point) ? &trees_[found - keys_.begin()] : nullptr;
-  }
-
- private:
-  using Key = std::pair<double, double>;
-  static Key key(ConstRowView point) { return {point[0], point[1]}; }
-
-  std::vector<Key> keys_;
-  std::vector<Roadmap::Tree> trees_;
-};
-
 /// The shortest of the geodesics beside a pair's routes, unless the table cannot tell.
-std::optional<Geodesic> best_on_table(const Job& job, int level, const std::vector<Route>& routes) {
+std::optional<Geodesic> best_on_table(const Job& job, int level, ConstRowView a, ConstRowView b, double slack) {
+  const SharedTrees& trees = job.context.shared_trees();
+  const std::vector<Route> routes =
+      job.context.roadmap()->routes(a, b, usual_routes, slack, trees.find(a), trees.find(b));
   const MetricTable& coarse = job.context.table(level - 1);
   const MetricTable& fine = job.context.table(level);
   std::optional<Geodesic> best;
@@ -59,14 +32,19 @@ std::optional<Geodesic> best_on_table(const Job& job, int level, const std::vect
   double miss = 0;
   for (const Route& route : routes) {
     if (best && route.lengths.sum() > (1 + route_margin + miss) * best->length()) break;
-    Geodesic path = table_path(fine, coarse, route, table_share * job.options.tolerance);
+    const double tolerance = table_share * job.options.tolerance;
+    Geodesic path = table_path(fine, coarse, route, tolerance, best ? (1 - tolerance) * best->length() : HUGE_VAL);
     if (path.status == Status::not_finite) return std::nullopt;
     miss = std::max(miss, std::abs(path.length() / route.lengths.sum() - 1));
     lower_bound = std::min(lower_bound, path.lower_bound() - path.error.quadrature);
-    if (!best || path.length() < best->length()) best = std::move(path);
+    if (!best || (path.nodes.size() > 0 && path.length() < best->length())) best = std::move(path);
   }
+  // Mostly the first route shows that none past the margin can matter, and the search for those is saved.
+  if (best && slack < usual_slack && (1 + route_margin + miss) * best->length() > (1 + slack) * routes[0].lengths.sum())
+    return best_on_table(job, level, a, b, usual_slack);
   if (!best || best->status != Status::converged || lower_bound < (1 - job.options.tolerance) * best->length())
     return std::nullopt;
+  best->error.relaxation += std::max(best->length() - best->error.total() - lower_bound, 0.0);
   best->bare_steps = job.context.bare_steps(best->nodes, best->steps);
   return best;
 }
@@ -75,18 +53,16 @@ std::optional<Geodesic> best_on_table(const Job& job, int level, const std::vect
 void solve_on_tables(const Job& job, int level, ConstMatrixView from, ConstMatrixView to, std::vector<Index>& pairs,
                      std::vector<Geodesic>& paths, const std::function<void(Index)>& count_solved) {
   for (const int needed : {level - 1, level}) static_cast<void>(job.context.table(needed));
-  const Roadmap& roadmap = *job.context.roadmap();
   const auto solved = [&](Index i) { return paths[i].status == Status::converged; };
   for (Index first = 0; first < std::ssize(pairs); first += chunk_pairs) {
     const auto chunk = std::span(pairs).subspan(first, std::min(chunk_pairs, std::ssize(pairs) - first));
-    const SharedTrees trees(roadmap, from, to, chunk);
+    job.context.shared_trees().prepare(from, to, chunk);
     parallel_for(std::ssize(chunk), [&](Index k) {
       const Index i = chunk[k];
       const bool reversed = std::ranges::lexicographical_compare(to.row(i), from.row(i));
       const auto a = (reversed ? to : from).row(i);
       const auto b = (reversed ? from : to).row(i);
-      std::optional<Geodesic> best =
-          best_on_table(job, level, roadmap.routes(a, b, usual_routes, usual_slack, trees.find(a), trees.find(b)));
+      std::optional<Geodesic> best = best_on_table(job, level, a, b, route_margin);
       if (best && reversed) best->reverse();
       if (best) paths[i] = std::move(*best);
     });

@@ -107,20 +107,30 @@ class Search {
   /// Whether the start has added a valley.
   Task<bool> explore(Probe& probe, PathStart start) {
     if (probe.measured() >= budget() && !valleys_.empty()) co_return false;
-    const double merged = merged_share * distance_to_best(start.nodes);
+    const double merged = best_.meets(tolerance_) ? merged_share * distance_between(start.nodes, best_.nodes) : 0;
     Descent valley({.nodes = std::move(start.nodes), .memo = scout_.memo}, start.length, aids_, start.origin);
+    if (!valleys_.empty() && !context_.has_grid()) valley.follow(valleys_[0].outline());
     const bool is_new = co_await refine(probe, valley, merged);
     if (is_new) valleys_.push_back(std::move(valley));
     co_return is_new;
   }
 
-  /// The largest between points at the same share of both lines; 0 until a path has met the tolerance.
-  [[nodiscard]] double distance_to_best(const Matrix& nodes) const {
+  /// The largest between points at the same share of both lines.
+  [[nodiscard]] double distance_between(const Matrix& nodes, const Matrix& others) const {
     const ConstantMetric& mean = aids_.mean->form;
     const auto marks = [&](const Matrix& line) {
       return equal_steps(line, mean.norms(differences(line)), scouting_segments);
     };
-    return best_.meets(tolerance_) ? mean.norms(marks(nodes) - marks(best_.nodes)).maxCoeff() : 0;
+    return mean.norms(marks(nodes) - marks(others)).maxCoeff();
+  }
+
+  /// Whether a line has come within `merged` of the best path or, being as coarse, of where an earlier start began.
+  [[nodiscard]] bool has_merged(const Descent& line, double merged) const {
+    const auto is_near = [&](const Matrix& other) { return distance_between(line.result().nodes, other) < merged; };
+    if (merged == 0 || line.meets(tolerance_)) return false;
+    return is_near(best_.nodes) || (!context_.has_grid() && std::ranges::any_of(valleys_, [&](const Descent& valley) {
+             return is_near(valley.outline().nodes);
+           }));
   }
 
   /// False if the line was given up, since it came within `merged` of the best path.
@@ -131,7 +141,7 @@ class Search {
     };
     while (!valley.meets(tolerance_) && !ruled_out() && !valley.exhausted(probe, budget())) {
       co_await valley.advance(probe, tolerance_, budget());
-      if (merged > 0 && !valley.meets(tolerance_) && distance_to_best(valley.result().nodes) < merged) co_return false;
+      if (has_merged(valley, merged)) co_return false;
       if (std::isnan(best_.length()) && valley.result().status != Status::not_finite) show_(valley.result());
     }
     if (is_better(valley.result(), best_)) show_(best_ = valley.result());

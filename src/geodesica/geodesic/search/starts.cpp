@@ -45,7 +45,7 @@ Task<std::vector<PathStart>> other_starts(Probe& probe, const SolverContext& con
   const RowVector b = found.nodes.bottomRows(1);
   const Matrix line = straight_line(a, b, first_segments);
   const Matrix bent = equal_steps(found.nodes, mean.form.norms(differences(found.nodes)), first_segments);
-  std::vector<PathStart> starts{{line - (bent - line), HUGE_VAL}};
+  std::vector<PathStart> starts{{line - (bent - line), found.length()}};
   const Roadmap* map = nullptr;
   const std::function<void()> fetch = [&] { map = context.roadmap(); };
   co_await probe.call(fetch);
@@ -57,7 +57,7 @@ Task<std::vector<PathStart>> other_starts(Probe& probe, const SolverContext& con
   const CodeRegion& region = *context.region();
   for (Index k = 0; k < std::min(arch_codes, region.sample.rows()); ++k) {
     for (const double height : {arch_share, -arch_share})
-      starts.push_back({arched(line, height * (region.sample.row(k) - region.mean)), HUGE_VAL});
+      starts.push_back({arched(line, height * (region.sample.row(k) - region.mean)), found.length()});
   }
   co_return starts;
 }
