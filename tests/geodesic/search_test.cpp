@@ -191,6 +191,25 @@ TEST(MeanMetric, ASketchFindsAFewStiffDirectionsAmongMany) {
   EXPECT_LT(lengths.maxCoeff(), 5 * lengths.minCoeff());
 }
 
+TEST(Grid, APathGoesAroundASpikeAtALoneCode) {
+  constexpr double width = 0.01;
+  for (const double x : {0.13, 0.31, -0.83}) {
+    const auto metric = decoder(2, [&](const Value& z) {
+      const Value along = net::slice(z, 0, 0, 1) - net::scalar(x);
+      const Value across = net::slice(z, 0, 1, 1) - net::scalar(0.1);
+      const Value square = (along * along + across * across) * net::scalar(-0.5 / (width * width));
+      return Values{z, net::map(net::Function::exp, square) * net::scalar(100)};
+    });
+    const RowVector spike{{x, 0.1}};
+    const MetricManifold manifold(metric, stack_rows(3 * normal_matrix(200, 2, 1).rowwise().normalized(), spike));
+    const Path path = manifold.paths(RowVector{{-2, 0.1}}, RowVector{{2, 0.1}})[0];
+    EXPECT_EQ(path.status, Status::converged);
+    EXPECT_NEAR(path.length, 4, 0.04);
+    // At four widths the spike is 0.03 high.
+    EXPECT_GT((fill_up(path.points, 20000).rowwise() - spike).rowwise().norm().minCoeff(), 4 * width) << x;
+  }
+}
+
 /// Counts the nodes that a metric decodes.
 class Counted final : public Metric {
  public:

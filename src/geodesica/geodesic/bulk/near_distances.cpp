@@ -22,16 +22,16 @@ NearDistance distance_of(const Geodesic& found) {
   return {found.length(), path.length, path.error, path.status};
 }
 
-/// The distance lies between the chord and the straight line's length. This gives the value nearest to the latter that
-/// is within the tolerance of both, if there is one. `chords` are those of the line, of its halves and of its quarters.
+/// The distance lies between the chord and the straight line's length. This gives the middle, if that is within the
+/// tolerance of both. `chords` are those of the line, of its halves and of its quarters.
 NearDistance bracketed(const Job& job, const Matrix& ends, const Eigen::Ref<const Eigen::ArrayXd>& chords) {
   // Nearer points are left to the solver, which checks the rounding of their chord.
   const RowVector scale = job.context.scale();
   const double size = std::max(ends.row(0).cwiseQuotient(scale).norm(), 1.0);
   if (differences(ends).cwiseQuotient(scale).norm() < least_extent * size) return {};
   const auto [steps, quadrature] = straight_length(chords.segment(1, 2), chords.tail(4));
-  const double value = std::min(steps.sum(), (1 + job.options.tolerance) * chords[0]);
-  const double error = std::max(value - chords[0], steps.sum() + quadrature - value);
+  const double value = (chords[0] + steps.sum() + quadrature) / 2;
+  const double error = std::abs(value - chords[0]);
   if (!(chords[0] > 0 && error <= job.options.tolerance * value)) return {};
   const double share = job.context.bare_steps(fill_up(ends, 3), steps).sum() / steps.sum();
   return {value, share * value, share * error, Status::converged};

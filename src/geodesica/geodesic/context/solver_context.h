@@ -35,6 +35,8 @@ class SolverContext {
     std::shared_ptr<const MeanMetric> mean;
     /// How far the metric's draft may take a segment's length off; infinite if there is no draft or no way to tell.
     double draft_error = HUGE_VAL;
+    /// If set, it tells of walls that are too thin for a segment's own chords to show.
+    const MetricGrid* grid = nullptr;
   };
   /// Without codes, the mean metric is that along `nodes`.
   Task<Aids> aids(Probe& probe, const Matrix& nodes) const;

@@ -24,6 +24,11 @@ Values chords_of(const Polyline& line, bool bare) {
                                         : line.energies.array().sqrt().eval();
 }
 
+/// A smooth change of speed gives small misses too, and hides nothing. So those under a third count in squares.
+double hidden_by(double miss, double chord) {
+  return std::isfinite(miss) && miss > 0 ? miss * std::min(1.0, 4 * miss / (chord + miss)) : 0;
+}
+
 /// What each piece may hide. Its ends say nothing of a fold or a thin wall between them, but its speed, chord / extent,
 /// then stands out from what the pieces beside it predict. The prediction is linear in the speed's logarithm.
 Values hidden_lengths(const Values& chords, const Values& extents) {
@@ -45,8 +50,20 @@ Values hidden_lengths(const Values& chords, const Values& extents) {
     // A fold hides at most the length that the faster side would give the piece.
     const double fastest = logs.segment(std::max<Index>(i - 1, 0), i == 0 || i + 1 == count ? 2 : 3).maxCoeff();
     const double miss = std::abs(std::exp(std::min(expected, fastest)) * extents[i] - chords[i]);
-    // A smooth change of speed gives small misses too, and hides nothing. So those under a third count in squares.
-    if (std::isfinite(miss) && miss > 0) hidden[i] = miss * std::min(1.0, 4 * miss / (chords[i] + miss));
+    hidden[i] = hidden_by(miss, chords[i]);
+  }
+  return hidden;
+}
+
+/// A piece can pass right over a wall or a pit, with no trace in its chord or its speed. Cells that are smaller than
+/// the piece may have seen it: a way there and back is more than twice as long as its chord.
+Values hidden_on_grid(const MetricGrid& grid, const Matrix& nodes, const Values& chords) {
+  Values hidden = Values::Zero(chords.size());
+  for (Index i = 0; i < chords.size(); ++i) {
+    const MetricGrid::Place from = grid.place(nodes.row(i));
+    const MetricGrid::Place to = grid.place(nodes.row(i + 1));
+    if (grid.holds(from) && grid.holds(to))
+      hidden[i] = hidden_by(grid.length(from, to, (to - from).abs().maxCoeff()) - 2 * chords[i], chords[i]);
   }
   return hidden;
 }
@@ -70,10 +87,13 @@ Values corner_excess(const Matrix& steps, const Values& extents, const Values& c
 
 std::pair<Values, double> straight_length(const Values& halves, const Values& quarters) {
   const Values steps = extrapolated(halves, quarters);
-  return {steps, (steps - halves).abs().sum() / 2 + hidden_lengths(quarters, Values::Ones(4)).matrix().norm()};
+  // No later level looks again, so a miss counts in full if no parabola through the other three chords explains it.
+  const double unexplained = std::abs(quarters[0] - 3 * quarters[1] + 3 * quarters[2] - quarters[3]);
+  const double hidden = std::max(hidden_lengths(quarters, Values::Ones(4)).matrix().norm(), unexplained);
+  return {steps, (steps - halves).abs().sum() / 2 + hidden};
 }
 
-Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const ConstantMetric& mean) {
+Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const SolverContext::Aids& aids) {
   Polyline halved{.nodes = fill_up(line.nodes, 2 * line.segments() + 1), .memo = line.memo};
   co_await probe.measure(halved);
   if (!halved.energies.allFinite()) co_return {};
@@ -83,9 +103,11 @@ Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const Con
   const Values steps = lengths(false);
   const Values gaps = (steps - chords).abs();
 
-  const Matrix whitened = mean.whiten(differences(line.nodes));
+  const Matrix whitened = aids.mean->form.whiten(differences(line.nodes));
   const Values extents = whitened.rowwise().norm();
-  const Values hidden = hidden_lengths(chords_of(halved, false), (extents / 2).transpose().replicate(2, 1).reshaped());
+  const Values halves = chords_of(halved, false);
+  Values hidden = hidden_lengths(halves, (extents / 2).transpose().replicate(2, 1).reshaped());
+  if (aids.grid != nullptr) hidden = hidden.max(hidden_on_grid(*aids.grid, halved.nodes, halves));
   // Small creases make every speed a little uneven, with either sign, so what is hidden adds up in squares.
   co_return {steps, lengths(true), gaps, corner_excess(whitened, extents, chords),
              sums_of_pairs(hidden.square()) / std::max(hidden.matrix().norm(), 1e-300)};

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "geodesica/geodesic/context/constant_metric.h"
-#include "geodesica/geodesic/lockstep.h"
+#include "geodesica/geodesic/context/solver_context.h"
 
 namespace geodesica {
 
@@ -21,6 +20,6 @@ struct ArcLength {
                                                                 const Eigen::ArrayXd& quarters);
 
 /// Compares the chords of a measured line with those of its halves.
-Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const ConstantMetric& mean);
+Task<ArcLength> measure_arc_length(Probe& probe, const Polyline& line, const SolverContext::Aids& aids);
 
 }  // namespace geodesica

@@ -159,7 +159,7 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const bool waits = must_wait();
   double left = length_;
   if (!waits) left = co_await relax(probe, line_, mean, goal, memory_);
-  const ArcLength arc = co_await measure_arc_length(probe, line_, mean);
+  const ArcLength arc = co_await measure_arc_length(probe, line_, aids_);
   const double gain = (start.energies.cwiseSqrt() - line_.energies.cwiseSqrt()).sum();
   judge(arc, arc.steps.size() > 0 ? rates_of(chosen, arc, gain + left) : Rates(), left);
   if (levels_ == 1) outline_ = {line_.nodes, coarseness()};
@@ -171,7 +171,7 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const double bar = 1 + (careful_ && levels_ > 1 ? relaxation_share * tolerance : rough_slip);
   const bool moved_too_soon = levels_ == 1 && must_wait();
   if (result_.length() <= bar * length_ && !moved_too_soon) co_return true;
-  const ArcLength before = co_await measure_arc_length(probe, start, mean);
+  const ArcLength before = co_await measure_arc_length(probe, start, aids_);
   if (before.steps.size() > 0 && (moved_too_soon || !(result_.length() <= bar * before.steps.sum())))
     go_back(std::move(start), before);
   co_return true;

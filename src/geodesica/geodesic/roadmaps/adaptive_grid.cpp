@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
@@ -78,6 +79,28 @@ Traffic traffic_of(const MetricGrid& grid, const Matrix& codes) {
   return traffic;
 }
 
+/// For each cell from `first` on that holds a code, how much farther that code is from a corner than the grid allows. A
+/// fitted σ has a pit around each lone code, which no corner of its cell need be in.
+std::vector<double> misses_at_codes(const MetricGrid& grid, const Metric& metric, const Matrix& codes, Index first) {
+  std::map<Index, Index> residents;
+  for (Index i = 0; i < codes.rows(); ++i) {
+    if (const Index leaf = grid.leaf_at(grid.place(codes.row(i))); leaf >= first) residents.emplace(leaf, i);
+  }
+  Matrix points(2 * residents.size(), grid.dim());
+  std::vector<Link> links;
+  for (Index row = 0; const auto& [leaf, code] : residents) {
+    points.row(row) = codes.row(code);
+    points.row(row + 1) = grid.point(grid.cells()[leaf].corner.cast<double>() * grid.cells()[leaf].size());
+    links.push_back({row, row + 1});
+    row += 2;
+  }
+  const Vector chords = metric.link_energies(points, links).cwiseSqrt();
+  std::vector<double> misses(grid.cells().size());
+  for (Index k = 0; const auto& [leaf, code] : residents)
+    misses[leaf] = std::fmax(chords[k++] - std::sqrt(grid.dim() * grid.tensor(leaf).trace()), 0);
+  return misses;
+}
+
 }  // namespace
 
 MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, double typical, GridUse use) {
@@ -86,9 +109,11 @@ MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, dou
   MetricGrid grid(metric, std::move(box), budget.side);
   std::vector<Index> parents = index_range(0, std::ssize(grid.cells()));
   for (int level = 1; !parents.empty(); ++level) {
+    const Index first = std::ssize(grid.cells());
     grid.split(metric, parents);
     if (level == budget.levels) break;
     const Traffic traffic = traffic_of(grid, codes);
+    const std::vector<double> misses = misses_at_codes(grid, metric, codes, first);
     std::vector<std::pair<double, Index>> stakes;
     for (const Index parent : parents) {
       const Eigen::Matrix3d whole = grid.tensor(parent);
@@ -97,7 +122,7 @@ MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, dou
         const Eigen::Matrix3d tensor = grid.tensor(i);
         const double crossing = std::sqrt(tensor.trace());
         const double detour = 2 * std::max(traffic.distances[i] - crossing, 0.0);
-        const double stake = surplus(tensor, whole, metric.dim()) / (typical + detour + crossing);
+        const double stake = std::max(surplus(tensor, whole, metric.dim()), misses[i]) / (typical + detour + crossing);
         if (traffic.shares[i] > std::max(crowded_share, crowded_codes / static_cast<double>(codes.rows()))) {
           stakes.emplace_back(HUGE_VAL, i);
         } else if (stake > budget.stake && detour <= farthest_detour * traffic.farthest + free_detour * typical) {

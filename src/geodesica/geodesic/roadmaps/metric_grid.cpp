@@ -170,7 +170,7 @@ double MetricGrid::length_in(Index cell, const Place& from, const Place& to) con
   return std::sqrt(std::abs(square));
 }
 
-double MetricGrid::length(const Place& from, const Place& to) const {
+double MetricGrid::length(const Place& from, const Place& to, double largest) const {
   Place step = to - from;
   if (dim() == 2) step[2] = 0;
   const Place sides = (step > 0).cast<double>();
@@ -184,7 +184,8 @@ double MetricGrid::length(const Place& from, const Place& to) const {
     const double next = std::clamp(exits.minCoeff(), done + nudge, 1.0);
     const Place entry = from + done * step;
     const Place exit = from + next * step;
-    length += dim() == 2 ? length_in<4>(leaf, entry, exit) : length_in<8>(leaf, entry, exit);
+    if (cells_[leaf].size() <= largest)
+      length += dim() == 2 ? length_in<4>(leaf, entry, exit) : length_in<8>(leaf, entry, exit);
     done = next;
   }
   return length;

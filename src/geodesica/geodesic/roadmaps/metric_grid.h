@@ -46,8 +46,8 @@ class MetricGrid {
   [[nodiscard]] bool holds(const Place& place) const;
   [[nodiscard]] Index leaf_at(const Place& place) const;
 
-  /// Of the straight line between two places that the grid holds.
-  [[nodiscard]] double length(const Place& from, const Place& to) const;
+  /// Of the straight line between two places that the grid holds, within the leaves up to the size `largest`.
+  [[nodiscard]] double length(const Place& from, const Place& to, double largest = 1) const;
 
  private:
   /// Gives the cells from `first` on, which are of one level, their chords.

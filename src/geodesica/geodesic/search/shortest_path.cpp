@@ -69,6 +69,7 @@ class Search {
 
   Task<bool> try_grid(Probe& probe, const Route& straight) {
     const std::vector<PathStart> starts = co_await grid_starts(probe, context_, straight);
+    if (context_.region() != nullptr) aids_.grid = &context_.grid();
     double miss = 0;
     for (const PathStart& start : starts) {
       // The grid may overstate this route by as much as it was wrong about those before.
