@@ -53,6 +53,21 @@ def compare(name: str, generator: Generator) -> None:
     print_row(name, *cells, f"{both[1] / both[0]:.2f}", f"{miss:.0e}")
 
 
+def face_line() -> None:
+    """How many segments the straight line between two faces needs before its chords give its length."""
+    folder = GENERATORS["face"]().folder
+    codes = np.load(folder / "codes.npy")
+    space, counts = Space.from_onnx(folder / "decoder.onnx", codes), [16, 32, 64, 128, 256]
+    lengths, last = dict.fromkeys(counts, 0.0), {}
+    for i, z in enumerate(np.linspace(codes[0], codes[1], counts[-1] + 1)):
+        image = space.decode(z)
+        for count in (count for count in counts if i % (counts[-1] // count) == 0):
+            lengths[count] += float(np.sqrt(np.square(image - last.get(count, image)).sum(dtype=float)))
+            last[count] = image
+    print_header("segments", *map(str, counts))
+    print_row("sum of chords", *(f"{length:.0f}" for length in lengths.values()))
+
+
 def face_path(scratch: Path) -> None:
     folder = GENERATORS["face"]().folder
     geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / "space")
@@ -70,5 +85,6 @@ if __name__ == "__main__":
     for part in (part for part in parts if part != "path"):
         compare(part, GENERATORS[part]())
     if "path" in parts:
+        face_line()
         with tempfile.TemporaryDirectory() as temporary:
             face_path(Path(temporary))

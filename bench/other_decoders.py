@@ -25,11 +25,15 @@ def summarize(ratios: list[float]) -> None:
     print(f"\ngeometric mean {mean:.1f}, median {median:.1f}, from {min(ratios):.1f} to {max(ratios):.1f}")
 
 
-def at_peers_accuracy(workload: Workload, space: Path, peer_seconds: float, tolerance: float) -> None:
+def at_peers_accuracy(workload: Workload, space: Path, peer_seconds: float, peer_excess: float) -> None:
+    """At the loosest of some tolerances whose median excess is no more than the peer's."""
     curves = space.parent / "curves.npy"
-    words = ["path", space, "--pairs", workload.folder / "pairs.npy", "--tolerance", tolerance, "-o", curves]
-    seconds = geodesica(*words, repeats=3).seconds
-    name = f"at its median excess of {tolerance:.1%}; ours {np.median(workload.excess(np.load(curves))):.1%}"
+    for tolerance in np.array([4, 3, 2, 1.5, 1]) * peer_excess:
+        words = ["path", space, "--pairs", workload.folder / "pairs.npy", "--tolerance", tolerance, "-o", curves]
+        seconds = geodesica(*words, repeats=3).seconds
+        if (excess := np.median(workload.excess(np.load(curves)))) <= peer_excess:
+            break
+    name = f"with --tolerance {tolerance:.3f}: median excess {excess:.1%}, the peer's {peer_excess:.1%}"
     print_row(name, f"{seconds:.3f}", f"{peer_seconds / seconds:.1f}", "")
 
 
@@ -42,7 +46,7 @@ def on_zoo(scratch: Path) -> list[float]:
         curves, seconds, _ = solve(folder / "decoder.onnx", workload.pairs, None)
         excess = workload.excess(curves)
         ratios.append(compare(folder.name, [space, "--pairs", folder / "pairs.npy"], seconds, excess))
-        if not (excess <= TOLERANCE).any():
+        if folder.name == "gan":
             at_peers_accuracy(workload, space, seconds, float(np.median(excess)))
     return ratios
 
