@@ -58,7 +58,8 @@ def face_line() -> None:
     folder = GENERATORS["face"]().folder
     codes = np.load(folder / "codes.npy")
     space, counts = Space.from_onnx(folder / "decoder.onnx", codes), [16, 32, 64, 128, 256]
-    lengths, last = dict.fromkeys(counts, 0.0), {}
+    lengths = dict.fromkeys(counts, 0.0)
+    last: dict[int, np.ndarray] = {}
     for i, z in enumerate(np.linspace(codes[0], codes[1], counts[-1] + 1)):
         image = space.decode(z)
         for count in (count for count in counts if i % (counts[-1] // count) == 0):

@@ -97,6 +97,19 @@ TEST_F(Draft, ALineWithManySegmentsDoesWithout) {
   EXPECT_EQ(drafts(64), 0);
 }
 
+TEST_F(Draft, ThatRoundsWorseThanItsTrialShowedIsGivenUp) {
+  const Turned metric(300);
+  const Matrix images = codes.array().cube() + codes.array();
+  const double distance = (images.row(0) - images.row(1)).norm();
+  const auto mean = std::make_shared<const MeanMetric>(MeanMetric::of(Turned::latents, {}, {}));
+  Descent descent({straight_line(codes.row(0), codes.row(1), 16)}, distance, {mean, 0}, Descent::Origin::rough);
+  std::vector<Geodesic> results(1);
+  Lockstep(metric).solve(results, [&](Probe& probe, Index /*i*/) { return descent.finish(probe, 0.01, 20000); });
+  EXPECT_GT(metric.drafts, 0);
+  EXPECT_EQ(results[0].status, Status::converged);
+  EXPECT_NEAR(results[0].length(), distance, 0.01 * distance);
+}
+
 TEST_F(Draft, ANarrowDecoderHasNone) {
   EXPECT_FALSE(decoder(3, [](const Value& z) { return net::Values{curved(z)}; })->has_draft());
 }

@@ -130,6 +130,20 @@ void Descent::go_back(Polyline start, const ArcLength& arc) {
   needs_ += needs;
 }
 
+// The draft's trial cannot show its rounding everywhere: high on a wall of σ, that exceeds a short chord. The sign of
+// it is a chord that is longer than its two halves.
+Task<ArcLength> Descent::measure(Probe& probe, double allowed) {
+  const ArcLength arc = co_await measure_arc_length(probe, line_, aids_);
+  const Eigen::ArrayXd chords = line_.energies.cwiseSqrt();
+  if (!line_.draft || arc.steps.size() == 0 || (chords - arc.steps).max(0).sum() <= allowed) co_return arc;
+  Polyline exact{.nodes = line_.nodes, .memo = line_.memo};
+  co_await probe.measure(exact);
+  if ((exact.energies.array().sqrt() - chords).abs().sum() <= allowed) co_return arc;
+  aids_.draft_error = HUGE_VAL;
+  line_.energies = exact.energies;
+  co_return co_await measure_arc_length(probe, line_, aids_);
+}
+
 Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const ConstantMetric& mean = aids_.mean->form;
   std::vector<bool> chosen;
@@ -143,6 +157,12 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   line_.weights = Vector::Ones(line_.segments());
   line_.draft =
       aids_.draft_error * static_cast<double>(line_.segments()) < draft_share * std::min(tolerance, polish_) * length_;
+  if (line_.draft && line_.memo[0].empty()) {
+    // The memo serves exact lengths too, so the draft must not fill it.
+    Polyline ends{.nodes = line_.nodes({Index{0}, line_.segments()}, Eigen::all)};
+    co_await probe.measure(ends);
+    line_.memo = std::move(ends.memo);
+  }
   co_await probe.measure(line_);
   if (!line_.energies.allFinite()) {
     judge({}, {}, 0);
@@ -159,8 +179,8 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const bool waits = must_wait();
   double left = length_;
   if (!waits) left = co_await relax(probe, line_, mean, goal, memory_);
-  const ArcLength arc = co_await measure_arc_length(probe, line_, aids_);
   const double gain = (start.energies.cwiseSqrt() - line_.energies.cwiseSqrt()).sum();
+  const ArcLength arc = co_await measure(probe, draft_share * tolerance * length_);
   judge(arc, arc.steps.size() > 0 ? rates_of(chosen, arc, gain + left) : Rates(), left);
   if (levels_ == 1) outline_ = {line_.nodes, coarseness()};
   resumes_ = careful_ && !waits && gain > stride_ * length_ && length_ - result_.length() > gain / 2;

@@ -49,6 +49,8 @@ class Descent {
         1;  ///< 0 if halving leaves a quarter of the gaps, as on a smooth curve, and 1 if it leaves half.
   };
   [[nodiscard]] Rates rates_of(const std::vector<bool>& chosen, const ArcLength& arc, double gain) const;
+  /// Measures the line's arc length. The draft is given up if its chords err by more than `allowed`.
+  Task<ArcLength> measure(Probe& probe, double allowed);
   void judge(const ArcLength& arc, const Rates& rates, double left);
   [[nodiscard]] std::vector<bool> choose_segments(double allowed) const;
   /// What the next level's relaxation may leave, since it is small beside that level's other errors.
