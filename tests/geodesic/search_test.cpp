@@ -210,6 +210,18 @@ TEST(Grid, APathGoesAroundASpikeAtALoneCode) {
   }
 }
 
+TEST(Grid, APathGoesAroundAWallThatReachesFarBeyondTheCodes) {
+  // The codes lie within ±1, and the wall ends at ±1.8.
+  const auto metric = field(2, [](const RowVector& z) -> RowVector {
+    const double beyond = std::max(std::abs(z[1]) - 1.8, 0.0);
+    return RowVector::Constant(2, 1 + 1e5 * std::exp(-(z[0] * z[0] + beyond * beyond) / 0.002));
+  });
+  const Matrix codes = normal_matrix(200, 2, 1).array().tanh();
+  const double length = lengths(metric, RowVector{{-1, 0}}, RowVector{{1, 0}}, codes)[0];
+  EXPECT_GT(length, 2 * std::hypot(1, 1.8));
+  EXPECT_LT(length, 2 * std::hypot(1, 2.0) + 0.1);
+}
+
 /// Counts the nodes that a metric decodes.
 class Counted final : public Metric {
  public:

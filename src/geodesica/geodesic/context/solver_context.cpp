@@ -63,7 +63,6 @@ Task<SolverContext::Aids> SolverContext::aids(Probe& probe, const Matrix& nodes)
   co_return found;
 }
 
-// The grid's outer cells are large, so it can afford room for paths that go around all codes.
 Box SolverContext::grid_box() const { return region()->box.padded(0.25); }
 
 Box SolverContext::table_box() const { return region()->box.padded(0.1); }

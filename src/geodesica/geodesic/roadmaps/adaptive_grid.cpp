@@ -23,14 +23,16 @@ constexpr double free_detour = 0.1;
 /// The cells that a grid may have. All of level 0 are split, and at most `cells_a_level` made on each later level.
 struct GridBudget {
   Index side;
+  Index rim;        ///< Room for paths that go far around the codes. Its cells are split only where they matter.
+  int even_levels;  ///< The cells that are not in the rim reach at least this level.
   int levels;
   Index cells_a_level;
   double stake;  ///< A cell is split if its surface may be wrong by this share of a path through it.
 };
 
 GridBudget budget_of(Index dim, GridUse use) {
-  const GridBudget shared = dim == 2 ? GridBudget{16, 6, 40000, 0.02} : GridBudget{6, 5, 12000, 0.04};
-  return use == GridUse::shared ? shared : GridBudget{dim == 2 ? 12 : 5, 3, 600, shared.stake};
+  const GridBudget shared = dim == 2 ? GridBudget{4, 2, 3, 8, 40000, 0.02} : GridBudget{3, 1, 2, 6, 12000, 0.04};
+  return use == GridUse::shared ? shared : GridBudget{dim == 2 ? 12 : 5, 0, 1, 3, 600, shared.stake};
 }
 
 /// How far a child's chord is from half its parent's, in the worst of the directions of edges and diagonals. That is
@@ -103,10 +105,10 @@ std::vector<double> misses_at_codes(const MetricGrid& grid, const Metric& metric
 
 }  // namespace
 
-MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, double typical, GridUse use) {
+MetricGrid adaptive_grid(const Metric& metric, const Box& box, const Matrix& codes, double typical, GridUse use) {
   const GridBudget budget = budget_of(metric.dim(), use);
   const Index children = Index{1} << metric.dim();
-  MetricGrid grid(metric, std::move(box), budget.side);
+  MetricGrid grid(metric, box, budget.side, budget.rim);
   std::vector<Index> parents = index_range(0, std::ssize(grid.cells()));
   for (int level = 1; !parents.empty(); ++level) {
     const Index first = std::ssize(grid.cells());
@@ -123,7 +125,9 @@ MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, dou
         const double crossing = std::sqrt(tensor.trace());
         const double detour = 2 * std::max(traffic.distances[i] - crossing, 0.0);
         const double stake = std::max(surplus(tensor, whole, metric.dim()), misses[i]) / (typical + detour + crossing);
-        if (traffic.shares[i] > std::max(crowded_share, crowded_codes / static_cast<double>(codes.rows()))) {
+        const bool crowded =
+            traffic.shares[i] > std::max(crowded_share, crowded_codes / static_cast<double>(codes.rows()));
+        if (crowded || (level < budget.even_levels && !grid.in_rim(grid.cells()[i]))) {
           stakes.emplace_back(HUGE_VAL, i);
         } else if (stake > budget.stake && detour <= farthest_detour * traffic.farthest + free_detour * typical) {
           stakes.emplace_back(stake, i);

@@ -27,8 +27,9 @@ std::vector<Index> number(std::vector<Index>& keys) {
 
 }  // namespace
 
-MetricGrid::MetricGrid(const Metric& metric, Box box, Index side) : box_(std::move(box)), side_(side) {
-  const auto count = static_cast<int>(side);
+MetricGrid::MetricGrid(const Metric& metric, const Box& box, Index side, Index rim)
+    : box_(box.padded(static_cast<double>(rim) / static_cast<double>(side))), side_(side + 2 * rim), rim_(rim) {
+  const auto count = static_cast<int>(side_);
   for (int i = 0; i < count * count * (dim() == 3 ? count : 1); ++i)
     cells_.push_back({{i % count, i / count % count, i / count / count}});
   measure(metric, 0);
@@ -86,6 +87,11 @@ std::vector<Index> MetricGrid::leaves() const {
     for (int k = 0; cells_[cell].children > 0 && k < corner_count(); ++k) open.push_back(cells_[cell].children + k);
   }
   return found;
+}
+
+bool MetricGrid::in_rim(const Cell& cell) const {
+  const auto corner = cell.corner.head(dim());
+  return corner.minCoeff() < rim_ << cell.level || corner.maxCoeff() >= (side_ - rim_) << cell.level;
 }
 
 const double* MetricGrid::chords_of(Index cell) const {

@@ -26,14 +26,17 @@ class MetricGrid {
     [[nodiscard]] Place center() const { return (corner.cast<double>() + 0.5) * size(); }
   };
 
-  /// `side` cells along each axis.
-  MetricGrid(const Metric& metric, Box box, Index side);
+  /// `side` cells along each axis of the box, and `rim` more beyond each of its faces.
+  MetricGrid(const Metric& metric, const Box& box, Index side, Index rim = 0);
   /// The parents are leaves of one level.
   void split(const Metric& metric, const std::vector<Index>& parents);
 
   [[nodiscard]] Index dim() const { return box_.low.size(); }
+  /// The box and the side include the rim.
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] Index side() const { return side_; }
+  [[nodiscard]] Index rim() const { return rim_; }
+  [[nodiscard]] bool in_rim(const Cell& cell) const;
   /// From level to level; those of level 0 with the first axis fastest.
   [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
   /// In an order that keeps neighbours near each other.
@@ -59,6 +62,7 @@ class MetricGrid {
 
   Box box_;
   Index side_;
+  Index rim_;
   std::vector<Cell> cells_;
   std::vector<double> chords_;  ///< For each cell, the squared chord between its corners k and l, for each l < k.
 };
@@ -68,6 +72,7 @@ enum class GridUse : std::uint8_t { shared, single };
 
 /// Splits the cells that hold many of the `codes`, and those in which the metric changes enough to matter to a path
 /// between them. `typical` is about the length of such a path.
-[[nodiscard]] MetricGrid adaptive_grid(const Metric& metric, Box box, const Matrix& codes, double typical, GridUse use);
+[[nodiscard]] MetricGrid adaptive_grid(const Metric& metric, const Box& box, const Matrix& codes, double typical,
+                                       GridUse use);
 
 }  // namespace geodesica

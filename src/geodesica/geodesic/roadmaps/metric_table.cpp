@@ -27,29 +27,32 @@ std::vector<Eigen::Array4f> doubled(const std::vector<Eigen::Array4f>& coarse, I
 }  // namespace
 
 MetricTable::MetricTable(const MetricGrid& grid)
-    : roots_(grid.side() * grid.side()),
-      columns_(grid.side()),
-      low_(grid.box().low),
-      extent_(grid.box().high - grid.box().low) {
+    : columns_(grid.side() - 2 * grid.rim()),
+      low_(grid.point(MetricGrid::Place::Constant(static_cast<double>(grid.rim())))),
+      extent_(grid.box().high + grid.box().low - 2 * low_) {
+  roots_.resize(columns_ * columns_);
   double largest = 0;
-  for (Index i = 0; i < columns_ * columns_; ++i) {
+  for (Index i = 0; i < grid.side() * grid.side(); ++i) {
     if (const double size = grid.tensor(i).trace(); std::isfinite(size)) largest = std::max(largest, size);
   }
   if (largest > 0) unit_ = 1e-8 * std::sqrt(largest);
   // Each level is interpolated from the one before, except for the cells that were measured.
-  for (Index i = 0; const MetricGrid::Cell& cell : grid.cells()) {
-    if (grid.side() << cell.level > columns_) {
+  for (Index i = 0; i < std::ssize(grid.cells()); ++i) {
+    const MetricGrid::Cell& cell = grid.cells()[i];
+    if (grid.in_rim(cell)) continue;
+    const Index rim = grid.rim() << cell.level;
+    if ((grid.side() << cell.level) - 2 * rim > columns_) {
       if (columns_ >= finest_side) break;
       roots_ = doubled(roots_, columns_);
       columns_ *= 2;
     }
     // Differences of chords can leave a narrow tensor a little indefinite.
-    const Eigen::Matrix3d m = grid.tensor(i++) / (unit_ * unit_);
+    const Eigen::Matrix3d m = grid.tensor(i) / (unit_ * unit_);
     const double bound = std::sqrt(m(0, 0) * m(1, 1));
     const double mixed = std::clamp(m(0, 1), -bound, bound);
     const double area = std::sqrt(std::max(bound * bound - mixed * mixed, 0.0));
     const double factor = static_cast<double>(columns_) / std::sqrt(m.trace() + 2 * area + 1e-300);
-    roots_[cell.corner[1] * columns_ + cell.corner[0]] =
+    roots_[(cell.corner[1] - rim) * columns_ + cell.corner[0] - rim] =
         (Eigen::Array4d(m(0, 0) + area, mixed, m(1, 1) + area, 0) * factor).cast<float>();
   }
   side_ = static_cast<float>(columns_);

@@ -7,8 +7,8 @@
 
 namespace geodesica {
 
-/// A two-dimensional metric, interpolated from a grid. It holds square roots of the tensors, since only those
-/// interpolate to the right length across a thin wall. Places are in the unit square.
+/// A two-dimensional metric, interpolated from a grid without its rim. It holds square roots of the tensors, since only
+/// those interpolate to the right length across a thin wall. Places are in the unit square.
 class MetricTable {
  public:
   using Place = Eigen::Vector2f;
