@@ -42,6 +42,9 @@ constexpr double rough_slip = 0.03;
 constexpr Index telling_steps = 3;
 /// With 1, as a careful line has, lines on rough decoders stop short; with less, they only take more steps.
 constexpr double rough_least_pace = 0.6;
+/// Earlier levels gain by resolving the curve, as their gaps foresee. Counting those costs the zoo up to 15% more
+/// segments, and shortens no path.
+constexpr int first_creeping_level = 5;
 
 constexpr Index max_segments = 4096;
 /// A segment that has been halved this often is at the resolution of float32.
@@ -117,6 +120,18 @@ void Descent::judge(const ArcLength& arc, const Rates& rates, double left) {
   memory_.shortfalls = memory_.shortfalls.size() == 0 ? shortfalls : Vector(shortfalls.cwiseMax(memory_.shortfalls));
 }
 
+// Along a crease, each split frees the nodes for a small gain, and none of a level's own errors foresees the next. The
+// levels' gains are therefore summed as a geometric series, like those of a level's steps.
+void Descent::allow_for_creep(double gain) {
+  const double before = std::exchange(last_gain_, gain);
+  if (levels_ < first_creeping_level || !(gain > 0 && before > 0)) return;
+  const double to_come = gain * std::min(gain / std::max(before - gain, 1e-300), longest_series);
+  PathError& error = result_.error;
+  if (to_come <= error.discretization) return;
+  needs_ *= (error.quadrature + to_come) / std::max(error.quadrature + error.discretization, 1e-300);
+  error.discretization = to_come;
+}
+
 bool Descent::must_wait() const { return careful_ && hidden_ > most_hidden * result_.length(); }
 
 void Descent::go_back(Polyline start, const ArcLength& arc) {
@@ -182,6 +197,7 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const double gain = (start.energies.cwiseSqrt() - line_.energies.cwiseSqrt()).sum();
   const ArcLength arc = co_await measure(probe, draft_share * tolerance * length_);
   judge(arc, arc.steps.size() > 0 ? rates_of(chosen, arc, gain + left) : Rates(), left);
+  if (levels_ > 1) allow_for_creep(length_ - result_.length());
   if (levels_ == 1) outline_ = {line_.nodes, coarseness()};
   resumes_ = careful_ && !waits && gain > stride_ * length_ && length_ - result_.length() > gain / 2;
   if (resumes_) stride_ *= 2;

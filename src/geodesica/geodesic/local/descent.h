@@ -55,6 +55,8 @@ class Descent {
   [[nodiscard]] std::vector<bool> choose_segments(double allowed) const;
   /// What the next level's relaxation may leave, since it is small beside that level's other errors.
   [[nodiscard]] double coarseness() const;
+  /// Adds to the error what further levels would gain, after one that has shortened the line by `gain`.
+  void allow_for_creep(double gain);
   /// Whether a careful line hides so much that it must be split before it may move.
   [[nodiscard]] bool must_wait() const;
   /// Takes the line back to where the level began, which measured as `arc`.
@@ -67,6 +69,7 @@ class Descent {
   double polish_;
   double stride_;         ///< The share that a careful line may gain before it is measured again.
   bool resumes_ = false;  ///< Whether the last relaxation ended with its stride, and the gain proved real.
+  double last_gain_ = 0;  ///< By how much the last level shortened the line.
   double hidden_ = 0;     ///< What the result's segments may hide.
   RelaxationMemory memory_;
   Outline outline_;

@@ -58,7 +58,8 @@ double remaining_gain(const std::vector<double>& values) {
   const Index first = middle - third(middle);
   const double recent = values[middle] - values[last];
   const double previous = values[first] - values[middle];
-  return first == middle ? recent : recent * std::clamp(recent / std::max(previous - recent, 1e-300), 0.5, 3.0);
+  return first == middle ? recent
+                         : recent * std::clamp(recent / std::max(previous - recent, 1e-300), 0.5, longest_series);
 }
 
 /// The largest share of a step, up to 1, that changes no segment by more than its own extent, so that no node leaps

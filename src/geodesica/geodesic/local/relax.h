@@ -6,6 +6,9 @@
 
 namespace geodesica {
 
+/// Gains that hardly fall are expected to go on for this many times as much.
+constexpr double longest_series = 3;
+
 /// What the coarser levels of a line have shown, for the finer ones that follow.
 struct RelaxationMemory {
   /// Follows the line through `split_segments`.

@@ -94,8 +94,11 @@ class Search {
   Task<bool> try_other_valleys(Probe& probe) {
     Polyline chord{.nodes = scout_.nodes({Index{0}, scouting_segments}, Eigen::all), .memo = scout_.memo};
     co_await probe.measure(chord);
-    if (options_.start != Start::roadmap && std::sqrt(chord.energies[0]) > straight_enough * best_.length())
-      co_return true;
+    // Steering weighs a chord by the cost at its ends alone, so there a detour shows against the straight line.
+    const double line = context_.metric().chords_are_bounds() ? 0 : scout_.energies.cwiseSqrt().sum();
+    const bool curves =
+        std::sqrt(chord.energies[0]) <= straight_enough * best_.length() || best_.length() < straight_enough * line;
+    if (options_.start != Start::roadmap && !curves) co_return true;
     const std::vector<PathStart> starts = co_await other_starts(probe, context_, best_, *aids_.mean);
     for (Index k = 0, fruitless = 0; k < std::ssize(starts) && fruitless < fruitless_starts; ++k) {
       const double before = best_.length();
