@@ -5,5 +5,7 @@ compile_by_folder(geodesica_cli ${cli_sources})
 set_source_files_properties(arguments.cpp server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(geodesica_cli PROPERTIES OUTPUT_NAME geodesica RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(geodesica_cli PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(geodesica_cli PRIVATE geodesica CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::httplib)
+target_link_libraries(geodesica_cli PRIVATE geodesica CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::httplib
+                      ${hdf5_LIBRARY} ${sz_LIBRARY} ${aec_LIBRARY} ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(geodesica_cli SYSTEM PRIVATE ${hdf5_INCLUDE_DIR})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS GEODESICA_VERSION="${PROJECT_VERSION}")

@@ -13,6 +13,8 @@ Results run_encode(Arguments& arguments);
 Results run_decode(Arguments& arguments);
 Results run_tensor(Arguments& arguments);
 Results run_path(Arguments& arguments);
+Results run_pseudotime(Arguments& arguments);
+Results run_trends(Arguments& arguments);
 Results run_metric(Arguments& arguments);
 Results run_exp(Arguments& arguments);
 Results run_log(Arguments& arguments);

@@ -1,5 +1,6 @@
 #include "cli/data.h"
 
+#include "cli/hdf5/h5ad.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/io/array_file.h"
@@ -7,7 +8,6 @@
 #include "geodesica/io/table_data.h"
 
 namespace geodesica::cli {
-namespace {
 
 /// The entries of options such as 0,1,7.
 std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
@@ -19,8 +19,6 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   }
   return entries;
 }
-
-}  // namespace
 
 TableArguments::TableArguments(Arguments& arguments) {
   arguments.optional("--ignore-column,--id-column", columns_.ignored, "A column that holds no data; repeatable");
@@ -40,7 +38,7 @@ io::TableColumns TableArguments::columns() const {
 DataArguments::DataArguments(Arguments& arguments) : table_(arguments) {
   arguments.optional("--labels", labels_, "A file with one label for each row");
   arguments.optional("--label-column", label_column_,
-                     "The table's column of labels, by name or from 1; or an array of the .npz");
+                     "The table's column of labels, by name or from 1; an array of the .npz; or a column of obs");
   arguments.optional("--classes", classes_, "Keep only the rows with these labels, as in 0,1,7");
   arguments.optional("--image-size", image_size_, "Resize a folder's pictures to a square with this side");
 }
@@ -51,12 +49,28 @@ void DataArguments::offer_categories(Arguments& arguments) {
                      "Cells may then be missing");
 }
 
+void DataArguments::offer_cells(Arguments& arguments, bool trains) {
+  arguments.optional("--layer", cells_.layer, "The layer of a .h5ad file that holds the counts, or raw; by default X");
+  if (!trains) return;
+  arguments.optional("--covariate", cells_.covariates,
+                     "A column of a .h5ad file's obs, such as the batch, to keep out of the geometry; repeatable");
+  arguments.optional("--genes", cells_.genes,
+                     fmt::format("How many of its most variable genes to keep; by default those that var marks, or {}",
+                                 io::CellOptions::usual_genes));
+}
+
 io::Data DataArguments::read(const std::string& path, const io::Schema& expected, bool exact) const {
   io::DataOptions options{labels_, table_.columns(), split_lists(classes_), image_size_, exact};
   options.columns.label = label_column_;
   options.columns.categorical = split_lists(categorical_);
   options.columns.expected = expected;
-  io::Data data = io::read_data(path, options);
+  io::CellOptions cells = cells_;
+  cells.covariates = split_lists(cells.covariates);
+  if (!names_h5ad(path) && (!cells.layer.empty() || !cells.covariates.empty() || cells.genes != 0))
+    throw InputError("{}: --layer, --covariate and --genes are for a .h5ad file; leave them out", path);
+  io::Data data = names_h5ad(path)
+                      ? with_place(path, [&] { return io::annotated_data(open_h5ad(path), options, cells); })
+                      : io::read_data(path, options);
   print_notes(path, data.notes);
   if (!data.schema.takes_missing && !expected.takes_missing) with_place(path, [&] { data.rows.require_finite(); });
   return data;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/arguments.h"
-#include "geodesica/io/data_file.h"
+#include "geodesica/io/annotated.h"
 
 namespace geodesica::cli {
 
@@ -25,6 +25,11 @@ class DataArguments {
   /// Declares --categorical.
   void offer_categories(Arguments& arguments);
 
+  /// Declares --layer and, for training, the options that choose a .h5ad file's genes and covariates.
+  void offer_cells(Arguments& arguments, bool trains);
+  /// What the values of such a file must be.
+  void expect(io::CellOptions::Values values) { cells_.values = values; }
+
   /// Prints the reader's notes. A table's columns are matched to the `expected` ones.
   [[nodiscard]] io::Data read(const std::string& path, const io::Schema& expected = {}, bool exact = false) const;
   [[nodiscard]] const std::string& labels() const { return labels_; }
@@ -36,7 +41,11 @@ class DataArguments {
   std::vector<std::string> categorical_;
   Index image_size_ = 0;
   TableArguments table_;
+  io::CellOptions cells_{.values = io::CellOptions::Values::any};
 };
+
+/// The entries of lists such as A,B.
+[[nodiscard]] std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 
 void print_notes(const std::string& file, const std::vector<std::string>& notes);
 

@@ -27,6 +27,8 @@ constexpr auto commands = std::to_array<Command>({
     {"decode", run_decode, "Map latent points to data space"},
     {"tensor", run_tensor, "The metric tensor at latent points"},
     {"path", run_path, "Shortest paths between pairs of latent points"},
+    {"pseudotime", run_pseudotime, "Each code's distance from a root"},
+    {"trends", run_trends, "How features change along paths through the data"},
     {"metric", run_metric, "Fit a metric on data space, and save it for reuse"},
     {"exp", run_exp, "Follow geodesics from points along vectors"},
     {"log", run_log, "The first velocity of shortest paths"},

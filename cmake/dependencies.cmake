@@ -27,6 +27,21 @@ if(NOT PROTOZERO_INCLUDE_DIR)
   list(APPEND missing libprotozero-dev)
 endif()
 
+# The shared HDF5 loads curl and TLS, which would add over 10 ms to every command. The static one brings only what is
+# called, and only the program links it.
+find_library(hdf5_LIBRARY NAMES libhdf5_serial.a libhdf5.a hdf5)
+find_path(hdf5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial)
+find_library(sz_LIBRARY NAMES libsz.a sz)
+find_library(aec_LIBRARY NAMES libaec.a aec)
+if(NOT hdf5_LIBRARY OR NOT hdf5_INCLUDE_DIR OR NOT sz_LIBRARY OR NOT aec_LIBRARY)
+  list(APPEND missing libhdf5-dev)
+endif()
+# Installs the licences of those two, which ask for that.
+function(install_static_licenses destination)
+  install(FILES /usr/share/doc/libhdf5-dev/copyright DESTINATION ${destination} RENAME HDF5-LICENSE OPTIONAL)
+  install(FILES /usr/share/doc/libaec-dev/copyright DESTINATION ${destination} RENAME AEC-LICENSE OPTIONAL)
+endfunction()
+
 need(PkgConfig pkgconf)
 if(PkgConfig_FOUND)
   pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)

@@ -9,7 +9,8 @@ set(public_headers
   io/array_file io/data_file io/dataset io/number_type io/path io/schema io/settings io/table_columns latent/external
   latent/gaussian_process latent/import latent/likelihood latent/space manifold/closed_form manifold/manifold
   manifold/path models/fit net/training_options report/explorer report/report report/strip stats/clusters
-  stats/density stats/distances stats/gaussians stats/land stats/mean stats/sampling stats/score)
+  stats/density stats/distances stats/gaussians stats/land stats/mean stats/sampling stats/score
+  trajectory/gaps trajectory/pseudotime trajectory/through_data trajectory/trends)
 foreach(header ${public_headers})
   cmake_path(GET header PARENT_PATH folder)
   install(FILES src/geodesica/${header}.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/geodesica/${folder})
@@ -23,6 +24,7 @@ write_basic_package_version_file(geodesicaConfigVersion.cmake COMPATIBILITY AnyN
 install(FILES cmake/geodesicaConfig.cmake ${PROJECT_BINARY_DIR}/geodesicaConfigVersion.cmake DESTINATION ${config})
 install(FILES LICENSE README.md TYPE DOC)
 install(FILES ${GEODESICA_FONT_LICENSE} TYPE DOC RENAME FONT-LICENSE OPTIONAL)
+install_static_licenses(${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR DEB)

@@ -20,6 +20,7 @@ if(SKBUILD)
   install(TARGETS _native DESTINATION geodesica)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION geodesica)
   install(FILES ${GEODESICA_FONT_LICENSE} DESTINATION geodesica RENAME FONT-LICENSE OPTIONAL)
+  install_static_licenses(geodesica)
   install(TARGETS geodesica_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
   # With this folder's build on PYTHONPATH, the package runs from its sources.

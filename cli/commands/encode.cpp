@@ -6,6 +6,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/latent/adapt.h"
+#include "geodesica/models/depth.h"
 
 namespace geodesica::cli {
 
@@ -14,12 +15,14 @@ Results run_encode(Arguments& arguments) {
   std::string file;
   std::string output;
   arguments.required("space", folder, "A space folder");
-  arguments.required("data", file, "An array, a table, a sparse matrix, or a folder of pictures");
+  arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad file, or a folder of pictures");
   arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
+  data_arguments.offer_cells(arguments, false);
   arguments.parse("space images.npy -o codes.npy");
   io::require_array_output(output);
   const Space space = Space::load(folder);
+  data_arguments.expect(models::values_for(space));
   io::Data data = data_arguments.read(file, space.parts().schema);
   print_notes(file, with_place(file, [&] { return latent::adapt(data, space); }));
   ProgressBar bar("encoding");

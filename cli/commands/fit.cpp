@@ -3,10 +3,12 @@
 #include "cli/commands.h"
 #include "cli/data.h"
 #include "cli/geometry.h"
+#include "cli/hdf5/h5ad.h"
 #include "cli/progress_bar.h"
 #include "cli/training.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/models/depth.h"
 
 namespace geodesica::cli {
 
@@ -22,15 +24,18 @@ Results run_fit(Arguments& arguments) {
 
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
-  arguments.required("data", file, "An array, a table, a sparse matrix, or a folder of pictures");
+  arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad file, or a folder of pictures");
   arguments.required("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
   DataArguments data_arguments(arguments);
   data_arguments.offer_categories(arguments);
+  data_arguments.offer_cells(arguments, true);
+  arguments.optional("--size-factors", options.size_factors,
+                     "Keep each row's total count out of the geometry, as is always done for a .h5ad file");
   arguments.optional("--standardize", options.standardize, "Give each column the same share of a path's length");
   arguments.choice("--model", model, model_names(), "The generator");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
-                   "Of the data, for a vae or ae");
+                   "Of the data, for a vae or ae; for a .h5ad file, negative-binomial unless it is given");
   arguments.choice("--latent", latent, latent_names(), "The space of a vae's codes");
   arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
@@ -51,6 +56,7 @@ Results run_fit(Arguments& arguments) {
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
+  if (names_h5ad(file)) data_arguments.expect(models::settle_for_cells(options, arguments.given("--likelihood")));
   const io::Data data = data_arguments.read(file);
 
   options.training = training.start(output);

@@ -10,6 +10,8 @@
 #include "geodesica/io/file.h"
 #include "geodesica/manifold/curve.h"
 #include "geodesica/report/strip.h"
+#include "geodesica/trajectory/gaps.h"
+#include "geodesica/trajectory/through_data.h"
 
 namespace geodesica::cli {
 namespace {
@@ -69,6 +71,11 @@ void note_strays(const std::vector<Path>& paths, Geometry& geometry) {
       count, farthest - paths.begin(), farthest->reach, geometry.space().parts().tether);
 }
 
+void note_gaps(const std::vector<Path>& paths, Geometry& geometry, bool through_data) {
+  if (const std::string note = Gaps(geometry.codes()).note(paths); !note.empty())
+    fmt::print(stderr, "{}; {}\n", note, through_data ? "no chain of codes leads around" : "--through-data follows them");
+}
+
 Results list_lengths(const std::vector<Path>& paths) {
   Results results({"pair", "length", "error", "status"});
   for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
@@ -108,6 +115,8 @@ Results run_path(Arguments& arguments) {
   std::vector<std::string> via;
   Index frames = 10;
   bool compare = false;
+  bool through_data = false;
+  arguments.optional("--through-data", through_data, "Follow the codes, in place of the shortest path");
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
@@ -133,8 +142,11 @@ Results run_path(Arguments& arguments) {
     const Watchdog half(Watchdog::remaining() / 2);
     plain = geometry.space().manifold()->paths(pairs.from, pairs.to, solver.options());
   }
+  const Matrix waypoints = read_waypoints(via, geometry);
   const std::vector<Path> paths =
-      paths_via(manifold, pairs.from, read_waypoints(via, geometry), pairs.to, solver.options());
+      through_data ? ThroughData(manifold, geometry.codes()).paths(pairs.from, waypoints, pairs.to, solver.options())
+                   : paths_via(manifold, pairs.from, waypoints, pairs.to, solver.options());
+  note_gaps(paths, geometry, through_data);
   note_strays(paths, geometry);
 
   const Watchdog::Scope unwatched;  // The frames that were asked for are decoded in any case.

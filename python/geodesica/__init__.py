@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import geodesica._native as _native
 
+from . import cells
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
 from ._flow import Calibration, Flow, rejection_abc
@@ -35,6 +36,7 @@ from ._results import (
 from ._results import distances_of as _distances_of
 from ._similarity import Similarity
 from ._space import Space
+from ._trends import Trends
 
 __all__ = [
     "Calibration",
@@ -62,6 +64,8 @@ __all__ = [
     "Similarity",
     "Space",
     "Training",
+    "Trends",
+    "cells",
     "merge",
     "read_data",
     "rejection_abc",

@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +13,7 @@ import geodesica._native as _native
 
 from . import _cluster
 from ._inputs import Array, array_of, numbers_of
-from ._path import Path
+from ._path import Path, gap_note
 from ._progress import Options, solver
 from ._results import Estimate, estimate_of, status_of
 from ._tables import is_frame
@@ -80,24 +81,40 @@ class Geometry:
             values = getattr(self._manifold, name)(*rows)
         return values[0] if single else values
 
-    def _paths(self, a: Array, via: Array, b: Array, options: Options) -> tuple[Array, ...]:
+    def _paths(self, a: Array, via: Array, b: Array, options: Options, through_data: bool = False) -> tuple[Array, ...]:
         with self._solver("paths", options) as native:
-            points, steps, lengths, reaches = self._manifold.paths(a, via, b, native)
+            points, steps, lengths, reaches = (self._through_data if through_data else self._manifold).paths(a, via, b, native)
         return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches
 
-    def path(self, a: Any, b: Any, *, via: Any = (), client: Any = None, **options: Unpack[Options]) -> Path:
-        """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs."""
+    @cached_property
+    def _through_data(self) -> Any:
+        return _native.ThroughData(self._manifold, self.codes)
+
+    @cached_property
+    def _gaps(self) -> Any:
+        return _native.Gaps(self.codes)
+
+    def path(
+        self, a: Any, b: Any, *, via: Any = (), client: Any = None, through_data: bool = False, **options: Unpack[Options]
+    ) -> Path:
+        """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs.
+
+        With `through_data`, the path follows the codes, where the shortest one may cut through an empty region.
+        """
         (a, b), single = self._batch(a, b)
         via = () if via is None else [via] if isinstance(via, int | np.integer) else via
         stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
-        parts = (
-            self._paths(a, stops, b, options) if client is None else _cluster.paths(client, self, a, stops, b, options)
-        )
+        job = (a, stops, b, options, through_data)
+        parts = self._paths(*job) if client is None else _cluster.paths(client, self, *job)
         points, steps, length, error, codes, reach = (part[0] if single else part for part in parts)
         if strays := np.count_nonzero(reach > _native.stray_reach):
             message = f"{strays} path(s) leave the region of the codes; see their `reach`, and `Space.with_tether`"
             warnings.warn(message, stacklevel=2)
-        return Path(points, length, error, status_of(codes), steps, self, reach)
+        path = Path(points, length, error, status_of(codes), steps, self, reach)
+        if note := gap_note(path):
+            cure = "no chain of codes leads around" if through_data else "through_data=True follows them"
+            warnings.warn(f"{note}; see their `gap`; {cure}", stacklevel=2)
+        return path
 
     def distance(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
         """The length of the shortest path from each of `a` to its partner in `b`."""

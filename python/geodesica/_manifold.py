@@ -26,6 +26,7 @@ from ._results import (
     estimate_of,
     status_of,
 )
+from ._rows import chosen_rows
 from ._training import resumable
 
 
@@ -125,6 +126,20 @@ class Manifold(Geometry):
         with self._solver("pairs", options) as native:
             indices, distances, errors, codes = self._manifold.neighbors(self._set(points), k, native)
         return Neighbors(indices, distances, errors, status_of(codes.reshape(indices.shape)))
+
+    def _central(self, codes: Array, rows: list[int]) -> int:
+        with self._lock:
+            return int(_native.central_code(self._manifold, codes, rows))
+
+    def _late(self, codes: Array, root: int, rows: list[int], count: int) -> list[int]:
+        with self._lock:
+            return list(_native.late_codes(self._manifold, codes, root, rows, count))
+
+    def pseudotime(self, root: Any, **options: Unpack[Options]) -> Estimate:
+        """Each code's distance from the `root`: an index or a name. Of a list or a mask, the middle one is taken."""
+        rows = chosen_rows(root, len(self.codes), getattr(self, "names", ()))
+        with self._solver("paths", options) as native:
+            return estimate_of(_native.pseudotime(self._manifold, self.codes, rows, native))
 
     def mean(self, points: Any = None, weights: Any = None, **options: Unpack[Options]) -> Mean:
         """The Fréchet mean: the point with the least weighted sum of squared distances."""

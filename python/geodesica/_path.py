@@ -5,7 +5,11 @@ from typing import Any
 
 import numpy as np
 
+import geodesica._native as _native
+
+from ._anndata import counts_for
 from ._inputs import Array
+from ._trends import Trends
 
 
 def resample(points: Array, steps: Array, count: int) -> Array:
@@ -39,6 +43,28 @@ class Path:
         points, length, error, status, steps, reach = parts
         return Path(points, length, error, status, steps, self.space, reach)
 
+    def _packed(self) -> tuple[Array, Array]:
+        """As the native module takes a batch."""
+        steps = np.array(self.steps, ndmin=2)
+        return np.array(self.points.reshape(len(steps), np.prod(self.points.shape[-2:]))), steps
+
+    @property
+    def gap(self) -> Any:
+        """How far it gets from the nearest code, in units of the codes' spacing there. Past 1, the region is empty."""
+        gaps = self.space._gaps.of(*self._packed())
+        return gaps[0] if self.points.ndim == 2 else gaps
+
+    def trends(self, frames: int = 50, *, data: Any = None, layer: str | None = None) -> Trends:
+        """What each output of the decoder does along these paths, at that many `frames`.
+
+        `data` has a row for each code, in `layer` if it is an AnnData object. It is drawn beside the trends, and is
+        needed only if the space was too large to store it.
+        """
+        if not hasattr(self.space, "_need_native"):
+            raise _native.InputError("trends are those of a decoder's outputs; give a path of a Space")
+        native = self.space._need_native("a trend")
+        return Trends(_native.find_trends(native, *self._packed(), frames, counts_for(native, data, layer)))
+
     def sample(self, count: int = 10) -> Array:
         """`count` points at equal steps of length, with both ends."""
         if self.points.ndim == 2:
@@ -56,3 +82,11 @@ class Path:
         from ._plot import plot_paths
 
         return plot_paths(self, ax, frames, style)
+
+
+def gap_note(path: Path) -> str:
+    """Empty unless some of the paths cross a region without codes. Of a large batch, only a sample is checked."""
+    stride = -(-np.size(path.length) // _native.Gaps.checked_paths)
+    gaps = np.ravel((path[::stride] if stride > 1 else path).gap)
+    count = np.count_nonzero(gaps > _native.Gaps.empty)
+    return f"{count} of {len(gaps)} {'sampled ' * (stride > 1)}path(s) cross a region without codes" if count else ""

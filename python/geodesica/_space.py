@@ -10,6 +10,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._anndata import cells_of, counts_for, is_cells, require_no_cell_options
 from ._backends import JaxBackend
 from ._explore import explore
 from ._export import faster_in_framework, to_native
@@ -23,6 +24,13 @@ from ._report import Report
 from ._results import Estimate, Training, estimate_of, status_of
 from ._tables import frame_of, is_frame, print_notes, table_of
 from ._training import Schedule, training
+
+
+class _Usual(str):
+    """A default, which gives way to what the data needs."""
+
+
+_GAUSSIAN = _Usual("gaussian")
 
 
 def _codes(codes: Any, dim: int | None) -> Array:
@@ -207,6 +215,21 @@ class Space(Manifold):
         return Space(native or external, external)
 
     @staticmethod
+    def from_scvi(
+        model: Any, *, batch: Any = None, label_column: str = "", tether: float = _native.default_tether
+    ) -> "Space":
+        """From a trained SCVI, LinearSCVI or SCANVI model of scvi-tools, with its cells as the codes.
+
+        Lengths are those of the Fisher-Rao metric with the model's dispersion, for a cell of the median library size in
+        `batch`, by default the largest. Other covariates have their commonest value, or their mean. `label_column`
+        names a column of `obs`.
+        """
+        from ._scvi import native_of
+
+        _native.validate_tether(tether)
+        return Space(native_of(model, batch, label_column, Space.from_onnx).with_tether(tether))
+
+    @staticmethod
     def from_function(
         function: Callable[[Any], Any],
         codes: Any = None,
@@ -238,7 +261,7 @@ class Space(Manifold):
         *,
         model: str = "vae",
         latent: str = "flat",
-        likelihood: str = "gaussian",
+        likelihood: str = _GAUSSIAN,
         architecture: str = "dense",
         hidden: Sequence[int] = (),
         scale: str = "auto",
@@ -252,6 +275,10 @@ class Space(Manifold):
         standardize: bool = False,
         ignore_column: Any = None,
         keep_column: Any = None,
+        layer: str | None = None,
+        covariate: Any = None,
+        genes: int = 0,
+        size_factors: bool = False,
         **schedule: Unpack[Schedule],
     ) -> "Space":
         """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice.
@@ -259,13 +286,27 @@ class Space(Manifold):
         `categorical` names the columns of categories; "auto" stands for all that hold words, true and false, or the
         dtype "category". Cells may then be missing. With it or with `standardize`, each column has the same share of a
         path's length. `keep_column` names columns that are data although they look like ids.
+
+        An AnnData object or a .h5ad file gets the negative binomial unless a `likelihood` is given. `layer` holds its
+        counts, `covariate` names columns of `obs` to keep out of the geometry, `genes` is the number of variable genes
+        to keep, and `keep_column` names further ones. `size_factors` keeps each row's total count out of the geometry,
+        as is always done for such data.
         """
         _native.validate_tether(tether)
+        values = _native.Values.as_counts if likelihood in ("poisson", "negative-binomial") else _native.Values.any
+        if not is_cells(data):
+            require_no_cell_options(layer=layer, covariate=labels_of(covariate), genes=genes)
+        elif likelihood is _GAUSSIAN and model in ("vae", "ae"):
+            likelihood, values = "negative-binomial", _native.Values.counts
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
         reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
         with training(**schedule) as options:
-            known = data_of(data, labels, label_column, image_size, **reading)
-            native, *figures, unconverged, notes = _native.Space.fit(known, recipe_of(metric), *network, options)
+            if is_cells(data):
+                known = cells_of(data, values, labels, label_column, layer, covariate, genes, **reading)
+            else:
+                known = data_of(data, labels, label_column, image_size, **reading)
+            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, options)
+        native, *figures, unconverged, notes = fitted
         print_notes(data, notes)
         space = Space(native.with_tether(tether))
         space.training = Training(*figures)
@@ -403,6 +444,18 @@ class Space(Manifold):
         native = self._exported()
         return [] if native is None else list(native.schema.names())
 
+    @property
+    def names(self) -> list[str]:
+        """Of the cells that the codes stand for; none for other data."""
+        native = self._exported()
+        return [] if native is None else list(_native.names_of(native))
+
+    @property
+    def depth(self) -> float | None:
+        """In a model with size factors, the total count of the cell whose genes `decode` gives."""
+        native = self._exported()
+        return None if native is None else float(_native.depth_of(native)) or None
+
     def decode(self, points: Any, *, frame: bool | None = None) -> Any:
         """The decoder's mean, as an array or, with `frame`, as a data frame with the data's columns.
 
@@ -416,15 +469,15 @@ class Space(Manifold):
         return frames[0] if single else frames
 
     def encode(
-        self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True
+        self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True, layer: str | None = None
     ) -> Estimate:
         """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code.
 
         Pictures are brought to the decoder's channels and range, with a warning that says how. A row that lies far
-        outside what the decoder can make has the status "out_of_range".
+        outside what the decoder can make has the status "out_of_range". `layer` holds an AnnData object's counts.
         """
         native = self._need_native("encoding")
-        known = data_of(data, None, label_column, image_size, expected=native.schema)
+        known = counts_for(native, data, layer, label_column, image_size)
         for note in native.adapt(known):
             warnings.warn(note, stacklevel=2)
         with progress_bar("encoding", progress) as show:

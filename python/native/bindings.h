@@ -42,6 +42,8 @@ using Interruptible = nb::call_guard<nb::gil_scoped_release, SignalWatch>;
 void bind_manifolds(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_spaces(nb::module_& module);
+void bind_cells(nb::module_& module);
+void bind_trajectories(nb::module_& module);
 void bind_external(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_statistics(nb::module_& module);

@@ -5,12 +5,8 @@
 #include "python/native/results.h"
 
 namespace geodesica::python {
-namespace {
 
-/// The curves filled up to one array, each one's steps likewise, the lengths, and the reaches.
-auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, const Matrix& to,
-           const SolverOptions& options) {
-  const std::vector<Path> found = paths_via(manifold, from, via, to, options);
+PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates) {
   const auto count = std::ssize(found);
   Scalars lengths{Vector(count), Vector(count)};
   Vector reaches(count);
@@ -21,12 +17,10 @@ auto paths(const Manifold& manifold, const Matrix& from, const Matrix& via, cons
     lengths.status.push_back(path.status);
   }
   Matrix points = to_matrix(stack_paths(found));
-  Matrix steps = Matrix::Zero(count, std::max<Index>(points.cols() / from.cols() - 1, 0));
+  Matrix steps = Matrix::Zero(count, std::max<Index>(points.cols() / coordinates - 1, 0));
   for (Index i = 0; i < count; ++i) steps.row(i) = filled_steps(found[i], steps.cols() + 1);
   return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)), std::move(reaches));
 }
-
-}  // namespace
 
 void bind_manifolds(nb::module_& module) {
   nb::class_<SolverOptions>(module, "Options")
@@ -49,7 +43,7 @@ void bind_manifolds(nb::module_& module) {
           "inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Interruptible())
       .def(
           "log_volume", [](M m, X points) { return m.log_volume(points); }, Interruptible())
-      .def("paths", paths, Unlocked())
+      .def("paths", [](M m, X from, X via, X to, O options) { return unpack_paths(paths_via(m, from, via, to, options), from.cols()); }, Unlocked())
       .def(
           "distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())
       .def(

@@ -57,6 +57,8 @@ NB_MODULE(_native, module) {
   bind_manifolds(module);
   bind_tables(module);
   bind_spaces(module);
+  bind_cells(module);
+  bind_trajectories(module);
   bind_external(module);
   bind_devices(module);
   bind_statistics(module);

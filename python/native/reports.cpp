@@ -21,6 +21,7 @@ void bind_reports(nb::module_& module) {
       .def_static("of_hierarchy", &Report::of_hierarchy, Unlocked())
       .def_static("of_flow", &Report::of_flow, Unlocked())
       .def_static("of_classifier", &Report::of_classifier, Unlocked())
+      .def_static("of_trends", &Report::of_trends, Unlocked())
       .def("html", &Report::html)
       .def("figures", &Report::figures)
       .def("svg", &Report::svg)

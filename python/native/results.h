@@ -16,4 +16,8 @@ template <class Values>
   return std::tuple(std::move(estimates.values), std::move(estimates.errors), codes_of(estimates.status));
 }
 
+/// The curves filled up to one array, each one's steps likewise, the lengths, and the reaches.
+using PathArrays = std::tuple<Matrix, Matrix, std::tuple<Vector, Vector, StatusCodes>, Vector>;
+[[nodiscard]] PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates);
+
 }  // namespace geodesica::python

@@ -99,13 +99,13 @@ void bind_inputs(nb::module_& module) {
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
          const std::string& latent, const std::string& likelihood, const std::string& scale,
          const std::string& architecture, const Shape& hidden, double beta, Index inducing, bool standardize,
-         const TrainingOptions& training) {
+         bool size_factors, const TrainingOptions& training) {
   const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
   Fit result = fit_space(
       data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
              static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
              find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe, training,
-             static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress, standardize});
+             static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress, standardize, size_factors});
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
                     result.training.validation_loss, result.error, result.unconverged, result.notes);
 }

@@ -28,3 +28,7 @@
 #include "geodesica/stats/mean.h"
 #include "geodesica/stats/sampling.h"
 #include "geodesica/stats/score.h"
+#include "geodesica/trajectory/gaps.h"
+#include "geodesica/trajectory/pseudotime.h"
+#include "geodesica/trajectory/through_data.h"
+#include "geodesica/trajectory/trends.h"

@@ -3,10 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/archive.h"
@@ -14,6 +12,7 @@
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
 #include "geodesica/io/image_folder.h"
+#include "geodesica/io/label_table.h"
 #include "geodesica/io/matrix_market.h"
 #include "geodesica/io/sparse_npz.h"
 #include "geodesica/io/table_data.h"
@@ -111,14 +110,8 @@ void allow_missing(Data& data, const std::vector<std::string>& categorical) {
 }
 
 void keep_classes(Data& data, const std::vector<std::string>& classes) {
-  if (data.labels.empty()) throw InputError("the data has no labels; give --labels or --label-column");
-  const std::set distinct(data.labels.begin(), data.labels.end());
-  for (const std::string& label : classes) find_name(label, {distinct.begin(), distinct.end()}, "label");
-  const auto unwanted = [&](const std::string& label) { return std::ranges::count(classes, label) == 0; };
-  std::vector<Index> rows = index_range(0, data.rows.rows());
-  std::erase_if(rows, [&](Index row) { return unwanted(data.labels[row]); });
-  std::erase_if(data.labels, unwanted);
-  data.rows = data.rows.select(rows);
+  data.rows = data.rows.select(rows_of_classes(data.labels, classes));
+  std::erase_if(data.labels, [&](const std::string& label) { return std::ranges::count(classes, label) == 0; });
 }
 
 }  // namespace

@@ -22,6 +22,13 @@ struct Data {
   std::vector<std::string> notes;   ///< On choices that the user should know of.
   bool pictures = false;            ///< Whether the rows are from picture files, with 255 for white.
   Schema schema;                    ///< The columns of a table that has a header, or is read with categories.
+  std::vector<std::string> names;   ///< None, or one for each row.
+  /// None, or a row for each: what changes the data and should not change the codes, such as its batch. The space's
+  /// decoder is that for a row of zeros.
+  FloatMatrix covariates;
+  /// For cells, the sum of each one's counts, with those of genes that were left out. A model of counts then has size
+  /// factors.
+  Vector depths;
 };
 
 /// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.

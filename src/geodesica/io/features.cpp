@@ -11,17 +11,11 @@
 namespace geodesica::io {
 namespace {
 
-/// All differ. Counts in `repeats` those that had to be changed for that.
-std::vector<std::string> feature_names(const std::vector<std::string>& lines, Index& repeats) {
-  std::vector<std::string> names;
+/// Gives the number of names that it changes.
+Index make_distinct(std::vector<std::string>& names) {
+  Index repeats = 0;
   std::map<std::string, Index> uses;
-  for (const std::string& line : lines) {
-    Record record;
-    RecordReader(line, '\t').next(record);
-    record.cells.resize(2);
-    names.push_back(record.cells[record.cells[1].empty() ? 0 : 1]);
-    uses[names.back()] = 0;
-  }
+  for (const std::string& name : names) uses[name] = 0;
   for (std::string& name : names) {
     Index& count = uses[name];
     if (count++ == 0) continue;
@@ -29,7 +23,7 @@ std::vector<std::string> feature_names(const std::vector<std::string>& lines, In
     while (uses.contains(fmt::format("{}-{}", name, count - 1))) ++count;
     name += fmt::format("-{}", count - 1);
   }
-  return names;
+  return repeats;
 }
 
 /// The features that a model was fitted to, in its order; none if no name is one of its own.
@@ -56,9 +50,19 @@ std::vector<Index> find_features(const std::vector<std::string>& expected, const
 
 }  // namespace
 
-FeatureChoice choose_features(const std::vector<std::string>& lines, const TableColumns& wanted) {
-  Index repeats = 0;
-  const std::vector<std::string> names = feature_names(lines, repeats);
+std::vector<std::string> feature_names(const std::vector<std::string>& lines) {
+  std::vector<std::string> names;
+  for (const std::string& line : lines) {
+    Record record;
+    RecordReader(line, '\t').next(record);
+    record.cells.resize(2);
+    names.push_back(record.cells[record.cells[1].empty() ? 0 : 1]);
+  }
+  return names;
+}
+
+FeatureChoice choose_features(std::vector<std::string> names, const TableColumns& wanted) {
+  const Index repeats = make_distinct(names);
   FeatureChoice choice{.places = std::vector<Index>(names.size(), -1)};
   if (repeats > 0) choice.remarks.push_back(fmt::format("{} repeated name(s) get a number, as in NAME-1", repeats));
   std::vector<Index> chosen = index_range(0, std::ssize(names));

@@ -1,8 +1,11 @@
 #include "geodesica/io/label_table.h"
 
 #include <algorithm>
+#include <set>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/io/table_reader.h"
 
 namespace geodesica::io {
@@ -31,6 +34,15 @@ std::vector<std::string> parse_labels(std::string_view text, Index count) {
   if (first > 0 && std::ranges::count(labels, table.label(first - 1, column)) > 0)
     throw InputError("{} labels, but {} are needed; give one for each point", count + 1, count);
   return labels;
+}
+
+std::vector<Index> rows_of_classes(const std::vector<std::string>& labels, const std::vector<std::string>& classes) {
+  if (labels.empty()) throw InputError("the data has no labels; give --labels or --label-column");
+  const std::set distinct(labels.begin(), labels.end());
+  for (const std::string& label : classes) find_name(label, {distinct.begin(), distinct.end()}, "label");
+  std::vector<Index> rows = index_range(0, std::ssize(labels));
+  std::erase_if(rows, [&](Index row) { return std::ranges::count(classes, labels[row]) == 0; });
+  return rows;
 }
 
 }  // namespace geodesica::io

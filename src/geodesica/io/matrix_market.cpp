@@ -200,7 +200,7 @@ Data gather_matrix(const std::function<Pieces()>& open, const std::optional<Matr
   Shape shape = turned ? Shape{header.columns, header.rows} : Shape{header.rows, header.columns};
   FeatureChoice choice;
   if (features) {
-    choice = with_place(features->name, [&] { return choose_features(features->lines, wanted); });
+    choice = with_place(features->name, [&] { return choose_features(feature_names(features->lines), wanted); });
     shape[1] = std::ssize(choice.schema.columns);
   }
   const auto visit = [&](const EntrySink& take) {

@@ -20,6 +20,7 @@ class Cells {
   void add(std::string_view text);
 
   [[nodiscard]] Index size() const { return std::ssize(ends_) + std::ssize(numbers_); }
+  [[nodiscard]] bool holds_numbers() const { return !numbers_.empty(); }
   [[nodiscard]] bool is_blank() const { return name.empty() && texts_.empty() && numbers_.empty(); }
   [[nodiscard]] std::string text(Index row) const;
   [[nodiscard]] std::optional<double> number(Index row, char decimal_mark) const;

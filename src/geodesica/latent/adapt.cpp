@@ -115,7 +115,7 @@ std::vector<std::string> adapt_pictures(io::Data& data, const Space& space) {
 std::vector<std::string> adapt(io::Data& data, const Space& space) {
   if (data.rows.rows() == 0) return {};
   std::vector<std::string> notes = adapt_pictures(data, space);
-  if (data.rows.row_size() != element_count(space.output_shape())) return notes;
+  if (data.rows.row_size() != element_count(space.output_shape()) || space.parts().depth > 0) return notes;
   const OutputRange& range = SpaceAccess::output_range(space);
   if (const io::Dataset sample = some_rows(data.rows); lies_far(sample, range)) {
     const FloatMatrix values = sample.read(0, sample.rows());

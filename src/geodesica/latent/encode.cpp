@@ -84,13 +84,18 @@ void descend(net::Executor& executor, std::vector<Descent>& descents, const Floa
 
 }  // namespace
 
-Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress) {
+net::Value with_sum(const net::Value& x, const net::Value& sum) {
+  return x * (sum / (net::total(x) + net::scalar(1e-6)));
+}
+
+Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress, bool any_depth) {
   const net::Value& x = encoder.inputs[0];
   const net::Value& z = encoder.outputs[0];
   if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape)
     throw InputError("the encoder does not fit the decoder; fit the space again");
+  const net::Value image = net::flatten(net::call(decoder, {z})[0]);
   // A missing value, which is NaN and so unequal to itself, has no error.
-  const net::Value misses = net::flatten(net::call(decoder, {z})[0]) - net::flatten(x);
+  const net::Value misses = image - (any_depth ? with_sum(net::flatten(x), net::total(image)) : net::flatten(x));
   const auto program = net::compile({x}, {{z, net::squared_norm(net::gate(misses, net::flatten(net::equal(x, x))))}});
   Rows result{Matrix(data.rows(), z->size), Vector(data.rows())};
   const Index wave = std::max<Index>(64, (Index{1} << 21) / x->size);

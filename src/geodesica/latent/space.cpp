@@ -31,6 +31,8 @@ void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
   if (!parts.labels.empty() && std::ssize(parts.labels) != count) {
     throw InputError("{} labels, but {} points; give one label for each", parts.labels.size(), count);
   }
+  if (!parts.names.empty() && std::ssize(parts.names) != count)
+    throw InputError("{} names, but {} points; give one name for each", parts.names.size(), count);
 }
 
 void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
@@ -158,7 +160,7 @@ Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
   Rows rows = parts_->encoder.empty()
                   ? latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()),
                                    parts_->scales, progress)
-                  : latent::encode(with_place("the encoder", encoder), decoder, data, progress);
+                  : latent::encode(with_place("the encoder", encoder), decoder, data, progress, parts_->depth > 0);
   const double limit = SpaceAccess::output_range(*this).diameter();
   for (Index i = 0; i < data.rows(); ++i) {
     if (rows.errors[i] > limit && rows.status[i] != Status::not_finite) rows.status[i] = Status::out_of_range;

@@ -35,6 +35,11 @@ struct SpaceParts {
   double white = 0;   ///< What a Bernoulli decoder's 1 is in the rows that `encoder` takes, 1 or 255; 0 if unknown.
   io::Schema schema;  ///< The columns of the table that the decoder's outputs stand for.
   RowVector units;    ///< What lengths divide each of the decoder's values by.
+  /// If positive, the decoder gives the counts of a cell that has this many in all, and `data` is scaled to that. The
+  /// encoder then takes counts of any depth.
+  double depth = 0;
+  bool fractional = false;  ///< Whether such a model was trained on counts that are not whole numbers.
+  std::vector<std::string> names;  ///< None, or one for each code.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.

@@ -25,6 +25,9 @@ Space Space::load(const io::Path& folder) {
   if (manifest.has("white")) parts.white = manifest.positive("white");
   if (manifest.has("scales")) parts.scales = to_matrix(manifest.array("scales")).reshaped();
   if (manifest.has("units")) parts.units = to_matrix(manifest.array("units")).reshaped();
+  if (manifest.has("depth")) parts.depth = manifest.positive("depth");
+  parts.fractional = manifest.choice("counts", {"whole", "fractional"}) == 1;
+  if (manifest.has("names")) parts.names = io::parse_stored_texts(manifest.bytes("names"));
   parts.schema = io::stored_schema(manifest, "columns");
   // Format 1 has no tether, and its spaces keep their results.
   parts.tether = manifest.number("format") >= 2 ? manifest.number("tether") : 0;
@@ -53,6 +56,9 @@ void Space::save(const io::Path& folder) const {
   if (parts.white > 0) manifest.set("white", parts.white);
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));
   if (parts.units.size() > 0) manifest.set("units", Matrix(parts.units));
+  if (parts.depth > 0) manifest.set("depth", parts.depth);
+  if (parts.fractional) manifest.set("counts", "fractional");
+  if (!parts.names.empty()) manifest.set("names", File{".csv", io::stored_texts(parts.names)});
   io::store_schema(manifest, "columns", parts.schema);
   if (const auto& gp = parts.process)
     manifest.set(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "geodesica/core/indices.h"
 #include "geodesica/models/architecture.h"
+#include "geodesica/models/depth.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/models/posterior.h"
 #include "geodesica/net/graph/constants.h"
@@ -26,6 +27,13 @@ Value first_codes(const Task& task, const Value& x, Index count) {
   return dense(x, net::as_constant(axes), true);
 }
 
+/// A covariate may shift each output by itself, and may also change what a code does to it.
+Value decoded(const Architecture& architecture, const Value& z, const Value& covariates, Random& random) {
+  if (!covariates) return architecture.up(z, silu, random, 0.5);
+  const Value output = architecture.up(concatenate({z, covariates}, 0), silu, random, 0.5);
+  return output + linear_layer(covariates * scalar(8), output->size, random, 0.01);
+}
+
 }  // namespace
 
 Generator train_autoencoder(const Task& task) {
@@ -33,15 +41,19 @@ Generator train_autoencoder(const Task& task) {
   const bool variational = options.model == Model::vae;
   const bool wide = task.size >= 256;
   const TrainingOptions training =
-      with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? 2000 : 4000);
-  const Architecture architecture(task, wide ? Shape{512, 256} : task.size >= 32 ? Shape{128, 128} : Shape{64, 64});
+      with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? static_cast<Index>(knob("STEPS", 2000)) : 4000);
+  const Architecture architecture(task, wide && task.depth == 0 ? Shape{512, 256} : task.size >= 32 ? Shape{128, 128} : Shape{64, 64});
   Random random = Random(training.seed).fork(3);
 
   const Value x = input({task.size});
   const Index coordinates = options.dim + (options.latent == Latent::sphere ? 1 : 0);
   const Value noise = input({coordinates});
   const Value kl_weight = input({1});
-  const Value seen = encoder_input(task, x);
+  // With size factors, the encoder learns from thinned counts.
+  const Value shown = task.depth > 0 ? input({task.size}) : x;
+  const Value log_size = task.depth > 0 ? input({1}) : nullptr;
+  const Value covariates = task.covariates.cols() > 0 ? input({task.covariates.cols()}) : nullptr;
+  const Value seen = encoder_input(task, shown);
   const Value features = architecture.down(seen, silu, random);
   const Value place =
       linear_layer(features, coordinates, random, task.is_image || options.latent == Latent::sphere ? 1 : 0.1) +
@@ -50,16 +62,25 @@ Generator train_autoencoder(const Task& task) {
   const auto [code, drawn, penalty] = variational ? posterior(options.latent, place, features, noise, random)
                                                   : Posterior{place, place, squared_norm(place) * scalar(1e-4)};
   const Value z = input({coordinates});
-  const Observation observed = observe(task, architecture.up(decoder_input(options.latent, z), silu, random, 0.5), x);
+  const Observation observed = observe(task, decoded(architecture, decoder_input(options.latent, z), covariates, random), x, log_size);
   const Value loss = call({{z}, {observed.loss}}, {drawn})[0] + penalty * kl_weight;
+  Values inputs{x, noise, kl_weight};
+  if (log_size) inputs.insert(inputs.end(), {shown, log_size});
+  if (covariates) inputs.push_back(covariates);
 
   const Values parameters = parameters_of({loss});
-  Learner learner({{x, noise, kl_weight}, {loss}}, parameters, training.batch);
+  Learner learner({inputs, {loss}}, parameters, training.batch);
   const auto rows_of = [&](std::span<const Index> rows, const Random& draws, double weight) {
-    return [&task, rows, draws, weight, coordinates](Index row, std::span<float* const> inputs) {
-      task.given.read(rows[row], inputs[0]);
-      draws.fork(row).fill_normal(inputs[1], coordinates);
-      *inputs[2] = static_cast<float>(weight * task.options.beta);
+    return [&task, rows, draws, weight, coordinates](Index row, std::span<float* const> slots) {
+      task.given.read(rows[row], slots[0]);
+      Random own = draws.fork(row);
+      own.fill_normal(slots[1], coordinates);
+      *slots[2] = static_cast<float>(weight * task.options.beta);
+      if (task.depth > 0) {
+        thin(std::span(slots[0], task.size), own, slots[3]);
+        *slots[4] = static_cast<float>(std::log(std::max(task.size_factors[rows[row]], 1e-6)));
+      }
+      if (task.covariates.cols() > 0) std::ranges::copy(task.covariates.row(rows[row]), slots.back());
     };
   };
   Lesson lesson{parameters, {learner.adam().state()}, task.identity()};
@@ -78,8 +99,10 @@ Generator train_autoencoder(const Task& task) {
   Generator generator;
   generator.training = train(lesson, task.data.rows(), training);
   generator.wants_std = options.likelihood == Likelihood::gaussian;
-  generator.parts.decoders = {onnx::export_graph({{z}, {reshape(observed.mean, task.shape)}}, "z", {"mean"})};
-  generator.parts.encoder = onnx::export_graph({{x}, {code}}, "x", {"z"});
+  const Value mean =
+      covariates ? call(freeze({{covariates}, {observed.mean}}), {filled(covariates->shape, 0)})[0] : observed.mean;
+  generator.parts.decoders = {onnx::export_graph({{z}, {reshape(mean, task.shape)}}, "z", {"mean"})};
+  generator.parts.encoder = onnx::export_graph({{shown}, {code}}, "x", {"z"});
   generator.parts.likelihood = options.likelihood;
   generator.parts.latent = options.latent;
   if (observed.dispersion) generator.parts.dispersion = values_of(observed.dispersion);

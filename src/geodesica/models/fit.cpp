@@ -7,19 +7,15 @@
 #include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/spread.h"
 #include "geodesica/models/columns.h"
+#include "geodesica/models/depth.h"
 #include "geodesica/models/observation.h"
 
 namespace geodesica {
-namespace {
 
-/// Larger data is not copied into the space; its decoded codes stand in for it.
-constexpr size_t max_stored_bytes = size_t{64} << 20;
-
-size_t stored_bytes(const io::Dataset& rows) {
-  return rows.bytes().size() + (rows.pattern() != nullptr ? rows.pattern()->columns.size_bytes() : 0);
+bool models::is_storable(const io::Dataset& rows) {
+  constexpr size_t max_bytes = size_t{64} << 20;
+  return rows.bytes().size() + (rows.pattern() != nullptr ? rows.pattern()->columns.size_bytes() : 0) <= max_bytes;
 }
-
-}  // namespace
 
 void models::validate(const io::Data& data, const FitOptions& options) {
   geodesica::validate(options.training);
@@ -55,6 +51,12 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   }
   if (options.standardize && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
     throw InputError("only Gaussian columns with their own scales can be standardized; leave one of them out");
+  if ((options.size_factors || data.covariates.size() > 0) && (!models_counts(options) || options.convolutional))
+    throw InputError("size factors and covariates are for a dense model of counts; choose poisson or negative-binomial");
+  if (data.covariates.size() > 0 && (data.covariates.rows() != data.rows.rows() || !data.covariates.allFinite()))
+    throw InputError("the covariates do not fit the data; give a row of finite values for each of its rows");
+  if (data.depths.size() > 0 && (data.depths.size() != data.rows.rows() || !data.depths.allFinite()))
+    throw InputError("the depths do not fit the data; give a finite one for each of its rows");
   if (!data.schema.takes_missing) data.rows.require_finite();
 }
 
@@ -75,17 +77,23 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   SpaceParts& parts = generator.parts;
   if (options.likelihood == Likelihood::bernoulli) parts.white = models::bernoulli_white(task);
   parts.schema = data.schema;
+  parts.depth = task.depth;
   if (task.is_standardized) parts.units = task.scales;
   Rows codes = Space(parts).encode(data.rows, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
+  parts.names = data.names;
   const io::Dataset rows =
       data.schema.takes_missing ? models::filled_in(data.rows, as_rows(Space(parts).decode(parts.codes))) : data.rows;
   if (generator.wants_std)
     parts.decoders[0] =
         latent::with_fitted_std(parts.decoders[0], parts.codes, rows, options.training.seed, parts.units);
   // Stored data has the units of the decoder.
-  if (parts.white <= 1 && stored_bytes(rows) <= max_stored_bytes) parts.data = rows;
+  if (task.depth > 0) {
+    models::attach_cells(parts, data);
+  } else if (parts.white <= 1 && models::is_storable(rows)) {
+    parts.data = rows;
+  }
   const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
   return {Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
           std::ranges::count_if(codes.status, failed), models::notes_on_scales(task)};

@@ -36,6 +36,8 @@ struct FitOptions {
   Progress encoding;             ///< For the pass over the data after training.
   /// Whether lengths measure each column in its standard deviation. Data with categories is always measured so.
   bool standardize = false;
+  /// Whether a model of counts takes each row's sum as given, and explains only its shares. Cells always get this.
+  bool size_factors = false;
 };
 
 struct Fit {

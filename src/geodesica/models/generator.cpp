@@ -4,7 +4,9 @@
 
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/checkpoint.h"
+#include "geodesica/io/numbers.h"
 #include "geodesica/models/columns.h"
+#include "geodesica/models/depth.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
 
@@ -17,6 +19,7 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
       data(all.schema.takes_missing ? filled_with_means(given) : given),
       schema(all.schema),
       labels(all.labels),
+      covariates(all.covariates),
       options(chosen),
       size(data.row_size()),
       shape(data.row_shape()),
@@ -32,6 +35,14 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
   // A constant column gets a unit so small that it stays constant.
   const double least = (scales.array() > 0).select(scales, HUGE_VAL).minCoeff();
   scales = (scales.array() > 0).select(scales, (1e-3 * moments.mean.cwiseAbs()).cwiseMin(least).cwiseMax(1e-3 * least));
+  if (!models_counts(options) || (all.depths.size() == 0 && !options.size_factors)) return;
+  const Vector depths = depths_of(all);
+  depth = median_depth(depths);
+  size_factors = depths / depth;
+}
+
+bool models_counts(const FitOptions& options) {
+  return options.likelihood == Likelihood::poisson || options.likelihood == Likelihood::negative_binomial;
 }
 
 net::Value Task::standardize(const net::Value& x) const {
@@ -49,8 +60,9 @@ FloatMatrix Task::sample(Index count) const {
 }
 
 std::string Task::identity() const {
-  return fmt::format("{} {} {} {} {}", static_cast<int>(options.model), static_cast<int>(options.likelihood),
-                     has_common_scale, options.beta, io::digest(given));
+  return fmt::format("{} {} {} {} {}{}", static_cast<int>(options.model), static_cast<int>(options.likelihood),
+                     has_common_scale, options.beta, io::digest(given),
+                     covariates.size() > 0 ? fmt::format(" {}", io::digest(io::as_bytes(covariates))) : "");
 }
 
 Matrix scaled_axes(const FloatMatrix& rows, Index count, std::uint64_t seed) {

@@ -22,6 +22,7 @@ struct Task {
   io::Dataset data;          ///< With its column's mean there.
   const io::Schema& schema;
   const std::vector<std::string>& labels;
+  const FloatMatrix& covariates;
   const FitOptions& options;
   Index size;
   Shape shape;  ///< Of a row; never empty.
@@ -32,7 +33,14 @@ struct Task {
   bool is_standardized;  ///< Whether `scales` are also the units of the space's lengths.
   bool has_common_scale;
   RowVector scales;
+  double depth = 0;     ///< With size factors, that of the median row.
+  Vector size_factors;  ///< None, or each row's depth over that.
 };
+
+/// Larger data is not copied into the space; its decoded codes stand in for it.
+[[nodiscard]] bool is_storable(const io::Dataset& rows);
+
+[[nodiscard]] bool models_counts(const FitOptions& options);
 
 /// Throws InputError for options out of range, and for data that is not finite.
 void validate(const io::Data& data, const FitOptions& options);

@@ -4,7 +4,9 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/latent/encode.h"
 #include "geodesica/models/columns.h"
+#include "geodesica/models/depth.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/train/layers.h"
@@ -17,10 +19,6 @@ using net::as_constant;
 
 /// The logarithms of noise levels must travel several units, much further than a weight.
 constexpr double noise_pace = 8;
-
-bool counts(const Task& task) {
-  return task.options.likelihood == Likelihood::poisson || task.options.likelihood == Likelihood::negative_binomial;
-}
 
 /// The logit of each column's mean, if `low` and `high` stand for 0 and 1. Training starts there.
 Value mean_logits(const Task& task, double low, double high) {
@@ -107,12 +105,12 @@ Observation bernoulli(const Task& task, const Value& output, const Value& x) {
   return {map(Function::sigmoid, logits), total(map(Function::softplus, logits) - logits * x * scalar(1 / high))};
 }
 
-Observation count(const Task& task, const Value& output, const Value& x) {
-  const Value logs =
-      soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
+Observation count(const Task& task, const Value& output, const Value& x, const Value& log_size) {
+  Value logs = soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
   const Value mean = map(Function::exp, logs);
-  if (task.options.likelihood == Likelihood::poisson) return {mean, total(mean - x * logs)};
-  const Value log_r = soft_clamp(free_values(task.size, noise_pace), 5) + scalar(1);
+  if (log_size) logs = logs + log_size;
+  if (task.options.likelihood == Likelihood::poisson) return {mean, total((log_size ? map(Function::exp, logs) : mean) - x * logs)};
+  const Value log_r = soft_clamp(free_values(task.size, knob("RP", noise_pace)), 5) + scalar(knob("R0", 1));
   const Value r = map(Function::exp, log_r);
   const Value odds = logs - log_r;
   return {mean,
@@ -148,16 +146,18 @@ void require_likelihood(const Task& task) {
 Value encoder_input(const Task& task, const Value& x) {
   // A missing value is NaN, and so unequal to itself. The encoder sees its column's mean.
   if (task.is_mixed) return gate(task.standardize(x), equal(x, x));
-  if (!counts(task)) return task.standardize(x);
+  if (!models_counts(task.options)) return task.standardize(x);
+  // Only the shares of the counts are seen, so no depth need be known to encode a cell.
+  const Value counts = task.depth > 0 ? latent::with_sum(x, scalar(task.moments.mean.sum())) : x;
+  if (knob("SQ", 0) == 1) return map(Function::sqrt, counts) - as_values(task.moments.mean.cwiseSqrt() * 0.5);
   return map(Function::log,
-             (x + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
+             (counts + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
 }
 
-Observation observe(const Task& task, const Value& output, const Value& x) {
+Observation observe(const Task& task, const Value& output, const Value& x, const Value& log_size) {
   if (task.is_mixed) return mixed(task, output, x);
-  return (counts(task)                                       ? count
-          : task.options.likelihood == Likelihood::bernoulli ? bernoulli
-                                                             : gaussian)(task, output, x);
+  if (models_counts(task.options)) return count(task, output, x, log_size);
+  return (task.options.likelihood == Likelihood::bernoulli ? bernoulli : gaussian)(task, output, x);
 }
 
 }  // namespace geodesica::models

@@ -21,6 +21,7 @@ void require_likelihood(const Task& task);
 /// What an encoder is given for the row x.
 [[nodiscard]] net::Value encoder_input(const Task& task, const net::Value& x);
 
-[[nodiscard]] Observation observe(const Task& task, const net::Value& output, const net::Value& x);
+/// `log_size`, the logarithm of a size factor, is null unless the task has those.
+[[nodiscard]] Observation observe(const Task& task, const net::Value& output, const net::Value& x, const net::Value& log_size);
 
 }  // namespace geodesica::models

@@ -8,6 +8,7 @@
 #include "geodesica/flows/flow.h"
 #include "geodesica/hierarchy/model.h"
 #include "geodesica/latent/space.h"
+#include "geodesica/trajectory/trends.h"
 
 namespace geodesica {
 
@@ -40,6 +41,9 @@ class Report {
   [[nodiscard]] static Report of_flow(const Flow& flow, const Matrix& given = {}, const ReportOptions& options = {});
   [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data,
                                             const ReportOptions& options = {});
+  /// A panel for each of the `features`.
+  [[nodiscard]] static Report of_trends(const Trends& trends, const std::vector<Index>& features,
+                                        const ReportOptions& options = {});
 
   /// One file that loads nothing else.
   [[nodiscard]] std::string html() const;

@@ -42,14 +42,6 @@ class Outcomes {
   std::unordered_map<Index, NearDistance> known_;
 };
 
-/// The points in coordinates in which the mean metric is Euclidean.
-Matrix flattened(const SolverContext& context, ConstMatrixView points) {
-  const Index count = 4 * MeanMetric::tensor_count(context.dim());
-  const Matrix tensors = count > 0 ? context.metric().tensors(spread_rows(points, count)) : Matrix();
-  const RowVector units = context.region() != nullptr ? context.scale() : RowVector();
-  return MeanMetric::of(context.dim(), tensors, units).form.whiten(points.rowwise() - points.row(0));
-}
-
 /// Measures the chords to what `propose(point)` names, and keeps the `kept` shortest in each list. Points that are near
 /// each other in `order` share many candidates.
 void add_candidates(const Metric& metric, ConstMatrixView points, std::span<const Index> order, Lists& lists,
@@ -87,7 +79,7 @@ void add_candidates(const Metric& metric, ConstMatrixView points, std::span<cons
 std::vector<Index> rank_by_chords(const SolverContext& context, ConstMatrixView points, Index count, Lists& lists) {
   const Metric& metric = context.metric();
   const Index kept = 3 * count + 10;
-  const Matrix flat = flattened(context, points);
+  const Matrix flat = flattening(context, points).whiten(points.rowwise() - points.row(0));
   std::vector<Index> order = fitting::spatial_order(flat, 64);
   IndexMatrix near = fitting::nearest(flat, flat, kept + 1).indices;
   add_candidates(metric, points, order, lists, kept,
@@ -148,6 +140,20 @@ void solve_nearest(const Job& job, ConstMatrixView points, std::span<const Index
 }
 
 }  // namespace
+
+ConstantMetric flattening(const SolverContext& context, ConstMatrixView points) {
+  const Index count = 4 * MeanMetric::tensor_count(context.dim());
+  const Matrix tensors = count > 0 ? context.metric().tensors(spread_rows(points, count)) : Matrix();
+  const RowVector units = context.region() != nullptr ? context.scale() : RowVector();
+  return MeanMetric::of(context.dim(), tensors, units).form;
+}
+
+Lists nearest_by_chords(const SolverContext& context, ConstMatrixView points, Index count) {
+  Lists lists(points.rows());
+  rank_by_chords(context, points, count, lists);
+  for (std::vector<Candidate>& list : lists) list.resize(std::min(count, std::ssize(list)));
+  return lists;
+}
 
 NeighborGraph find_neighbors(const Job& job, ConstMatrixView points, Index count) {
   Lists lists(points.rows());

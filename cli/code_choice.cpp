@@ -1,0 +1,42 @@
+#include "cli/code_choice.h"
+
+#include <algorithm>
+
+#include "cli/data.h"
+#include "cli/points.h"
+#include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/io/cells.h"
+#include "geodesica/io/label_table.h"
+
+namespace geodesica::cli {
+namespace {
+
+Index code_named(const std::string& entry, const std::vector<std::string>& names) {
+  const std::optional<double> number = io::parse_number(entry);
+  if (number && *number == std::floor(*number)) return static_cast<Index>(std::clamp(*number, -1e15, 1e15));
+  if (names.empty()) throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(entry));
+  return static_cast<Index>(find_name(entry, names, "name"));
+}
+
+}  // namespace
+
+CodeChoice::CodeChoice(Arguments& arguments, std::string option, const std::string& help) : option_(std::move(option)) {
+  arguments.optional(option_, entries_, help + ": indices from 0, as in 4,7, or names of cells");
+  arguments.optional(option_ + "-label", labels_, "The same by a label: all codes that have it; repeatable");
+}
+
+std::vector<Index> CodeChoice::read(const Space& space) const {
+  const SpaceParts& parts = space.parts();
+  std::vector<Index> rows;
+  with_place(option_ + "-label", [&] {
+    if (!labels_.empty()) rows = io::rows_of_classes(parts.labels, labels_);
+  });
+  for (const std::string& entry : split_lists(entries_))
+    rows.push_back(with_place(option_, [&] { return code_named(entry, parts.names); }));
+  if (rows.empty()) throw InputError("no code is chosen; give {0} or {0}-label", option_);
+  static_cast<void>(pick_codes(space.codes(), rows, option_));
+  return rows;
+}
+
+}  // namespace geodesica::cli

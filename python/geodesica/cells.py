@@ -1,0 +1,138 @@
+"""Functions in scanpy's manner: each takes an AnnData object, and writes its results there.
+
+space = geodesica.cells.fit(adata)
+geodesica.cells.pseudotime(adata, space, root=adata.obs["day"] == 0)
+path = geodesica.cells.paths(adata, space, to=adata.obs["type"] == "neuron")
+path.trends().plot()
+
+Cells are chosen by an index, a name, a list of either, or a mask. They need not be those that the space was fitted to.
+"""
+
+import hashlib
+from typing import Any, Unpack
+
+import numpy as np
+
+import geodesica._native as _native
+
+from ._inputs import Array, points_of
+from ._path import Path
+from ._progress import Options
+from ._rows import chosen_rows
+from ._space import Space
+
+__all__ = ["embed", "fit", "neighbors", "paths", "plot_paths", "pseudotime"]
+
+_CODES = "X_geodesica"
+
+
+def fit(adata: Any, dim: int = 10, **options: Any) -> Space:
+    """Trains a model of the counts, and writes each cell's code to `obsm["X_geodesica"]`.
+
+    The options are those of `Space.fit`, such as `layer`, `covariate`, `genes` and `seed`.
+    """
+    space = Space.fit(adata, dim, **options)
+    _store(adata, space, space.codes.copy())
+    return space
+
+
+def embed(adata: Any, space: Space, *, layer: str | None = None) -> None:
+    """Writes each cell's code under a space that is fitted already to `obsm["X_geodesica"]`.
+
+    The space's own cells, known by their names in their order, keep their codes. Others are encoded from their counts.
+    """
+    own = layer is None and space.names == list(adata.obs_names) and not _is_numbering(space.names)
+    _store(adata, space, space.codes.copy() if own else space.encode(adata, layer=layer).value)
+
+
+def _is_numbering(names: list[str]) -> bool:
+    """anndata gives these names to any cells that have none."""
+    return names == [str(row) for row in range(len(names))]
+
+
+def _mark(space: Space) -> str:
+    """Tells the codes of one space from those of another."""
+    return hashlib.sha256(space.codes.tobytes()).hexdigest()[:16]
+
+
+def _store(adata: Any, space: Space, codes: Array) -> None:
+    adata.obsm[_CODES], adata.uns["geodesica"] = codes, {"space": _mark(space)}
+
+
+def _codes(adata: Any, space: Space) -> Array:
+    if _CODES not in adata.obsm or adata.uns.get("geodesica", {}).get("space") != _mark(space):
+        raise _native.InputError(f"obsm['{_CODES}'] has no codes of this space; call geodesica.cells.embed first")
+    return points_of(adata.obsm[_CODES])
+
+
+def _root(adata: Any, space: Space, root: Any) -> int:
+    if root is None and "iroot" not in adata.uns:
+        raise _native.InputError("there is no root; give one, or set uns['iroot']")
+    rows = chosen_rows(adata.uns["iroot"] if root is None else root, adata.n_obs, adata.obs_names)
+    return space._central(_codes(adata, space), rows)
+
+
+def neighbors(adata: Any, space: Space, n_neighbors: int = 15, **options: Any) -> None:
+    """As `scanpy.pp.neighbors`, which gets the options, but by geodesic distance. It writes to `obsp` and `uns`, where
+    `scanpy.tl.umap` and `scanpy.tl.leiden` look.
+    """
+    import scanpy
+
+    from .sklearn import GeodesicNeighbors
+
+    _codes(adata, space)
+    transformer = GeodesicNeighbors(space, n_neighbors=n_neighbors)
+    scanpy.pp.neighbors(adata, n_neighbors, use_rep=_CODES, transformer=transformer, **options)
+
+
+def pseudotime(
+    adata: Any, space: Space, root: Any = None, *, key_added: str = "pseudotime", **options: Unpack[Options]
+) -> None:
+    """Writes each cell's distance from the root to `obs[key_added]`, and its status to `obs[key_added + "_status"]`.
+
+    Of several roots, the one in their middle is taken, and written to `uns["iroot"]`. Without any, that entry is read.
+    """
+    import pandas
+
+    start, codes = _root(adata, space, root), _codes(adata, space)
+    times = space.distance(codes[start], codes, **options)
+    adata.obs[key_added], adata.obs[f"{key_added}_status"] = times.value, pandas.Categorical(times.status)
+    adata.uns["iroot"] = start
+
+
+def paths(
+    adata: Any,
+    space: Space,
+    to: Any,
+    root: Any = None,
+    *,
+    count: int = 10,
+    through_data: bool = True,
+    **options: Unpack[Options],
+) -> Path:
+    """Paths from the root, as `pseudotime` takes it, to the cells `to`: to all, or to `count` of the farthest quarter."""
+    start, codes = _root(adata, space, root), _codes(adata, space)
+    ends = space._late(codes, start, chosen_rows(to, adata.n_obs, adata.obs_names), count)
+    return space.path(codes[start], codes[ends], through_data=through_data, **options)
+
+
+def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, **style: Any) -> Any:
+    """Draws paths on the embedding in `obsm["X_" + basis]`, and gives the axes.
+
+    `ax` may hold a picture of it, as from `scanpy.pl.umap(adata, show=False)`. `style` is for matplotlib's lines.
+    """
+    from matplotlib import pyplot
+
+    key = basis if basis in adata.obsm else f"X_{basis}"
+    if key not in adata.obsm:
+        raise _native.InputError(f"obsm has no '{key}'; make it first, as with scanpy.tl.umap")
+    places, codes = points_of(adata.obsm[key][:, :2]), _codes(adata, path.space)
+    if ax is None:
+        ax = pyplot.subplots(layout="constrained")[1]
+        ax.scatter(*places.T, s=4, color="0.75", linewidths=0)
+        ax.set(xlabel=f"{basis} 1", ylabel=f"{basis} 2")
+    for points, status in zip(path.sample(100).reshape(-1, 100, codes.shape[1]), np.ravel(path.status), strict=True):
+        usual = {"color": "black", "linewidth": 1, "linestyle": "-" if status == "converged" else ":"}
+        ends = {"marker": "o", "markersize": 3, "markevery": [0, 99]}
+        ax.plot(*_native.place_among(codes, places, points).T, **usual | ends | style)
+    return ax

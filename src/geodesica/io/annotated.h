@@ -1,0 +1,52 @@
+#pragma once
+
+#include "geodesica/io/sparse_rows.h"
+#include "geodesica/io/table.h"
+
+// The parts of an AnnData object (Virshup et al.), whether they come from a .h5ad file or from Python.
+
+namespace geodesica::io {
+
+/// A row for each cell and a column for each gene. Its entries are streamed, so that only those of the chosen genes
+/// are ever held.
+struct Layer {
+  Shape shape;
+  std::function<void(const EntrySink&)> visit;
+  std::vector<std::string> genes;
+  std::vector<bool> variable;  ///< The column `highly_variable` of `var`; empty if there is none.
+};
+
+struct Annotated {
+  /// The names that `layer` takes: "X", those in `layers`, and "raw" if there is one.
+  std::vector<std::string> layers;
+  std::function<Layer(const std::string& name)> layer;
+  std::vector<std::string> cells;
+  /// The names that `column` takes: those of `obs`.
+  std::vector<std::string> columns;
+  /// Categories are texts, even if they spell numbers; a missing one is empty.
+  std::function<Cells(const std::string& name)> column;
+};
+
+struct CellOptions {
+  enum class Values : std::uint8_t {
+    counts,    ///< Others are refused.
+    as_counts, ///< Others get a note.
+    any,
+  };
+  std::string layer;  ///< "X" if empty.
+  std::vector<std::string> covariates;
+  /// How many of the most variable genes are kept. With 0, those that `var` marks, or else `usual_genes`.
+  Index genes = 0;
+  Values values = Values::counts;
+
+  static constexpr Index usual_genes = 2000;
+};
+
+/// Sparse rows with the names of their genes and cells. Of `options`, the labels, the classes, and the columns that are
+/// ignored, kept or expected count. Errors leave out the file's name.
+[[nodiscard]] Data annotated_data(const Annotated& source, const DataOptions& options, const CellOptions& wanted);
+
+/// Streams the entries that are not 0.
+void visit_entries(const Dataset& rows, const EntrySink& take);
+
+}  // namespace geodesica::io

@@ -1,0 +1,78 @@
+#include "geodesica/models/depth.h"
+
+#include "geodesica/core/quantile.h"
+#include "geodesica/models/generator.h"
+
+namespace geodesica::models {
+namespace {
+
+/// From here on, a binomial draw is near enough to a normal one.
+constexpr float many_counts = 16;
+
+}  // namespace
+
+Vector depths_of(const io::Data& data) {
+  if (data.depths.size() > 0) return data.depths;
+  Vector depths = Vector::Zero(data.rows.rows());
+  io::visit_entries(data.rows, [&](Index row, Index /*column*/, double count) { depths[row] += count; });
+  return depths;
+}
+
+double median_depth(const Vector& depths) {
+  std::vector<double> positive(depths.begin(), depths.end());
+  std::erase_if(positive, [](double depth) { return !(depth > 0); });
+  return positive.empty() ? 1 : median(Eigen::Map<const Vector>(positive.data(), std::ssize(positive)));
+}
+
+io::Dataset at_one_depth(const io::Dataset& counts, const Vector& size_factors) {
+  const auto visit = [&](const io::EntrySink& take) {
+    io::visit_entries(counts, [&](Index row, Index column, double count) {
+      if (size_factors[row] > 0) take(row, column, count / size_factors[row]);
+    });
+  };
+  return io::gather_sparse({counts.rows(), counts.row_size()}, visit, false).rows;
+}
+
+bool has_fractions(const io::Dataset& counts) {
+  bool found = false;
+  io::visit_entries(counts, [&](Index /*row*/, Index /*column*/, double count) { found |= count > std::floor(count); });
+  return found;
+}
+
+void attach_cells(SpaceParts& parts, const io::Data& cells) {
+  std::tie(parts.names, parts.labels, parts.schema) = std::tie(cells.names, cells.labels, cells.schema);
+  parts.fractional = has_fractions(cells.rows);
+  if (is_storable(cells.rows)) parts.data = at_one_depth(cells.rows, depths_of(cells) / parts.depth);
+}
+
+void thin(std::span<const float> counts, Random& random, float* out) {
+  const double least_share = knob("LO", 0.2), top = knob("HI", 1);
+  const double share = std::lerp(least_share, top, random.uniform());
+  for (const float count : counts) {
+    double kept = 0;
+    if (count >= many_counts) {
+      kept = std::clamp<double>(count * share + random.normal() * std::sqrt(count * share * (1 - share)), 0, count);
+    } else {
+      for (int unit = 0; static_cast<float>(unit) < count; ++unit)
+        kept += random.uniform() < share ? std::min(count - static_cast<float>(unit), 1.0F) : 0;
+    }
+    *out++ = static_cast<float>(kept);
+  }
+}
+
+io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen) {
+  using enum io::CellOptions::Values;
+  if (likelihood_chosen || (options.model != Model::vae && options.model != Model::autoencoder))
+    return models_counts(options) ? as_counts : any;
+  options.likelihood = Likelihood::negative_binomial;
+  return counts;
+}
+
+io::CellOptions::Values values_for(const Space& space) {
+  using enum io::CellOptions::Values;
+  const SpaceParts& parts = space.parts();
+  if (!models_counts({.likelihood = parts.likelihood})) return any;
+  return parts.fractional ? as_counts : counts;
+}
+
+}  // namespace geodesica::models

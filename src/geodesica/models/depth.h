@@ -1,0 +1,34 @@
+#pragma once
+
+#include "geodesica/core/random.h"
+#include "geodesica/io/annotated.h"
+#include "geodesica/models/fit.h"
+
+// A cell's depth is the sum of its counts. It tells how much of the cell was sequenced, and little of its state.
+
+namespace geodesica::models {
+inline double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
+
+/// The data's own, or else the sums of its rows.
+[[nodiscard]] Vector depths_of(const io::Data& data);
+/// Over the rows that have counts.
+[[nodiscard]] double median_depth(const Vector& depths);
+/// Each row over its size factor; 0 if that is 0.
+[[nodiscard]] io::Dataset at_one_depth(const io::Dataset& counts, const Vector& size_factors);
+[[nodiscard]] bool has_fractions(const io::Dataset& counts);
+
+/// Gives a space whose `depth` is set the cells' names, labels and genes and, if they are few enough to be stored, their
+/// counts at that depth.
+void attach_cells(SpaceParts& parts, const io::Data& cells);
+
+/// Writes what a shallower sequencing of the same cell might have counted. An encoder that must explain the full counts
+/// from those learns to ignore the depth, and cannot learn a cell's noise by heart.
+void thin(std::span<const float> counts, Random& random, float* out);
+
+/// Gives cells the negative binomial if no likelihood was chosen and the model takes one. Tells what their values must
+/// then be.
+[[nodiscard]] io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen);
+/// The same for cells that are to be encoded.
+[[nodiscard]] io::CellOptions::Values values_for(const Space& space);
+
+}  // namespace geodesica::models
