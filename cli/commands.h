@@ -50,6 +50,8 @@ Results run_concept_list(Arguments& arguments);
 Results run_concept_move(Arguments& arguments);
 Results run_similarity_fit(Arguments& arguments);
 Results run_similarity_encode(Arguments& arguments);
+Results run_counterfactual(Arguments& arguments);
+Results run_fairness(Arguments& arguments);
 Results run_report(Arguments& arguments);
 Results run_explore(Arguments& arguments);
 

@@ -9,7 +9,6 @@
 
 namespace geodesica::cli {
 
-/// The entries of options such as 0,1,7.
 std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   std::vector<std::string> entries;
   for (const std::string& list : lists) {
@@ -58,6 +57,7 @@ void DataArguments::offer_cells(Arguments& arguments, bool trains) {
                      fmt::format("How many of its most variable genes to keep; by default those that var marks, or {}",
                                  io::CellOptions::usual_genes));
 }
+io::TableColumns DataArguments::columns() const { return table_.columns(); }
 
 io::Data DataArguments::read(const std::string& path, const io::Schema& expected, bool exact) const {
   io::DataOptions options{labels_, table_.columns(), split_lists(classes_), image_size_, exact};

@@ -32,6 +32,7 @@ class DataArguments {
 
   /// Prints the reader's notes. A table's columns are matched to the `expected` ones.
   [[nodiscard]] io::Data read(const std::string& path, const io::Schema& expected = {}, bool exact = false) const;
+  [[nodiscard]] io::TableColumns columns() const;
   [[nodiscard]] const std::string& labels() const { return labels_; }
 
  private:
@@ -44,7 +45,7 @@ class DataArguments {
   io::CellOptions cells_{.values = io::CellOptions::Values::any};
 };
 
-/// The entries of lists such as A,B.
+/// The entries of options such as 0,1,7.
 [[nodiscard]] std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 
 void print_notes(const std::string& file, const std::vector<std::string>& notes);

@@ -64,6 +64,8 @@ constexpr auto commands = std::to_array<Command>({
     {"concept move", run_concept_move, "Move points along a concept's axis"},
     {"similarity fit", run_similarity_fit, "Train an encoder whose distances reflect labels or triplets"},
     {"similarity encode", run_similarity_encode, "Map data with such an encoder"},
+    {"counterfactual", run_counterfactual, "The least that must change for a classifier to decide otherwise"},
+    {"fairness", run_fairness, "Near pairs of rows that a classifier treats most differently"},
     {"report", run_report, "Write a page or a picture of a space, a hierarchy, a flow or a classifier"},
     {"explore", run_explore, "Serve a space's page, on which clicks solve and steer paths"},
 });

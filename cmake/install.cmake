@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 # The public interface: what these headers declare keeps working in every later release.
 set(public_headers
   ambient/ambient_metric ambient/examples core/array core/error core/matrix core/progress core/status core/threads
+  counterfactual/counterfactual counterfactual/decision counterfactual/fairness
   explain/classifier explain/concepts explain/disentangle explain/similarity flows/flow flows/inference
   geodesic/metric geodesic/metric_manifold geodesic/tensor_field geodesica hierarchy/hierarchy hierarchy/model
   io/array_file io/data_file io/dataset io/number_type io/path io/schema io/settings io/table_columns latent/external

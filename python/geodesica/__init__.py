@@ -12,6 +12,7 @@ import geodesica._native as _native
 from . import cells
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
+from ._counterfactual import Counterfactuals, UnequalPairs
 from ._flow import Calibration, Flow, rejection_abc
 from ._hierarchy import Hierarchy, Ranking
 from ._inputs import File as _File
@@ -44,6 +45,7 @@ __all__ = [
     "Clusters",
     "Concepts",
     "ConvergenceWarning",
+    "Counterfactuals",
     "Distances",
     "Estimate",
     "Flow",
@@ -66,6 +68,7 @@ __all__ = [
     "Training",
     "Trends",
     "cells",
+    "UnequalPairs",
     "merge",
     "read_data",
     "rejection_abc",

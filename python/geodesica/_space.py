@@ -12,6 +12,7 @@ import geodesica._native as _native
 
 from ._anndata import cells_of, counts_for, is_cells, require_no_cell_options
 from ._backends import JaxBackend
+from ._counterfactual import Explaining
 from ._explore import explore
 from ._export import faster_in_framework, to_native
 from ._external import Cost, ExternalSpace, scale_of
@@ -55,7 +56,7 @@ def _restore(
     return space
 
 
-class Space(Manifold):
+class Space(Manifold, Explaining):
     """A latent space under the pull-back of a metric on data space. Make one with a `from_` method, `fit` or `load`."""
 
     labels: Array | None

@@ -50,6 +50,7 @@ void bind_statistics(nb::module_& module);
 void bind_hierarchies(nb::module_& module);
 void bind_flows(nb::module_& module);
 void bind_explain(nb::module_& module);
+void bind_counterfactuals(nb::module_& module);
 void bind_reports(nb::module_& module);
 
 }  // namespace geodesica::python

@@ -66,4 +66,5 @@ NB_MODULE(_native, module) {
   bind_flows(module);
   bind_explain(module);
   bind_reports(module);
+  bind_counterfactuals(module);
 }

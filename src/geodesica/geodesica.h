@@ -4,6 +4,8 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/threads.h"
+#include "geodesica/counterfactual/counterfactual.h"
+#include "geodesica/counterfactual/fairness.h"
 #include "geodesica/explain/classifier.h"
 #include "geodesica/explain/concepts.h"
 #include "geodesica/explain/disentangle.h"

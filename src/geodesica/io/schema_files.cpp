@@ -8,8 +8,22 @@
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
+#include "geodesica/io/table_data.h"
 
 namespace geodesica::io {
+namespace {
+
+char table_separator(const Path& path) {
+  return extension(path) == ".csv" ? ',' : extension(path) == ".tsv" ? '\t' : ' ';
+}
+
+std::string spelled_cell(const std::string& text, char separator) {
+  const std::string cell = csv_text(text);
+  return cell.starts_with('"') || (!cell.empty() && cell.find(separator) == std::string::npos) ? cell
+                                                                                               : '"' + cell + '"';
+}
+
+}  // namespace
 
 void store_schema(Settings& manifest, const std::string& key, const Schema& schema) {
   if (schema.columns.empty()) return;
@@ -56,15 +70,10 @@ Schema stored_schema(const Settings& manifest, std::string_view key, std::option
 
 template <class T>
 void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema) {
-  const std::string kind = extension(path);
-  if (schema.columns.empty() || kind == ".npy") return write_array(path, values);
+  if (schema.columns.empty() || extension(path) == ".npy") return write_array(path, values);
   require_array_output(path);
-  const char separator = kind == ".csv" ? ',' : kind == ".tsv" ? '\t' : ' ';
-  const auto spelled = [&](const std::string& text) {
-    const std::string cell = csv_text(text);
-    return cell.starts_with('"') || (!cell.empty() && cell.find(separator) == std::string::npos) ? cell
-                                                                                                 : '"' + cell + '"';
-  };
+  const char separator = table_separator(path);
+  const auto spelled = [&](const std::string& text) { return spelled_cell(text, separator); };
   std::string text;
   for (const std::string& name : schema.names()) text += spelled(name) + separator;
   if (!text.empty()) text.back() = '\n';
@@ -81,6 +90,37 @@ void write_rows(const Path& path, const BasicArray<T>& values, const Schema& sch
       own += column.width();
     }
     text.back() = '\n';
+  }
+  write_file(path, {text});
+}
+
+void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,
+                        const std::vector<Index>& sources, const Matrix& cells) {
+  require_array_output(path);
+  const char separator = table_separator(path);
+  std::string text;
+  std::vector<std::string> line;
+  const auto end_line = [&] {
+    for (const std::string& cell : std::exchange(line, {})) text += spelled_cell(cell, separator) + separator;
+    text.back() = '\n';
+  };
+  if (given.table.named) {
+    for (const Cells& column : given.table.columns) line.push_back(column.name);
+    end_line();
+  }
+  for (Index i = 0; const Index source : sources) {
+    for (const Cells& column : given.table.columns) line.push_back(column.text(source));
+    for (Index j = 0; j < cells.cols(); ++j) {
+      const std::vector<std::string>& categories = schema.columns[j].categories;
+      const double cell = cells(i, j);
+      std::string& own = line[given.columns[j]];
+      // A number with a decimal comma or a thousands mark is spelled anew, so that the file has one convention.
+      const bool is_plain = !categories.empty() || !is_number(own) || parse_number(own) == cell;
+      if (std::isnan(cell) || (cell == given.cells(source, j) && is_plain)) continue;
+      own = categories.empty() ? fmt::to_string(cell) : categories[static_cast<size_t>(cell)];
+    }
+    end_line();
+    ++i;
   }
   write_file(path, {text});
 }

@@ -15,4 +15,9 @@ void store_schema(Settings& manifest, const std::string& key, const Schema& sche
 template <class T>
 void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema);
 
+struct CellTable;
+/// A text table with the rows `sources` of a given one and all its columns. `cells` replace those of the schema's.
+void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,
+                        const std::vector<Index>& sources, const Matrix& cells);
+
 }  // namespace geodesica::io

@@ -82,6 +82,15 @@ class ColumnReader {
     return data;
   }
 
+  /// Without the table itself.
+  CellTable read_exact_cells() {
+    if (table_.rows() == 0) throw InputError("the table has no rows; give one for each point");
+    if (!match_names()) choose_columns();
+    CellTable result{.cells = to_matrix(read_cells<double>())};
+    for (const Cells* column : chosen_) result.columns.push_back(column - table_.columns.data());
+    return result;
+  }
+
  private:
   enum class Role : std::uint8_t { open, label, ignored, kept, category };
 
@@ -342,6 +351,16 @@ Data table_data(const Table& table, const TableColumns& wanted, bool exact) {
 
 Data parse_data(std::string_view text, const TableColumns& wanted, bool exact) {
   return table_data(read_columns(text, wanted, Content::data), wanted, exact);
+}
+
+CellTable table_cells(Table table, const TableColumns& wanted) {
+  CellTable result = ColumnReader(table, wanted, Content::data).read_exact_cells();
+  result.table = std::move(table);
+  return result;
+}
+
+CellTable parse_cells(std::string_view text, const TableColumns& wanted) {
+  return table_cells(read_columns(text, wanted, Content::data), wanted);
 }
 
 Points table_points(const Table& table, const TableColumns& wanted) {

@@ -10,6 +10,15 @@ namespace geodesica::io {
 [[nodiscard]] Data table_data(const Table& table, const TableColumns& wanted, bool exact = false);
 [[nodiscard]] Data parse_data(std::string_view text, const TableColumns& wanted, bool exact = false);
 
+/// A table whose rows are to be written again, with some cells changed.
+struct CellTable {
+  Table table;
+  Matrix cells;                ///< Of the expected columns, as `Schema` defines them, with all their digits.
+  std::vector<Index> columns;  ///< Where each of those is in the table.
+};
+[[nodiscard]] CellTable table_cells(Table table, const TableColumns& wanted);
+[[nodiscard]] CellTable parse_cells(std::string_view text, const TableColumns& wanted);
+
 struct Points {
   Array array;
   Schema schema;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "geodesica/counterfactual/counterfactual.h"
 #include "geodesica/explain/classifier.h"
 #include "geodesica/flows/flow.h"
 #include "geodesica/hierarchy/model.h"
@@ -44,6 +45,9 @@ class Report {
   /// A panel for each of the `features`.
   [[nodiscard]] static Report of_trends(const Trends& trends, const std::vector<Index>& features,
                                         const ReportOptions& options = {});
+  /// `answers` are from `counterfactuals`, for that `probability`.
+  [[nodiscard]] static Report of_counterfactuals(const Space& space, const std::vector<Counterfactual>& answers,
+                                                 double probability = 0.5, const ReportOptions& options = {});
 
   /// One file that loads nothing else.
   [[nodiscard]] std::string html() const;

@@ -1,0 +1,195 @@
+"""Users' rows and classifiers as the native module's cells and decisions, and cells as rows again."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import geodesica._native as _native
+
+from ._classifier import Classifier
+from ._inputs import Array, array_of, columns_of, data_of, numbers_of
+from ._tables import frame_of, is_frame, label_of, table_of
+
+
+class Rows:
+    """An array of rows."""
+
+    def __init__(self, cells: Array, shape: tuple[int, ...], dtype: Any) -> None:
+        self.cells, self.shape, self.dtype = cells, shape, dtype
+
+    def like(self, cells: Array, sources: Array) -> Any:
+        """Variants of the rows `sources`, in the form in which those were given."""
+        return cells.reshape(len(cells), *self.shape).astype(self.dtype)
+
+
+def _spellings(column: Any, cells: Array, names: list[str]) -> Array:
+    """Each category as the column spells it, also if it does not occur there."""
+    import pandas
+
+    seen = {int(cell): value for cell, value in zip(cells, column, strict=True) if cell == cell}
+    listed = column.dtype.categories if isinstance(column.dtype, pandas.CategoricalDtype) else ()
+    known = {label_of(value).strip(): value for value in listed}
+    model = next(iter(seen.values()), "")
+    spellings = np.empty(len(names), object)
+    for k, name in enumerate(names):
+        if k in seen or name in known:
+            spellings[k] = seen[k] if k in seen else known[name]
+        elif isinstance(model, bool | np.bool_) and name in ("True", "False"):
+            spellings[k] = name == "True"
+        elif isinstance(model, str):
+            # Names are stored without the blanks around them, and true and false in one letter case.
+            word = model.strip()
+            cased = name.lower() if word in ("true", "false") else name.upper() if word in ("TRUE", "FALSE") else name
+            spellings[k] = model.replace(word, cased) if word else name
+        else:
+            spellings[k] = next(iter(pandas.to_numeric([name], errors="coerce")[:1].tolist()))
+            spellings[k] = name if np.isnan(spellings[k]) else spellings[k]
+    return spellings
+
+
+def _in_type(values: Array, dtype: Any) -> Any:
+    """In a column's own type, or in a wider one if that cannot hold them."""
+    import pandas
+
+    if isinstance(dtype, pandas.CategoricalDtype):
+        new = [value for value in pandas.unique(values) if value == value and value not in dtype.categories]
+        return pandas.Categorical(values, [*dtype.categories, *new] if new else dtype.categories, dtype.ordered)
+    if not isinstance(dtype, np.dtype):
+        fits = dtype.kind not in "iu" or all(value is pandas.NA or value % 1 == 0 for value in values)
+        return pandas.array(values, dtype if fits else "Float64")
+    cast = values.astype(dtype)
+    return cast if dtype.kind in "fO" or (cast == values).all() else values.astype(float)
+
+
+class Frame(Rows):
+    """A data frame. Cells that do not change, and columns that the space does not know, are kept as they are."""
+
+    def __init__(self, frame: Any, schema: Any) -> None:
+        if not hasattr(frame, "iloc"):
+            raise _native.InputError("the rows are no pandas frame; convert them, as with to_pandas()")
+        self.frame, self.schema = frame, schema
+        self.cells, self.places = _native.table_cells(table_of(frame), columns_of(expected=schema))
+        self.spellings = [
+            _spellings(frame.iloc[:, place], cells, names) if names else None
+            for place, cells, names in zip(self.places, self.cells.T, schema.categories(), strict=False)
+        ]
+
+    def like(self, cells: Array, sources: Array) -> Any:
+        frame = self.frame.take(sources)
+        changed = (cells != self.cells[sources]) & ~np.isnan(cells)
+        for j in np.flatnonzero(changed.any(0)):
+            column, new = frame.iloc[:, self.places[j]], cells[changed[:, j], j]
+            is_number = self.spellings[j] is None and isinstance(column.dtype, np.dtype) and column.dtype != object
+            values = column.to_numpy(float if is_number else object, copy=True)
+            values[changed[:, j]] = new if self.spellings[j] is None else self.spellings[j][new.astype(int)]
+            frame.isetitem(self.places[j], _in_type(values, column.dtype))
+        return frame
+
+
+class Decoded(Rows):
+    """What a space of tables decodes."""
+
+    def __init__(self, native: Any) -> None:
+        self.native, self.schema = native, _native.table_schema(native)
+
+    def like(self, cells: Array, sources: Array) -> Any:
+        values = _native.network_values(self.native, cells)
+        return frame_of(values, self.schema) if self.schema.names() else values
+
+
+def rows_for(native: Any, rows: Any) -> Rows:
+    """From a data frame or one of its rows, an array, or a file or folder of pictures."""
+    shape = tuple(native.output_shape)
+    if hasattr(rows, "to_frame"):
+        rows = rows.to_frame().T.infer_objects()
+    if _native.holds_table(native):
+        schema = _native.table_schema(native)
+        if is_frame(rows):
+            return Frame(rows, schema)
+        if schema.has_categories() or isinstance(rows, str | os.PathLike):
+            raise _native.InputError("the space is one of a table; give the rows as a data frame with its columns")
+        cells = np.atleast_2d(numbers_of(rows))
+        return Rows(cells, shape, np.float32 if array_of(rows).dtype == np.float32 else np.float64)
+    if not isinstance(rows, str | os.PathLike) and not is_frame(rows) and not hasattr(rows, "tocsr"):
+        rows = array_of(rows)
+        rows = rows[None] if rows.size == np.prod(shape) and rows.shape[0] != 1 or rows.shape == shape else rows
+    data = data_of(rows, expected=native.schema)
+    for note in native.adapt(data):
+        warnings.warn(note, stacklevel=3)
+    return Rows(np.asarray(data.read(), np.float64), tuple(data.row_shape), np.float32)
+
+
+def _network(module: Any) -> Callable[[Array], Array]:
+    """A PyTorch module's probabilities. Outputs that are none for random inputs count as logits, as for ONNX."""
+    import torch
+
+    from ._torch import TorchBackend
+
+    backend = TorchBackend(module, None)
+    gives_logits: list[bool] = []
+
+    def run(values: Array) -> Any:
+        with backend.evaluating(), torch.no_grad():
+            outputs = module(torch.tensor(values, dtype=backend.dtype, device=backend.device))
+        outputs = getattr(outputs, "logits", outputs)
+        return outputs.reshape(len(values), -1).cpu().double()
+
+    def probabilities(values: Array) -> Array:
+        if not gives_logits:
+            noise = np.random.default_rng(0).normal(size=(4, *values.shape[1:])) * (1 + np.abs(np.nan_to_num(values[0])))
+            probes = run(np.concatenate([noise, -100 * noise, 100 * noise]))
+            sums_to_one = probes.shape[1] == 1 or bool(((probes.sum(1) - 1).abs() < 1e-2).all())
+            gives_logits.append(not (sums_to_one and probes.min() >= 0 and probes.max() <= 1))
+        outputs = torch.cat([run(part) for part in np.array_split(values, 1 + values.size // 2**20) if len(part)])
+        if gives_logits[0]:
+            outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(1)
+        return array_of(outputs)
+
+    return probabilities
+
+
+def function_of(classifier: Any, target: Any, rows: Rows, native: Any = None) -> Callable[[Array, Array], Array]:
+    """The target's probability for cells, from a PyTorch module, an estimator or a function."""
+    is_network = "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module)
+    predict = _network(classifier) if is_network else getattr(classifier, "predict_proba", classifier)
+    if not callable(predict):
+        raise _native.InputError(f"a {type(classifier).__name__} gives no probabilities; give a function that does")
+    if not isinstance(target, int | np.integer | np.bool_):
+        classes = getattr(getattr(classifier, "__self__", classifier), "classes_", None)
+        if classes is None:
+            raise _native.InputError(f"the target is {target!r}; give the number of a column of the probabilities")
+        target = _native.find_name(label_of(target), [label_of(name) for name in classes], "class")
+
+    def decide(cells: Array, sources: Array) -> Array:
+        if is_network and native is not None:
+            batch = _native.network_values(native, cells).reshape(len(cells), *getattr(rows, "shape", (-1,)))
+        else:
+            batch = rows.like(cells, sources)
+        if is_frame(batch):
+            batch.index = range(len(batch))
+        table = np.asarray(array_of(predict(batch)), np.float64)
+        if table.ndim not in (1, 2) or len(table) != len(cells):
+            raise _native.InputError(f"the classifier gave shape {table.shape} for {len(cells)} rows; give a row each")
+        table = table.reshape(len(cells), -1)
+        table = np.c_[1 - table, table] if table.shape[1] == 1 else table
+        if not 0 <= target < table.shape[1]:
+            raise _native.InputError(f"there is no class {target}; give a number from 0 to {table.shape[1] - 1}")
+        return np.ascontiguousarray(table[:, int(target)])
+
+    return decide
+
+
+def is_native(classifier: Any) -> bool:
+    return isinstance(classifier, str | os.PathLike | Classifier)
+
+
+def decision_of(native: Any, classifier: Any, target: Any, rows: Rows) -> Any:
+    if isinstance(classifier, Classifier):
+        return _native.Decision.of_classifier(native, classifier._model, label_of(target))
+    if is_native(classifier):
+        return _native.Decision.of_file(native, classifier, label_of(target))
+    return _native.Decision.of_function(function_of(classifier, target, rows, native))

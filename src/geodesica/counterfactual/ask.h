@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "geodesica/counterfactual/counterfactual.h"
+
+namespace geodesica::counterfactual {
+
+/// Of a table whose cells are changed one by one. The search for laws grows with its square.
+inline constexpr Index max_columns = 256;
+
+/// Calls the classifier, and throws InputError unless it gives probabilities. A call cannot be cut short, so under a
+/// time limit each gets as many rows as took a quarter of the time that is left.
+[[nodiscard]] Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index>& sources);
+
+/// The probability that a changed row must reach to count as above `level`. The margin covers float32's rounding in
+/// another runtime.
+[[nodiscard]] inline double with_margin(double level) { return level + 1e-4 * std::min(level, 1 - level); }
+
+[[nodiscard]] inline double log_odds(double probability) {
+  return std::log(std::max(probability, 1e-30)) - std::log(std::max(1 - probability, 1e-16));
+}
+
+/// `options.count` results for each row, as they are if the time is up at once. Throws InputError for options out of
+/// range, and unless the rows are `of_table`, for those that only a table has.
+[[nodiscard]] std::vector<Counterfactual> unanswered(const Matrix& rows, const CounterfactualOptions& options,
+                                                     bool of_table);
+
+/// Rows with a 0 or 1 for each category.
+[[nodiscard]] FloatMatrix data_values(const Space& space, const Matrix& rows);
+/// The same in the decoder's units, where white is 1 for a Bernoulli decoder.
+[[nodiscard]] FloatMatrix network_values(const Space& space, const Matrix& rows);
+
+/// The space's own, or nameless columns of numbers.
+[[nodiscard]] io::Schema schema_of_table(const Space& space);
+
+}  // namespace geodesica::counterfactual

@@ -1,0 +1,126 @@
+#include "geodesica/counterfactual/decision.h"
+
+#include "geodesica/ambient/classifier.h"
+#include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/spelling.h"
+#include "geodesica/core/watchdog.h"
+#include "geodesica/counterfactual/ask.h"
+#include "geodesica/io/cells.h"
+#include "geodesica/io/picture.h"
+#include "geodesica/net/cpu/program.h"
+
+namespace geodesica {
+
+bool holds_table(const Space& space) {
+  const Shape& shape = space.output_shape();
+  const io::Schema& schema = space.parts().schema;
+  const Index columns = std::ssize(schema.columns);
+  if (columns > counterfactual::max_columns && schema.has_categories()) {
+    throw InputError("the table has {} columns, some of categories; fit a space to at most {}", columns,
+                     counterfactual::max_columns);
+  }
+  if (columns > 0) return columns <= counterfactual::max_columns;
+  // From 8 × 8 on, a square number of nameless values is a picture.
+  return shape.size() == 1 && shape[0] <= counterfactual::max_columns && (shape[0] < 64 || !io::frame_layout(shape));
+}
+
+Decision decision_of(const Space& space, const std::filesystem::path& classifier, const std::string& target) {
+  if (is_directory(classifier)) return decision_of(space, Classifier::load(classifier), target);
+  const std::string model = ambient::read_classifier(classifier);
+  const net::Value x = net::input(space.output_shape());
+  const net::Value scores = with_place(classifier.string(), [&] { return ambient::classify(model, x); });
+  const double number = io::parse_number(target).value_or(-1);
+  if (!(number >= 0 && number < static_cast<double>(scores->size)) || number != std::floor(number)) {
+    throw InputError("{}: there is no class '{}'; give a number from 0 to {}", classifier.string(), io::excerpt(target),
+                     scores->size - 1);
+  }
+  return [program = std::shared_ptr(net::compile({x}, {{scores}})), space, column = static_cast<Index>(number)](
+             const Matrix& rows, const std::vector<Index>& /*sources*/) -> Vector {
+    FloatMatrix probabilities(rows.rows(), program->output_sizes()[0]);
+    net::evaluate(*program, {counterfactual::network_values(space, rows).data()}, {probabilities.data()}, rows.rows());
+    return probabilities.col(column).cast<double>();
+  };
+}
+
+Decision decision_of(const Space& space, const Classifier& classifier, const std::string& target) {
+  const auto column = static_cast<Index>(find_name(target, classifier.classes(), "class"));
+  const io::Schema& schema = space.parts().schema;
+  std::vector<Index> taken;
+  for (const std::string& name : schema.names().empty() ? schema.names() : classifier.schema().names()) {
+    const size_t at = with_place("the classifier", [&] { return find_name(name, schema.names(), "column"); });
+    taken.push_back(io::Schema{{schema.columns.begin(), schema.columns.begin() + at}}.width());
+    if (!schema.columns[at].categories.empty())
+      throw InputError("the classifier takes '{}' as numbers, and the space as categories; fit them alike", name);
+  }
+  if (taken.empty()) taken = index_range(0, element_count(space.output_shape()));
+  return [classifier, column, taken, space](const Matrix& rows, const std::vector<Index>& /*sources*/) -> Vector {
+    const Vector logs = classifier.predict(io::Dataset::of(counterfactual::data_values(space, rows)(Eigen::all, taken)))
+                            .log_posteriors.col(column);
+    return logs.unaryExpr([](double value) { return std::exp(value); });
+  };
+}
+
+namespace counterfactual {
+
+Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index>& sources) {
+  const Index most = std::clamp<Index>((Index{1} << 22) / std::max<Index>(rows.cols(), 1), 1, 1 << 16);
+  Vector probabilities(rows.rows());
+  Index size = std::isfinite(Watchdog::remaining()) ? std::min<Index>(most, 64) : most;
+  for (Index first = 0; first < rows.rows();) {
+    Watchdog::check();
+    const Index count = std::min(size, rows.rows() - first);
+    const Deadline clock(0);
+    const Vector part =
+        decision(rows.middleRows(first, count), {sources.begin() + first, sources.begin() + first + count});
+    if (part.size() != count)
+      throw InputError("the classifier gave {} probabilities for {} rows; give one for each", part.size(), count);
+    for (const double value : part) {
+      if (!(value >= -1e-6 && value <= 1 + 1e-6))
+        throw InputError("the classifier gave {} as a probability; let it give values from 0 to 1", value);
+    }
+    probabilities.segment(first, count) = part;
+    first += count;
+    const double rate = static_cast<double>(count) / std::max(-clock.remaining(), 1e-9);
+    size = static_cast<Index>(std::clamp(rate * Watchdog::remaining() / 4, 1.0, static_cast<double>(most)));
+  }
+  return probabilities;
+}
+
+std::vector<Counterfactual> unanswered(const Matrix& rows, const CounterfactualOptions& options, bool of_table) {
+  validate(options.solver);
+  if (!(options.probability > 0 && options.probability < 1))
+    throw InputError("the probability is {}; choose one between 0 and 1", options.probability);
+  if (options.count < 1 || options.count > 100)
+    throw InputError("the count is {}; choose from 1 to 100", options.count);
+  if (options.frames < 2 || options.frames > 1000) throw InputError("{} frames; choose from 2 to 1000", options.frames);
+  if (!of_table && (options.count > 1 || !options.fixed.empty() || !options.rising.empty() ||
+                    !options.falling.empty() || !options.ranges.empty())) {
+    throw InputError("limits on columns and a count are for tables of up to 256 columns; leave them out");
+  }
+  std::vector<Counterfactual> results;
+  for (Index i = 0; i < rows.rows() * options.count; ++i) {
+    results.push_back({.row = i / options.count,
+                       .status = Status::time_limit,
+                       .steps = rows.row(i / options.count),
+                       .probabilities = Vector::Constant(1, std::nan(""))});
+  }
+  return results;
+}
+
+FloatMatrix data_values(const Space& space, const Matrix& rows) {
+  const io::Schema& schema = space.parts().schema;
+  return schema.has_categories() ? schema.values_of(rows.cast<float>()) : FloatMatrix(rows.cast<float>());
+}
+
+FloatMatrix network_values(const Space& space, const Matrix& rows) {
+  return data_values(space, rows) / static_cast<float>(std::max(space.parts().white, 1.0));
+}
+
+io::Schema schema_of_table(const Space& space) {
+  const io::Schema& schema = space.parts().schema;
+  return schema.columns.empty() ? io::Schema{std::vector<io::Column>(space.output_shape()[0])} : schema;
+}
+
+}  // namespace counterfactual
+}  // namespace geodesica

@@ -1,0 +1,77 @@
+#include "geodesica/counterfactual/row_measures.h"
+
+#include "geodesica/ambient/ambient_form.h"
+#include "geodesica/core/points.h"
+#include "geodesica/net/graph/ops.h"
+
+namespace geodesica::counterfactual {
+
+Oddness::Oddness(const Space& space, const Profile& profile) : space_(space), profile_(profile) {
+  const FloatMatrix values = profile.values_of(spread_rows(profile.examples, 512));
+  const auto [codes, decoded] = rebuild(values);
+  center_ = codes.colwise().mean();
+  variance_ = (codes.rowwise() - center_).cwiseAbs2().colwise().mean();
+  // A latent that the model does not use has nearly the same code for all rows.
+  variance_ = variance_.cwiseMax(variance_.mean() + 1e-30);
+  noise_ = nan_to(0, (values - decoded).cast<double>().cwiseAbs2()).colwise().mean();
+  for (Index j = 0, at = 0; j < profile.size(); at += profile.schema.columns[j++].width())
+    noise_[at] += std::pow(0.1 * profile.columns[j].spread, 2);
+}
+
+std::pair<Matrix, FloatMatrix> Oddness::rebuild(const FloatMatrix& values) const {
+  Matrix codes = nan_to(0, space_.encode(io::Dataset::of(values)).values);
+  FloatMatrix decoded = as_rows(space_.decode(codes));
+  return {std::move(codes), std::move(decoded)};
+}
+
+Vector Oddness::operator()(const Matrix& rows) const {
+  if (rows.rows() == 0) return {};
+  const auto [codes, decoded] = rebuild(profile_.values_of(rows));
+  Vector sums(rows.rows());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    double sum = 0;
+    for (Index k = 0; k < codes.cols(); ++k) sum += std::pow(codes(i, k) - center_[k], 2) / (2 * variance_[k]);
+    for (Index j = 0, at = 0; j < profile_.size(); at += profile_.schema.columns[j++].width()) {
+      const double cell = rows(i, j);
+      if (std::isnan(cell)) continue;
+      // Tables have outliers, so numbers get Student's t with 4 degrees of freedom.
+      sum += profile_.columns[j].is_category ? -std::log(decoded(i, at + static_cast<Index>(cell)) + 1e-4)
+                                             : 2.5 * std::log1p(std::pow(cell - decoded(i, at), 2) / (4 * noise_[at]));
+    }
+    sums[i] = sum;
+  }
+  return sums;
+}
+
+Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile& profile) : profile_(profile) {
+  if (!metric.fitted().has("term") && !metric.fitted().has("projection")) return;
+  const Index size = profile.schema.width();
+  const Matrix known = profile.values_of(profile.examples).cast<double>();
+  const RowVector counts = known.array().isFinite().cast<double>().colwise().sum().max(1);
+  means_ = nan_to(0, known).colwise().sum().cwiseQuotient(counts).cast<float>();
+  const ambient::AmbientForm steered(metric, size, space.parts().units);
+  const ambient::AmbientForm plain({}, size, space.parts().units);
+  const net::Value from = net::input({size});
+  const net::Value step = net::input({size});
+  const auto speed = [&](const ambient::AmbientForm& form, double share) {
+    const net::Value x = from + step * net::scalar(share);
+    return net::map(net::Function::sqrt,
+                    ambient::AmbientForm::squared_length(form.at({x, form.project(x)}), form.project(step)));
+  };
+  // The trapezoidal rule, so that the place of the answer itself counts.
+  net::Value length = (speed(steered, 0) + speed(steered, 1)) * net::scalar(0.5);
+  for (const double share : {0.25, 0.5, 0.75}) length = length + speed(steered, share);
+  program_ = net::compile({from, step}, {{length / (speed(plain, 0) * net::scalar(4))}});
+}
+
+Vector Stretch::operator()(const Matrix& from, const Matrix& to) const {
+  Eigen::VectorXf factors = Eigen::VectorXf::Ones(from.rows());
+  if (!steers() || from.rows() == 0) return factors.cast<double>();
+  const FloatMatrix own = profile_.values_of(from);
+  const FloatMatrix starts = own.array().isNaN().select(means_.replicate(own.rows(), 1), own);
+  const FloatMatrix steps = own.array().isNaN().select(0, profile_.values_of(to) - own);
+  net::evaluate(*program_, {starts.data(), steps.data()}, {factors.data()}, from.rows());
+  return nan_to(1, factors.cast<double>());
+}
+
+}  // namespace geodesica::counterfactual
