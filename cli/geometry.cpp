@@ -16,6 +16,14 @@ Geometry::Geometry(Arguments& arguments, const std::string& help) {
   arguments.optional("--avoid", wishes_.avoid, "A label to keep away from; repeatable");
   arguments.optional("--prefer", wishes_.prefer, "A label to keep near; repeatable");
   arguments.optional("--stay-near-data", wishes_.stay_near_data, "Make it costly to leave the data");
+  arguments.optional("--avoid-like", avoid_like_,
+                     "Examples of what to keep away from: an array, or a folder of pictures; repeatable");
+  arguments.optional("--prefer-like", prefer_like_, "Examples of what to keep near, likewise");
+  arguments.optional("--typical", wishes_.typical, "Keep pictures from fading or blurring on the way");
+  arguments.after_parse([this] {
+    wishes_.avoid_like.assign(avoid_like_.begin(), avoid_like_.end());
+    wishes_.prefer_like.assign(prefer_like_.begin(), prefer_like_.end());
+  });
   arguments.choice("--noise", noise_, {"relaxed", "exact", "sampled", "none"}, "How the decoder's noise counts");
   arguments.optional("--seed", seed_, "For all random draws");
 }
@@ -37,7 +45,8 @@ bool Geometry::is_closed_form() const {
 }
 
 bool Geometry::steers() const {
-  return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty();
+  return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty() ||
+         !avoid_like_.empty() || !prefer_like_.empty() || wishes_.typical;
 }
 
 const Space& Geometry::space() {

@@ -44,6 +44,8 @@ class Geometry {
   std::string name_;
   std::string recipe_;
   std::string noise_;
+  std::vector<std::string> avoid_like_;
+  std::vector<std::string> prefer_like_;
   Wishes wishes_;
   Index seed_ = 0;
   std::optional<double> tether_;

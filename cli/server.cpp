@@ -2,6 +2,8 @@
 
 #include <httplib.h>
 
+#include <future>
+#include <list>
 #include <mutex>
 
 #include "geodesica/core/error.h"
@@ -25,11 +27,26 @@ void refuse(httplib::Response& response, int status, const std::string& reason) 
   response.set_content(reason, "text/plain; charset=utf-8");
 }
 
+/// A connection that sends nothing, as browsers open them ahead of time, would hold one of a fixed pool's threads.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  void enqueue(std::function<void()> work) override {
+    running_.remove_if(
+        [](const auto& task) { return task.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+    running_.push_back(std::async(std::launch::async, std::move(work)));
+  }
+  void shutdown() override { running_.clear(); }
+
+ private:
+  std::list<std::future<void>> running_;
+};
+
 }  // namespace
 
 void serve(int port, const std::string& page,
            const std::map<std::string, std::function<std::string(const std::string&)>>& posts) {
   httplib::Server server;
+  server.new_task_queue = [] { return std::make_unique<ThreadPerConnection>().release(); };
   server.set_payload_max_length(max_request_bytes);
   server.set_tcp_nodelay(true);
   // The library's default would let another program listen on the same port.

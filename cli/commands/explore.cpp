@@ -13,7 +13,7 @@ Results run_explore(Arguments& arguments) {
   Index port = 0;
   Index seed = 0;
   arguments.required("space", folder, "A space folder");
-  arguments.optional("--metric", recipe, "A recipe file, to which the page adds its own terms");
+  arguments.optional("--metric", recipe, "A recipe file or a fitted metric, to which the page adds its own terms");
   const PageArguments page(arguments);
   arguments.optional("--port", port, "The port on 127.0.0.1; by default a free one");
   arguments.optional("--seed", seed, "For all random draws");
@@ -22,8 +22,6 @@ Results run_explore(Arguments& arguments) {
   arguments.parse("space");
 
   if (port < 0 || port > 65535) throw InputError("--port is {}; choose from 1 to 65535", port);
-  if (std::filesystem::is_directory(recipe))
-    throw InputError("{}: the page cannot add to a fitted metric; give its recipe", recipe);
   const Space space = Space::load(folder);
   Explorer explorer(tether ? space.with_tether(*tether) : space, recipe, page.options(folder, seed));
   serve(static_cast<int>(port), explorer.html(),

@@ -8,7 +8,9 @@
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
+#include "geodesica/latent/steering_effect.h"
 #include "geodesica/manifold/curve.h"
+#include "geodesica/report/movie.h"
 #include "geodesica/report/strip.h"
 #include "geodesica/trajectory/gaps.h"
 #include "geodesica/trajectory/through_data.h"
@@ -18,6 +20,14 @@ namespace {
 
 /// Past this many classes, only those that lead somewhere on the way are listed.
 constexpr Index max_classes = 20;
+
+void note_effect(const std::vector<Path>& paths, Geometry& geometry) {
+  if (!geometry.is_steered() || geometry.lacks_metric()) return;
+  in_time([&] {
+    if (const auto effect = steering_effect(*geometry.space().manifold(), geometry.manifold(), paths))
+      fmt::print(stderr, "{}{}\n", effect->is_negligible() ? "warning: " : "", effect->text());
+  });
+}
 
 void require_strip_output(const Space& space, const std::string& file, Index frames) {
   io::require_parent_folder(file);
@@ -111,6 +121,7 @@ Results run_path(Arguments& arguments) {
   Solver solver(arguments, geometry, "paths");
   std::string output;
   std::string strip;
+  std::string movie;
   std::string classifier;
   std::vector<std::string> via;
   Index frames = 10;
@@ -120,8 +131,9 @@ Results run_path(Arguments& arguments) {
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
+  arguments.optional("--movie", movie, "A GIF to write: the same frames as a film, with the paths side by side");
   arguments.optional("--compare", compare,
-                     "Put the straight line and the plain shortest path above each row of the strip");
+                     "Put the straight line and the plain shortest path above each path of the strip or the movie");
   arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
   arguments.optional("--frames", frames, "Frames for each path");
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
@@ -130,7 +142,13 @@ Results run_path(Arguments& arguments) {
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
-  if (!strip.empty()) require_strip_output(geometry.space(), strip, pairs.from.rows() * frames * (compare ? 3 : 1));
+  const Index pictures = pairs.from.rows() * frames * (compare ? 3 : 1);
+  const bool draws = !strip.empty() || !movie.empty();
+  if (!strip.empty()) require_strip_output(geometry.space(), strip, pictures);
+  if (!movie.empty()) {
+    require_movie_output(movie);
+    with_place("--movie", [&] { require_strip(geometry.space(), pictures); });
+  }
   Matrix on_line;
   if (!classifier.empty()) {
     const Watchdog::Scope unwatched;
@@ -138,7 +156,7 @@ Results run_path(Arguments& arguments) {
   }
   // The plain paths go first, with half of the time: they are the quicker ones, and leave the rest to the others.
   std::vector<Path> plain;
-  if (!strip.empty() && compare && geometry.is_steered()) {
+  if (draws && compare && geometry.is_steered()) {
     const Watchdog half(Watchdog::remaining() / 2);
     plain = geometry.space().manifold()->paths(pairs.from, pairs.to, solver.options());
   }
@@ -148,16 +166,21 @@ Results run_path(Arguments& arguments) {
                    : paths_via(manifold, pairs.from, waypoints, pairs.to, solver.options());
   note_gaps(paths, geometry, through_data);
   note_strays(paths, geometry);
+  note_effect(paths, geometry);
 
   const Watchdog::Scope unwatched;  // The frames that were asked for are decoded in any case.
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
-  if (!strip.empty()) {
+  if (draws) {
     std::vector<Matrix> rows;
     if (compare) rows.push_back(straight_frames(pairs, frames));
     if (!plain.empty()) rows.push_back(sample_paths(plain, frames));
     rows.push_back(sample_paths(paths, frames));
-    io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames)});
+    if (!strip.empty()) io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames)});
+    if (!movie.empty()) {
+      const FloatArray films = geometry.space().decode(interleave(rows, rows[0].rows()));
+      io::write_file(movie, {movie_gif(films, frames, pairs.from.rows())});
+    }
   }
   Results results = classifier.empty()
                         ? list_lengths(paths)

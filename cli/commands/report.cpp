@@ -20,8 +20,15 @@ Results run_report(Arguments& arguments) {
   std::string figure;
   std::string given;
   std::string data;
-  arguments.optional("-o,--output", outputs, "Where to write the page (.html) or a picture (.png, .svg); repeatable");
+  std::string colors;
+  std::string embedding;
+  Index thumbnails = 0;
+  arguments.optional("-o,--output", outputs,
+                     "Where to write the page (.html) or a picture (.png, .svg, .pdf); repeatable");
   arguments.optional("--figure", figure, "Which picture; by default the first");
+  arguments.optional("--color-by", colors, "For the map's picture: a file with a number for each code");
+  arguments.optional("--embedding", embedding, "For the map's picture: a file with each code's place, (codes, 2)");
+  arguments.optional("--thumbnails", thumbnails, "For the map's picture: the most decoded codes to draw on it");
   arguments.optional("--given", given, "For a flow: the observation");
   arguments.optional("--data", data, "For a classifier: rows to explain");
   arguments.parse("space --avoid 2 -o page.html");
@@ -49,6 +56,10 @@ Results run_report(Arguments& arguments) {
       const Pairs ends = pairs.read(geometry.codes(), geometry.space().dim());
       std::tie(options.from, options.to) = std::tie(ends.from, ends.to);
     }
+    if (!colors.empty()) options.color_by = read_points(colors, 1);
+    if (!embedding.empty()) options.embedding = read_points(embedding, 2);
+    options.color_name = std::filesystem::path(colors).stem().string();
+    options.thumbnails = thumbnails;
     return Report::of_space(geometry.space(), geometry.metric(), options);
   }();
   for (const std::string& output : outputs) report.save(output, figure);

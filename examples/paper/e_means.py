@@ -1,13 +1,15 @@
-"""The mean of two classes: the average of the codes, and the Fréchet mean without and with steering."""
+"""The mean of zeros and ones: the codes' average, the Fréchet mean, and one that avoids the digits around that."""
 
 import numpy as np
-from common import arguments, four_classes, nearest_labels, panels, scatter, tile
+from common import arguments, avoiding, four_classes, panels, scatter, tile
 
 args = arguments(__doc__)
 space = four_classes(args.data)
 points = np.concatenate([space.codes[space.labels == label][:100] for label in ("0", "1")])
-steered = space.steer(avoid=3)
-means = {"average": points.mean(0), "Fréchet mean": space.mean(points).point, "avoiding 3": steered.mean(points).point}
+plain = space.mean(points)
+steered, chosen = avoiding(space, plain.point[None])
+moved = steered.mean(points)
+means = {"average": points.mean(0), "Fréchet mean": plain.point, "avoiding the crosses": moved.point}
 figure, axes = panels([*means, "decoded"], 4)
 for ax, (name, mean), geometry in zip(axes, means.items(), (None, space, steered), strict=False):
     scatter(ax, space.codes, space.labels)
@@ -16,7 +18,10 @@ for ax, (name, mean), geometry in zip(axes, means.items(), (None, space, steered
     ):
         ax.plot(*curve.T, color="black", linewidth=0.7)
     ax.plot(*mean, "o", color="white", markeredgecolor="black")
-    print(f"{name}: at {mean.round(2)}, nearest to a code of class {nearest_labels(space, mean)}")
-axes[0].legend(markerscale=4, title="class")
+    gap = np.linalg.norm(space.decode(chosen) - space.decode(mean), axis=(1, 2)).min()
+    print(f"{name}: at {mean.round(2)}; its picture lies {gap:.2f} from the nearest chosen one")
+print(f"statuses: {plain.status}, {moved.status}")
+axes[2].scatter(*chosen.T, s=10, color="#D55E00", marker="x", linewidths=0.7)
+axes[0].legend(markerscale=4, title="digit")
 tile(axes[3], space.decode(np.stack(list(means.values())))[None])
 figure.savefig(args.picture, dpi=80)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import geodesica._native as _native
 
-from . import cells
+from . import _checks, cells
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
 from ._counterfactual import Counterfactuals, UnequalPairs
@@ -94,3 +94,10 @@ def score(real: object, samples: object, neighbors: int = 10) -> Score:
 def merge(folders: Iterable[_File]) -> Distances:
     """The whole matrix, from the folders of all its shards."""
     return _distances_of(_native.merge_folders(list(folders)))
+
+
+for _name in __all__:
+    if isinstance(_value := globals()[_name], type):
+        _checks.explain_methods(_value)
+    else:
+        globals()[_name] = _checks.explaining(_value)

@@ -5,27 +5,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-import geodesica._native as _native
-
 from ._inputs import Array
+from ._outputs import Reading
 
 Pull = Callable[[Sequence[Any]], Array]
 
 
-def outputs_of(result: Any) -> list[Any]:
-    """The mean, and σ if there is one, from an array, a pair, a dict or a normal distribution."""
-    if isinstance(result, dict):
-        result = [result[key] for key in ("mean", "std", "sample") if key in result]
-    elif hasattr(result, "stddev"):
-        result = [result.mean, result.stddev]
-    outputs = list(result) if isinstance(result, list | tuple) else [result]
-    if len(outputs) not in (1, 2) or not all(hasattr(output, "shape") for output in outputs):
-        raise _native.InputError("the decoder must give its mean, or its mean and its standard deviation; wrap it")
-    return outputs
-
-
 class Backend(Protocol):
     """`head` maps the decoder's outputs to a few small arrays, in the framework and on its device."""
+
+    reading: Reading
 
     @property
     def xp(self) -> Any:
@@ -38,8 +27,11 @@ class Backend(Protocol):
 
 
 class JaxBackend:
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
+    reading = Reading()
+    """An older pickle has none of its own."""
+
+    def __init__(self, function: Callable[[Any], Any], reading: Reading) -> None:
+        self.function, self.reading = function, reading
 
     @property
     def xp(self) -> Any:
@@ -54,7 +46,7 @@ class JaxBackend:
         import jax
 
         def whole(z: Any) -> list[Any]:
-            return head(outputs_of(self.function(z)))
+            return head(self.reading(self.function(z)))
 
         results, pull = jax.vjp(whole, self.constant(points)) if keeps else (whole(self.constant(points)), None)
 

@@ -21,6 +21,47 @@ def scale_of(codes: Array) -> Array:
     return np.where(spread > 0, spread, 1)
 
 
+def _differ(these: list[Array], those: list[Array], noise: list[float]) -> bool:
+    return any((np.abs(a - b) > most).any() for a, b, most in zip(these, those, noise, strict=True))
+
+
+def try_decoder(backend: Backend, codes: Array, shape: tuple[int, ...]) -> list[Array]:
+    """Some outputs. Raises InputError unless each row of them is a function of its own code, and of nothing else."""
+    points = np.random.default_rng(0).normal(size=(3, codes.shape[1]))
+    points = codes[np.linspace(0, len(codes) - 1, 3).astype(int)] if len(codes) > 1 else points
+    if len(codes) == 2:
+        points[1] = codes.mean(0)
+
+    def run(rows: list[int]) -> list[Array]:
+        try:
+            outputs = [np.array(output, float) for output in backend.run(points[rows], lambda each: each, False)[0]]
+        except (_native.InputError, MemoryError):
+            raise
+        except Exception as error:  # A user's function can fail in any way.
+            raise _native.InputError(
+                f"the decoder fails on codes of shape {(len(rows), *shape)}: {str(error).partition(chr(10))[0]}. Give "
+                "codes in the shape that it takes; of a whole autoencoder, give the part that decodes"
+            ) from error
+        if any(output.shape[:1] != (len(rows),) for output in outputs):
+            raise _native.InputError("the decoder must give one row for each point, also of σ; wrap it")
+        return outputs
+
+    outputs, others = run([0, 1, 2]), run([2, 0])
+    # Kernels differ with the size of a batch. A thousandth of the distance between codes is above their rounding, and
+    # below what a solver's shortest segment can bear; half precision and large offsets round more.
+    precision = max(getattr(backend, "precision", 0), float(np.finfo(np.float32).eps))
+    finite = [np.nan_to_num(output, posinf=0, neginf=0) for output in outputs]
+    noise = [1e-3 * np.ptp(output, axis=0).max() + 16 * precision * np.abs(output).max() for output in finite]
+    if _differ([output[[2, 0]] for output in outputs], others, noise):
+        raise _native.InputError(
+            "the decoder is random: the same codes gave other outputs. Turn off its noise or dropout, or give its mean"
+            if _differ(run([2, 0]), others, noise)
+            else "the decoder mixes the rows of a batch: a code's output changed with the codes beside it. Normalize "
+            "with stored statistics, and reduce along other axes than the first"
+        )
+    return outputs
+
+
 class Link:
     """Follows the solver's plan: it measures steps and projects outputs beside the decoder."""
 
@@ -70,18 +111,31 @@ class Link:
 class ExternalSpace:
     tether = 0.0
     """A pickle of format 1 has none of its own."""
+    latent_shape: tuple[int, ...] = ()
     native: Any = None
     """The same decoder in the native engine, if it could be exported."""
 
     def __init__(
-        self, backend: Backend, codes: Array, labels: list[str], data: Array | None, batch: int | None
+        self,
+        backend: Backend,
+        codes: Array,
+        labels: list[str],
+        data: Array | None,
+        batch: int | None,
+        shape: tuple[int, ...],
     ) -> None:
         self.backend, self.codes, self.labels, self.data = backend, codes, labels, data
-        self.dim = codes.shape[1]
-        probe = np.resize(codes if len(codes) else 0.0, (2, self.dim))
-        outputs = backend.run(probe, lambda outputs: outputs, False)[0]
-        if any(output.shape[:1] != (2,) for output in outputs):
-            raise _native.InputError("the decoder must give one row for each point, also of σ; wrap it")
+        self.dim, self.latent_shape = codes.shape[1], shape
+        if self.dim == 0 or not np.isfinite(codes).all():
+            raise _native.InputError("the codes are empty, or hold NaN or infinity; give finite numbers")
+        outputs = try_decoder(backend, codes, shape)
+        backend.reading.check(outputs)
+        if len(outputs) > 1 and outputs[1].size != outputs[0].size:
+            try:
+                np.broadcast_to(outputs[1], outputs[0].shape)
+            except ValueError:
+                shapes = " and ".join(str(output.shape[1:]) for output in outputs)
+                raise _native.InputError(f"the mean and σ have the shapes {shapes}; give σ the mean's") from None
         if labels and len(labels) != (codes if len(codes) or data is None else data).shape[0]:
             raise _native.InputError(f"{len(labels)} labels, but {len(codes)} codes; give one label for each")
         self.output_shape, self.has_std = outputs[0].shape[1:], len(outputs) > 1
@@ -105,6 +159,10 @@ class ExternalSpace:
             ].reshape(len(rows), -1)
         return frames
 
+    def pull(self, points: Array, cotangents: Array) -> Array:
+        """The gradient in each point of its mean times its row of `cotangents`."""
+        return self.backend.run(points, lambda outputs: [outputs[0].reshape(len(points), -1)], True)[1]([cotangents])
+
     def sample_prior(self, count: int, seed: int) -> Array:
         return np.random.default_rng(seed).normal(size=(count, self.dim))
 
@@ -117,7 +175,8 @@ class ExternalSpace:
             link = Link(self.backend, cost, measures, projected, projection, uses_std)
             return link.forward, link.backward
 
-        scale = scale_of(self.codes)
+        scale, reading = scale_of(self.codes), self.backend.reading
+        likelihood = (reading.likelihood or "gaussian", reading.dispersion)
         return _native.external_manifold(
-            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect, self.tether
+            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect, self.tether, *likelihood
         )

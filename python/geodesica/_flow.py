@@ -1,7 +1,6 @@
 """Invertible networks, and inference from simulations."""
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any, Unpack
 
@@ -9,6 +8,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._inputs import Array, File, data_of, numbers_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
@@ -88,7 +88,7 @@ class Flow(Stored):
                 rows, data_of(given, allows_missing=True), limits, *network, options
             )
         if dropped:
-            warnings.warn(f"{dropped} row(s) hold a value that is not finite, and were dropped", stacklevel=2)
+            warn(f"{dropped} row(s) hold a value that is not finite, and were dropped")
         flow = Flow(native, figures)
         flow.dropped = dropped
         return flow
@@ -114,7 +114,7 @@ class Flow(Stored):
             return _NONE
         rows = _rows(given, self._model.given_size, self._model.given_schema)[0]
         if far := np.count_nonzero(self._model.novelty(rows) > 1):
-            warnings.warn(f"{far} observation(s) lie far from all simulations; simulate more widely", stacklevel=3)
+            warn(f"{far} observation(s) lie far from all simulations; simulate more widely")
         return rows
 
     def _shaped(self, parts: tuple[Array, Array, Array], single: bool = False) -> Estimate:

@@ -1,7 +1,5 @@
 """Paths and the maps of Riemannian geometry, for any manifold."""
 
-import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -12,6 +10,8 @@ import numpy as np
 import geodesica._native as _native
 
 from . import _cluster
+from ._checks import warn
+from ._forks import SpaceLock
 from ._inputs import Array, array_of, numbers_of
 from ._path import Path, gap_note
 from ._progress import Options, solver
@@ -32,9 +32,12 @@ class Geometry:
     _schema: Any = None
     """The names of the coordinates, if the points are rows of a table."""
 
+    _latent_shape: tuple[int, ...] = ()
+    """Of one point as the decoder takes it, if that is known."""
+
     def __init__(self, native: Any, codes: Array) -> None:
         self._manifold = native
-        self._lock = threading.RLock()
+        self._lock = SpaceLock()
         self.codes = codes
 
     @property
@@ -55,7 +58,7 @@ class Geometry:
                 raise _native.InputError(f"there is no code {array}; choose one from 0 to {len(self.codes) - 1}")
             return self.codes[[int(array)]], True
         array = numbers_of(values if is_frame(values) else array, self._schema)
-        if array.shape == (size,) or (array.ndim == 0 and size == 1):
+        if array.shape in ((size,), self._latent_shape or (size,)) or (array.ndim == 0 and size == 1):
             return array.reshape(1, size), True
         if array.ndim == 0 or array.size != len(array) * size:
             shape = f"shape {array.shape}{' without columns of ids and text' if is_frame(values) else ''}"
@@ -81,9 +84,13 @@ class Geometry:
             values = getattr(self._manifold, name)(*rows)
         return values[0] if single else values
 
+    def _review(self, points: Array, steps: Array, codes: Array, options: Options) -> None:
+        """Sees each batch of paths once it is solved."""
+
     def _paths(self, a: Array, via: Array, b: Array, options: Options, through_data: bool = False) -> tuple[Array, ...]:
         with self._solver("paths", options) as native:
             points, steps, lengths, reaches = (self._through_data if through_data else self._manifold).paths(a, via, b, native)
+            self._review(points, steps, lengths[2], options)
         return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches
 
     @cached_property
@@ -109,11 +116,11 @@ class Geometry:
         points, steps, length, error, codes, reach = (part[0] if single else part for part in parts)
         if strays := np.count_nonzero(reach > _native.stray_reach):
             message = f"{strays} path(s) leave the region of the codes; see their `reach`, and `Space.with_tether`"
-            warnings.warn(message, stacklevel=2)
+            warn(message)
         path = Path(points, length, error, status_of(codes), steps, self, reach)
         if note := gap_note(path):
             cure = "no chain of codes leads around" if through_data else "through_data=True follows them"
-            warnings.warn(f"{note}; see their `gap`; {cure}", stacklevel=2)
+            warn(f"{note}; see their `gap`; {cure}")
         return path
 
     def distance(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:

@@ -1,12 +1,12 @@
 """Embeddings of hierarchies."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._folders import Files, pack, unpack
 from ._inputs import Array, File, labels_of, points_of
 from ._progress import Show, progress_bar
@@ -88,9 +88,9 @@ class Hierarchy:
         else:
             links = _links(edges, parent_first)
         if extend is None and links.looks_upside_down():
-            warnings.warn("there are far more roots than leaves; should parent_first be changed?", stacklevel=2)
+            warn("there are far more roots than leaves; should parent_first be changed?")
         if note := links.note_on_look_alikes():
-            warnings.warn(note, stacklevel=2)
+            warn(note)
         model = (extend and extend._model, dim, geometry, optimizer, closure, random_start)
         with progress_bar("epochs", progress) as show, resumable(checkpoint) as folder:
             schedule = (epochs, burn_in, negatives, learning_rate, seed, folder)

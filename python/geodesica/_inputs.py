@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 import geodesica._native as _native
 
+from ._checks import WrongType
 from ._tables import is_frame, label_of, print_notes, table_of
 
 Array = NDArray[Any]
@@ -21,7 +22,17 @@ def array_of(values: Any) -> Array:
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
-    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    values = values.toarray() if hasattr(values, "toarray") else values
+    # NumPy would walk through anything that can be indexed, however long that takes.
+    is_array = isinstance(values, Sequence) or hasattr(values, "__array__") or hasattr(values, "__array_interface__")
+    if not is_array and (hasattr(values, "__getitem__") or isinstance(values, Iterable) or callable(values)):
+        raise WrongType(f"values are expected, not a {type(values).__name__}; give an array, a tensor or a data frame")
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        values = [array_of(value) for value in values]
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise _native.InputError("the rows differ in their shape; give each as many values") from None
 
 
 def numbers_of(values: Any, schema: Any = None) -> Array:
@@ -49,7 +60,10 @@ def labels_of(values: Any) -> list[str]:
     """From none, one or many."""
     if values is None:
         return []
-    return [label_of(value) for value in array_of(list(values) if isinstance(values, set) else values).ravel()]
+    array = array_of(list(values) if isinstance(values, set) else values)
+    if sum(extent > 1 for extent in array.shape) > 1:
+        raise WrongType(f"labels or names are expected, not an array of shape {array.shape}; give a list of them")
+    return [label_of(value) for value in array.ravel()]
 
 
 def columns_of(
@@ -151,6 +165,8 @@ def recipe_of(recipe: Mapping[str, Any] | File | None) -> Any:
             return {str(key): plain(item) for key, item in value.items()}
         if isinstance(value, str | os.PathLike):
             return os.fspath(value)
+        if isinstance(value, bytes):
+            return value
         if isinstance(value, list | tuple):
             return [plain(item) for item in value]
         if isinstance(value, int | np.integer) and abs(int(value)) > 2**53:
@@ -160,4 +176,6 @@ def recipe_of(recipe: Mapping[str, Any] | File | None) -> Any:
 
     if isinstance(recipe, str | os.PathLike):
         return _native.Recipe.open(recipe)
+    if not isinstance(recipe, Mapping | None):
+        raise WrongType(f"the recipe has the type {type(recipe).__name__}; give a dict or the name of a file")
     return _native.Recipe(plain(recipe or {}))

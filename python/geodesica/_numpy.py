@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._backends import Pull, outputs_of
+from ._backends import Pull
 from ._inputs import Array
+from ._outputs import Reading
 
 
 class NumpyBackend:
@@ -16,8 +17,11 @@ class NumpyBackend:
     and then the odd ones.
     """
 
-    def __init__(self, function: Callable[[Array], Any], scale: Array) -> None:
-        self.function, self.scale = function, scale
+    reading = Reading()
+    """An older pickle has none of its own."""
+
+    def __init__(self, function: Callable[[Array], Any], scale: Array, reading: Reading) -> None:
+        self.function, self.scale, self.reading = function, scale, reading
 
     @property
     def xp(self) -> Any:
@@ -27,14 +31,14 @@ class NumpyBackend:
         return values
 
     def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
-        outputs = outputs_of(self.function(points))
+        outputs = self.reading(self.function(points))
         reach = np.finfo(np.result_type(outputs[0], np.float32)).eps ** (1 / 3) * self.scale
 
         def gradient(cotangents: Sequence[Any]) -> Array:
             weights, feature_weights = cotangents
             result = np.zeros_like(points)
             for axis, step in enumerate(np.diag(reach)):
-                moved = [outputs_of(self.function(points + sign * step)) for sign in (1, -1)]
+                moved = [self.reading(self.function(points + sign * step)) for sign in (1, -1)]
                 for parity in (0, 1):
                     chosen = np.arange(len(points)) % 2 == parity
                     (steps, features), (steps_back, features_back) = (

@@ -8,7 +8,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import counts_for
-from ._inputs import Array
+from ._inputs import Array, File
 from ._trends import Trends
 
 
@@ -77,11 +77,35 @@ class Path:
         frames: Array = self.space.decode(points.reshape(-1, points.shape[-1]), frame=False)
         return frames.reshape(*points.shape[:-1], *frames.shape[1:])
 
-    def plot(self, ax: Any = None, frames: int = 10, **style: Any) -> Any:
-        """Draws the path over the codes with matplotlib and, on a new figure, decoded images below. Gives the axes."""
+    def save_movie(self, file: File, frames: int = 50) -> None:
+        """Writes a GIF of that many decoded `frames` at equal steps. The paths of a batch play side by side."""
+        _native.require_movie_output(file)
+        if frames < 2 or self.points.size == 0:
+            raise _native.InputError("a movie needs a path and 2 frames or more")
+        shape = self.space.output_shape
+        _native.write_movie(file, self.decode(frames).reshape(-1, np.prod(shape)), shape, frames)
+
+    def plot(
+        self,
+        ax: Any = None,
+        frames: int = 10,
+        *,
+        color_by: Any = None,
+        embedding: Any = None,
+        thumbnails: int = 0,
+        **style: Any,
+    ) -> Any:
+        """Draws the path over the codes with matplotlib, and gives the axes; `.figure.savefig` writes PDF or SVG.
+
+        ax: where to draw. A new figure also gets that many decoded `frames` below.
+        color_by: a number for each code, which colours it in place of its label.
+        embedding: each code's place in two dimensions, such as a UMAP gives. The path follows its nearest codes.
+        thumbnails: the most decoded codes to draw at their places.
+        style: keywords for the path's line.
+        """
         from ._plot import plot_paths
 
-        return plot_paths(self, ax, frames, style)
+        return plot_paths(self, ax, frames, color_by, embedding, thumbnails, style)
 
 
 def gap_note(path: Path) -> str:

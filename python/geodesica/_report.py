@@ -36,7 +36,7 @@ class Report:
         return bytes(self._report.png(figure))
 
     def save(self, file: File, figure: str = "") -> None:
-        """Writes the page (.html) or a picture (.png, .svg)."""
+        """Writes the page (.html) or a picture (.png, .svg, .pdf)."""
         self._report.save(file, figure)
 
     def _repr_html_(self) -> str:

@@ -1,11 +1,11 @@
 """What the solvers return."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._checks import warn
 from ._inputs import Array
 
 _STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range"], dtype=object)
@@ -19,7 +19,7 @@ def status_of(codes: Any) -> Any:
     """The names of native status codes. It warns if any has not converged."""
     if failed := np.count_nonzero(codes):
         message = f"{failed} of {np.size(codes)} result(s) did not converge; see their status"
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warn(message, ConvergenceWarning)
     return _STATUS[codes]
 
 

@@ -1,8 +1,6 @@
 """A decoder with its codes."""
 
 import os
-import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
@@ -11,18 +9,20 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import cells_of, counts_for, is_cells, require_no_cell_options
-from ._backends import JaxBackend
 from ._counterfactual import Explaining
+from ._checks import warn
+from ._cost import manifold_of
+from ._decoders import choose_route, from_function, from_module, onnx_of
 from ._explore import explore
-from ._export import faster_in_framework, to_native
-from ._external import Cost, ExternalSpace, scale_of
+from ._external import Cost, ExternalSpace
 from ._folders import Files, pack, unpack
-from ._inputs import Array, File, columns_of, data_of, labels_of, numbers_of, points_of, recipe_of, rows_of
+from ._inputs import Array, File, columns_of, data_of, labels_of, numbers_of, points_of, recipe_of
 from ._manifold import Manifold
-from ._numpy import NumpyBackend
-from ._progress import Show, progress_bar
+from ._outputs import Reading
+from ._progress import Options, Show, progress_bar
 from ._report import Report
-from ._results import Estimate, Training, estimate_of, status_of
+from ._results import Estimate, Training, estimate_of, status_code, status_of
+from ._steering import example_sets, pass_on_warnings, tell_effect, wished_labels, with_networks
 from ._tables import frame_of, is_frame, print_notes, table_of
 from ._training import Schedule, training
 
@@ -32,12 +32,6 @@ class _Usual(str):
 
 
 _GAUSSIAN = _Usual("gaussian")
-
-
-def _codes(codes: Any, dim: int | None) -> Array:
-    if codes is None and dim is None:
-        raise _native.InputError("the latent dimension is unknown; give codes or dim")
-    return np.empty((0, dim or 0)) if codes is None else points_of(codes)
 
 
 def _restore(
@@ -77,22 +71,36 @@ class Space(Manifold, Explaining):
         self.labels = np.array(source.labels) if source.labels else None
         self.output_shape = tuple(source.output_shape)
         self._schema = source.schema_of_codes() if self.route == "native" else None
-        manifold = source.manifold(self._metric) if cost is None else source.manifold(self._metric, cost)
-        super().__init__(manifold, source.codes.reshape(-1, source.dim))
+        self._latent_shape = external.latent_shape if external else ()
+        self._has_told = False
+        super().__init__(manifold_of(source, self._metric, cost), source.codes.reshape(-1, source.dim))
 
     def _like(self, source: Any, external: ExternalSpace | None, metric: Any, cost: Cost | None) -> "Space":
         """Another space, which stays on this one's device if its source does."""
         space = Space(source, external, metric, cost)
+        space._latent_shape = self._latent_shape
         if self.device is not None and source is not external:
             space._check_device(self.device)
         return space
+
+    def _review(self, points: Array, steps: Array, codes: Array, options: Options) -> None:
+        """Tells once how much the steering changes."""
+        is_late = (codes == status_code("time_limit")).any()
+        if (self._metric.steers or self._cost) and len(points) and not self._has_told and not is_late:
+            self._has_told, plain = True, self._source.manifold(_native.Metric())
+            tell_effect(plain, self._manifold, points, steps, options.get("progress", True) is True)
+
+    def _need_recipe(self, wish: str) -> None:
+        if self._cost is not None:
+            raise _native.InputError(f"{wish} cannot use a cost in Python; steer with a recipe or with examples")
 
     def _check_device(self, device: str) -> None:
         from ._device import check_against_cpu
 
         self.device = device
         points = self.codes[[0, -1]] if len(self.codes) > 1 else self.sample_prior(2)
-        check_against_cpu(self._manifold, _native.on_cpu(self._source).manifold(self._metric), points, device)
+        on_cpu = manifold_of(_native.on_cpu(self._source), self._metric, self._cost)
+        check_against_cpu(self._manifold, on_cpu, points, device)
 
     def to(self, device: Any) -> "Space":
         """The same space and steering, run by PyTorch on `device`, such as "cuda"; with None, by geodesica again.
@@ -100,18 +108,16 @@ class Space(Manifold, Explaining):
         Decoded outputs stay on the device while paths are solved. The new space first measures one line both there and
         in geodesica's engine, and raises RuntimeError if they differ. A pickle does not keep the device.
         """
-        if self._cost is not None:
-            raise _native.InputError("a cost function runs where its decoder does; move the decoder there")
         native = self._need_native("another device")
         if device is None:
-            space = Space(_native.on_cpu(native), self._external, self._metric)
+            space = Space(_native.on_cpu(native), self._external, self._metric, self._cost)
         else:
             from ._device import on_device
 
             source, name = on_device(native, device)
-            space = Space(source, self._external, self._metric)
+            space = Space(source, self._external, self._metric, self._cost)
             space._check_device(name)
-        space.training = self.training
+        space.training, space._latent_shape = self.training, self._latent_shape
         return space
 
     def __repr__(self) -> str:
@@ -121,7 +127,8 @@ class Space(Manifold, Explaining):
         # A native space travels without the module that it came from.
         native = self._exported()
         files, external = (None, self._external) if native is None else (pack(native), None)
-        return _restore, (2, files, external, pack(self._metric), self._cost, self.training)
+        parts = (2, files, external, pack(self._metric), self._cost, self.training)
+        return _restore, parts, {"_latent_shape": self._latent_shape}
 
     @staticmethod
     def load(folder: File) -> "Space":
@@ -162,13 +169,14 @@ class Space(Manifold, Explaining):
         files = [model] if isinstance(model, str | os.PathLike) else list(model)
         names = {"latent": latent, "mean": mean, "std": std, "variance": variance, "log_variance": log_variance}
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
+        rows = np.empty((0, 0)) if codes is None else points_of(codes)
         known, r = data_of(data, labels), numbers_of(dispersion).ravel()
         with progress_bar("encoding") as show:
             native = _native.Space.from_onnx(
-                files, _codes(codes, 0), known, likelihood, logits, r, names, fixed, fit_std, seed, show
+                files, rows, known, likelihood, logits, r, names, fixed, fit_std, seed, show
             )
         for note in native.notes + known.notes:
-            warnings.warn(note, stacklevel=2)
+            warn(note)
         return Space(native.with_tether(tether))
 
     @staticmethod
@@ -178,42 +186,41 @@ class Space(Manifold, Explaining):
         labels: Any = None,
         data: Any = None,
         *,
-        dim: int | None = None,
+        dim: int | tuple[int, ...] | None = None,
+        likelihood: str = "",
+        logits: bool = False,
+        dispersion: Any = (),
         route: str = "auto",
         batch: int | None = None,
         verbose: bool = True,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """From a module or a function that maps (n, dim) to a mean, or to a mean and a standard deviation.
+        """From a PyTorch decoder, which runs in evaluation mode and is left as it was.
 
-        A decoder on the CPU is exported to the native engine, if that gives the same outputs and is not much slower.
-        Otherwise, or with `route="callback"`, it is called where it lives, on `batch` rows at a time. It runs in
-        evaluation mode. The route is printed, and kept in `route`. `data` is what steering is fitted to, in place of
-        the decoded codes.
+        decoder: a module, a method, a function, a program from `torch.export`, or an autoencoder of diffusers or
+            pythae. It gives its mean, a distribution, or a dict or an object whose names say what each output is.
+        codes: latent points of the data, in any shape after the first axis; the decoder gets that shape.
+        labels: one for each code.
+        data: what steering is fitted to, in place of the decoded codes.
+        dim: the size or the shape of one code, if there are none.
+        likelihood, logits, dispersion: as in `from_onnx`. A distribution brings its own.
+        route: "native" exports the decoder to geodesica's engine, and "callback" calls it where it lives. "auto"
+            exports one on the CPU, if that gives the same outputs and is not much slower.
+        batch: the most rows of one call.
+        verbose: whether the route is printed.
+        tether: how firmly paths are kept among the codes.
         """
-        from ._torch import TorchBackend
-
         if route not in ("auto", "native", "callback"):
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
-        backend = TorchBackend(decoder, codes)
-        external = ExternalSpace(backend, _codes(codes, dim), labels_of(labels), rows_of(data), batch).with_tether(
-            tether
-        )
-        native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
-        if route == "native" or (route == "auto" and backend.device.type == "cpu"):
-            native, reason = to_native(
-                external, lambda file: Space.from_onnx(file, codes, labels, data, fit_std=False)._source
-            )
-        if native is None and route == "native":
-            raise _native.InputError(f"the decoder cannot run natively: {reason}; give route='callback'")
-        if native is not None:
-            external.native = native = native.with_tether(tether)
-        if native is not None and route == "auto" and (reason := faster_in_framework(external)):
-            native = None
-        if verbose:
-            where = "the native engine" if native else f"PyTorch on {backend.device} ({reason})"
-            print(f"geodesica: the decoder runs in {where}", file=sys.stderr)
-        return Space(native or external, external)
+        _native.validate_tether(tether)
+        reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
+        external = from_module(decoder, codes, labels, data, dim, reading, batch).with_tether(tether)
+
+        def load(file: File) -> Any:
+            kind, r = reading.likelihood or "gaussian", reading.dispersion
+            return Space.from_onnx(file, codes, labels, data, likelihood=kind, dispersion=r, fit_std=False)._source
+
+        return Space(choose_route(external, route, load, verbose), external)
 
     @staticmethod
     def from_scvi(
@@ -238,19 +245,41 @@ class Space(Manifold, Explaining):
         data: Any = None,
         *,
         dim: int | None = None,
+        likelihood: str = "",
+        logits: bool = False,
+        dispersion: Any = (),
         batch: int | None = None,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """The same for a JAX function, or for a NumPy one, whose derivatives are taken by finite differences."""
-        codes = _codes(codes, dim)
-        probe = function(np.resize(codes if len(codes) else 0.0, (2, codes.shape[1])))
-        first = next(iter(probe.values())) if isinstance(probe, dict) else probe[0]
-        backend = (
-            JaxBackend(function)
-            if type(first).__module__.startswith("jax")
-            else NumpyBackend(function, scale_of(codes))
-        )
-        external = ExternalSpace(backend, codes, labels_of(labels), rows_of(data), batch)
+        """The same for a JAX function of flat codes, or a NumPy one, whose derivatives are finite differences."""
+        reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
+        external = from_function(function, codes, labels, data, dim, reading, batch).with_tether(tether)
+        return Space(external, external)
+
+    @staticmethod
+    def from_language_model(
+        model: Any,
+        layer: int,
+        prompts: Sequence[str],
+        *,
+        tokenizer: Any = None,
+        tokens: int = 1,
+        tether: float = _native.default_tether,
+    ) -> "Space":
+        """A layer's activations, measured by the Fisher-Rao distance between the next token's distributions.
+
+        model: a causal language model of Hugging Face's transformers, or its name or folder.
+        layer: the block, from 0, whose output is the latent space.
+        prompts: their activations are the codes, and they are the labels. `decode` gives the next token's
+            probabilities when a point replaces the activations at the end of the first prompt.
+        tokenizer: by default, the one stored with the model.
+        tokens: how many of a prompt's last tokens a point covers.
+        tether: how firmly paths are kept among the codes.
+        """
+        from ._language import open_layer
+
+        decoder, codes = open_layer(model, layer, prompts, tokenizer, tokens)
+        external = from_module(decoder, codes, prompts, None, None, Reading("categorical", True), 64)
         external = external.with_tether(tether)
         return Space(external, external)
 
@@ -341,18 +370,30 @@ class Space(Manifold, Explaining):
         *,
         layers: Sequence[str] | None = None,
         classifier: File = "",
+        color_by: Any = None,
+        embedding: Any = None,
+        thumbnails: int = 0,
         title: str = "",
         seed: int = 0,
         progress: bool | Show = True,
     ) -> Report:
-        """As `geodesica report`: the map, with paths from `a` to `b` or between codes that it chooses."""
+        """As `geodesica report`: the map, with paths from `a` to `b` or between codes that it chooses.
+
+        The map's picture takes `color_by`, a number for each code; `embedding`, each code's place in two dimensions;
+        and up to `thumbnails` decoded codes.
+        """
+        self._need_recipe("a report")
 
         def make(options: Any) -> Any:
             if a is not None or b is not None:
                 options.starts, options.ends = self._batch(a, b)[0]
             if layers is not None:
                 options.set_layers(list(layers))
-            options.classifier = classifier
+            if color_by is not None:
+                options.color_by, options.color_name = points_of(color_by), str(getattr(color_by, "name", "") or "")
+            if embedding is not None:
+                options.embedding = points_of(embedding)
+            options.classifier, options.thumbnails = classifier, thumbnails
             return _native.Report.of_space(self._need_native("a report"), self._metric, options)
 
         return Report(make, title, seed, progress)
@@ -368,8 +409,11 @@ class Space(Manifold, Explaining):
         seed: int = 0,
     ) -> None:
         """As `geodesica explore`: serves the live page until Ctrl-C. `metric`, a recipe file, replaces any steering."""
+        if not metric:
+            self._need_recipe("exploring")
+        own = self._metric if self._metric.steers else None
         page = {"layers": ",".join(layers), "classify": classifier, "title": title}
-        explore(self._need_native("exploring"), page | {"metric": metric, "port": port, "seed": seed})
+        explore(self._need_native("exploring"), own, page | {"metric": metric, "port": port, "seed": seed})
 
     def strip(self, points: Any, columns: int | None = None) -> bytes:
         """A PNG picture of the decoded points, `columns` in a row, or all in one."""
@@ -378,7 +422,7 @@ class Space(Manifold, Explaining):
 
     def _exported(self) -> Any:
         """The native space, also if the decoder's own framework solves since it is faster; or None."""
-        return self._source if self.route == "native" else self._source.native if self._cost is None else None
+        return self._source if self.route == "native" else self._source.native
 
     def _need_native(self, wish: str) -> Any:
         native = self._exported()
@@ -388,6 +432,8 @@ class Space(Manifold, Explaining):
 
     def save(self, folder: File, metric: File | None = None) -> None:
         """Writes the folder that the command line reads. Any steering goes to its own folder, `metric`."""
+        if metric is not None:
+            self._need_recipe("a saved metric")
         self._need_native("saving").save(folder)
         if metric is not None:
             self._metric.save(metric)
@@ -398,28 +444,55 @@ class Space(Manifold, Explaining):
         *,
         avoid: Any = None,
         prefer: Any = None,
+        avoid_like: Any = None,
+        prefer_like: Any = None,
         stay_near_data: bool = False,
+        typical: bool = False,
         cost: Cost | None = None,
         noise: str = "",
         seed: int = 0,
     ) -> "Space":
         """The same decoder under another metric, which replaces any earlier steering.
 
-        `metric` is a recipe, as a dict or a file, or the folder of a fitted metric. `avoid` and `prefer` take labels.
-        `cost` maps a batch of decoded means to a positive factor on each one's squared lengths. It is written in the
-        decoder's framework, and so takes the callback route.
+        metric: a recipe, as a dict or a file, or the folder of a fitted metric. In a dict, a PyTorch module may stand
+            for an ONNX file.
+        avoid, prefer: labels.
+        avoid_like, prefer_like: examples, as rows like the decoder's outputs or as the name of a file or a folder of
+            pictures. What sets them apart from typical outputs is learned.
+        stay_near_data: makes it costly to leave the data.
+        typical: keeps pictures from fading or blurring on the way.
+        cost: maps a batch of decoded means to a positive factor on each one's squared lengths. It is written in
+            PyTorch, JAX or NumPy; NumPy's derivatives cost two decodings for each latent.
+        noise: how the decoder's σ counts: "relaxed", "exact", "sampled" or "none".
+        seed: for all random draws.
         """
-        if cost is not None and self._external is None:
-            raise _native.InputError("a cost function needs a space from from_torch or from_function; use a recipe")
-        source = self._source if cost is None else self._external
-        wishes = (labels_of(avoid), labels_of(prefer), stay_near_data, noise)
+        if cost is not None and not callable(cost):
+            raise TypeError("the cost is no function")
+        likes = (
+            example_sets(each, self.output_shape, getattr(self._exported(), "schema", None))
+            for each in (avoid_like, prefer_like)
+        )
+        wishes = (
+            wished_labels("avoid", avoid),
+            wished_labels("prefer", prefer),
+            stay_near_data,
+            *likes,
+            typical,
+            noise,
+        )
         if isinstance(metric, str | os.PathLike) and os.path.isdir(metric):  # noqa: PTH112
             if any(wishes):
                 raise _native.InputError(f"{metric}: this metric is fitted already; give other wishes with its recipe")
-            return self._like(source, self._external, _native.Metric.load(metric), cost)
-        return self._like(
-            source, self._external, self._source.fit_metric(recipe_of(metric).with_wishes(*wishes), seed), cost
-        )
+            return self._like(self._source, self._external, _native.Metric.load(metric), cost)
+
+        def export(network: Any) -> bytes:
+            points = self.codes[[0, len(self.codes) // 2, -1]] if len(self.codes) > 2 else self.sample_prior(3)
+            return onnx_of(network, self.decode(points, frame=False), lambda file: Space.from_onnx(file)._source)
+
+        recipe = recipe_of(with_networks(metric, export) if isinstance(metric, Mapping) else metric)
+        fitted = self._source.fit_metric(recipe.with_wishes(*wishes), seed)
+        pass_on_warnings(fitted.choices)
+        return self._like(self._source, self._external, fitted, cost)
 
     @property
     def tether(self) -> float:
@@ -431,7 +504,7 @@ class Space(Manifold, Explaining):
         external = self._external and self._external.with_tether(tether)
         source = external if self.route == "callback" else self._source.with_tether(tether)
         space = Space(source, external, self._metric, self._cost)
-        space.training, space.device = self.training, self.device
+        space.training, space.device, space._latent_shape = self.training, self.device, self._latent_shape
         return space
 
     @property
@@ -480,7 +553,7 @@ class Space(Manifold, Explaining):
         native = self._need_native("encoding")
         known = counts_for(native, data, layer, label_column, image_size)
         for note in native.adapt(known):
-            warnings.warn(note, stacklevel=2)
+            warn(note)
         with progress_bar("encoding", progress) as show:
             return estimate_of(native.encode(known, show))
 

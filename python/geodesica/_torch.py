@@ -13,8 +13,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from ._backends import Pull, outputs_of
+import geodesica._native as _native
+
+from ._backends import Pull
 from ._inputs import Array, array_of
+from ._outputs import Reading
+from ._torch_guard import Guard
+
+# The calls with which a new space tries its decoder.
+_WATCHED_CALLS = 3
 
 
 @contextlib.contextmanager
@@ -35,9 +42,9 @@ def _silence() -> Iterator[None]:
 
 
 class _Outputs(torch.nn.Module):
-    def __init__(self, decoder: Any) -> None:
+    def __init__(self, backend: "TorchBackend") -> None:
         super().__init__()
-        self.decoder = decoder
+        self.outputs, self.parts = backend.outputs, torch.nn.ModuleList(backend.guard.roots)
 
     def train(self, mode: bool = True) -> "_Outputs":
         """The decoder's modes are set already, and a module from `torch.export` refuses to be told."""
@@ -45,43 +52,77 @@ class _Outputs(torch.nn.Module):
         return self
 
     def forward(self, z: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return tuple(outputs_of(self.decoder(z)))
+        return tuple(self.outputs(z))
+
+
+def decoder_of(model: Any) -> Any:
+    """The part that maps codes to data, if the model is a whole autoencoder of diffusers or pythae."""
+    packages = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    if isinstance(model, torch.export.ExportedProgram):
+        return model.module()
+    if "diffusers" in packages and hasattr(model, "decode"):
+        return model.decode
+    if "pythae" in packages and hasattr(model, "encoder"):
+        return model.decoder
+    if not callable(model):
+        raise _native.InputError(f"the decoder is a {type(model).__name__}; give a module or a function")
+    return model
+
+
+def declared_input(decoder: Any) -> Any:
+    """A stand-in for the tensor that a module from `torch.export` was exported with; None for any other."""
+    nodes = decoder.graph.nodes if isinstance(decoder, torch.fx.GraphModule) else ()
+    return next((node.meta.get("val") for node in nodes if node.op == "placeholder"), None)
 
 
 class TorchBackend:
-    def __init__(self, decoder: Any, codes: Any) -> None:
-        self.decoder = decoder = decoder.module() if isinstance(decoder, torch.export.ExportedProgram) else decoder
-        # A method, such as `model.decode`, belongs to its module.
-        owner = getattr(decoder, "__self__", decoder)
-        self.owner = owner if isinstance(owner, torch.nn.Module) else torch.nn.Module()
-        tensors = [*self.owner.parameters(), *self.owner.buffers(), *([codes] if torch.is_tensor(codes) else [])]
+    def __init__(self, decoder: Any, codes: Any, shape: tuple[int, ...], reading: Reading) -> None:
+        """The decoder takes rows of `shape`. Without weights, it runs where `codes` are."""
+        self.__setstate__({"decoder": decoder, "shape": shape, "reading": reading})
+        owned = [tensor for root in self.guard.roots for tensor in (*root.parameters(), *root.buffers())]
+        tensors = [tensor for tensor in (declared_input(decoder), *owned, codes) if torch.is_tensor(tensor)]
         sample = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
         self.device, self.dtype = sample.device, sample.dtype
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("decoder", "shape", "reading", "device", "dtype")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.decoder, self.device, self.dtype = state["decoder"], state.get("device"), state.get("dtype")
+        self.shape, self.reading = state.get("shape", (-1,)), state.get("reading", Reading())
+        self.guard, self.calls = Guard(self.decoder), 0
+        declared = declared_input(self.decoder)
+        self.rows = declared.shape[0] if declared is not None and isinstance(declared.shape[0], int) else None
 
     @property
     def xp(self) -> Any:
         return torch
 
-    @contextlib.contextmanager
-    def evaluating(self) -> Iterator[None]:
-        """Without dropout and batch statistics. The module is left as it was."""
-        modes = [(module, module.training) for module in self.owner.modules()]
-        with contextlib.suppress(NotImplementedError):  # A module from `torch.export` has its mode built in.
-            self.owner.eval()
-        try:
-            yield
-        finally:
-            for module, training in modes:
-                module.training = training
+    @property
+    def precision(self) -> float:
+        return float(torch.finfo(self.dtype).eps)
 
     def constant(self, values: Array) -> torch.Tensor:
         dtype = torch.promote_types(self.dtype, torch.float32) if values.dtype.kind == "f" else None
         return torch.tensor(values, dtype=dtype, device=self.device)
 
+    def outputs(self, z: torch.Tensor) -> list[torch.Tensor]:
+        """The decoder gets a copy, which it may overwrite."""
+        return self.reading(self.decoder(z.reshape(z.shape[0], *self.shape).to(self.dtype).clone()))
+
+    def __call__(self, z: torch.Tensor) -> list[torch.Tensor]:
+        """The outputs in evaluation mode, also for a decoder that takes only a fixed number of rows."""
+        self.calls += 1
+        with self.guard.watching() if self.calls <= _WATCHED_CALLS else self.guard.evaluating():
+            if self.rows is None:
+                return self.outputs(z)
+            blocks = torch.cat([z, z[-1:].expand(-len(z) % self.rows, *z.shape[1:])]).split(self.rows)
+            return [torch.cat(parts)[: len(z)] for parts in zip(*map(self.outputs, blocks), strict=True)]
+
     def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
-        with self.evaluating(), torch.inference_mode(False), torch.set_grad_enabled(keeps):
+        with torch.inference_mode(False), torch.set_grad_enabled(keeps):
             z = self.constant(points).requires_grad_(keeps)
-            results = head([output.to(z.dtype) for output in outputs_of(self.decoder(z.to(self.dtype)))])
+            results = head([output.to(z.dtype) for output in self(z)])
 
         def gradient(cotangents: Sequence[Any]) -> Array:
             used = [
@@ -96,11 +137,8 @@ class TorchBackend:
         return [array_of(result) for result in results], gradient
 
     def export(self, points: Array, outputs: int, file: Path, dynamo: bool) -> None:
-        with self.evaluating(), _silence():
-            z = torch.tensor(np.asarray(points), dtype=self.dtype, device=self.device)
-            module = _Outputs(self.decoder).eval()
-            if self.owner is not self.decoder:
-                module.owner = self.owner
-            torch.onnx.export(
-                module, (z,), file, input_names=["z"], output_names=["mean", "std"][:outputs], dynamo=dynamo
-            )
+        with self.guard.evaluating(), _silence():
+            rows = np.resize(points, (self.rows or len(points), points.shape[1]))
+            z = torch.tensor(rows, dtype=self.dtype, device=self.device)
+            names = ["mean", "std"][:outputs]
+            torch.onnx.export(_Outputs(self).eval(), (z,), file, input_names=["z"], output_names=names, dynamo=dynamo)

@@ -1,8 +1,16 @@
 #include "geodesica/latent/external.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/parallel.h"
+#include "geodesica/core/points.h"
+#include "geodesica/core/random.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/io/data_file.h"
+#include "geodesica/latent/adapt.h"
+#include "geodesica/latent/scaled_metric.h"
+#include "geodesica/latent/space_access.h"
+#include "geodesica/latent/steering_effect.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -14,7 +22,8 @@ using Connect = std::function<std::tuple<Forward, Backward>(bool, Index, Matrix,
 
 std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Shape& output, bool has_std,
                                                   const RowVector& scale, Index batch, const AmbientMetric& metric,
-                                                  const Connect& connect, double tether) {
+                                                  const Connect& connect, double tether, const std::string& likelihood,
+                                                  const RowVector& dispersion) {
   const auto decoder = [&](const ExternalPlan& plan) -> ExternalDecoder {
     const auto [forward, backward] =
         connect(plan.measures_steps, plan.projected_outputs, plan.projection, plan.uses_std);
@@ -24,22 +33,52 @@ std::shared_ptr<const Manifold> external_manifold(const Matrix& codes, const Sha
     };
     return {pass, backward, batch};
   };
-  return std::make_shared<MetricManifold>(external_metric({scale.size(), output, has_std, scale}, metric, decoder),
-                                          codes, tether);
+  const auto kind = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
+  return std::make_shared<MetricManifold>(
+      external_metric({scale.size(), output, has_std, scale, kind, dispersion}, metric, decoder), codes, tether);
+}
+
+std::shared_ptr<const Manifold> scaled_manifold(const std::shared_ptr<const Manifold>& manifold, const Matrix& codes,
+                                                const std::function<std::pair<Vector, Matrix>(Matrix, bool)>& factors) {
+  const auto& own = dynamic_cast<const MetricManifold&>(*manifold);
+  return std::make_shared<MetricManifold>(scaled_metric({manifold, &own.metric()}, factors), codes, own.tether());
+}
+
+/// Whether it is negligible, and a sentence; that is empty if there is nothing to say. `points` has a path a row.
+std::pair<bool, std::string> describe_steering(const Manifold& plain, const Manifold& steered, const Matrix& points,
+                                               const Matrix& steps) {
+  std::vector<Path> paths;
+  for (Index i = 0; i < points.rows(); ++i)
+    paths.push_back(
+        {points.row(i).reshaped<Eigen::RowMajor>(steps.cols() + 1, plain.dim()), steps.row(i), steps.row(i).sum()});
+  const std::optional<SteeringEffect> effect = steering_effect(plain, steered, paths);
+  return {effect && effect->is_negligible(), effect ? effect->text() : ""};
 }
 
 AmbientMetric fit_metric(const io::Settings& recipe, const Matrix& codes, const Shape& output, const io::Data& data,
                          const std::function<FloatMatrix(Matrix)>& decode, std::uint64_t seed) {
-  return AmbientMetric::fit(recipe,
-                            {output, codes.cols(), data.rows, data.labels, codes.rows(),
-                             [&](const std::vector<Index>& rows) { return decode(codes(rows, Eigen::all)); }},
-                            seed);
+  Examples examples{output,       codes.cols(),
+                    data.rows,    data.labels,
+                    codes.rows(), [&](const std::vector<Index>& rows) { return decode(codes(rows, Eigen::all)); }};
+  const Lazy<latent::OutputRange> range;
+  const auto measure_range = [&] {
+    const Index count = std::clamp<Index>((Index{1} << 20) / element_count(output), 16, 2048);
+    const Matrix points = codes.rows() > 0 ? spread_rows(codes, count) : Random(0).normals(count, codes.cols());
+    return std::make_unique<latent::OutputRange>(
+        latent::range_of(nan_to(0, decode(points).cast<double>().eval()).cast<float>()));
+  };
+  examples.adapt = [&](io::Data& own) { return latent::adapt(own, output, range.get(measure_range)); };
+  return AmbientMetric::fit(recipe, examples, seed);
 }
 
 }  // namespace
 
 void bind_external(nb::module_& module) {
   module.def("external_manifold", external_manifold, Unlocked());
+  module.def("scaled_manifold", scaled_manifold);
+  module.def("describe_steering", describe_steering, Interruptible());
+  module.def("pull", SpaceAccess::pull, Interruptible());
+  module.attr("likelihoods") = likelihood_names();
   module.def("fit_external_metric", fit_metric, Interruptible());
 }
 

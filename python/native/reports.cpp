@@ -1,3 +1,5 @@
+#include "geodesica/report/layout.h"
+#include "geodesica/report/movie.h"
 #include "geodesica/report/report.h"
 #include "python/native/bindings.h"
 #include "python/native/results.h"
@@ -5,6 +7,22 @@
 namespace geodesica::python {
 
 void bind_reports(nb::module_& module) {
+  module.def("require_row_for_each_code",
+             [](const Matrix& values, Index columns, Index codes, const std::string& name) {
+               report::require_row_for_each_code(values, columns, codes, name);
+             });
+  module.def("place_among", report::place_among);
+  module.def("choose_apart", report::choose_apart);
+  module.def("require_movie_output", require_movie_output);
+  module.def(
+      "write_movie",
+      [](const io::Path& file, const FloatMatrix& frames, Shape shape, Index steps) {
+        shape.insert(shape.begin(), frames.rows());
+        const FloatArray films{shape, {frames.data(), frames.data() + frames.size()}};
+        io::write_file(file, {movie_gif(films, steps, frames.rows() / steps)});
+      },
+      Unlocked());
+
   nb::class_<ReportOptions>(module, "ReportOptions")
       .def("__init__",
            [](ReportOptions* self, const std::string& title, std::uint64_t seed, const Progress& show) {
@@ -14,6 +32,10 @@ void bind_reports(nb::module_& module) {
       .def_rw("starts", &ReportOptions::from)
       .def_rw("ends", &ReportOptions::to)
       .def_rw("classifier", &ReportOptions::classifier)
+      .def_rw("color_by", &ReportOptions::color_by)
+      .def_rw("color_name", &ReportOptions::color_name)
+      .def_rw("embedding", &ReportOptions::embedding)
+      .def_rw("thumbnails", &ReportOptions::thumbnails)
       .def("set_layers", [](ReportOptions& options, const std::vector<std::string>& names) { options.layers = names; });
 
   nb::class_<Report>(module, "Report")

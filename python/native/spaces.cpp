@@ -18,10 +18,15 @@ namespace {
 using AnyArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using Labels = std::vector<std::string>;
 
-/// From dicts, lists, texts, numbers and float64 arrays.
+/// From dicts, lists, texts, numbers, float64 arrays, data, and the bytes of ONNX models.
 io::Settings to_settings(nb::handle value) {
   if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
+  if (nb::isinstance<nb::bytes>(value)) {
+    const auto bytes = nb::borrow<nb::bytes>(value);
+    return io::Settings::File{".onnx", {bytes.c_str(), bytes.size()}};
+  }
   if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<io::Data>(value)) return nb::cast<const io::Data&>(value).rows;
   if (nb::isinstance<nb::list>(value)) {
     io::Settings::List list;
     for (const nb::handle item : value) list.push_back(to_settings(item));
@@ -62,9 +67,13 @@ void bind_inputs(nb::module_& module) {
       .def("__init__", [](io::Settings* self, const nb::dict& recipe) { new (self) io::Settings(to_settings(recipe)); })
       .def_static("open", &io::Settings::open)
       .def("with_wishes",
-           [](io::Settings recipe, Labels avoid, Labels prefer, bool stay_near_data, const std::string& noise) {
+           [](io::Settings recipe, Labels avoid, Labels prefer, bool stay_near_data, const nb::list& avoid_like,
+              const nb::list& prefer_like, bool typical, const std::string& noise) {
+             Wishes wishes{std::move(avoid), std::move(prefer), stay_near_data, {}, {}, typical};
+             for (const nb::handle examples : avoid_like) wishes.avoid_like.push_back(to_settings(examples));
+             for (const nb::handle examples : prefer_like) wishes.prefer_like.push_back(to_settings(examples));
              if (!noise.empty()) recipe.set("noise", noise);
-             return with_wishes(std::move(recipe), {std::move(avoid), std::move(prefer), stay_near_data});
+             return with_wishes(std::move(recipe), wishes);
            });
   nb::class_<io::Data>(module, "Data")
       .def(nb::init<>())
@@ -93,6 +102,7 @@ void bind_inputs(nb::module_& module) {
       .def(nb::init<>())
       .def_static("load", &AmbientMetric::load)
       .def("save", &AmbientMetric::save)
+      .def_prop_ro("steers", &AmbientMetric::steers)
       .def_prop_ro("choices", &AmbientMetric::choices);
 }
 

@@ -40,8 +40,9 @@ void expect_true_gradient(Settings recipe, Index size) {
 TEST(Terms, EveryKindsGradientMatchesFiniteDifferences) {
   Settings::List terms{{{"kind", "support"}, {"model", "gmm"}}};
   for (const ambient::TermKind& kind : ambient::term_kinds()) {
+    if (kind.name == "features" || kind.name == "contrast") continue;  // They need a network or pictures.
     Settings& term = terms.emplace_back(Settings{{"kind", kind.name}});
-    if (kind.name == "cost") term.set("label", "left");
+    if (kind.name == "cost" || kind.name == "likeness") term.set("label", "left");
   }
   for (const Settings& term : terms) {
     SCOPED_TRACE(term.text("kind"));
@@ -49,6 +50,7 @@ TEST(Terms, EveryKindsGradientMatchesFiniteDifferences) {
     expect_true_gradient({{"term", term}}, 40);
   }
   expect_true_gradient({{"term", terms}, {"projection", Settings()}}, 40);
+  expect_true_gradient({{"term", {{"kind", "contrast"}, {"weight", 2.0}}}}, 36);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class Stochastic(nn.Module):
 
     def forward(self, z):
         hidden = self.body(2 * z)
-        return self.mean(hidden), nn.functional.softplus(self.std(hidden))
+        return {"mean": self.mean(hidden), "std": nn.functional.softplus(self.std(hidden))}
 
 
 def lengths(space, count=6):
@@ -118,7 +118,7 @@ def test_the_route_that_measures_much_faster_solves_and_nothing_else_is_lost(sec
 
 def test_an_export_that_froze_a_branch_is_noticed():
     def decoder(z):
-        return z * float(z.abs().max() > -1) + float(z[0, 0].detach()) * (len(z) > 2)
+        return torch.stack([z[i] * float(z[i, 0].detach()) for i in range(len(z))])
 
     assert Space.from_torch(decoder, CODES).route == "callback"
 
@@ -126,7 +126,7 @@ def test_an_export_that_froze_a_branch_is_noticed():
 def test_a_method_of_a_model_and_a_distribution_serve():
     class Model(Stochastic):
         def decode(self, z):
-            return torch.distributions.Normal(*self(z))
+            return torch.distributions.Normal(*self(z).values())
 
     expected = lengths(Space.from_torch(Stochastic(), CODES))
     for route in ("native", "callback"):

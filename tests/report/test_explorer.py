@@ -1,8 +1,12 @@
 """The explorer, on a server that each test starts."""
 
+import contextlib
 import http.client
 import json
+import signal
+import socket
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -66,6 +70,39 @@ def test_clicks_solve_a_path_that_steering_changes_and_the_saved_recipe_repeats(
     download.value.save_as("recipe.toml")
     length = column(run("path", "space", "--pairs", pair, "--metric", "recipe.toml"), "length")[0]
     assert way(page, "steered")["length"] == pytest.approx(length, rel=0.01)
+
+
+def test_idle_and_slow_clients_stall_no_other(address):
+    place = urlsplit(address)
+    with contextlib.ExitStack() as stack:
+        waiting = [stack.enter_context(socket.create_connection((place.hostname, place.port))) for _ in range(24)]
+        for client in waiting:
+            client.sendall(b"GET / HTTP/1.1\r\n")
+        assert status_of(address, "POST", "/connect", REQUEST, Origin=address.rstrip("/")) == 200
+        # The answer came before any of them was given up.
+        for client in waiting:
+            client.sendall(f"Host: {place.netloc}\r\n\r\n".encode())
+            assert client.recv(12) == b"HTTP/1.1 200"
+
+
+@pytest.mark.skipif(not (BUILD / "python").exists(), reason="only the release build has the Python module")
+def test_a_steered_space_is_explored_with_its_steering(digits, monkeypatch):
+    monkeypatch.setenv("PATH", str(BUILD), prepend=":")
+    Path("recipe.toml").write_text('[projection]\ncomponents = 6\n[[term]]\nkind = "cost"\nlabel = 2\n')
+    script = "import geodesica; geodesica.Space.load('space').steer('recipe.toml').explore()"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip()
+            for avoid in ([], [3]):
+                with contextlib.closing(http.client.HTTPConnection(urlsplit(address).netloc)) as connection:
+                    body = json.dumps(json.loads(REQUEST) | {"avoid": avoid})
+                    connection.request("POST", "/connect", body, {"Origin": address.rstrip("/")})
+                    steered = json.load(connection.getresponse())[2]
+                words = ["--pairs", saved("pair", [[0, 0], [1, 1]]), "--metric", "recipe.toml"]
+                rows = run("path", "space", *words, *(["--avoid", 3] if avoid else []))
+                assert steered["length"] == pytest.approx(column(rows, "length")[0], rel=0.01)
+        finally:
+            server.send_signal(signal.SIGINT)
 
 
 def test_only_its_own_page_is_answered_and_no_file_is_served(address):

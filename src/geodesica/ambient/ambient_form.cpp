@@ -38,10 +38,20 @@ Value AmbientForm::project(const Value& x) const {
 }
 
 LocalTensor AmbientForm::at(const Place& place) const {
-  LocalTensor sum{.scale = has_terms() ? nullptr : net::scalar(1)};
+  Value logs;
   for (const io::Settings& term : terms_) {
-    const Value weight = net::scalar(term.number("weight"));
+    if (!kind_of(term).multiplies) continue;
+    const Value scale = kind_of(term).build(term, place).scale;
+    net::accumulate(logs, net::map(net::Function::log, scale) * net::scalar(term.number("weight")));
+  }
+  const Value factor = logs ? net::map(net::Function::exp, logs) : net::scalar(1);
+  const bool only_factors = std::ranges::all_of(terms_, [](const auto& term) { return kind_of(term).multiplies; });
+  LocalTensor sum{.scale = only_factors ? factor : nullptr};
+  for (const io::Settings& term : terms_) {
+    if (kind_of(term).multiplies) continue;
+    const Value weight = factor * net::scalar(term.number("weight"));
     const LocalTensor part = kind_of(term).build(term, place);
+    for (const LocalTensor::Map& map : part.maps) sum.maps.push_back({map.values, map.weight * weight});
     if (part.scale) net::accumulate(sum.scale, part.scale * weight);
     if (part.diagonal) net::accumulate(sum.diagonal, part.diagonal * weight);
     for (const auto& [weights, factors] : part.blends) {

@@ -31,7 +31,7 @@ class AmbientForm {
   [[nodiscard]] net::Value project(const net::Value& x) const;
   [[nodiscard]] LocalTensor at(const Place& place) const;
 
-  /// stepᵀ·A·step, for a step in the recipe's space.
+  /// stepᵀ·A·step without the tensor's maps, for a step in the recipe's space. Null if there is nothing else.
   [[nodiscard]] static net::Value squared_length(const LocalTensor& tensor, const net::Value& step);
   /// stepᵀ·diag(PᵀAP)·step, for a step in data space.
   [[nodiscard]] net::Value diagonal_length(const LocalTensor& tensor, const net::Value& step) const;

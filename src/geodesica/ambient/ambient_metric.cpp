@@ -12,6 +12,9 @@ namespace {
 using io::Settings;
 
 constexpr int format = 1;
+/// The power of the contrast's factor. With 1, fading no longer shortens a motion, but it still shortens a change of
+/// brightness or texture. docs/steering.md has what each power gives.
+constexpr double typical_power = 2;
 constexpr const char* manifest = "fitted.toml";
 
 /// The projection that divides each value by its unit; empty if there are no units.
@@ -91,7 +94,7 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     fitted.set("projection", projection);
   }
   const ambient::Material material(telling, projection, seed);
-  double total = 0;
+  std::optional<double> total;
   for (Index number = 1; const Settings& term : recipe.tables("term")) {
     const ambient::TermKind& kind = ambient::kind_of(term);
     std::vector<std::string> keys = kind.keys;
@@ -99,17 +102,18 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     term.allow_only(keys);
     const double weight = term.has("weight") ? term.number("weight") : 1;
     if (weight < 0) throw InputError("{}: {} is negative; give a weight of 0 or more", term.place("weight"), weight);
-    total += weight;
+    if (!kind.multiplies) total = total.value_or(0) + weight;
     Settings result = kind.fit(term, material);
     const std::string choices = describe_choices(term, result);
     if (!choices.empty()) metric.choices_.push_back(fmt::format("term {} ({}): {}", number, kind.name, choices));
+    if (result.has("warning"))
+      metric.choices_.push_back(fmt::format("term {} ({}): warning: {}", number, kind.name, result.text("warning")));
     result.set("kind", kind.name);
     result.set("weight", weight);
     fitted.append("term", std::move(result));
     ++number;
   }
-  if (recipe.has("term") && total == 0)
-    throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
+  if (total == 0) throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
   return metric;
 }
 
@@ -144,6 +148,10 @@ Settings with_wishes(Settings recipe, const Wishes& wishes) {
     term.set("weight", 1 / static_cast<double>(terms.size()));
     recipe.append("term", term);
   }
+  for (const Settings& examples : wishes.avoid_like) recipe.append("term", {{"kind", "likeness"}, {"data", examples}});
+  for (const Settings& examples : wishes.prefer_like)
+    recipe.append("term", {{"kind", "likeness"}, {"data", examples}, {"wish", "prefer"}});
+  if (wishes.typical) recipe.append("term", {{"kind", "contrast"}, {"weight", typical_power}});
   return recipe;
 }
 

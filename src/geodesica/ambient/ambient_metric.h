@@ -25,6 +25,8 @@ class AmbientMetric {
 
   /// One line for each part of the recipe that left a number out, with the values chosen; and notes on its data.
   [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
+  /// Whether it is anything but the Euclidean metric with the usual rule for noise.
+  [[nodiscard]] bool steers() const { return fitted_.has("term") || fitted_.has("projection") || fitted_.has("noise"); }
   /// Every number, in the form in which it is saved.
   [[nodiscard]] const io::Settings& fitted() const { return fitted_; }
 
@@ -38,9 +40,13 @@ struct Wishes {
   std::vector<std::string> avoid;   ///< Labels.
   std::vector<std::string> prefer;  ///< Labels.
   bool stay_near_data = false;
+  /// Each holds one set of examples: an array, or the name of a file or a folder of pictures.
+  io::Settings::List avoid_like;
+  io::Settings::List prefer_like;
+  bool typical = false;  ///< Whether pictures keep their edge contrast along a path.
 };
 
-/// The recipe with a term for each wish. The new terms' weights have a sum of 1.
+/// The recipe with a term for each wish. The weights of the new terms that are added up have a sum of 1.
 [[nodiscard]] io::Settings with_wishes(io::Settings recipe, const Wishes& wishes);
 
 }  // namespace geodesica

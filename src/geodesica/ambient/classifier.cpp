@@ -4,6 +4,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/random.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/io/picture.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/ops.h"
@@ -34,7 +35,7 @@ Value fit_input(const Value& x, const Shape& shape) {
   const auto to = io::frame_layout(shape);
   if (!from || !to || (from->channels == 3 && to->channels == 1)) {
     if (x->size == element_count(shape)) return net::reshape(x, shape);
-    throw InputError("the classifier takes {}, but the decoder gives {}; export it for that shape", to_string(shape),
+    throw InputError("the network takes {}, but the decoder gives {}; export it for that shape", to_string(shape),
                      to_string(x->shape));
   }
   if (x->size == element_count(shape) && to->channels == 1 && from->channels == 1) return net::reshape(x, shape);
@@ -42,6 +43,10 @@ Value fit_input(const Value& x, const Shape& shape) {
                                      : net::reshape(x, {from->height, from->width, from->channels});
   image = net::broadcast(resize(resize(image, 1, to->width), 0, to->height), {to->height, to->width, to->channels});
   return net::reshape(to->channels_first ? net::transpose(image, {2, 0, 1}) : image, shape);
+}
+
+Value run_on(const net::Graph& graph, const Value& x) {
+  return net::flatten(net::call(graph, {fit_input(x, graph.inputs.at(0)->shape)}).at(0));
 }
 
 bool gives_probabilities(const net::Graph& graph) {
@@ -54,19 +59,31 @@ bool gives_probabilities(const net::Graph& graph) {
 
 }  // namespace
 
-std::string read_classifier(const io::Path& path) {
-  return with_place(path.string(), [&] {
-    onnx::Model model = onnx::parse_model(io::read_file(path), path.parent_path());
-    model.graph.outputs.resize(std::min<size_t>(1, model.graph.outputs.size()));
-    onnx::prune(model.graph);
-    onnx::require_independent_rows(model);
-    return onnx::serialize(model);
-  });
+std::string take_network(const std::string& bytes, const io::Path& folder, const std::string& output) {
+  onnx::Model model = onnx::parse_model(bytes, folder);
+  model.graph.outputs.resize(std::min<size_t>(1, model.graph.outputs.size()));
+  if (!output.empty()) {
+    std::vector<std::string> names;
+    for (const onnx::Node& node : model.graph.nodes)
+      names.insert(names.end(), node.outputs.begin(), node.outputs.end());
+    model.graph.outputs = {{.name = names[find_name(output, names, "output")]}};
+  }
+  onnx::prune(model.graph);
+  if (model.graph.inputs.size() != 1)
+    throw InputError("the network has {} inputs; export it with one, the data", model.graph.inputs.size());
+  onnx::require_independent_rows(model);
+  return onnx::serialize(model);
 }
+
+std::string read_classifier(const io::Path& path) {
+  return with_place(path.string(), [&] { return take_network(io::read_file(path), path.parent_path(), ""); });
+}
+
+Value features(const std::string& model, const Value& x) { return run_on(onnx::lower(onnx::parse_model(model)), x); }
 
 Value classify(const std::string& model, const Value& x) {
   const net::Graph graph = onnx::lower(onnx::parse_model(model));
-  Value scores = net::flatten(net::call(graph, {fit_input(x, graph.inputs[0]->shape)}).at(0));
+  Value scores = run_on(graph, x);
   if (!gives_probabilities(graph))
     scores = scores->size == 1 ? net::map(net::Function::sigmoid, scores) : net::softmax(scores, {0});
   return scores->size == 1 ? net::concatenate({net::scalar(1) - scores, scores}, 0) : scores;

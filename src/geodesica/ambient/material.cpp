@@ -10,6 +10,8 @@
 #include "geodesica/fitting/pca.h"
 #include "geodesica/fitting/products.h"
 #include "geodesica/io/array_file.h"
+#include "geodesica/io/matrix_market.h"
+#include "geodesica/io/picture.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -39,9 +41,13 @@ Matrix Material::project(const Matrix& rows) const {
          product(rows.topRows(1), projection_.transpose()).row(0);
 }
 
-Sample Material::read(const io::Settings& term, bool selects, bool decodes) const {
+Sample Material::read(const io::Settings& term, bool selects, bool decodes, const Reduce& reduce,
+                      Index image_size) const {
   const Index size = element_count(shape());
-  io::Data own = term.has("data") ? term.data("data", examples_.schema) : io::Data{examples_.data};
+  const auto read_pictures = [&] { return io::read_data(term.path("data"), {.image_size = image_size}); };
+  io::Data own = image_size > 0     ? with_place(term.place("data"), read_pictures)
+                 : term.has("data") ? term.data("data", examples_.schema)
+                                    : io::Data{examples_.data};
   if (term.has("data") && examples_.adapt) with_place(term.place("data"), [&] { return examples_.adapt(own); });
   const io::Dataset& data = own.rows;
   decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
@@ -63,12 +69,14 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes) cons
     std::erase_if(rows, [&](Index row) { return std::ranges::count(wanted, labels[row]) == 0; });
   }
   rows = thin_out(rows, term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192)));
-  Sample sample{Matrix(rows.size(), dim())};
+  Sample sample;
   const Index block = std::max<Index>(1, max_values / 4 / size);
   for (Index first = 0; first < std::ssize(rows); first += block) {
     const std::vector<Index> some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
-    sample.points.middleRows(first, std::ssize(some)) =
-        project(decodes ? Matrix(examples_.decode(some).cast<double>()) : data.read_exactly(some));
+    const Matrix whole = decodes ? Matrix(examples_.decode(some).cast<double>()) : data.read_exactly(some);
+    const Matrix kept = reduce ? reduce(whole) : project(whole);
+    if (first == 0) sample.points.resize(std::ssize(rows), kept.cols());
+    sample.points.middleRows(first, kept.rows()) = kept;
   }
   if (!sample.points.allFinite())
     throw InputError("{}: the points hold NaN or infinity; remove those rows", term.place("data"));
@@ -79,6 +87,19 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes) cons
 Sample Material::sample(const io::Settings& term) const { return read(term, true, false); }
 
 Matrix Material::rendered(const io::Settings& term) const { return read(term, true, true).points; }
+
+Matrix Material::examples(const io::Settings& term, const Reduce& reduce) const {
+  const std::optional<io::FrameLayout> layout = io::frame_layout(shape());
+  const bool resizes = layout && layout->height == layout->width && term.has_text("data") &&
+                       is_directory(term.path("data")) && io::find_matrix_market(term.path("data")).empty();
+  return read(term, true, true, reduce, resizes ? layout->width : 0).points;
+}
+
+Matrix Material::typical(Index count, const Reduce& reduce) const {
+  if (examples_.codes == 0 && examples_.data.rows() == 0)
+    throw InputError("the space has neither codes nor data to show what is typical; import it with either");
+  return read({{"points", static_cast<double>(count)}}, false, true, reduce).points;
+}
 
 Matrix Material::centers(const io::Settings& term) const {
   return project(term.rows("centers", element_count(shape())));

@@ -14,18 +14,26 @@ struct Sample {
 /// What a term is fitted to. A term's keys `data` and `labels` replace the examples, and `label` selects among them.
 class Material {
  public:
+  /// What is kept of some rows in data space, in place of their projection.
+  using Reduce = std::function<Matrix(const Matrix& rows)>;
+
   /// `projection` is (dim, size of a point), or empty.
   Material(const Examples& examples, Matrix projection, std::uint64_t seed)
       : examples_(examples), projection_(std::move(projection)), seed_(seed) {}
 
   [[nodiscard]] const Shape& shape() const { return examples_.shape; }
   [[nodiscard]] Index dim() const { return projection_.size() > 0 ? projection_.rows() : element_count(shape()); }
+  [[nodiscard]] bool projects() const { return projection_.size() > 0; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
   /// The term's points. Past `points` (a key; by default 8,192) or 2^24 values, they are thinned out evenly.
   [[nodiscard]] Sample sample(const io::Settings& term) const;
   /// The same as the decoder renders them, which is where paths run. Strengths are set there.
   [[nodiscard]] Matrix rendered(const io::Settings& term) const;
+  /// As `rendered`, but a folder of pictures is brought to the decoder's size.
+  [[nodiscard]] Matrix examples(const io::Settings& term, const Reduce& reduce) const;
+  /// Up to `count` of the decoded codes or, if there are none, of the data.
+  [[nodiscard]] Matrix typical(Index count, const Reduce& reduce) const;
   /// The key `centers`, which is in data space.
   [[nodiscard]] Matrix centers(const io::Settings& term) const;
   /// Each point's class from 0 on, by its label and the key `groups`. Points in no group are removed.
@@ -38,7 +46,8 @@ class Material {
   [[nodiscard]] Matrix view(const io::Settings& term) const;
 
  private:
-  [[nodiscard]] Sample read(const io::Settings& term, bool selects, bool decodes) const;
+  [[nodiscard]] Sample read(const io::Settings& term, bool selects, bool decodes, const Reduce& reduce = nullptr,
+                            Index image_size = 0) const;
   [[nodiscard]] Matrix project(const Matrix& rows) const;
 
   const Examples& examples_;

@@ -17,7 +17,8 @@ TermKind euclidean_kind() {
 
 const std::vector<TermKind>& term_kinds() {
   static const std::vector kinds{euclidean_kind(),        support_kind(),   cost_kind(),
-                                 local_covariance_kind(), local_lda_kind(), mixture_kind()};
+                                 local_covariance_kind(), local_lda_kind(), mixture_kind(),
+                                 features_kind(),         likeness_kind(),  contrast_kind()};
   return kinds;
 }
 

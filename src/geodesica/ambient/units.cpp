@@ -39,7 +39,7 @@ Converted in_units(const AmbientMetric& metric, const Units& units, Index size) 
   io::Settings::List terms = fitted.tables("term");
   if (terms.empty()) return {metric, units.unit};
 
-  Vector weights(terms.size());
+  Vector weights = Vector::Zero(terms.size());
   for (Index i = 0; io::Settings & term : terms) {
     const Matrix seen = term.has("view") ? product(origin, term.rows("view", origin.cols()).transpose()) : origin;
     const auto scale = [&](const char* key, Index columns, double factor) {
@@ -53,11 +53,15 @@ Converted in_units(const AmbientMetric& metric, const Units& units, Index size) 
     if (term.has("bandwidth")) term.set("bandwidth", term.number("bandwidth") / units.unit);
     scale("whiteners", seen.cols(), units.unit);
     const TermKind& kind = kind_of(term);
-    weights[i++] = term.number("weight") * (kind.rescale != nullptr ? kind.rescale(term, seen.cols(), units.unit) : 1);
+    const double taken_out = kind.rescale != nullptr ? kind.rescale(term, seen.cols(), units.unit) : 1;
+    weights[i++] = kind.multiplies ? 0 : term.number("weight") * taken_out;
   }
-  for (Index i = 0; io::Settings & term : terms) term.set("weight", weights[i++] / weights.maxCoeff());
+  const double largest = weights.maxCoeff() > 0 ? weights.maxCoeff() : 1;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (!kind_of(terms[i]).multiplies) terms[i].set("weight", weights[static_cast<Index>(i)] / largest);
+  }
   fitted.set("term", terms);
-  return {AmbientMetric::of_fitted(std::move(fitted)), units.unit * std::sqrt(weights.maxCoeff())};
+  return {AmbientMetric::of_fitted(std::move(fitted)), units.unit * std::sqrt(largest)};
 }
 
 }  // namespace geodesica::ambient

@@ -58,6 +58,10 @@ bool Settings::has_number(std::string_view key) const {
   return has(key) && std::holds_alternative<double>(find(key)->value_);
 }
 
+bool Settings::has_text(std::string_view key) const {
+  return has(key) && std::holds_alternative<std::string>(find(key)->value_);
+}
+
 void Settings::allow_only(const std::vector<std::string>& keys) const {
   for (size_t i = 0; i < keys_.size(); ++i) with_place(entries_[i].place(), [&] { find_name(keys_[i], keys, "key"); });
 }

@@ -61,6 +61,7 @@ class Settings {
   [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
   [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] bool has_number(std::string_view key) const;
+  [[nodiscard]] bool has_text(std::string_view key) const;
   /// Throws for a key that is not among these, and offers the nearest spelling.
   void allow_only(const std::vector<std::string>& keys) const;
 

@@ -5,7 +5,6 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/io/picture.h"
-#include "geodesica/latent/output_range.h"
 #include "geodesica/latent/space_access.h"
 
 namespace geodesica::latent {
@@ -73,9 +72,8 @@ io::FrameLayout layout_for(const io::Data& data, const io::FrameLayout& own, con
 }
 
 /// Gives what it did.
-std::vector<std::string> adapt_pictures(io::Data& data, const Space& space) {
+std::vector<std::string> adapt_pictures(io::Data& data, const Shape& output, const OutputRange& range) {
   const Shape shape = data.rows.row_shape();
-  const Shape& output = space.output_shape();
   std::optional<io::FrameLayout> own = shape.size() > 1 ? io::frame_layout(shape) : std::nullopt;
   if (data.pictures) own = {shape[0], shape[1], shape.size() == 3 ? 3 : 1, false};
   if (!own || data.rows.pattern() != nullptr) return {};
@@ -90,7 +88,6 @@ std::vector<std::string> adapt_pictures(io::Data& data, const Space& space) {
 
   const io::NumberType type = data.rows.type();
   const bool bytes = type.kind == io::NumberType::Kind::unsigned_integer && type.bytes == 1;
-  const OutputRange& range = SpaceAccess::output_range(space);
   if ((data.pictures || bytes) && range.white != 255) {
     // Values that can be right as they are, such as masks of 0 and 1, keep their units. That test is blind to pictures
     // that are all black, or too dark.
@@ -114,9 +111,14 @@ std::vector<std::string> adapt_pictures(io::Data& data, const Space& space) {
 
 std::vector<std::string> adapt(io::Data& data, const Space& space) {
   if (data.rows.rows() == 0) return {};
-  std::vector<std::string> notes = adapt_pictures(data, space);
-  if (data.rows.row_size() != element_count(space.output_shape()) || space.parts().depth > 0) return notes;
-  const OutputRange& range = SpaceAccess::output_range(space);
+  if (space.parts().depth > 0) return {};  // Cells may have any depth.
+  return adapt(data, space.output_shape(), SpaceAccess::output_range(space));
+}
+
+std::vector<std::string> adapt(io::Data& data, const Shape& output, const OutputRange& range) {
+  if (data.rows.rows() == 0) return {};
+  std::vector<std::string> notes = adapt_pictures(data, output, range);
+  if (data.rows.row_size() != element_count(output)) return notes;
   if (const io::Dataset sample = some_rows(data.rows); lies_far(sample, range)) {
     const FloatMatrix values = sample.read(0, sample.rows());
     notes.push_back(

@@ -31,9 +31,13 @@ class Builder {
     if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
     if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
     for (ambient::LocalTensor::Blend& blend : tensor.blends) blend.weights = middle(blend.weights);
+    for (auto& map : tensor.maps) map.weight = map.weight->constant ? map.weight : middle(map.weight);
     return tensor;
   }
 
+  void add_maps(const ambient::LocalTensor& tensor, double share = 1) {
+    for (const auto& [values, weight] : tensor.maps) add(net::squared_norm(step(values)) * weight * net::scalar(share));
+  }
   void add(const ambient::LocalTensor& tensor, const Value& value, double weight = 1) {
     add(AmbientForm::squared_length(tensor, step(value)) * net::scalar(weight));
   }
@@ -94,7 +98,9 @@ void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& deco
     noise = draw % 2 == 0 ? random.normals(1, mean->size) : Matrix(-noise);
     const Value point = mean + decoder.outputs[1] * net::as_constant(noise, mean->shape);
     const Value projected = form.project(point);
-    builder.add(builder.tensor_at(point, projected), projected, 1 / static_cast<double>(draws));
+    const ambient::LocalTensor tensor = builder.tensor_at(point, projected);
+    builder.add_maps(tensor, 1 / static_cast<double>(draws));
+    if (!tensor.has_only_maps()) builder.add(tensor, projected, 1 / static_cast<double>(draws));
   }
 }
 
@@ -129,6 +135,8 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
     }
     const Value projected = form.project(mean);
     const ambient::LocalTensor tensor = builder.tensor_at(mean, projected);
+    builder.add_maps(tensor);
+    if (tensor.has_only_maps()) continue;
     if (fisher_rao && (form.projects() || tensor.diagonal)) {
       throw InputError(
           "a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise "

@@ -4,6 +4,7 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/geodesic/metric.h"
+#include "geodesica/latent/likelihood.h"
 
 // A decoder that runs outside this library, such as a PyTorch module on its GPU. Its outputs stay where they are: only
 // latent points, step lengths, projected points and their gradients cross.
@@ -39,6 +40,9 @@ struct ExternalShape {
   Shape output;
   bool has_std;
   RowVector scale;  ///< The extent of the space along each axis, which sets the step of finite differences.
+  /// Under any other likelihood, whole outputs cross.
+  Likelihood likelihood = Likelihood::gaussian;
+  RowVector dispersion;  ///< A negative binomial's r: one value, or one for each output.
 };
 
 /// The pull-back of `metric`. `connect` is given the plan, and makes the decoder that follows it.

@@ -12,12 +12,12 @@ using io::Settings;
 using net::Value;
 
 /// The whole energy of a link, from outputs that are all among the features.
-net::Graph whole_energy(const Shape& shape, Index outputs, const AmbientMetric& metric) {
+net::Graph whole_energy(const Shape& shape, Index outputs, const AmbientMetric& metric, const SpaceParts& parts = {}) {
   const Index size = element_count(shape);
   net::Graph unpack{{net::input({outputs * size})}};
   for (Index i = 0; i < outputs; ++i)
     unpack.outputs.push_back(net::reshape(net::slice(unpack.inputs[0], 0, i * size, size), shape));
-  const Embedding embedding = embed({unpack}, {}, metric);
+  const Embedding embedding = embed({unpack}, parts, metric);
   const net::Values ends{net::input({outputs * size}), net::input({outputs * size})};
   const net::Values from = net::call(embedding.map, {ends[0]});
   const net::Values to = net::call(embedding.map, {ends[1]});
@@ -64,7 +64,9 @@ ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metri
   const auto any = [&](const char* key) {
     return std::ranges::any_of(terms, [&](const Settings& term) { return term.has(key); });
   };
-  if (!any("classifier") && (!uses_std || noise == ambient::Noise::relaxed)) {
+  const bool sees_outputs = any("classifier") || any("network") || any("typical") ||
+                            (shape.likelihood != Likelihood::gaussian && noise != ambient::Noise::none);
+  if (!sees_outputs && (!uses_std || noise == ambient::Noise::relaxed)) {
     if (fitted.has("projection")) {
       const Matrix projection = fitted.rows("projection", size);
       const AmbientMetric reduced = AmbientMetric::of_fitted({{"term", terms}});
@@ -77,7 +79,8 @@ ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metri
       return scaled_steps(terms, size, uses_std);
     }
   }
-  return {{false, outputs, {}, uses_std}, whole_energy(shape.output, outputs, metric)};
+  const SpaceParts parts{.likelihood = shape.likelihood, .dispersion = shape.dispersion};
+  return {{false, outputs, {}, uses_std}, whole_energy(shape.output, outputs, metric, parts)};
 }
 
 }  // namespace geodesica::latent

@@ -36,6 +36,11 @@ std::pair<float, float> picture_range(const FloatMatrix& means) {
 
 }  // namespace
 
+OutputRange range_of(const FloatMatrix& means) {
+  const auto [black, white] = picture_range(means);
+  return {means.colwise().minCoeff().cast<double>(), means.colwise().maxCoeff().cast<double>(), black, white};
+}
+
 OutputRange output_range(const Space& space, const net::Graph& decoder) {
   const SpaceParts& parts = space.parts();
   const net::Value& mean = decoder.outputs[0];
@@ -58,8 +63,7 @@ OutputRange output_range(const Space& space, const net::Graph& decoder) {
     const double variance = rate + (parts.dispersion.size() > 0 ? rate * rate / parts.dispersion.minCoeff() : 0);
     return cube(rate + noise_reach * std::sqrt(variance), 255);
   }
-  OutputRange range{outputs[0].colwise().minCoeff().cast<double>(), outputs[0].colwise().maxCoeff().cast<double>()};
-  std::tie(range.black, range.white) = picture_range(outputs[0]);
+  OutputRange range = range_of(outputs[0]);
   for (Index i = 0; outputs.size() > 1 && i < mean->size; ++i) {
     // The median, since σ is huge at outlying codes.
     const double noise = noise_reach * std::abs(median(outputs[1].col(i).cast<double>()));

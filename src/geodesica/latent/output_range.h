@@ -17,6 +17,9 @@ struct OutputRange {
   [[nodiscard]] double diameter() const { return (high - low).norm(); }
 };
 
+/// The box around some of a decoder's means.
+[[nodiscard]] OutputRange range_of(const FloatMatrix& means);
+
 /// `decoder` gives the mean, and perhaps a standard deviation.
 [[nodiscard]] OutputRange output_range(const Space& space, const net::Graph& decoder);
 

@@ -12,6 +12,7 @@
 #include "geodesica/latent/space_metric.h"
 #include "geodesica/latent/spread.h"
 #include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
 
@@ -73,6 +74,7 @@ struct Space::Networks {
   bool rounds = false;
   std::shared_ptr<const Backend> backend = cpu_backend();
   Lazy<Backend::Function> decode;
+  Lazy<Backend::Function> pull;
   Lazy<latent::OutputRange> range;
 };
 
@@ -87,6 +89,24 @@ Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backen
 
 io::Schema SpaceAccess::schema_of_codes(const Space& space) {
   return latent::is_identity(space.networks_->decoders) ? space.parts().schema : io::Schema();
+}
+
+Matrix SpaceAccess::pull(const Space& space, const Matrix& points, const FloatMatrix& cotangents) {
+  const Space::Networks& networks = *space.networks_;
+  require_points(points, space.dim(), "the points");
+  if (cotangents.rows() != points.rows() || cotangents.cols() != networks.mean->size)
+    throw InputError("the gradient has another shape than the outputs; give one row of it for each point");
+  const Backend::Function& function = networks.pull.get([&] {
+    const net::Value& z = networks.decoders[0].inputs[0];
+    const net::Value cotangent = net::input(networks.mean->shape);
+    net::Value sum;
+    for (const net::Graph& decoder : networks.decoders) net::accumulate(sum, decoder.outputs[0]);
+    const net::Value gradient = net::vjp({{z}, {sum}}, {cotangent})[0];
+    return std::make_unique<Backend::Function>(networks.backend->compile({{z, cotangent}, {gradient}}));
+  });
+  FloatMatrix gradients(points.rows(), points.cols());
+  function({FloatMatrix(points.cast<float>()).data(), cotangents.data()}, gradients.data(), points.rows());
+  return gradients.cast<double>() / static_cast<double>(networks.decoders.size());
 }
 
 const latent::OutputRange& SpaceAccess::output_range(const Space& space) {

@@ -69,15 +69,27 @@ struct Explorer::State {
     for (const std::string& keys : terms)
       text +=
           fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(terms.size()), keys);
-    steered = text.empty() ? nullptr : map.space.manifold(map.space.fit_metric(io::Settings::parse(text, file), seed));
-    recipe = text;
+    steered = text.empty() && !fitted ? nullptr : map.space.manifold(metric_of(io::Settings::parse(text, file)));
+    recipe = fitted ? "" : text;  // No recipe can name a fitted metric.
     wishes = wished;
+  }
+
+  /// New terms join a fitted metric in its own projection.
+  [[nodiscard]] AmbientMetric metric_of(io::Settings terms) const {
+    if (!fitted) return map.space.fit_metric(terms, seed);
+    io::Settings sum = *fitted;
+    if (projects) terms.set("projection", {{"matrix", sum.array("projection")}});
+    const AmbientMetric added = map.space.fit_metric(terms, seed);
+    for (const io::Settings& term : added.fitted().tables("term")) sum.append("term", term);
+    if (added.fitted().has("projection")) sum.set("projection", added.fitted().array("projection"));
+    return AmbientMetric::of_fitted(std::move(sum));
   }
 
   Map map;
   io::Path file;
   std::uint64_t seed;
   std::string base;
+  std::optional<io::Settings> fitted;
   bool projects = false;
   Json wishes;
   std::string recipe;
@@ -89,7 +101,9 @@ Explorer::Explorer(const Space& space, const io::Path& recipe, const ReportOptio
     : state_(std::make_unique<State>(
           State{Map(space, options.classifier), recipe.empty() ? "recipe.toml" : recipe, options.seed})) {
   State& state = *state_;
-  if (!recipe.empty()) {
+  if (is_directory(recipe)) {
+    state.projects = state.fitted.emplace(AmbientMetric::load(recipe).fitted()).has("projection");
+  } else if (!recipe.empty()) {
     state.projects = io::Settings::open(recipe).has("projection");
     state.base = io::read_file(recipe);
   }

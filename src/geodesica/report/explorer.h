@@ -10,7 +10,7 @@ namespace geodesica {
 /// functions of those names. Their JSON is between the page and this class. Calls come one at a time.
 class Explorer {
  public:
-  /// `recipe`, if not empty, is a file to which the page's own terms are added.
+  /// `recipe`, if not empty, is a recipe file or a fitted metric's folder, to which the page's own terms are added.
   Explorer(const Space& space, const std::filesystem::path& recipe, const ReportOptions& options);
   ~Explorer();
 

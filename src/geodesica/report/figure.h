@@ -69,7 +69,7 @@ struct Text {
   double size = 12;
 };
 
-/// A static picture, in a form that both SVG and PNG can show.
+/// A static picture, in a form that SVG, PDF and PNG can show.
 struct Figure {
   std::string name;
   std::string caption;
@@ -83,6 +83,7 @@ struct Figure {
   }
 
   [[nodiscard]] std::string svg() const;
+  [[nodiscard]] std::string pdf() const;
   /// At twice the size.
   [[nodiscard]] io::Bitmap bitmap() const;
 };

@@ -1,9 +1,5 @@
-#include <stb_truetype.h>
-
-#include <filesystem>
-
-#include "geodesica/report/assets.h"
 #include "geodesica/report/figure.h"
+#include "geodesica/report/lettering.h"
 
 namespace geodesica::report {
 namespace {
@@ -14,7 +10,6 @@ class Painter {
 
   Painter(double width, double height) : bitmap{std::lround(zoom * height), std::lround(zoom * width), 3} {
     bitmap.pixels.assign(3 * bitmap.height * bitmap.width, 255);
-    stbtt_InitFont(&font_, reinterpret_cast<const unsigned char*>(assets::font.data()), 0);
   }
 
   void operator()(const Dots& dots) {
@@ -75,22 +70,15 @@ class Painter {
   }
 
   void operator()(const Text& text) {
-    const std::u32string letters = std::filesystem::path(printable(text.text)).u32string();
-    const float scale = stbtt_ScaleForMappingEmToPixels(&font_, static_cast<float>(zoom * text.size));
-    const auto advance = [&](char32_t letter) {
-      int width = 0;
-      stbtt_GetCodepointHMetrics(&font_, static_cast<int>(letter), &width, nullptr);
-      return static_cast<double>(scale) * width;
-    };
-    double pen = 0;
-    for (const char32_t letter : letters) pen -= text.anchor * advance(letter);
-    for (const char32_t letter : letters) {
+    const float scale = stbtt_ScaleForMappingEmToPixels(&font(), static_cast<float>(zoom * text.size));
+    double pen = -text.anchor * text_width(text.text, zoom * text.size);
+    for (const char32_t letter : letters_of(text.text)) {
       int width = 0;
       int height = 0;
       int left = 0;
       int top = 0;
       unsigned char* const glyph =
-          stbtt_GetCodepointBitmapSubpixel(&font_, scale, scale, static_cast<float>(pen - std::floor(pen)), 0,
+          stbtt_GetCodepointBitmapSubpixel(&font(), scale, scale, static_cast<float>(pen - std::floor(pen)), 0,
                                            static_cast<int>(letter), &width, &height, &left, &top);
       for (int i = 0; i < width * height; ++i) {
         const Index along = std::lround(std::floor(pen)) + left + i % width;
@@ -99,7 +87,7 @@ class Painter {
               std::lround(zoom * text.y) + (text.upright ? -along : down), ink, glyph[i] / 255.0);
       }
       stbtt_FreeBitmap(glyph, nullptr);
-      pen += advance(letter);
+      pen += advance_of(letter, zoom * text.size);
     }
   }
 
@@ -127,8 +115,6 @@ class Painter {
       }
     }
   }
-
-  stbtt_fontinfo font_{};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "geodesica/core/quantile.h"
+#include "geodesica/report/lettering.h"
 
 namespace geodesica::report {
 namespace {
@@ -40,7 +41,8 @@ Json Frames::json(const FloatMatrix& rows, Index columns) const {
 Figure Frames::figure(const FloatMatrix& rows, const std::vector<std::string>& names,
                       const std::vector<std::string>& headings) const {
   const Index columns = rows.rows() / std::ssize(names);
-  const double left = names[0].empty() ? 6 : 112;
+  double left = 6;
+  for (const std::string& name : names) left = name.empty() ? left : std::max(left, std::ceil(text_width(name)) + 14);
   const double top = headings.empty() ? 6 : 24;
   const double cell = 520 / static_cast<double>(columns);
   const double tall = are_pictures() ? cell * static_cast<double>(height()) / static_cast<double>(width()) : 64;
@@ -53,7 +55,7 @@ Figure Frames::figure(const FloatMatrix& rows, const std::vector<std::string>& n
     figure.add(Text{left + cell * (static_cast<double>(i) + 0.5), 16, headings[i], 0.5, false, 11});
   for (Index i = 0; i < std::ssize(names); ++i) {
     const Area area{left, top + (tall + 4) * static_cast<double>(i), 520, tall};
-    figure.add(Text{left - 8, area.top + tall / 2 + 4, printable(names[i], 14), 1});
+    figure.add(Text{left - 8, area.top + tall / 2 + 4, names[i], 1});
     if (are_pictures()) {
       figure.add(Picture{area, tile(rows.middleRows(i * columns, columns), columns)});
       continue;

@@ -42,12 +42,12 @@ Map::Map(Space shown, std::filesystem::path classifier_file)
     : space(std::move(shown)),
       classifier(std::move(classifier_file)),
       plain(space.manifold()),
-      codes(space.codes().rows() > 0
-                ? Matrix(space.codes()(thin_out(index_range(0, space.codes().rows()), max_shown_codes), Eigen::all))
-                : space.sample_prior(500)),
+      codes(space.codes().rows() > 0 ? Matrix(space.codes()(rows(), Eigen::all)) : space.sample_prior(500)),
       classes(shown_labels(space)),
       plane(codes),
       frames(space.output_shape(), decode(spread_rows(codes, 32))) {}
+
+std::vector<Index> Map::rows() const { return thin_out(index_range(0, space.codes().rows()), max_shown_codes); }
 
 std::vector<std::vector<Way>> Map::connect(const Matrix& from, const Matrix& to, const MetricManifold* steered) const {
   if (from.rows() == 0) return {};

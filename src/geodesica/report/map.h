@@ -53,6 +53,8 @@ struct Map {
   /// The codes, their labels, and what the decoder gives across the map.
   [[nodiscard]] Json json() const;
   [[nodiscard]] std::string summary() const;
+  /// Which of the space's codes are shown.
+  [[nodiscard]] std::vector<Index> rows() const;
   [[nodiscard]] FloatMatrix decode(const Matrix& points) const { return as_rows(space.decode(points)); }
 
   Space space;
@@ -68,6 +70,9 @@ struct Map {
 void add_layers(Page& page, const Map& map, const Manifold& manifold, const std::vector<std::string>& names,
                 const ReportOptions& options);
 
-[[nodiscard]] Figure map_figure(const Map& map, const Field& field, const std::vector<std::vector<Way>>& pairs);
+/// Throws InputError unless `map_figure` can follow these options.
+void require_map_options(const Map& map, const ReportOptions& options);
+[[nodiscard]] Figure map_figure(const Map& map, const Field& field, const std::vector<std::vector<Way>>& pairs,
+                                const ReportOptions& options);
 
 }  // namespace geodesica::report

@@ -35,14 +35,18 @@ const std::vector<std::pair<std::string, Status>>& Report::results() const { ret
 
 void Report::require_output(const io::Path& file) {
   io::require_parent_folder(file);
-  if (!std::set<std::string>{".html", ".htm", ".svg", ".png"}.contains(io::extension(file))) {
-    throw InputError("{}: a report is a page or a picture; end the name with .html, .svg or .png", file.string());
+  if (!std::set<std::string>{".html", ".htm", ".svg", ".pdf", ".png"}.contains(io::extension(file))) {
+    throw InputError("{}: a report is a page or a picture; end the name with .html, .svg, .pdf or .png", file.string());
   }
 }
 
 void Report::save(const io::Path& file, const std::string& figure) const {
   require_output(file);
   const std::string kind = io::extension(file);
+  if (kind == ".pdf") {
+    io::write_file(file, {named_figure(*page_, figures(), figure).pdf()});
+    return;
+  }
   io::write_file(file, {kind == ".svg" ? svg(figure) : kind == ".png" ? png(figure) : html()});
 }
 

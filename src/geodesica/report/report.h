@@ -27,6 +27,11 @@ struct ReportOptions {
   std::optional<std::vector<std::string>> layers;
   std::uint64_t seed = 0;
   Progress progress;
+  /// These change the picture of a space's map.
+  Matrix color_by;         ///< (codes, 1): a number that colours each code, in place of its label.
+  std::string color_name;  ///< What the legend calls it.
+  Matrix embedding;        ///< (codes, 2): each code's place, such as a UMAP gives.
+  Index thumbnails = 0;    ///< At most this many decoded codes are drawn at their places.
 };
 
 [[nodiscard]] const std::vector<std::string>& report_layer_names();
@@ -55,7 +60,7 @@ class Report {
   /// An empty name stands for the first figure.
   [[nodiscard]] std::string svg(const std::string& figure = {}) const;
   [[nodiscard]] std::string png(const std::string& figure = {}) const;
-  /// The extension chooses among the three.
+  /// The extension chooses among those three and PDF.
   void save(const std::filesystem::path& file, const std::string& figure = {}) const;
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& file);

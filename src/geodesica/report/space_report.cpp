@@ -56,8 +56,8 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   for (const std::string& name : layers) find_name(name, report_layer_names(), "layer");
 
   const report::Map map(space, options.classifier);
-  const bool steers = std::ranges::any_of(std::array{"term", "projection", "noise"},
-                                          [&](const char* key) { return metric.fitted().has(key); });
+  require_map_options(map, options);
+  const bool steers = metric.steers();
   const std::shared_ptr<const MetricManifold> manifold = steers ? space.manifold(metric) : map.plain;
   const auto [from, to] = options.from.size() > 0 ? std::pair(options.from, options.to) : far_pairs(map);
   const std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
@@ -72,9 +72,11 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
     for (const report::Way& way : pairs[i])
       page.results.emplace_back(fmt::format("{} path {}", way.kind, i), way.path.status);
   }
-  page.figures.push_back(map_figure(map, field, pairs));
+  page.figures.push_back(map_figure(map, field, pairs, options));
   if (!pairs.empty()) page.figures.push_back(strips_figure(map, pairs));
-  page.redrawn = std::ssize(page.figures);
+  // The page's own map shows none of these, so it gets the pictures too.
+  const bool is_usual = options.color_by.size() == 0 && options.embedding.size() == 0 && options.thumbnails == 0;
+  page.redrawn = is_usual ? std::ssize(page.figures) : 0;
   add_layers(page, map, *manifold, layers, options);
   return Report(std::move(page));
 }

@@ -1,0 +1,103 @@
+"""Plain messages for arguments of the wrong type, and warnings that point at the user's line."""
+
+import functools
+import inspect
+import numbers
+import sys
+import types
+import typing
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+import geodesica._native as _native
+
+# For each annotation: the types that may stand for it, and its name in a message.
+_KINDS: dict[Any, tuple[Any, str]] = {
+    int: (numbers.Integral, "a whole number"),
+    float: (numbers.Real, "a number"),
+    bool: (bool | np.bool_, "True or False"),
+    str: (str, "a text"),
+    PathLike: (PathLike, "a path"),
+    Mapping: (Mapping, "a dict"),
+    Sequence: (list | tuple | range | np.ndarray, "a list"),
+    tuple: (tuple, "a tuple"),
+    Callable: (Callable, "a function"),
+    types.NoneType: (types.NoneType, "None"),
+}
+
+
+class WrongType(_native.InputError, TypeError):
+    """Bad input, which callers may also catch as the TypeError that Python would raise."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def _wanted(value: Any, annotation: Any) -> str:
+    """What the annotation asks for in words, if the value is something else."""
+    origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        choices = [_wanted(value, choice) for choice in arguments]
+        return " or ".join(choices) if all(choices) else ""
+    kinds, name = _KINDS.get(origin, (object, ""))
+    if not isinstance(value, kinds):
+        return name
+    wrong = next(filter(None, (_wanted(item, arguments[0]) for item in value)), "") if origin is Sequence else ""
+    return wrong and f"a list in which each is {wrong}"
+
+
+def _find_fault(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
+    signature = inspect.signature(function)
+    try:
+        given = dict(signature.bind(*arguments, **keywords).arguments)
+    except TypeError:
+        return ""  # Python's own message says what is missing.
+    annotations = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    for name, parameter in signature.parameters.items():
+        for options in typing.get_args(parameter.annotation) if parameter.kind == parameter.VAR_KEYWORD else ():
+            given |= given.pop(name, {})
+            annotations = {key: kind for key, kind in annotations.items() if key != name} | options.__annotations__
+    for name, value in given.items():
+        if name not in annotations:
+            return f"there is no argument '{name}'; choose among {', '.join(sorted(annotations.keys() - {'self'}))}"
+        if wanted := _wanted(value, annotations[name]):
+            return f"{name} has the type {type(value).__name__}; give {wanted}"
+    return ""
+
+
+def explaining(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The same function, but where it fails on an argument's type, the error names that argument."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return function(*arguments, **keywords)
+        except (TypeError, AttributeError) as error:
+            fault = "" if isinstance(error, WrongType) else _find_fault(function, arguments, keywords)
+            if not fault and "incompatible function arguments" in str(error):
+                fault = "an argument has the wrong type or shape, or a seed is negative; see its help"
+            if not fault:
+                raise
+            raise WrongType(f"{function.__name__}: {fault}") from None
+
+    # A pickle finds a function by its module, and a public one is wrapped only in the package's own.
+    call.__module__ = function.__module__ if "." in function.__qualname__ else str(__package__)
+    return call
+
+
+def explain_methods(kind: type) -> None:
+    """Applies `explaining` to the public methods that a class and its bases define in this package."""
+    for base in kind.__mro__:
+        for name, member in list(vars(base).items()) if base.__module__.startswith(f"{__package__}.") else ():
+            is_wrapped = isinstance(member, staticmethod | classmethod)
+            function = member.__func__ if is_wrapped else member
+            if name[0] != "_" and inspect.isfunction(function) and not hasattr(function, "__wrapped__"):
+                setattr(base, name, type(member)(explaining(function)) if is_wrapped else explaining(function))
