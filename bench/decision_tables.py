@@ -39,7 +39,9 @@ def with_words(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
     for name in names:
         group = frame.filter(regex=f"^{name}_")
         words = group.idxmax(axis=1)
-        frame = frame.drop(columns=group.columns).assign(**{name: words if name.isupper() else words.str[len(name) + 1 :]})
+        frame = frame.drop(columns=group.columns).assign(
+            **{name: words if name.isupper() else words.str[len(name) + 1 :]}
+        )
     return frame
 
 

@@ -15,7 +15,8 @@ namespace {
 Index code_named(const std::string& entry, const std::vector<std::string>& names) {
   const std::optional<double> number = io::parse_number(entry);
   if (number && *number == std::floor(*number)) return static_cast<Index>(std::clamp(*number, -1e15, 1e15));
-  if (names.empty()) throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(entry));
+  if (names.empty())
+    throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(entry));
   return static_cast<Index>(find_name(entry, names, "name"));
 }
 

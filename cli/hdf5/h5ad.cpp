@@ -118,7 +118,8 @@ io::Layer read_layer(const Node& matrix, const Node& var) {
   const std::string kind = text_attribute(matrix, "encoding-type");
   const bool by_rows = kind == "csr_matrix";
   if (!by_rows && kind != "csc_matrix")
-    throw InputError("'{}' is a {}; save it as a dense, CSR or CSC matrix", io::excerpt(matrix.path()), io::excerpt(kind));
+    throw InputError("'{}' is a {}; save it as a dense, CSR or CSC matrix", io::excerpt(matrix.path()),
+                     io::excerpt(kind));
   layer.shape = matrix.attribute("shape").numbers<Index>();
   layer.visit = [matrix, by_rows, shape = layer.shape](const io::EntrySink& take) {
     visit_compressed(matrix, shape[by_rows ? 0 : 1], by_rows, take);

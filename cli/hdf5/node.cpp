@@ -53,7 +53,8 @@ Node Node::open(const std::string& file) {
   H5Pset_cache(access.id, 0, 10007, cache_bytes, 1);
   H5Pset_file_locking(access.id, false, true);
   const Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY, access.id));
-  if (opened.id < 0) throw InputError("this is no whole HDF5 file; copy it again, or save it with anndata's write_h5ad");
+  if (opened.id < 0)
+    throw InputError("this is no whole HDF5 file; copy it again, or save it with anndata's write_h5ad");
   return {H5Gopen2(opened.id, "/", H5P_DEFAULT), ""};
 }
 
@@ -97,7 +98,8 @@ Shape Node::shape() const {
 
 Index Node::size() const {
   const Index count = checked(H5Sget_simple_extent_npoints(extent().id));
-  if (count > max_whole) throw InputError("'{}' is past the limit of {} entries; give fewer", io::excerpt(path_), max_whole);
+  if (count > max_whole)
+    throw InputError("'{}' is past the limit of {} entries; give fewer", io::excerpt(path_), max_whole);
   return count;
 }
 

@@ -21,7 +21,9 @@ samples = {
 }
 ends = samples["with the ambient metric"][:60].reshape(2, 30, 5)
 paths = {"shortest paths": space.path(*ends), "paths with the ambient metric": steered.path(*ends)}
-curves = {"straight lines": np.linspace(ends[0], ends[1], 46, axis=1)} | {name: p.sample(46) for name, p in paths.items()}
+curves = {"straight lines": np.linspace(ends[0], ends[1], 46, axis=1)} | {
+    name: p.sample(46) for name, p in paths.items()
+}
 
 figure, axes = panels([*samples, *curves], 3, (4, 2.7))
 for ax, (name, z) in zip(axes, samples.items(), strict=False):

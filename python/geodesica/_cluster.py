@@ -49,10 +49,14 @@ def distances(client: Any, manifold: Any, a: Array, b: Array, fast: bool, option
     return _native.merge_shards(count, lambda _: unpack(_native.Distances.load, next(shards)))
 
 
-def paths(client: Any, manifold: Any, a: Array, via: Array, b: Array, options: Options, through_data: bool) -> tuple[Array, ...]:
+def paths(
+    client: Any, manifold: Any, a: Array, via: Array, b: Array, options: Options, through_data: bool
+) -> tuple[Array, ...]:
     shared, count = _share(client, manifold)
     groups = np.array_split(np.arange(len(a)), max(1, min(count, len(a))))
-    futures = [client.submit(_some_paths, shared, a[rows], via, b[rows], _quiet(options), through_data) for rows in groups]
+    futures = [
+        client.submit(_some_paths, shared, a[rows], via, b[rows], _quiet(options), through_data) for rows in groups
+    ]
     points, steps, *others = zip(*_results(futures, options), strict=True)
     # Shorter curves repeat their last point.
     most = max(part.shape[1] for part in steps)

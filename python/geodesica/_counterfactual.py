@@ -60,7 +60,9 @@ class Counterfactuals:
     def steps(self, entry: int) -> tuple[Any, Array]:
         """The rows on the way from the given one to the answer at position `entry`, and their probabilities."""
         answer = self._answers[entry]
-        return self._rows.like(np.array(answer.steps), np.full(len(answer.steps), answer.row)), answer.probabilities.copy()
+        return self._rows.like(
+            np.array(answer.steps), np.full(len(answer.steps), answer.row)
+        ), answer.probabilities.copy()
 
     def path(self, entry: int) -> Path:
         """The latent path of the answer at position `entry`."""

@@ -140,7 +140,9 @@ def _network(module: Any) -> Callable[[Array], Array]:
 
     def probabilities(values: Array) -> Array:
         if not gives_logits:
-            noise = np.random.default_rng(0).normal(size=(4, *values.shape[1:])) * (1 + np.abs(np.nan_to_num(values[0])))
+            noise = np.random.default_rng(0).normal(size=(4, *values.shape[1:])) * (
+                1 + np.abs(np.nan_to_num(values[0]))
+            )
             probes = run(np.concatenate([noise, -100 * noise, 100 * noise]))
             sums_to_one = probes.shape[1] == 1 or bool(((probes.sum(1) - 1).abs() < 1e-2).all())
             gives_logits.append(not (sums_to_one and probes.min() >= 0 and probes.max() <= 1))

@@ -89,7 +89,9 @@ class Geometry:
 
     def _paths(self, a: Array, via: Array, b: Array, options: Options, through_data: bool = False) -> tuple[Array, ...]:
         with self._solver("paths", options) as native:
-            points, steps, lengths, reaches = (self._through_data if through_data else self._manifold).paths(a, via, b, native)
+            points, steps, lengths, reaches = (self._through_data if through_data else self._manifold).paths(
+                a, via, b, native
+            )
             self._review(points, steps, lengths[2], options)
         return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches
 
@@ -102,7 +104,14 @@ class Geometry:
         return _native.Gaps(self.codes)
 
     def path(
-        self, a: Any, b: Any, *, via: Any = (), client: Any = None, through_data: bool = False, **options: Unpack[Options]
+        self,
+        a: Any,
+        b: Any,
+        *,
+        via: Any = (),
+        client: Any = None,
+        through_data: bool = False,
+        **options: Unpack[Options],
     ) -> Path:
         """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs.
 

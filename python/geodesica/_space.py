@@ -9,9 +9,9 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import cells_of, counts_for, is_cells, require_no_cell_options
-from ._counterfactual import Explaining
 from ._checks import warn
 from ._cost import manifold_of
+from ._counterfactual import Explaining
 from ._decoders import choose_route, from_function, from_module, onnx_of
 from ._explore import explore
 from ._external import Cost, ExternalSpace
@@ -543,7 +543,13 @@ class Space(Manifold, Explaining):
         return frames[0] if single else frames
 
     def encode(
-        self, data: Any, *, label_column: str = "", image_size: int = 0, progress: bool | Show = True, layer: str | None = None
+        self,
+        data: Any,
+        *,
+        label_column: str = "",
+        image_size: int = 0,
+        progress: bool | Show = True,
+        layer: str | None = None,
     ) -> Estimate:
         """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code.
 

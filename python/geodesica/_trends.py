@@ -79,7 +79,9 @@ class Trends:
         chosen, values = self._chosen(features), self._trends.observed()
         if len(values) == 0:
             raise _native.InputError("the space stores no data; give it to `trends`")
-        index = pandas.MultiIndex.from_arrays([self._trends.rows, self._trends.row_positions], names=["code", "position"])
+        index = pandas.MultiIndex.from_arrays(
+            [self._trends.rows, self._trends.row_positions], names=["code", "position"]
+        )
         return pandas.DataFrame(values[:, chosen], index, [self.names[k] for k in chosen])
 
     def plot(self, features: Any = None, *, title: str = "") -> Report:

@@ -43,7 +43,12 @@ void bind_manifolds(nb::module_& module) {
           "inner", [](M m, X points, X u, X v) { return m.inner(points, u, v); }, Interruptible())
       .def(
           "log_volume", [](M m, X points) { return m.log_volume(points); }, Interruptible())
-      .def("paths", [](M m, X from, X via, X to, O options) { return unpack_paths(paths_via(m, from, via, to, options), from.cols()); }, Unlocked())
+      .def(
+          "paths",
+          [](M m, X from, X via, X to, O options) {
+            return unpack_paths(paths_via(m, from, via, to, options), from.cols());
+          },
+          Unlocked())
       .def(
           "distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())
       .def(

@@ -45,7 +45,9 @@ void bind_trajectories(nb::module_& module) {
   module.def("late_codes", late_codes, Interruptible());
   module.def(
       "pseudotime",
-      [](M m, X codes, const std::vector<Index>& roots, O options) { return unpack(pseudotime(m, codes, roots, options)); },
+      [](M m, X codes, const std::vector<Index>& roots, O options) {
+        return unpack(pseudotime(m, codes, roots, options));
+      },
       Unlocked());
 
   nb::class_<Trends>(module, "Trends")

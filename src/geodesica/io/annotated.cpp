@@ -86,7 +86,9 @@ LayerSurvey survey_layer(const Layer& layer) {
   });
   // log(1 + x) stays below 15 up to counts per million.
   if (!survey.no_counts.empty())
-    survey.no_counts += survey.least < 0 ? ", as after scaling" : most < 15 ? ", as after log1p" : ", as after normalizing";
+    survey.no_counts += survey.least < 0 ? ", as after scaling"
+                        : most < 15      ? ", as after log1p"
+                                         : ", as after normalizing";
   return survey;
 }
 

@@ -29,8 +29,8 @@ struct Annotated {
 
 struct CellOptions {
   enum class Values : std::uint8_t {
-    counts,    ///< Others are refused.
-    as_counts, ///< Others get a note.
+    counts,     ///< Others are refused.
+    as_counts,  ///< Others get a note.
     any,
   };
   std::string layer;  ///< "X" if empty.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "geodesica/io/table.h"
 #include "geodesica/core/matrix.h"
+#include "geodesica/io/table.h"
 
 namespace geodesica::io {
 

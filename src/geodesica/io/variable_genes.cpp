@@ -31,7 +31,8 @@ Vector excess_dispersions(const Layer& layer, const Totals& totals) {
   for (const std::vector<Index>& genes : bins) {
     if (genes.empty()) continue;
     const Eigen::ArrayXd excess = dispersions(genes) - dispersions(genes).mean();
-    const double deviation = std::sqrt(excess.square().sum() / static_cast<double>(std::max<Index>(excess.size() - 1, 1)));
+    const double deviation =
+        std::sqrt(excess.square().sum() / static_cast<double>(std::max<Index>(excess.size() - 1, 1)));
     // A gene with no other to compare with counts as one deviation above.
     for (Index i = 0; const Index gene : genes) scores[gene] = deviation > 0 ? excess[i++] / deviation : 1;
   }

@@ -88,7 +88,8 @@ net::Value with_sum(const net::Value& x, const net::Value& sum) {
   return x * (sum / (net::total(x) + net::scalar(1e-6)));
 }
 
-Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress, bool any_depth) {
+Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress,
+            bool any_depth) {
   const net::Value& x = encoder.inputs[0];
   const net::Value& z = encoder.outputs[0];
   if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape)

@@ -38,7 +38,7 @@ struct SpaceParts {
   /// If positive, the decoder gives the counts of a cell that has this many in all, and `data` is scaled to that. The
   /// encoder then takes counts of any depth.
   double depth = 0;
-  bool fractional = false;  ///< Whether such a model was trained on counts that are not whole numbers.
+  bool fractional = false;         ///< Whether such a model was trained on counts that are not whole numbers.
   std::vector<std::string> names;  ///< None, or one for each code.
 };
 

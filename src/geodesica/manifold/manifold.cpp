@@ -64,7 +64,8 @@ std::vector<Path> paths_via(const Manifold& manifold, ConstMatrixView from, Cons
                    [&](ConstMatrixView a, ConstMatrixView b) { return manifold.paths(a, b, options); });
 }
 
-std::vector<Path> join_legs(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints, ConstMatrixView to,
+std::vector<Path> join_legs(const Manifold& manifold, ConstMatrixView from, ConstMatrixView waypoints,
+                            ConstMatrixView to,
                             const std::function<std::vector<Path>(ConstMatrixView, ConstMatrixView)>& solve) {
   if (waypoints.rows() == 0) return solve(from, to);
   manifold.require(from, "the starts");
@@ -73,9 +74,9 @@ std::vector<Path> join_legs(const Manifold& manifold, ConstMatrixView from, Cons
   // One batch: the first legs, the legs that all pairs share, and the last legs.
   const Index count = from.rows();
   const Index shared = waypoints.rows() - 1;
-  std::vector<Path> legs = solve(
-      stack_rows(stack_rows(from, waypoints.topRows(shared)), waypoints.bottomRows(1).replicate(count, 1)),
-      stack_rows(stack_rows(waypoints.topRows(1).replicate(count, 1), waypoints.bottomRows(shared)), to));
+  std::vector<Path> legs =
+      solve(stack_rows(stack_rows(from, waypoints.topRows(shared)), waypoints.bottomRows(1).replicate(count, 1)),
+            stack_rows(stack_rows(waypoints.topRows(1).replicate(count, 1), waypoints.bottomRows(shared)), to));
   for (Index i = 0; i < count; ++i) {
     for (Index leg = 0; leg < shared; ++leg) extend(legs[i], legs[count + leg]);
     extend(legs[i], legs[count + shared + i]);

@@ -40,9 +40,11 @@ Generator train_autoencoder(const Task& task) {
   const FitOptions& options = task.options;
   const bool variational = options.model == Model::vae;
   const bool wide = task.size >= 256;
-  const TrainingOptions training =
-      with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? static_cast<Index>(knob("STEPS", 2000)) : 4000);
-  const Architecture architecture(task, wide && task.depth == 0 ? Shape{512, 256} : task.size >= 32 ? Shape{128, 128} : Shape{64, 64});
+  const TrainingOptions training = with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3,
+                                                 wide ? static_cast<Index>(knob("STEPS", 2000)) : 4000);
+  const Architecture architecture(task, wide && task.depth == 0 ? Shape{512, 256}
+                                        : task.size >= 32       ? Shape{128, 128}
+                                                                : Shape{64, 64});
   Random random = Random(training.seed).fork(3);
 
   const Value x = input({task.size});
@@ -62,7 +64,8 @@ Generator train_autoencoder(const Task& task) {
   const auto [code, drawn, penalty] = variational ? posterior(options.latent, place, features, noise, random)
                                                   : Posterior{place, place, squared_norm(place) * scalar(1e-4)};
   const Value z = input({coordinates});
-  const Observation observed = observe(task, decoded(architecture, decoder_input(options.latent, z), covariates, random), x, log_size);
+  const Observation observed =
+      observe(task, decoded(architecture, decoder_input(options.latent, z), covariates, random), x, log_size);
   const Value loss = call({{z}, {observed.loss}}, {drawn})[0] + penalty * kl_weight;
   Values inputs{x, noise, kl_weight};
   if (log_size) inputs.insert(inputs.end(), {shown, log_size});

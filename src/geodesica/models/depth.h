@@ -7,7 +7,10 @@
 // A cell's depth is the sum of its counts. It tells how much of the cell was sequenced, and little of its state.
 
 namespace geodesica::models {
-inline double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
+inline double knob(const char* n, double d) {
+  const char* v = getenv(n);
+  return v ? atof(v) : d;
+}
 
 /// The data's own, or else the sums of its rows.
 [[nodiscard]] Vector depths_of(const io::Data& data);
@@ -17,8 +20,8 @@ inline double knob(const char* n, double d) { const char* v = getenv(n); return 
 [[nodiscard]] io::Dataset at_one_depth(const io::Dataset& counts, const Vector& size_factors);
 [[nodiscard]] bool has_fractions(const io::Dataset& counts);
 
-/// Gives a space whose `depth` is set the cells' names, labels and genes and, if they are few enough to be stored, their
-/// counts at that depth.
+/// Gives a space whose `depth` is set the cells' names, labels and genes and, if they are few enough to be stored,
+/// their counts at that depth.
 void attach_cells(SpaceParts& parts, const io::Data& cells);
 
 /// Writes what a shallower sequencing of the same cell might have counted. An encoder that must explain the full counts

@@ -52,7 +52,8 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   if (options.standardize && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
     throw InputError("only Gaussian columns with their own scales can be standardized; leave one of them out");
   if ((options.size_factors || data.covariates.size() > 0) && (!models_counts(options) || options.convolutional))
-    throw InputError("size factors and covariates are for a dense model of counts; choose poisson or negative-binomial");
+    throw InputError(
+        "size factors and covariates are for a dense model of counts; choose poisson or negative-binomial");
   if (data.covariates.size() > 0 && (data.covariates.rows() != data.rows.rows() || !data.covariates.allFinite()))
     throw InputError("the covariates do not fit the data; give a row of finite values for each of its rows");
   if (data.depths.size() > 0 && (data.depths.size() != data.rows.rows() || !data.depths.allFinite()))

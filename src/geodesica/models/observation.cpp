@@ -109,7 +109,8 @@ Observation count(const Task& task, const Value& output, const Value& x, const V
   Value logs = soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
   const Value mean = map(Function::exp, logs);
   if (log_size) logs = logs + log_size;
-  if (task.options.likelihood == Likelihood::poisson) return {mean, total((log_size ? map(Function::exp, logs) : mean) - x * logs)};
+  if (task.options.likelihood == Likelihood::poisson)
+    return {mean, total((log_size ? map(Function::exp, logs) : mean) - x * logs)};
   const Value log_r = soft_clamp(free_values(task.size, knob("RP", noise_pace)), 5) + scalar(knob("R0", 1));
   const Value r = map(Function::exp, log_r);
   const Value odds = logs - log_r;

@@ -22,6 +22,7 @@ void require_likelihood(const Task& task);
 [[nodiscard]] net::Value encoder_input(const Task& task, const net::Value& x);
 
 /// `log_size`, the logarithm of a size factor, is null unless the task has those.
-[[nodiscard]] Observation observe(const Task& task, const net::Value& output, const net::Value& x, const net::Value& log_size);
+[[nodiscard]] Observation observe(const Task& task, const net::Value& output, const net::Value& x,
+                                  const net::Value& log_size);
 
 }  // namespace geodesica::models

@@ -11,7 +11,10 @@
 #include "geodesica/geodesic/bulk/neighbors.h"
 
 namespace geodesica::trajectory {
-inline double knob(const char* n, double d) { const char* v = getenv(n); return v ? atof(v) : d; }
+inline double knob(const char* n, double d) {
+  const char* v = getenv(n);
+  return v ? atof(v) : d;
+}
 namespace {
 
 constexpr Index joined_neighbors = 15;
@@ -21,7 +24,9 @@ constexpr Index attach_candidates = 64;
 /// The rows that are equal, group by group.
 std::vector<std::vector<Index>> equal_rows(ConstMatrixView points) {
   std::vector<Index> order = index_range(0, points.rows());
-  const auto before = [&](Index i, Index j) { return std::ranges::lexicographical_compare(points.row(i), points.row(j)); };
+  const auto before = [&](Index i, Index j) {
+    return std::ranges::lexicographical_compare(points.row(i), points.row(j));
+  };
   std::ranges::stable_sort(order, before);
   std::vector<std::vector<Index>> groups;
   for (const Index i : order) {

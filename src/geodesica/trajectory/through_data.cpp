@@ -47,7 +47,8 @@ void measure_lengths(const Metric& metric, std::span<Path> paths, double toleran
   }
   for (int halvings = 0; halvings <= most_halvings && !open.empty(); ++halvings) {
     std::vector<Polyline> lines;
-    for (const Path* path : open) lines.push_back({.nodes = fill_up(path->points, ((path->points.rows() - 1) << halvings) + 1)});
+    for (const Path* path : open)
+      lines.push_back({.nodes = fill_up(path->points, ((path->points.rows() - 1) << halvings) + 1)});
     measure_all(metric, lines);
     for (size_t k = 0; k < open.size(); ++k) {
       Path& path = *open[k];
@@ -67,7 +68,9 @@ void measure_lengths(const Metric& metric, std::span<Path> paths, double toleran
 
 struct ThroughData::State {
   State(const MetricManifold& own, Matrix points)
-      : manifold(own), codes(std::move(points)), context({std::shared_ptr<void>(), &own.metric()}, codes, own.tether()) {}
+      : manifold(own),
+        codes(std::move(points)),
+        context({std::shared_ptr<void>(), &own.metric()}, codes, own.tether()) {}
 
   const MetricManifold& manifold;
   Matrix codes;
@@ -103,7 +106,8 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
       const Index count = std::min(block_pairs, from.rows() - first);
       const trajectory::CodeGraph& graph =
           state_->graph.get([&] { return std::make_unique<trajectory::CodeGraph>(context, state_->codes); });
-      for (Index i = first; const Route& route : graph.routes(from.middleRows(first, count), to.middleRows(first, count))) {
+      for (Index i = first;
+           const Route& route : graph.routes(from.middleRows(first, count), to.middleRows(first, count))) {
         if (route.nodes.size() == 0) {
           found[i].status = Status::not_finite;
         } else if (from.row(i) != to.row(i)) {

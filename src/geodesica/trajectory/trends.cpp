@@ -39,8 +39,9 @@ std::vector<std::string> names_of_features(const Space& space) {
 /// Coordinates in which each feature's steps are as long as the plain metric takes them to be.
 Matrix in_lengths(const SpaceParts& parts, const Matrix& means) {
   const net::Value mean = net::input({means.cols()});
-  const net::Value place = parts.schema.has_categories() ? with_root_probabilities(parts.schema, mean)
-                                                         : fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion);
+  const net::Value place = parts.schema.has_categories()
+                               ? with_root_probabilities(parts.schema, mean)
+                               : fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion);
   Matrix places = means;
   if (parts.schema.has_categories() || parts.likelihood != Likelihood::gaussian) {
     const FloatMatrix inputs = means.cast<float>();
@@ -95,7 +96,8 @@ std::vector<Index> largest_scores(const Vector& scores, Index count) {
 void require_same_rows(const Space& space, const io::Data& data) {
   const std::vector<std::string>& names = space.parts().names;
   if (data.rows.rows() != space.codes().rows() || (!names.empty() && !data.names.empty() && names != data.names))
-    throw InputError("these are not the rows of the space's {} codes; give those, in their order", space.codes().rows());
+    throw InputError("these are not the rows of the space's {} codes; give those, in their order",
+                     space.codes().rows());
 }
 
 Index Trends::find(const std::string& name) const {
@@ -125,7 +127,8 @@ Trends find_trends(const Space& space, std::span<const Path> paths, Index frames
                 Matrix(frames, size)};
   for (Index frame = 0; frame < frames; ++frame) {
     const Matrix values =
-        as_rows(space.decode(Matrix(points(Eigen::seqN(frame, std::ssize(measured), frames), Eigen::all)))).cast<double>();
+        as_rows(space.decode(Matrix(points(Eigen::seqN(frame, std::ssize(measured), frames), Eigen::all))))
+            .cast<double>();
     trends.mean.row(frame) = values.colwise().mean();
     for (Index k = 0; k < size; ++k) {
       const bool is_known = std::isfinite(trends.mean(frame, k));
@@ -141,8 +144,8 @@ Trends find_trends(const Space& space, std::span<const Path> paths, Index frames
   place_codes(space, measured, trends);
   const io::Dataset& known = data.rows() > 0 ? data : space.parts().data;
   if (known.rows() == 0) return trends;
-  trends.observed =
-      data.rows() > 0 && space.parts().depth > 0 ? at_decoded_sums(space, data, trends.rows) : known.select(trends.rows);
+  trends.observed = data.rows() > 0 && space.parts().depth > 0 ? at_decoded_sums(space, data, trends.rows)
+                                                               : known.select(trends.rows);
   return trends;
 }
 
