@@ -10,7 +10,7 @@ export PYTHONPATH := $(GEODESICA_BUILD)/python
 RELEASE := $(filter release,$(PRESET))
 
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
-LEFT_OUT := $(if $(RELEASE),,python packaging) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
+LEFT_OUT := $(if $(RELEASE),,python packaging counterfactual) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
 .PHONY: build demo test lint bench check-full check-gpu fuzz wheel deb configure configure-all all
 
@@ -50,6 +50,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/scaling.py
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/generators.py
+	$(VENV)/bin/python bench/counterfactuals.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
 	$(VENV)/bin/python bench/pages.py

@@ -165,7 +165,7 @@ def compare(name: str, seed: int, count: int, folder: Path, peers_only: bool) ->
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES))
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2, help="the constants were chosen on seed 1")
     parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the models and the peers' answers for reuse")
     parser.add_argument("--peers-only", action="store_true", help="only fill that folder")

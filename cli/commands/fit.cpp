@@ -41,7 +41,7 @@ Results run_fit(Arguments& arguments) {
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
   arguments.choice("--scale", scaling, scalings, "Whether training gives each column its own unit");
   arguments.optional("--metric", recipe, "A recipe in whose metric a vae or ae measures its reconstruction error");
-  arguments.optional("--beta", options.beta, "A vae's weight on its KL term");
+  arguments.optional("--beta", options.beta, "A vae's weight on its KL term; 4 for a .h5ad file, unless it is given");
   arguments.optional("--inducing", options.inducing, "A gplvm's inducing points");
   std::optional<double> tether;
   declare_tether(arguments, tether);
@@ -56,7 +56,7 @@ Results run_fit(Arguments& arguments) {
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
-  if (names_h5ad(file)) data_arguments.expect(models::settle_for_cells(options, arguments.given("--likelihood")));
+  if (names_h5ad(file)) data_arguments.expect(models::settle_for_cells(options, arguments.given("--likelihood"), arguments.given("--beta")));
   const io::Data data = data_arguments.read(file);
 
   options.training = training.start(output);

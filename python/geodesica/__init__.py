@@ -99,5 +99,5 @@ def merge(folders: Iterable[_File]) -> Distances:
 for _name in __all__:
     if isinstance(_value := globals()[_name], type):
         _checks.explain_methods(_value)
-    else:
+    elif callable(_value):
         globals()[_name] = _checks.explaining(_value)

@@ -53,7 +53,7 @@ class Source:
     def layer(self, name: str) -> tuple[tuple[int, ...], list[str], list[bool], Callable[[], Iterator[Any]]]:
         adata = self._adata
         owner = adata.raw if name == "raw" and name not in adata.layers else adata
-        matrix = adata.layers[name] if name in adata.layers else owner.X
+        matrix = adata.layers.get(name, owner.X)
         if getattr(matrix, "format", "csr") != "csr":
             matrix = (matrix.to_memory() if hasattr(matrix, "to_memory") else matrix).tocsr()
 

@@ -1,7 +1,6 @@
 """Counterfactuals, and individual fairness."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -10,6 +9,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._decisions import Decoded, Rows, decision_of, function_of, is_native, rows_for
 from ._inputs import Array, labels_of
 from ._path import Path
@@ -52,7 +52,7 @@ class Counterfactuals:
         self.value = rows.like(ends, self.row)
         if failed := np.count_nonzero(self.status != "converged"):
             message = f"{failed} of {len(answers)} result(s) were not found or did not converge; see their status"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
 
     def __repr__(self) -> str:
         return f"<Counterfactuals: {np.isfinite(self.distance).sum()} answer(s) for {len(self._rows.cells)} row(s)>"

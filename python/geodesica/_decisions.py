@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._classifier import Classifier
 from ._inputs import Array, array_of, columns_of, data_of, numbers_of
 from ._tables import frame_of, is_frame, label_of, table_of
@@ -119,7 +119,7 @@ def rows_for(native: Any, rows: Any) -> Rows:
         rows = rows[None] if rows.size == np.prod(shape) and rows.shape[0] != 1 or rows.shape == shape else rows
     data = data_of(rows, expected=native.schema)
     for note in native.adapt(data):
-        warnings.warn(note, stacklevel=3)
+        warn(note)
     return Rows(np.asarray(data.read(), np.float64), tuple(data.row_shape), np.float32)
 
 
@@ -127,13 +127,14 @@ def _network(module: Any) -> Callable[[Array], Array]:
     """A PyTorch module's probabilities. Outputs that are none for random inputs count as logits, as for ONNX."""
     import torch
 
+    from ._outputs import Reading
     from ._torch import TorchBackend
 
-    backend = TorchBackend(module, None)
+    backend = TorchBackend(module, None, (-1,), Reading())
     gives_logits: list[bool] = []
 
     def run(values: Array) -> Any:
-        with backend.evaluating(), torch.no_grad():
+        with backend.guard.evaluating(), torch.no_grad():
             outputs = module(torch.tensor(values, dtype=backend.dtype, device=backend.device))
         outputs = getattr(outputs, "logits", outputs)
         return outputs.reshape(len(values), -1).cpu().double()

@@ -35,6 +35,8 @@ def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
 def from_module(
     model: Any, codes: Any, labels: Any, data: Any, dim: Any, reading: Reading, batch: int | None
 ) -> ExternalSpace:
+    import torch
+
     from ._torch import TorchBackend, declared_input, decoder_of
 
     decoder = decoder_of(model)
@@ -42,7 +44,8 @@ def from_module(
     own = getattr(model, "latent_dim", None) if declared is None else tuple(declared.shape[1:])
     rows, shape = codes_and_shape(codes, own if dim is None else dim)
     backend = TorchBackend(decoder, codes, shape, reading)
-    return ExternalSpace(backend, rows, labels_of(labels), rows_of(data), batch, shape)
+    with torch.random.fork_rng([]):
+        return ExternalSpace(backend, rows, labels_of(labels), rows_of(data), batch, shape)
 
 
 def from_function(

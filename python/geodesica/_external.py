@@ -46,16 +46,16 @@ def try_decoder(backend: Backend, codes: Array, shape: tuple[int, ...]) -> list[
             raise _native.InputError("the decoder must give one row for each point, also of σ; wrap it")
         return outputs
 
-    outputs, others = run([0, 1, 2]), run([2, 0])
+    outputs, others = run([0, 1, 2]), run([1, 0])
     # Kernels differ with the size of a batch. A thousandth of the distance between codes is above their rounding, and
     # below what a solver's shortest segment can bear; half precision and large offsets round more.
     precision = max(getattr(backend, "precision", 0), float(np.finfo(np.float32).eps))
     finite = [np.nan_to_num(output, posinf=0, neginf=0) for output in outputs]
     noise = [1e-3 * np.ptp(output, axis=0).max() + 16 * precision * np.abs(output).max() for output in finite]
-    if _differ([output[[2, 0]] for output in outputs], others, noise):
+    if _differ([output[[1, 0]] for output in outputs], others, noise):
         raise _native.InputError(
             "the decoder is random: the same codes gave other outputs. Turn off its noise or dropout, or give its mean"
-            if _differ(run([2, 0]), others, noise)
+            if _differ(run([1, 0]), others, noise)
             else "the decoder mixes the rows of a batch: a code's output changed with the codes beside it. Normalize "
             "with stored statistics, and reduce along other axes than the first"
         )
@@ -161,7 +161,9 @@ class ExternalSpace:
 
     def pull(self, points: Array, cotangents: Array) -> Array:
         """The gradient in each point of its mean times its row of `cotangents`."""
-        return self.backend.run(points, lambda outputs: [outputs[0].reshape(len(points), -1)], True)[1]([cotangents])
+        link = Link(self.backend, None, False, 1, np.empty(0), False)
+        steps = link.forward(points, np.empty((0, 2), int), True)[0]
+        return link.backward(np.zeros_like(steps), cotangents)
 
     def sample_prior(self, count: int, seed: int) -> Array:
         return np.random.default_rng(seed).normal(size=(count, self.dim))

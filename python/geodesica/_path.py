@@ -50,7 +50,7 @@ class Path:
 
     @property
     def gap(self) -> Any:
-        """How far it gets from the nearest code, in units of the codes' spacing there. Past 1, the region is empty."""
+        """How far it gets from the nearest code, in units of the codes' spacing there. Past 2, the region is empty."""
         gaps = self.space._gaps.of(*self._packed())
         return gaps[0] if self.points.ndim == 2 else gaps
 

@@ -27,11 +27,16 @@ from ._tables import frame_of, is_frame, print_notes, table_of
 from ._training import Schedule, training
 
 
-class _Usual(str):
-    """A default, which gives way to what the data needs."""
+# Defaults that give way to what cells need. They are told from a user's equal values by their identity.
+class _UsualText(str):
+    pass
 
 
-_GAUSSIAN = _Usual("gaussian")
+class _UsualNumber(float):
+    pass
+
+
+_GAUSSIAN, _BETA = _UsualText("gaussian"), _UsualNumber(1)
 
 
 def _restore(
@@ -296,7 +301,7 @@ class Space(Manifold, Explaining):
         hidden: Sequence[int] = (),
         scale: str = "auto",
         metric: Mapping[str, Any] | File | None = None,
-        beta: float = 1,
+        beta: float = _BETA,
         inducing: int = 64,
         tether: float = _native.default_tether,
         label_column: str = "",
@@ -317,7 +322,7 @@ class Space(Manifold, Explaining):
         dtype "category". Cells may then be missing. With it or with `standardize`, each column has the same share of a
         path's length. `keep_column` names columns that are data although they look like ids.
 
-        An AnnData object or a .h5ad file gets the negative binomial unless a `likelihood` is given. `layer` holds its
+        An AnnData object or a .h5ad file gets the negative binomial and a `beta` of 4 by default. `layer` holds its
         counts, `covariate` names columns of `obs` to keep out of the geometry, `genes` is the number of variable genes
         to keep, and `keep_column` names further ones. `size_factors` keeps each row's total count out of the geometry,
         as is always done for such data.
@@ -328,6 +333,8 @@ class Space(Manifold, Explaining):
             require_no_cell_options(layer=layer, covariate=labels_of(covariate), genes=genes)
         elif likelihood is _GAUSSIAN and model in ("vae", "ae"):
             likelihood, values = "negative-binomial", _native.Values.counts
+        if is_cells(data) and beta is _BETA and model == "vae":
+            beta = _native.usual_beta_for_cells
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
         reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
         with training(**schedule) as options:

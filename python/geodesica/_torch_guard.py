@@ -121,7 +121,7 @@ class Guard:
 
         hook = torch.nn.modules.module.register_module_forward_pre_hook(meet)
         try:
-            with self.evaluating() as training, torch.random.fork_rng([]), writes:
+            with self.evaluating() as training, writes:
                 yield
         finally:
             hook.remove()

@@ -110,7 +110,7 @@ def paths(
     through_data: bool = True,
     **options: Unpack[Options],
 ) -> Path:
-    """Paths from the root, as `pseudotime` takes it, to the cells `to`: to all, or to `count` of the farthest quarter."""
+    """Paths from the root, as `pseudotime` takes it, to the cells `to`, or to `count` of their farthest quarter."""
     start, codes = _root(adata, space, root), _codes(adata, space)
     ends = space._late(codes, start, chosen_rows(to, adata.n_obs, adata.obs_names), count)
     return space.path(codes[start], codes[ends], through_data=through_data, **options)

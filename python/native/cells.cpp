@@ -39,6 +39,7 @@ void bind_cells(nb::module_& module) {
       .value("counts", Values::counts)
       .value("as_counts", Values::as_counts)
       .value("any", Values::any);
+  module.attr("usual_beta_for_cells") = models::usual_beta_for_cells;
   module.def("cell_data", cell_data);
   module.def("values_for", models::values_for);
   module.def("median_depth", [](const io::Data& cells) { return models::median_depth(cells.depths); });

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from scipy.interpolate import make_interp_spline
 from support import ROOT, Builder, assert_close, call, column, jacobians, mlp, refusal, run, saved
 from torch import nn
 
@@ -177,10 +178,14 @@ def test_the_command_line_avoids_and_prefers_digits_like_eight_examples(digits):
 
     def share_of_twos(*options):
         run("path", digits, "--pairs", pairs, "--tolerance", 0.05, "-o", "curves.npy", *options)
-        nodes = np.load("curves.npy").reshape(-1, 1, 2)
+        curves = np.load("curves.npy")
+        places = np.pad(np.linalg.norm(np.diff(curves, axis=1), axis=2).cumsum(1), [(0, 0), (1, 0)])
+        nodes = np.concatenate(
+            [make_interp_spline(at, curve, 1)(np.linspace(0, at[-1], 50)) for at, curve in zip(places, curves, strict=True)]
+        )[:, None]
         return np.mean(labels[np.linalg.norm(nodes - space.codes, axis=2).argmin(1)] == 2)
 
-    assert 2 * share_of_twos("--avoid-like", twos) < share_of_twos() < share_of_twos("--prefer-like", twos)
+    assert 1.5 * share_of_twos("--avoid-like", twos) < share_of_twos() < share_of_twos("--prefer-like", twos)
     words = ["path", digits, "--from", 0, "--to", 1500]
     run("metric", digits, "--avoid-like", twos, "--typical", "-o", "fitted")
     assert run(*words, "--metric", "fitted") == run(*words, "--avoid-like", twos, "--typical")

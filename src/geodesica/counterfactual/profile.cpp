@@ -65,13 +65,13 @@ void profile_numbers(ColumnProfile& column, const std::vector<double>& values, c
 
   // Quantiles find the bulk, and equal steps the tail of a column that is mostly 0.
   std::vector<double> trials{column.low, column.high};
-  for (const double share : {0.5, 0.1, 0.9, 0.3, 0.7, 0.02, 0.98})
+  for (const double share : {0.5, 0.1, 0.9, 0.3, 0.7, 0.02, 0.98, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95})
     trials.push_back(values[static_cast<size_t>(share * static_cast<double>(values.size()))]);
-  for (const double share : {0.5, 0.25, 0.75}) trials.push_back(std::lerp(column.low, column.high, share));
+  for (const double share : {0.5, 0.25, 0.75, 0.12, 0.06}) trials.push_back(std::lerp(column.low, column.high, share));
   for (const double trial : trials) {
     const double value = column.snap(trial);
     const auto is_near = [&](double other) { return column.distance(value, other) < 0.15; };
-    if (column.trials.size() < 9 && std::ranges::none_of(column.trials, is_near)) column.trials.push_back(value);
+    if (std::ranges::none_of(column.trials, is_near)) column.trials.push_back(value);
   }
   std::ranges::sort(column.trials);
 }

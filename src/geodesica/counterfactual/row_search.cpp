@@ -9,19 +9,20 @@
 namespace geodesica::counterfactual {
 namespace {
 
-double knob(const char* name, double usual) { return std::getenv(name) ? std::atof(std::getenv(name)) : usual; }
-
-// A row costs its distance, plus these. docs/counterfactuals.md shows what the first two trade.
-const double change_price = knob("CP", 0.5);
-const double oddness_price = knob("OP", 0.25);
+// A row costs its distance, plus these. They were chosen on seed 1 of bench/counterfactuals.py, where a higher price of
+// oddness gives answers that are further away and no more plausible to the judge.
+constexpr double change_price = 0.5;
+constexpr double oddness_price = 0.1;
+/// A row replaces an answer only if it saves this much, so that the search ends.
+constexpr double least_saving = 1e-3;
 /// More than any row can save, so that a lawful answer always wins.
 constexpr double law_price = 1e6;
 
 /// Rounds in which refused rows are extended: with an answer in hand, and without.
-const int rounds_to_improve = knob("RI", 6);
+constexpr int rounds_to_improve = 6;
 constexpr int rounds_to_find = 24;
-const size_t beam_width = knob("BW", 3);
-const size_t useful_moves = knob("UM", 24);
+constexpr size_t beam_width = 3;
+constexpr size_t useful_moves = 24;
 
 /// The rows that each borrowing takes from the data. The last mixes columns of different ones.
 constexpr std::array<Index, 3> borrowed_rows{16, 1024, 2048};
@@ -58,9 +59,9 @@ RowSearch::RowSearch(const Rules& rules, Cells origin, double probability, const
 
 double RowSearch::bound(const ColumnSet& changed) const {
   for (const size_t i : chosen_) {
-    if ((known_[i].changed & ~changed).none()) return known_[i].cost;
+    if ((known_[i].changed & ~changed).none()) return known_[i].cost - least_saving;
   }
-  if (chosen_.size() == count_) return known_[chosen_.back()].cost;
+  if (chosen_.size() == count_) return known_[chosen_.back()].cost - least_saving;
   return chosen_.empty() ? HUGE_VAL : law_price * static_cast<double>(known_[chosen_[0]].broken + 1);
 }
 
@@ -93,14 +94,15 @@ void RowSearch::extend(const Candidate& from) {
     if (has_lawful_answer() && worth <= 0) break;
     const ColumnProfile& own = freedom_.profile().columns[column];
     const double start = freedom_.origin()[column];
-    // A change that would cost too much is made as large as it can be, with a tenth of the room to spare.
+    // A change that would cost too much is made as large as it can be, with some room to spare for its oddness.
     const double room = bound(ColumnSet(from.changed).set(column)) - from.cost +
                         (from.changed[column] ? own.distance(start, from.cells[column]) : -change_price);
     if (is_steered_ || own.distance(start, value) < room) {
       offer_change(from.cells, column, value, round_ == 0 ? static_cast<Index>(i) : -1);
     } else if (!own.is_category && room > 0) {
       const int side = value > start ? 1 : -1;
-      offer_change(from.cells, column, freedom_.allowed(column, start + side * 0.9 * room * own.spread, -side));
+      for (const double share : {0.9, 0.6})
+        offer_change(from.cells, column, freedom_.allowed(column, start + side * share * room * own.spread, -side));
     }
   }
 }
@@ -185,7 +187,10 @@ void RowSearch::propose(const Matrix& donors) {
   }
   for (const size_t i : beam()) extend(known_[i]);
   for (const size_t i : chosen_) {
-    if (!std::exchange(known_[i].is_trimmed, true)) trim(known_[i]);
+    if (std::exchange(known_[i].is_trimmed, true)) continue;
+    trim(known_[i]);
+    // A single change that was tried too large may do with less.
+    extend({freedom_.home()});
   }
   if (wants_donors()) borrow(donors);
 }

@@ -39,7 +39,7 @@ struct CellOptions {
   Index genes = 0;
   Values values = Values::counts;
 
-  static constexpr Index usual_genes = 2000;
+  static constexpr Index usual_genes = 1000;
 };
 
 /// Sparse rows with the names of their genes and cells. Of `options`, the labels, the classes, and the columns that are

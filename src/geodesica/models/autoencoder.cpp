@@ -40,8 +40,10 @@ Generator train_autoencoder(const Task& task) {
   const FitOptions& options = task.options;
   const bool variational = options.model == Model::vae;
   const bool wide = task.size >= 256;
-  const TrainingOptions training = with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3,
-                                                 wide ? static_cast<Index>(knob("STEPS", 2000)) : 4000);
+  // Past about 60 epochs, a model of few cells learns their noise.
+  const Index wide_steps = task.depth > 0 ? std::clamp<Index>(60 * task.data.rows() / 128, 500, 2000) : 2000;
+  const TrainingOptions training =
+      with_defaults(options.training, task.data.rows(), 128, wide ? 1.5e-3 : 4e-3, wide ? wide_steps : 4000);
   const Architecture architecture(task, wide && task.depth == 0 ? Shape{512, 256}
                                         : task.size >= 32       ? Shape{128, 128}
                                                                 : Shape{64, 64});

@@ -8,6 +8,8 @@ namespace {
 
 /// From here on, a binomial draw is near enough to a normal one.
 constexpr float many_counts = 16;
+/// The depths within one data set span about a factor of 5.
+constexpr double least_share = 0.2;
 
 }  // namespace
 
@@ -46,8 +48,7 @@ void attach_cells(SpaceParts& parts, const io::Data& cells) {
 }
 
 void thin(std::span<const float> counts, Random& random, float* out) {
-  const double least_share = knob("LO", 0.2), top = knob("HI", 1);
-  const double share = std::lerp(least_share, top, random.uniform());
+  const double share = std::lerp(least_share, 1.0, random.uniform());
   for (const float count : counts) {
     double kept = 0;
     if (count >= many_counts) {
@@ -60,8 +61,9 @@ void thin(std::span<const float> counts, Random& random, float* out) {
   }
 }
 
-io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen) {
+io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen, bool beta_chosen) {
   using enum io::CellOptions::Values;
+  if (!beta_chosen && options.model == Model::vae) options.beta = usual_beta_for_cells;
   if (likelihood_chosen || (options.model != Model::vae && options.model != Model::autoencoder))
     return models_counts(options) ? as_counts : any;
   options.likelihood = Likelihood::negative_binomial;

@@ -7,10 +7,6 @@
 // A cell's depth is the sum of its counts. It tells how much of the cell was sequenced, and little of its state.
 
 namespace geodesica::models {
-inline double knob(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
 
 /// The data's own, or else the sums of its rows.
 [[nodiscard]] Vector depths_of(const io::Data& data);
@@ -28,9 +24,12 @@ void attach_cells(SpaceParts& parts, const io::Data& cells);
 /// from those learns to ignore the depth, and cannot learn a cell's noise by heart.
 void thin(std::span<const float> counts, Random& random, float* out);
 
-/// Gives cells the negative binomial if no likelihood was chosen and the model takes one. Tells what their values must
-/// then be.
-[[nodiscard]] io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen);
+/// It keeps minor causes of variation out of the codes. docs/performance.md has what it trades.
+inline constexpr double usual_beta_for_cells = 4;
+
+/// Gives cells that beta and the negative binomial, unless others were chosen or the model takes none. Tells what their
+/// values must then be.
+[[nodiscard]] io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen, bool beta_chosen);
 /// The same for cells that are to be encoded.
 [[nodiscard]] io::CellOptions::Values values_for(const Space& space);
 

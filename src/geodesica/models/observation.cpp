@@ -111,7 +111,7 @@ Observation count(const Task& task, const Value& output, const Value& x, const V
   if (log_size) logs = logs + log_size;
   if (task.options.likelihood == Likelihood::poisson)
     return {mean, total((log_size ? map(Function::exp, logs) : mean) - x * logs)};
-  const Value log_r = soft_clamp(free_values(task.size, knob("RP", noise_pace)), 5) + scalar(knob("R0", 1));
+  const Value log_r = soft_clamp(free_values(task.size, noise_pace), 5) + scalar(1);
   const Value r = map(Function::exp, log_r);
   const Value odds = logs - log_r;
   return {mean,
@@ -150,7 +150,6 @@ Value encoder_input(const Task& task, const Value& x) {
   if (!models_counts(task.options)) return task.standardize(x);
   // Only the shares of the counts are seen, so no depth need be known to encode a cell.
   const Value counts = task.depth > 0 ? latent::with_sum(x, scalar(task.moments.mean.sum())) : x;
-  if (knob("SQ", 0) == 1) return map(Function::sqrt, counts) - as_values(task.moments.mean.cwiseSqrt() * 0.5);
   return map(Function::log,
              (counts + scalar(1)) * as_constant((task.moments.mean.array() + 1).inverse().matrix(), {task.size}));
 }

@@ -9,12 +9,9 @@
 #include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/geodesic/bulk/neighbors.h"
+#include "geodesica/manifold/curve.h"
 
 namespace geodesica::trajectory {
-inline double knob(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
 namespace {
 
 constexpr Index joined_neighbors = 15;
@@ -55,7 +52,7 @@ CodeGraph::CodeGraph(const SolverContext& context, const Matrix& codes)
       flattening_(flattening(context, points_)),
       flat_(flattening_.whiten(points_.rowwise() - points_.row(0))),
       edges_(points_.rows()) {
-  for (Index i = 0; const auto& list : nearest_by_chords(context, points_, knob("K", joined_neighbors))) {
+  for (Index i = 0; const auto& list : nearest_by_chords(context, points_, joined_neighbors)) {
     for (const auto& [chord, other] : list) join(i, other, chord);
     ++i;
   }
@@ -128,7 +125,7 @@ std::vector<CodeGraph::Edges> CodeGraph::attach(ConstMatrixView points) const {
   return attached;
 }
 
-double CodeGraph::cost(double chord) const { return std::pow(chord / unit_, power); }
+double CodeGraph::cost(double chord) const { return std::pow(chord / unit_, 3); }
 
 CodeGraph::Tree CodeGraph::grow(const Edges& sources) const {
   Tree tree{std::vector(edges_.size(), HUGE_VAL), Edges(edges_.size())};
@@ -168,7 +165,6 @@ Route CodeGraph::route(const Tree& tree, ConstRowView a, ConstRowView b, const E
 }
 
 std::vector<Route> CodeGraph::routes(ConstMatrixView from, ConstMatrixView to) const {
-  power = knob("P", 3);
   const std::vector<Edges> sources = attach(from);
   const std::vector<Edges> targets = attach(to);
   const std::vector<std::vector<Index>> groups = equal_rows(from);
@@ -177,7 +173,31 @@ std::vector<Route> CodeGraph::routes(ConstMatrixView from, ConstMatrixView to) c
     const Tree tree = grow(sources[groups[g][0]]);
     for (const Index i : groups[g]) found[i] = route(tree, from.row(i), to.row(i), targets[i]);
   });
+  for (Route& route : found) center(route);
   return found;
+}
+
+// The cheapest chain keeps to the side of a cloud on which chords are short, and so does not show its usual codes.
+void CodeGraph::center(Route& route) const {
+  if (route.nodes.size() == 0) return;
+  // One fixed direction makes the way back the same.
+  const bool reversed = std::ranges::lexicographical_compare(route.nodes.row(route.lengths.size()), route.nodes.row(0));
+  Matrix nodes = reversed ? route.nodes.colwise().reverse() : route.nodes;
+  const Index count = std::clamp<Index>(points_.rows() / 20, 1, joined_neighbors);
+  const IndexMatrix near = fitting::nearest(flattening_.whiten(nodes.rowwise() - points_.row(0)), flat_, count).indices;
+  const auto overlap = [&](Index a, Index b) {
+    return 2 * std::ranges::count_if(near.row(a), [&](Index code) { return (near.row(b).array() == code).any(); }) > count;
+  };
+  const Index last = nodes.rows() - 1;
+  std::vector<Index> kept{0};
+  for (Index k = 1; k < last; ++k) {
+    if (overlap(k, kept.back()) || overlap(k, last)) continue;
+    nodes.row(kept.emplace_back(k)) = points_(near.row(k), Eigen::all).colwise().mean();
+  }
+  kept.push_back(last);
+  if (reversed) std::ranges::reverse(kept);
+  route.nodes = nodes(kept, Eigen::all);
+  route.lengths = flattening_.norms(differences(route.nodes));
 }
 
 }  // namespace geodesica::trajectory

@@ -11,8 +11,8 @@ class CodeGraph {
   /// The context must outlive this.
   CodeGraph(const SolverContext& context, const Matrix& codes);
 
-  /// For each pair, the chain of codes with the least sum of cubed chords, with its two ends. It has no nodes if the
-  /// metric is not defined on any.
+  /// For each pair, the chain of codes with the least sum of cubed chords, centred, with its two ends. It has no
+  /// nodes if the metric is not defined on any.
   [[nodiscard]] std::vector<Route> routes(ConstMatrixView from, ConstMatrixView to) const;
 
  private:
@@ -32,12 +32,14 @@ class CodeGraph {
   [[nodiscard]] Tree grow(const Edges& sources) const;
   [[nodiscard]] Route route(const Tree& tree, ConstRowView a, ConstRowView b, const Edges& targets) const;
 
+  /// Moves each code of a chain to the mean of those around it, and drops one that shares most of those with another.
+  void center(Route& route) const;
+
   const Metric& metric_;
   Matrix points_;
   ConstantMetric flattening_;
   Matrix flat_;
   std::vector<Edges> edges_;
-  mutable double power = 3;
   double unit_ = 1;  ///< The longest chord, so that cubes stay in range.
 };
 

@@ -23,8 +23,8 @@ Gaps::Gaps(const Matrix& codes) {
   if (codes.rows() <= 2 * spacing_rank) return;
   const Matrix some = spread_rows(codes, sampled_codes);
   origin_ = some.colwise().mean();
-  inverse_scale_ = RowVector::Ones(codes.cols());
-  sample_ = ((some.rowwise() - origin_) * inverse_scale_.asDiagonal()).cast<float>();
+  unit_ = std::max((some.rowwise() - origin_).cwiseAbs().maxCoeff(), 1e-300);
+  sample_ = ((some.rowwise() - origin_) / unit_).cast<float>();
   spacings_.assign(some.rows(), -1);
 }
 
@@ -46,7 +46,7 @@ double Gaps::of(const Path& path) const {
   const Matrix points = equal_steps(path.points, path.steps, sampled_steps);
   double widest = 0;
   for (Index k = 1; k < sampled_steps; ++k) {
-    const Eigen::ArrayXf all = squares((points.row(k) - origin_).cwiseProduct(inverse_scale_).cast<float>());
+    const Eigen::ArrayXf all = squares(((points.row(k) - origin_) / unit_).cast<float>());
     const float least = all.minCoeff();
     const Index nearest = std::find(all.begin(), all.end() - 1, least) - all.begin();
     if (spacing(nearest) > 0) widest = std::max<double>(widest, std::sqrt(least) / spacing(nearest));

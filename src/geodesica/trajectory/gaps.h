@@ -26,7 +26,7 @@ class Gaps {
   [[nodiscard]] float spacing(Index code) const;
 
   RowVector origin_;
-  RowVector inverse_scale_;
+  double unit_ = 1;  ///< Keeps squares in the range of float32.
   Eigen::MatrixXf sample_;
   mutable std::vector<float> spacings_;  ///< Negative until it is needed.
 };

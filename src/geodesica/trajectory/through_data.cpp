@@ -18,11 +18,11 @@ constexpr Index segments_an_edge = 8;
 constexpr int most_halvings = 7;
 constexpr Index block_pairs = 1024;
 
-/// Under a Gaussian kernel. Past each end the route is continued by its reflection in that end, which thus stays.
+/// Under a Gaussian kernel of half an edge. Past each end the route goes on as its reflection, so that the end stays.
 Matrix smoothed(const Route& route) {
   const Index segments = segments_an_edge * std::max<Index>((route.lengths.array() > 0).count(), 1);
   const Matrix even = equal_steps(route.nodes, route.lengths, segments);
-  const double width = trajectory::knob("W", 0.5) * segments_an_edge;
+  const double width = 0.5 * segments_an_edge;
   const Index reach = std::min<Index>(std::lround(3 * width), segments);
   Matrix points = even;
   for (Index i = 1; i < segments; ++i) {
