@@ -82,7 +82,7 @@ void note_strays(const std::vector<Path>& paths, Geometry& geometry) {
 }
 
 void note_gaps(const std::vector<Path>& paths, Geometry& geometry, bool through_data) {
-  if (const std::string note = Gaps(geometry.codes()).note(paths); !note.empty())
+  if (const std::string note = gap_note(geometry.codes(), paths); !note.empty())
     fmt::print(stderr, "{}; {}\n", note,
                through_data ? "no chain of codes leads around" : "--through-data follows them");
 }

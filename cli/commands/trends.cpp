@@ -97,7 +97,7 @@ Results run_trends(Arguments& arguments) {
                                            : ThroughData(manifold, codes).paths(from, Matrix(), to, solver.options());
   const auto is_late = [](const Path& path) { return path.status == Status::time_limit && std::isnan(path.length); };
   if (std::ranges::all_of(paths, is_late)) throw TimeIsUp();
-  if (const std::string note = Gaps(codes).note(paths); !note.empty())
+  if (const std::string note = gap_note(codes, paths); !note.empty())
     fmt::print(stderr, "{}; no data vouches for the trends there\n", note);
 
   const Watchdog::Scope unwatched;

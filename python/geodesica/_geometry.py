@@ -13,7 +13,7 @@ from . import _cluster
 from ._checks import warn
 from ._forks import SpaceLock
 from ._inputs import Array, array_of, numbers_of
-from ._path import Path, gap_note
+from ._path import Path
 from ._progress import Options, solver
 from ._results import Estimate, estimate_of, status_of
 from ._tables import is_frame
@@ -99,10 +99,6 @@ class Geometry:
     def _through_data(self) -> Any:
         return _native.ThroughData(self._manifold, self.codes)
 
-    @cached_property
-    def _gaps(self) -> Any:
-        return _native.Gaps(self.codes)
-
     def path(
         self,
         a: Any,
@@ -127,7 +123,7 @@ class Geometry:
             message = f"{strays} path(s) leave the region of the codes; see their `reach`, and `Space.with_tether`"
             warn(message)
         path = Path(points, length, error, status_of(codes), steps, self, reach)
-        if note := gap_note(path):
+        if note := _native.gap_note(self.codes, *path._packed()):
             cure = "no chain of codes leads around" if through_data else "through_data=True follows them"
             warn(f"{note}; see their `gap`; {cure}")
         return path

@@ -51,7 +51,7 @@ class Path:
     @property
     def gap(self) -> Any:
         """How far it gets from the nearest code, in units of the codes' spacing there. Past 2, the region is empty."""
-        gaps = self.space._gaps.of(*self._packed())
+        gaps = _native.gaps_of(self.space.codes, *self._packed())
         return gaps[0] if self.points.ndim == 2 else gaps
 
     def trends(self, frames: int = 50, *, data: Any = None, layer: str | None = None) -> Trends:
@@ -106,11 +106,3 @@ class Path:
         from ._plot import plot_paths
 
         return plot_paths(self, ax, frames, color_by, embedding, thumbnails, style)
-
-
-def gap_note(path: Path) -> str:
-    """Empty unless some of the paths cross a region without codes. Of a large batch, only a sample is checked."""
-    stride = -(-np.size(path.length) // _native.Gaps.checked_paths)
-    gaps = np.ravel((path[::stride] if stride > 1 else path).gap)
-    count = np.count_nonzero(gaps > _native.Gaps.empty)
-    return f"{count} of {len(gaps)} {'sampled ' * (stride > 1)}path(s) cross a region without codes" if count else ""

@@ -32,15 +32,8 @@ void bind_trajectories(nb::module_& module) {
             return unpack_paths(data.paths(from, via, to, options), from.cols());
           },
           Unlocked());
-  nb::class_<Gaps>(module, "Gaps")
-      .def(nb::init<X>())
-      .def_ro_static("checked_paths", &Gaps::checked_paths)
-      .def_ro_static("empty", &Gaps::empty)
-      .def("of", [](const Gaps& gaps, X points, X steps) {
-        Vector widths(points.rows());
-        for (Index i = 0; const Path& path : packed_paths(points, steps)) widths[i++] = gaps.of(path);
-        return widths;
-      });
+  module.def("gaps_of", [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
+  module.def("gap_note", [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
   module.def("central_code", central_code, Interruptible());
   module.def("late_codes", late_codes, Interruptible());
   module.def(

@@ -6,61 +6,53 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/watchdog.h"
+#include "geodesica/fitting/neighbors.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 namespace {
 
-// Every plain path is checked, so these keep the check to a few hundredths of a path's time.
+// Every plain path is checked, so these keep the check to a few hundredths of a batch's time.
 constexpr Index sampled_codes = 2048;
-constexpr Index sampled_steps = 10;
+constexpr Index sampled_steps = 8;
+constexpr Index checked_paths = 32;
 
+/// The spacing at a code is the distance to its neighbour of this rank.
 constexpr Index spacing_rank = 15;
+/// Beyond twice the spacing, a ball that would hold that many codes in the data holds none, and has as wide a margin.
+constexpr double empty_gap = 2;
 
 }  // namespace
 
-Gaps::Gaps(const Matrix& codes) {
-  if (codes.rows() <= 2 * spacing_rank) return;
+Vector gaps_of(ConstMatrixView codes, std::span<const Path> paths) {
+  Vector gaps = Vector::Zero(std::ssize(paths));
+  std::vector<Index> measured = index_range(0, gaps.size());
+  std::erase_if(measured, [&](Index i) { return !std::isfinite(paths[i].length); });
+  if (codes.rows() <= 2 * spacing_rank || measured.empty()) return gaps;
+  constexpr Index inner = sampled_steps - 1;
+  Matrix points(std::ssize(measured) * inner, codes.cols());
+  for (Index k = 0; const Index i : measured)
+    points.middleRows(inner * k++, inner) = equal_steps(paths[i].points, paths[i].steps, sampled_steps).middleRows(1, inner);
+
+  const Watchdog::Scope unwatched;
   const Matrix some = spread_rows(codes, sampled_codes);
-  origin_ = some.colwise().mean();
-  unit_ = std::max((some.rowwise() - origin_).cwiseAbs().maxCoeff(), 1e-300);
-  sample_ = ((some.rowwise() - origin_) / unit_).cast<float>();
-  spacings_.assign(some.rows(), -1);
-}
-
-Eigen::ArrayXf Gaps::squares(const Eigen::RowVectorXf& point) const {
-  Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(sample_.rows());
-  for (Index axis = 0; axis < point.size(); ++axis) sums += (sample_.col(axis).array() - point[axis]).square();
-  return sums;
-}
-
-float Gaps::spacing(Index code) const {
-  if (spacings_[code] >= 0) return spacings_[code];
-  Eigen::ArrayXf all = squares(sample_.row(code));
-  std::partial_sort(all.begin(), all.begin() + spacing_rank + 1, all.end());
-  return spacings_[code] = std::sqrt(all[spacing_rank]);
-}
-
-double Gaps::of(const Path& path) const {
-  if (sample_.size() == 0 || !std::isfinite(path.length)) return 0;
-  const Matrix points = equal_steps(path.points, path.steps, sampled_steps);
-  double widest = 0;
-  for (Index k = 1; k < sampled_steps; ++k) {
-    const Eigen::ArrayXf all = squares(((points.row(k) - origin_) / unit_).cast<float>());
-    const float least = all.minCoeff();
-    const Index nearest = std::find(all.begin(), all.end() - 1, least) - all.begin();
-    if (spacing(nearest) > 0) widest = std::max<double>(widest, std::sqrt(least) / spacing(nearest));
+  const fitting::Neighbors near = fitting::nearest(points, some, 1);
+  const Matrix around = fitting::nearest(some(near.indices.col(0), Eigen::all), some, spacing_rank + 1).distances;
+  for (Index k = 0; k < points.rows(); ++k) {
+    double& gap = gaps[measured[k / inner]];
+    if (around(k, spacing_rank) > 0) gap = std::max(gap, near.distances(k, 0) / around(k, spacing_rank));
   }
-  return widest;
+  return gaps;
 }
 
-std::string Gaps::note(std::span<const Path> paths) const {
-  const std::vector<Index> checked = thin_out(index_range(0, std::ssize(paths)), checked_paths);
-  std::vector<Index> crossing = checked;
-  std::erase_if(crossing, [&](Index i) { return of(paths[i]) <= empty; });
-  if (crossing.empty()) return {};
-  return fmt::format("{} of {} {}path(s) cross a region without codes, first pair {}", crossing.size(), checked.size(),
-                     checked.size() < paths.size() ? "sampled " : "", crossing[0]);
+std::string gap_note(ConstMatrixView codes, std::span<const Path> paths) {
+  std::vector<Path> checked;
+  for (const Index i : thin_out(index_range(0, std::ssize(paths)), checked_paths)) checked.push_back(paths[i]);
+  const Index count = (gaps_of(codes, checked).array() > empty_gap).count();
+  if (count == 0) return {};
+  return fmt::format("{} of {} {}path(s) cross a region without codes", count, checked.size(),
+                     checked.size() < paths.size() ? "sampled " : "");
 }
 
 }  // namespace geodesica
