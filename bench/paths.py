@@ -73,7 +73,7 @@ def compare(folder: Path, tuning: Tuning, scratch: Path) -> tuple[float, list[ob
         row("geodesica, steered", np.load(scratch / "curves.npy"), seconds, judge=Workload(folder, steered=True))
     row("from Python", *in_python(Space.load(space), workload.pairs))
     callback = Space.from_torch(
-        TorchDecoder(model, True), np.load(folder / "codes.npy"), route="callback", verbose=False
+        TorchDecoder(model, True), np.load(folder / "codes.npy"), likelihood="gaussian", route="callback", verbose=False
     )
     row("from Python, calling PyTorch", *in_python(callback, workload.pairs))
     usual = solve(model, workload.pairs, None)

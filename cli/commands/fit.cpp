@@ -56,7 +56,9 @@ Results run_fit(Arguments& arguments) {
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
-  if (names_h5ad(file)) data_arguments.expect(models::settle_for_cells(options, arguments.given("--likelihood"), arguments.given("--beta")));
+  if (names_h5ad(file))
+    data_arguments.expect(
+        models::settle_for_cells(options, arguments.given("--likelihood"), arguments.given("--beta")));
   const io::Data data = data_arguments.read(file);
 
   options.training = training.start(output);

@@ -32,8 +32,10 @@ void bind_trajectories(nb::module_& module) {
             return unpack_paths(data.paths(from, via, to, options), from.cols());
           },
           Unlocked());
-  module.def("gaps_of", [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
-  module.def("gap_note", [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
+  module.def("gaps_of",
+             [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
+  module.def("gap_note",
+             [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
   module.def("central_code", central_code, Interruptible());
   module.def("late_codes", late_codes, Interruptible());
   module.def(

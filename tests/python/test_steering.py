@@ -181,7 +181,10 @@ def test_the_command_line_avoids_and_prefers_digits_like_eight_examples(digits):
         curves = np.load("curves.npy")
         places = np.pad(np.linalg.norm(np.diff(curves, axis=1), axis=2).cumsum(1), [(0, 0), (1, 0)])
         nodes = np.concatenate(
-            [make_interp_spline(at, curve, 1)(np.linspace(0, at[-1], 50)) for at, curve in zip(places, curves, strict=True)]
+            [
+                make_interp_spline(at, curve, 1)(np.linspace(0, at[-1], 50))
+                for at, curve in zip(places, curves, strict=True)
+            ]
         )[:, None]
         return np.mean(labels[np.linalg.norm(nodes - space.codes, axis=2).argmin(1)] == 2)
 

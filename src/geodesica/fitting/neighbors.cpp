@@ -27,7 +27,7 @@ void halve(ConstMatrixView points, std::span<Index> rows, Index block) {
   Watchdog::check();
   const Matrix some = points(thin_out({rows.begin(), rows.end()}, 256), Eigen::all);
   Index axis = 0;
-  (some.rowwise() - some.colwise().mean()).colwise().squaredNorm().maxCoeff(&axis);
+  (some.rowwise() - RowVector(some.colwise().mean())).colwise().squaredNorm().maxCoeff(&axis);
   const auto rank = [&](Index i) { return std::pair(std::isnan(points(i, axis)) ? HUGE_VAL : points(i, axis), i); };
   std::ranges::nth_element(rows, rows.begin() + blocks / 2 * block, {}, rank);
   halve(points, rows.first(blocks / 2 * block), block);

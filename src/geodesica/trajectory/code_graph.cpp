@@ -186,7 +186,8 @@ void CodeGraph::center(Route& route) const {
   const Index count = std::clamp<Index>(points_.rows() / 20, 1, joined_neighbors);
   const IndexMatrix near = fitting::nearest(flattening_.whiten(nodes.rowwise() - points_.row(0)), flat_, count).indices;
   const auto overlap = [&](Index a, Index b) {
-    return 2 * std::ranges::count_if(near.row(a), [&](Index code) { return (near.row(b).array() == code).any(); }) > count;
+    return 2 * std::ranges::count_if(near.row(a), [&](Index code) { return (near.row(b).array() == code).any(); }) >
+           count;
   };
   const Index last = nodes.rows() - 1;
   std::vector<Index> kept{0};

@@ -33,7 +33,8 @@ Vector gaps_of(ConstMatrixView codes, std::span<const Path> paths) {
   constexpr Index inner = sampled_steps - 1;
   Matrix points(std::ssize(measured) * inner, codes.cols());
   for (Index k = 0; const Index i : measured)
-    points.middleRows(inner * k++, inner) = equal_steps(paths[i].points, paths[i].steps, sampled_steps).middleRows(1, inner);
+    points.middleRows(inner * k++, inner) =
+        equal_steps(paths[i].points, paths[i].steps, sampled_steps).middleRows(1, inner);
 
   const Watchdog::Scope unwatched;
   const Matrix some = spread_rows(codes, sampled_codes);

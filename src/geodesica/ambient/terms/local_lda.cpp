@@ -12,7 +12,7 @@ namespace {
 /// An axis that is nearly constant beside a centre counts as varying by a share of its overall variance, and one that
 /// is constant everywhere by a share of the mean variance.
 RowVector variance_floors(const Matrix& points) {
-  const RowVector variances = (points.rowwise() - points.colwise().mean()).cwiseAbs2().colwise().mean();
+  const RowVector variances = (points.rowwise() - RowVector(points.colwise().mean())).cwiseAbs2().colwise().mean();
   return 0.01 * variances.array() + (variances.mean() > 0 ? 3e-3 * variances.mean() : 1);
 }
 
