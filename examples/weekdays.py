@@ -43,5 +43,5 @@ for ax, (name, curve) in zip(axes, curves.items(), strict=True):
         ax.plot(np.linspace(0, 1, FRAMES), chances[0, :, token], color=color, label=day)
     ax.set(title=name, xlabel="from Monday to Thursday")
 axes[0].set_ylabel("probability of the next word")
-figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right", frameon=False)
+figure.legend(handles=axes[0].lines, loc="outside right center", frameon=False)
 figure.savefig(sys.argv[1], dpi=90)

@@ -36,4 +36,4 @@ class Judge:
 
 def edge_contrast(pictures: np.ndarray) -> np.ndarray:
     """The mean absolute difference between neighbouring pixels."""
-    return sum(np.abs(np.diff(pictures, axis=axis)).mean((-3, -2, -1)) for axis in (-1, -2)) / 2
+    return np.mean([np.abs(np.diff(pictures, axis=axis)).mean((-3, -2, -1)) for axis in (-1, -2)], 0)

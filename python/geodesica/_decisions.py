@@ -83,9 +83,10 @@ class Frame(Rows):
         changed = (cells != self.cells[sources]) & ~np.isnan(cells)
         for j in np.flatnonzero(changed.any(0)):
             column, new = frame.iloc[:, self.places[j]], cells[changed[:, j], j]
-            is_number = self.spellings[j] is None and isinstance(column.dtype, np.dtype) and column.dtype != object
+            spellings = self.spellings[j]
+            is_number = spellings is None and isinstance(column.dtype, np.dtype) and column.dtype != object
             values = column.to_numpy(float if is_number else object, copy=True)
-            values[changed[:, j]] = new if self.spellings[j] is None else self.spellings[j][new.astype(int)]
+            values[changed[:, j]] = new if spellings is None else spellings[new.astype(int)]
             frame.isetitem(self.places[j], _in_type(values, column.dtype))
         return frame
 

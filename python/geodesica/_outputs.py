@@ -46,6 +46,7 @@ def _functions(array: Any) -> Any:
 
 def _named(result: Any) -> dict[str, Any] | None:
     """The arrays among the entries of a dict or the fields of an object."""
+    entries: Any
     if isinstance(result, Mapping):
         entries = dict(result)
     elif hasattr(result, "_asdict"):
@@ -54,7 +55,7 @@ def _named(result: Any) -> dict[str, Any] | None:
         entries = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
     else:
         entries = getattr(result, "__dict__", None)
-    return entries and {str(name): value for name, value in entries.items() if _is_array(value)}
+    return None if entries is None else {str(name): value for name, value in entries.items() if _is_array(value)}
 
 
 @dataclasses.dataclass

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.colors import Normalize
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
 import geodesica._native as _native
@@ -48,8 +49,7 @@ def plot_thumbnails(ax: Any, space: Any, places: Array, count: int) -> None:
     if images is None:
         raise _native.InputError("the space has no codes that decode to images; leave out the thumbnails")
     for place, image in zip(places[chosen], in_unit_range(images), strict=True):
-        picture = OffsetImage(image, zoom=THUMBNAIL_POINTS / max(image.shape[:2]), cmap="gray")
-        picture.get_children()[0].set_clim(0, 1)
+        picture = OffsetImage(image, zoom=THUMBNAIL_POINTS / max(image.shape[:2]), cmap="gray", norm=Normalize(0, 1))
         ax.add_artist(AnnotationBbox(picture, tuple(place), frameon=False, zorder=1.5))
 
 

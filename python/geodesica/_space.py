@@ -32,7 +32,7 @@ class _UsualText(str):
     pass
 
 
-class _UsualNumber(float):
+class _UsualNumber(int):
     pass
 
 

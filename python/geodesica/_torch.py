@@ -76,6 +76,10 @@ def declared_input(decoder: Any) -> Any:
 
 
 class TorchBackend:
+    guard: Guard
+    device: Any
+    dtype: Any
+
     def __init__(self, decoder: Any, codes: Any, shape: tuple[int, ...], reading: Reading) -> None:
         """The decoder takes rows of `shape`. Without weights, it runs where `codes` are."""
         self.__setstate__({"decoder": decoder, "shape": shape, "reading": reading})

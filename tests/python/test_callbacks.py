@@ -118,7 +118,7 @@ def test_the_route_that_measures_much_faster_solves_and_nothing_else_is_lost(sec
 
 def test_an_export_that_froze_a_branch_is_noticed():
     def decoder(z):
-        return torch.stack([z[i] * float(z[i, 0].detach()) for i in range(len(z))])
+        return torch.stack([row * row[0] if row[0] > 0 else -row * row[0] for row in z])
 
     assert Space.from_torch(decoder, CODES).route == "callback"
 

@@ -94,7 +94,7 @@ def test_a_space_without_codes_gets_the_same_page_at_any_thread_count():
     for threads in (1, 3):
         run("report", "space", "--threads", threads, "-o", f"{threads}.html")
     assert Path("1.html").read_bytes() == Path("3.html").read_bytes()
-    assert ".html" in refusal("report", "space", "-o", "page.pdf")
+    assert ".html" in refusal("report", "space", "-o", "page.docx")
     assert "'means'" in refusal("report", "space", "--layers", "mean", "-o", "page.html")
 
 

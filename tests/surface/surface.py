@@ -132,7 +132,12 @@ def python():
     for name in geodesica.__all__:
         value = getattr(geodesica, name)
         found[name] = []
-        found |= _members(name, value) if inspect.isclass(value) else _signature(name, value)
+        if inspect.ismodule(value):
+            for key, function in inspect.getmembers(value, inspect.isfunction):
+                if key[0] != "_" and function.__module__ == value.__name__:
+                    found |= _signature(f"{name}.{key}", function)
+        else:
+            found |= _members(name, value) if inspect.isclass(value) else _signature(name, value)
     for node in ast.parse(Path(geodesica.sklearn.__file__).read_text()).body:
         if isinstance(node, ast.ClassDef) and node.name[0] != "_":
             kind = getattr(geodesica.sklearn, node.name)

@@ -1,6 +1,6 @@
 """Straight, shortest and steered paths between the faces of MobileStyleGAN (Belousov, 2021).
 
-usage: paths.py FOLDER PICTURE.jpg, where FOLDER is from bench/face_generator.py
+usage: steer.py FOLDER PICTURE.jpg, where FOLDER is from bench/face_generator.py
 """
 
 import sys
