@@ -22,6 +22,10 @@ namespace geodesica::python {
 namespace nb = nanobind;
 using namespace nb::literals;
 
+using M = const Manifold&;
+using X = const Matrix&;
+using O = const SolverOptions&;
+
 /// Other Python threads run meanwhile.
 /// A call from a user's callback is not under the time limit of the solver that called that.
 using Unlocked = nb::call_guard<nb::gil_scoped_release, Watchdog::Scope>;

@@ -23,7 +23,6 @@ auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds,
 
 void bind_flows(nb::module_& module) {
   using F = const Flow&;
-  using X = const Matrix&;
   nb::class_<Flow>(module, "Flow")
       .def_static("fit", fit_density, Unlocked())
       .def_static("load", &Flow::load, Unlocked())

@@ -31,9 +31,6 @@ void bind_manifolds(nb::module_& module) {
                                  watched(show)};
       });
 
-  using M = const Manifold&;
-  using X = const Matrix&;
-  using O = const SolverOptions&;
   nb::class_<Manifold>(module, "Manifold")
       .def_prop_ro("dim", &Manifold::dim)
       .def_prop_ro("coordinates", &Manifold::coordinates)

@@ -11,9 +11,6 @@
 namespace geodesica::python {
 namespace {
 
-using M = const Manifold&;
-using X = const Matrix&;
-using O = const SolverOptions&;
 using LandTuple = std::tuple<RowVector, Matrix, double, double, double, int>;
 
 auto unpack(const Mean& mean) {

@@ -21,9 +21,6 @@ std::vector<Path> packed_paths(const Matrix& points, const Matrix& steps) {
 }  // namespace
 
 void bind_trajectories(nb::module_& module) {
-  using M = const Manifold&;
-  using X = const Matrix&;
-  using O = const SolverOptions&;
   nb::class_<ThroughData>(module, "ThroughData")
       .def(nb::init<M, Matrix>(), nb::keep_alive<1, 2>())
       .def(

@@ -61,7 +61,7 @@ void answer_by_paths(const Space& space, const AmbientMetric& metric, const Matr
 Decision after_decoding(const Space& space, const Decision& decision) {
   return on_points(space, decision, [space](ConstMatrixView points, const std::vector<Index>& /*sources*/) -> Matrix {
     const io::Schema& schema = space.parts().schema;
-    const Matrix values = decoded_rows(space, points);
+    Matrix values = decoded_rows(space, points);
     if (!schema.has_categories()) return values;
     return schema.cells_of(values.cast<float>()).cast<double>();
   });

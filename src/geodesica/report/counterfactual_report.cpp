@@ -141,8 +141,9 @@ Report Report::of_counterfactuals(const Space& space, const std::vector<Counterf
         strip_of(space.output_shape(), shown.subspan(first, std::min(answers_in_strip, shown.size() - first))));
     if (first > 0) page.figures.back().name += fmt::format("-{}", page.figures.size());
   }
-  for (Index i = 0, rank = 0; const Counterfactual& answer : shown) {
-    rank = i++ > 0 && shown[i - 2].row == answer.row ? rank + 1 : 1;
+  for (Index row = -1, rank = 0; const Counterfactual& answer : shown) {
+    rank = answer.row == row ? rank + 1 : 1;
+    row = answer.row;
     const std::string name = fmt::format("Row {}{}", answer.row, rank > 1 ? fmt::format(", answer {}", rank) : "");
     page.results.emplace_back(name, answer.status);
     if (!holds_table(space)) continue;

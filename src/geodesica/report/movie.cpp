@@ -23,22 +23,22 @@ void require_written(int result) {
 }
 
 /// Each pixel's entry in the palette, which all frames share so that nothing flickers.
-std::vector<GifByteType> indexed(const io::Bitmap& bitmap, Palette& palette) {
+std::vector<GifByteType> indexed(const io::Bitmap& bitmap, Palette& shades) {
   if (bitmap.channels == 1) {
-    for (GifByteType level = 0; GifColorType & color : palette) color = {level, level, level}, ++level;
+    for (GifByteType level = 0; GifColorType & color : shades) color = {level, level, level}, ++level;
     return bitmap.pixels;
   }
   std::array<std::vector<GifByteType>, 3> planes;
   for (size_t i = 0; i < bitmap.pixels.size(); ++i) planes.at(i % 3).push_back(bitmap.pixels[i]);
   std::vector<GifByteType> entries(planes[0].size());
-  int count = palette.size();
+  int count = shades.size();
   require_written(GifQuantizeBuffer(bitmap.width, bitmap.height, &count, planes[0].data(), planes[1].data(),
-                                    planes[2].data(), entries.data(), palette.data()));
+                                    planes[2].data(), entries.data(), shades.data()));
   // The quantizer works on 5 bits a channel, so each colour is set to the mean of its pixels.
-  Matrix sums = Matrix::Zero(palette.size(), 4);
+  Matrix sums = Matrix::Zero(shades.size(), 4);
   for (size_t i = 0; i < entries.size(); ++i)
     sums.row(entries[i]) += Eigen::RowVector4d(planes[0][i], planes[1][i], planes[2][i], 1);
-  for (Index k = 0; GifColorType & color : palette) {
+  for (Index k = 0; GifColorType & color : shades) {
     const auto mean = [&](Index c) {
       return static_cast<GifByteType>(std::lround(sums(k, c) / std::max(sums(k, 3), 1.0)));
     };
@@ -72,9 +72,9 @@ std::string movie_gif(const FloatArray& frames, Index steps, Index columns) {
   const auto width = static_cast<int>(all.width);
   const auto height = static_cast<int>(all.height / steps);
 
-  Palette palette{};
-  std::vector<GifByteType> entries = indexed(all, palette);
-  const ColorMapObject colors{palette.size(), 8, false, palette.data()};
+  Palette shades{};
+  std::vector<GifByteType> entries = indexed(all, shades);
+  const ColorMapObject colors{shades.size(), 8, false, shades.data()};
   std::array<GifByteType, 4> control{};
   const auto delay = static_cast<int>(std::max(loop_centiseconds / steps, least_centiseconds));
   const GraphicsControlBlock timing{DISPOSE_DO_NOT, false, delay, NO_TRANSPARENT_COLOR};
