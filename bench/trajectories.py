@@ -77,13 +77,17 @@ def peaks(worm: Any, space: Space) -> dict[str, float]:
     return found
 
 
-def after_thinning(worm: Any, seed: int) -> float:
+def after_thinning(worm: Any, space: Space, seed: int) -> dict[str, float]:
     """A new model is fitted, to cells of which half keep 30% of their counts."""
     random, thinned = np.random.default_rng(seed), worm.copy()
     shares = np.repeat(np.where(random.permutation(worm.n_obs) % 2, 0.3, 1), np.diff(worm.X.indptr))
     thinned.X.data = random.binomial(worm.X.data.astype(int), shares).astype(np.float32)
-    cells.pseudotime(thinned, cells.fit(thinned, DIM, seed=seed, progress=False), youngest(worm), progress=False)
-    return float(spearmanr(worm.obs["pseudotime"], thinned.obs["pseudotime"])[0])
+    marked, found = thinned.copy(), {}
+    marked.var["highly_variable"] = marked.var_names.isin(space.columns)
+    for name, data in (("thinned, on the same genes", marked), ("thinned, with genes chosen anew", thinned)):
+        cells.pseudotime(data, cells.fit(data, DIM, seed=seed, progress=False), youngest(worm), progress=False)
+        found[name] = spearmanr(worm.obs["pseudotime"], data.obs["pseudotime"])[0]
+    return found
 
 
 def from_file(file: Path, root: Any, seed: int, scratch: Path) -> tuple[Space, dict[str, float]]:
@@ -114,7 +118,7 @@ def own_model(file: Path, seeds: list[int], scratch: Path) -> None:
     worm, runs = anndata.read_h5ad(file), []
     for seed in seeds:
         space, cost = from_file(file, youngest(worm), seed, scratch)
-        runs.append(cost | orders(worm, space) | peaks(worm, space) | {"thinned": after_thinning(worm, seed)})
+        runs.append(cost | orders(worm, space) | peaks(worm, space) | after_thinning(worm, space, seed))
     print_runs(runs)
 
 

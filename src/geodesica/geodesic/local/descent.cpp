@@ -40,6 +40,10 @@ constexpr double most_hidden = 0.05;
 constexpr double rough_slip = 0.03;
 /// The steps that show the rate of a relaxation. A careful line is near its end, and needs only one.
 constexpr Index telling_steps = 3;
+/// A wall is steep across and flat along, and the preconditioner takes it as steep both ways. So the gain from moving
+/// the crossing shows only after some steps. On four fits to a table with a detection floor, these leave 3 of 200 paths
+/// over 1% longer than a fine grid's route, where one step leaves 9; more gain nothing.
+constexpr Index sliding_steps = 5;
 /// With 1, as a careful line has, lines on rough decoders stop short; with less, they only take more steps.
 constexpr double rough_least_pace = 0.6;
 /// Earlier levels gain by resolving the curve, as their gaps foresee. Counting those costs the zoo up to 15% more
@@ -185,13 +189,15 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   }
 
   Polyline start = line_;
+  const bool waits = must_wait();
+  crosses_wall_ |= waits;
+  const Index usual_steps = careful_ ? 1 : telling_steps;
   const RelaxationGoal goal{.left = std::max(relaxation_share * tolerance, coarseness() / length_),
                             .polish = polish_,
                             .most = careful_ ? stride_ : 1,
                             .budget = budget - 2 * line_.segments(),
-                            .steps = careful_ ? 1 : telling_steps,
+                            .steps = crosses_wall_ ? sliding_steps : usual_steps,
                             .least_pace = careful_ ? 1 : rough_least_pace};
-  const bool waits = must_wait();
   double left = length_;
   if (!waits) left = co_await relax(probe, line_, mean, goal, memory_);
   const double gain = (start.energies.cwiseSqrt() - line_.energies.cwiseSqrt()).sum();

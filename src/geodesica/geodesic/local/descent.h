@@ -65,6 +65,7 @@ class Descent {
   Polyline line_;
   double length_;  ///< Of the line before its last relaxation.
   SolverContext::Aids aids_;
+  bool crosses_wall_ = false;  ///< Whether its chords ever hid too much for it to move.
   bool careful_;  ///< Whether the line must keep to its valley: it is near, or has slipped before.
   double polish_;
   double stride_;         ///< The share that a careful line may gain before it is measured again.
