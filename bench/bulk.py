@@ -60,6 +60,8 @@ def recall(space: Path, points: np.ndarray, run: Run, near: np.ndarray, scratch:
         # No path is shorter than its chord, so only those with a chord under the tenth distance can be neighbours.
         geodesica("decode", space, saved(scratch, points[[i, *others]], "some"), "-o", scratch / "images.npy")
         images = np.load(scratch / "images.npy").reshape(1 + len(others), -1)
+        if space.name == "counts":
+            images = 2 * np.sqrt(images)  # In these coordinates the Poisson's Fisher-Rao metric is Euclidean.
         others = others[
             np.linalg.norm(images[1:] - images[0], axis=1) <= 1.02 * float(run.rows[10 * i + 9]["distance"])
         ]

@@ -10,7 +10,7 @@ from fresh_decoders import chain, export
 from program import ROOT, geodesica, print_header, print_row
 from torch import nn
 
-PAIRS = 40
+PAIRS = 400
 
 
 def dimensions(scratch: Path) -> None:
