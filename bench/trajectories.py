@@ -98,7 +98,7 @@ def from_file(file: Path, root: Any, seed: int, scratch: Path) -> tuple[Space, d
 
 
 def trained_scvi(data: Any, seed: int, **options: Any) -> Any:
-    import scvi
+    from peer_scvi import scvi
 
     scvi.settings.seed = seed
     scvi.model.SCVI.setup_anndata(data)

@@ -16,6 +16,11 @@ namespace {
 
 /// Points whose links go to the metric together.
 constexpr Index block_points = 8192;
+/// Rounds of candidates end once one has replaced no more than this share of the neighbours: the 2% that a recall of
+/// 0.98 leaves. Each round replaces fewer than the one before.
+constexpr double settled_share = 0.02;
+/// The neighbours of a point whose own neighbours become its candidates. With 16, the recall on counts stalls at 0.977.
+constexpr size_t joined = 20;
 
 /// For each point, its candidates from the nearest on: by their distances where those are known, and else by their
 /// chords.
@@ -75,6 +80,34 @@ void add_candidates(const Metric& metric, ConstMatrixView points, std::span<cons
   }
 }
 
+/// One round of nearest-neighbour descent (Dong, Charikar and Li, 2011). Gives the share of the first `count` entries
+/// of the lists that it has replaced.
+double add_neighbors_of_neighbors(const Metric& metric, ConstMatrixView points, std::span<const Index> order,
+                                  Lists& lists, Index count, Index kept) {
+  std::vector<std::vector<Index>> nearest(points.rows());
+  std::vector<std::vector<Index>> around(points.rows());
+  std::vector<std::vector<Index>> before(points.rows());
+  for (Index i = 0; i < points.rows(); ++i) {
+    for (const Candidate& other : lists[i] | std::views::take(count)) before[i].push_back(other.index);
+    for (const Candidate& other : lists[i] | std::views::take(joined)) {
+      nearest[i].push_back(other.index);
+      around[i].push_back(other.index);
+      if (around[other.index].size() < 2 * joined) around[other.index].push_back(i);
+    }
+  }
+  add_candidates(metric, points, order, lists, kept, [&](Index i) {
+    std::vector<Index> others = around[i];
+    for (const Index j : around[i]) others.insert(others.end(), nearest[j].begin(), nearest[j].end());
+    return others;
+  });
+  double replaced = 0;
+  for (Index i = 0; i < points.rows(); ++i) {
+    for (const Candidate& other : lists[i] | std::views::take(count))
+      replaced += std::ranges::count(before[i], other.index) == 0 ? 1 : 0;
+  }
+  return replaced / static_cast<double>(points.rows() * count);
+}
+
 /// Gives an order of the points in which neighbours are near each other.
 std::vector<Index> rank_by_chords(const SolverContext& context, ConstMatrixView points, Index count, Lists& lists) {
   const Metric& metric = context.metric();
@@ -85,20 +118,8 @@ std::vector<Index> rank_by_chords(const SolverContext& context, ConstMatrixView 
   add_candidates(metric, points, order, lists, kept,
                  [&](Index i) { return std::vector<Index>(near.row(i).begin(), near.row(i).end()); });
   near.resize(0, 0);
-  std::vector<std::vector<Index>> nearest(points.rows());
-  std::vector<std::vector<Index>> around(points.rows());
-  for (Index i = 0; i < points.rows(); ++i) {
-    for (const Candidate& other : lists[i] | std::views::take(12)) {
-      if (nearest[i].size() < 8) nearest[i].push_back(other.index);
-      around[i].push_back(other.index);
-      if (around[other.index].size() < 24) around[other.index].push_back(i);
-    }
+  while (add_neighbors_of_neighbors(metric, points, order, lists, count, kept) > settled_share) {
   }
-  add_candidates(metric, points, order, lists, kept, [&](Index i) {
-    std::vector<Index> others = around[i];
-    for (const Index j : around[i]) others.insert(others.end(), nearest[j].begin(), nearest[j].end());
-    return others;
-  });
   return order;
 }
 
