@@ -100,7 +100,7 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
         mean, likelihood = "rate", {"likelihood": "poisson"}
     else:
         with torch.no_grad():
-            r = counts(some).theta.median(0).values.numpy()
+            r = np.median(counts(some).theta.numpy(), 0)  # PyTorch 2.16's own is wrong on a broadcast tensor.
         mean, likelihood = "mu", {"likelihood": "negative-binomial", "dispersion": r}
         if module.dispersion == "gene-cell":
             notes.append("each gene's dispersion is its median over the cells")

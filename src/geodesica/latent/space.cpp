@@ -55,7 +55,7 @@ void require_dispersion(const SpaceParts& parts, Index size) {
   if (parts.likelihood != Likelihood::negative_binomial) {
     if (r.size() > 0)
       throw InputError("a dispersion belongs to the negative binomial likelihood; choose that, or leave it out");
-  } else if ((r.size() != 1 && r.size() != size) || !(r.minCoeff() > 0)) {
+  } else if ((r.size() != 1 && r.size() != size) || !r.allFinite() || r.minCoeff() <= 0) {
     throw InputError("a negative binomial needs its r; give --dispersion with 1 or {} positive values", size);
   }
 }

@@ -19,8 +19,8 @@ constexpr Index block_points = 8192;
 /// Rounds of candidates end once one has replaced no more than this share of the neighbours: the 2% that a recall of
 /// 0.98 leaves. Each round replaces fewer than the one before.
 constexpr double settled_share = 0.02;
-/// The neighbours of a point whose own neighbours become its candidates. With 16, the recall on counts stalls at 0.977.
-constexpr size_t joined = 20;
+/// The neighbours of a point whose own neighbours become its candidates. On bench/bulk.py's counts, more find no more.
+constexpr size_t joined = 16;
 
 /// For each point, its candidates from the nearest on: by their distances where those are known, and else by their
 /// chords.
