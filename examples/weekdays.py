@@ -17,7 +17,8 @@ COLORS = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#99
 
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
 tokens = [tokenizer.encode(f" {day}")[0] for day in DAYS]
-space = Space.from_language_model(MODEL, LAYER, [f"The shop is open on {day} and" for day in DAYS], tokens=2)
+prompts = [f"The meetings are on {DAYS[i - 1]}, {day} and" for i, day in enumerate(DAYS)]
+space = Space.from_language_model(MODEL, LAYER, prompts, tokens=4)
 print("the likeliest next day:", [DAYS[i] for i in space.decode(space.codes)[:, tokens].argmax(1)])
 
 starts = np.arange(7)

@@ -1,6 +1,7 @@
 """The layers of a Hugging Face language model above one of them, as a decoder."""
 
 import copy
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,8 +36,9 @@ class UpperLayers(torch.nn.Module):
     def __init__(self, model: Any, layer: int, prompt: torch.Tensor, tokens: int) -> None:
         super().__init__()
         self.model, self.layer, self.ending = model, layer, prompt[:, -tokens:]
+        self.keyword = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
         # The tokens before them see no later one, so their keys and values are computed once.
-        self.cache = model(prompt[:, :-tokens], use_cache=True).past_key_values if prompt.shape[1] > tokens else None
+        self.cache = model(prompt[:, :-tokens], use_cache=True)[self.keyword] if prompt.shape[1] > tokens else None
 
     def forward(self, z: torch.Tensor) -> torch.Tensor:
         def replace(_module: Any, _inputs: Any, output: Any) -> Any:
@@ -47,7 +49,7 @@ class UpperLayers(torch.nn.Module):
         if cache is not None:
             cache.batch_repeat_interleave(len(z))
         with _blocks_of(self.model)[self.layer].register_forward_hook(replace):
-            logits = self.model(self.ending.expand(len(z), -1), past_key_values=cache, logits_to_keep=1).logits
+            logits = self.model(self.ending.expand(len(z), -1), logits_to_keep=1, **{self.keyword: cache}).logits
         return logits[:, -1].float()
 
 

@@ -53,10 +53,14 @@ class _Writes(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.made: set[int] = set()
+        self.wrapped: set[int] = set()
         self.copies: list[tuple[torch.Tensor, torch.Tensor]] = []
 
     def __torch_dispatch__(self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
         keywords = keywords or {}
+        # `deepcopy` takes memory without an operator, wraps it and its source in tensors by `set_`, and then copies.
+        if operator is torch.ops.aten.copy_.default and _storages(arguments).keys() <= self.wrapped:
+            self.made |= _storages(arguments[0]).keys()
         declared = operator._schema.arguments if hasattr(operator, "_schema") else []
         for i, argument in enumerate(declared):
             # Batch normalization does not declare that it writes its statistics.
@@ -64,6 +68,8 @@ class _Writes(TorchDispatchMode):
                 targets = _storages(arguments[i] if i < len(arguments) else keywords.get(argument.name))
                 self.copies += [(each, each.clone()) for address, each in targets.items() if address not in self.made]
         result = operator(*arguments, **keywords)
+        if getattr(operator, "overloadpacket", None) is torch.ops.aten.set_:
+            self.wrapped |= _storages(result).keys()
         inputs = {} if operator is torch.ops.aten.lift_fresh.default else _storages([arguments, keywords])
         self.made |= _storages(result).keys() - inputs.keys()
         return result

@@ -185,6 +185,7 @@ class Counting(nn.Module):
     "step",
     [
         lambda self, z: self.sum.add_(1),
+        lambda self, z: self.sum.add_(copy.deepcopy(self.sum) + 1),
         lambda self, z: self.sum[:1].data.copy_(z[0, :1]),
         lambda self, z: setattr(self, "sum", self.sum + 1),
         lambda self, z: nn.functional.batch_norm(z, self.sum, self.squares, training=True),
@@ -196,6 +197,11 @@ def test_a_model_that_changes_itself_is_restored_and_refused(step):
     with pytest.raises(InputError, match="changes the model"):
         quietly(model)
     assert state_of(model) == before
+
+
+def test_a_model_may_change_a_copy_of_its_state():
+    model = Counting(lambda self, z: z.add_(copy.deepcopy(self.squares).mul_(2)))
+    assert_close(quietly(model, route="callback").decode(CODES), CODES + 2, 1e-5)
 
 
 @ROUTES
