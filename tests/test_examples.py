@@ -11,7 +11,8 @@ pytestmark = pytest.mark.full
 
 
 def figures(name, pattern):
-    words = [sys.executable, ROOT / "examples" / name, *(["picture.png"] if name.startswith("paper") else [])]
+    draws = name.startswith(("paper", "weekdays"))
+    words = [sys.executable, ROOT / "examples" / name, *(["picture.png"] if draws else [])]
     return [float(number) for number in re.findall(pattern, subprocess.check_output(words, text=True))]
 
 
@@ -24,9 +25,11 @@ def test_metric_samples_halve_the_share_off_the_data_and_keep_the_recall():
 @pytest.mark.parametrize(
     ("name", "pattern", "lower", "higher"),
     [
-        ("b_samples", r"precision (\S+),", 0, 1),
+        ("b_samples", r"precision (\S+),", 0, 2),
         ("c_avoid", r"probability (\S+),", 2, 1),
         ("d_metrics", r"(\S+)%", 3, 0),
+        ("e_means", r"lies (\S+) from", 1, 2),
+        ("g_noise", r"largest (\S+)%", 2, 1),
         ("f_densities", r"(\S+)%", 2, 1),
     ],
 )
@@ -35,8 +38,9 @@ def test_the_metric_moves_each_figure_the_right_way(name, pattern, lower, higher
     assert found[lower] < found[higher]
 
 
-def test_the_steered_mean_is_not_in_the_avoided_class():
-    assert figures("paper/e_means.py", r"class (\d)")[2] != 3
+def test_the_walk_through_the_weekdays_is_shorter_than_the_line_and_not_below_its_bound():
+    straight, shortest = figures("weekdays.py", r"(\S+) times the bound")
+    assert 1 <= shortest < straight
 
 
 def test_a_large_generator_gives_a_short_path_in_two_gigabytes():

@@ -13,7 +13,7 @@ using io::Settings;
 
 constexpr int format = 1;
 /// The power of the contrast's factor. With 1, fading no longer shortens a motion, but it still shortens a change of
-/// brightness or texture. docs/steering.md has what each power gives.
+/// brightness or texture. See docs/steering.md.
 constexpr double typical_power = 2;
 constexpr const char* manifest = "fitted.toml";
 
