@@ -15,7 +15,7 @@ from matplotlib import pyplot
 
 from geodesica import Space
 
-PAIRS, FRAMES, MIDDLE = 4, 9, slice(3, 6)
+PAIRS, FRAMES, MIDDLE = 3, 9, slice(3, 6)
 # The paper's metric: pictures are projected on their principal components, where an RBF network marks the data.
 RECIPE = {"projection": {"components": 1000}, "term": [{"kind": "support", "points": 2000}]}
 
@@ -49,11 +49,21 @@ def plain_length(curve: np.ndarray) -> float:
     return float(np.linalg.norm(np.diff(space.decode(curve).reshape(len(curve), -1), axis=0), axis=1).sum())
 
 
+def draw() -> None:
+    figure, axes = pyplot.subplots(len(shown), squeeze=False, figsize=(FRAMES + 1.3, len(shown)), layout="constrained")
+    for ax, (name, faces) in zip(axes.flat, shown.items(), strict=True):
+        ax.imshow(np.clip(np.hstack(list(faces.transpose(0, 2, 3, 1))) / 2 + 0.5, 0, 1))
+        ax.set(xticks=[], yticks=[], frame_on=False)
+        ax.set_ylabel(name, rotation=0, ha="right", va="center")
+    figure.savefig(sys.argv[2], dpi=110)
+
+
 def describe(name: str, curves: np.ndarray, remark: str) -> None:
     middle = scores(curves[:, ::16][:, MIDDLE].reshape(-1, space.dim))
     figures = ", ".join(f"{key} {value:.3f}" for key, value in middle.items())
     print(f"{name}: {figures}, length {np.mean([plain_length(curve) for curve in curves]):.1f}; {remark}", flush=True)
     shown[name] = generator.render(curves[0, ::16])
+    draw()
 
 
 starts, ends = chosen_pairs()
@@ -68,13 +78,6 @@ for name, steered in {
     "prefer smiling": space.steer(RECIPE, prefer_like=examples["smiling"]),
 }.items():
     began = time.perf_counter()
-    paths = steered.path(starts, ends, tolerance=0.05)
+    paths = steered.path(starts, ends, tolerance=0.1, start="straight")
     remark = f"{np.sum(paths.status == 'converged')} of {PAIRS} converged in {time.perf_counter() - began:.0f} s"
     describe(name, paths.sample(16 * FRAMES - 15), remark)
-
-figure, axes = pyplot.subplots(len(shown), figsize=(FRAMES + 1.3, len(shown)), layout="constrained")
-for ax, (name, faces) in zip(axes, shown.items(), strict=True):
-    ax.imshow(np.clip(np.hstack(list(faces.transpose(0, 2, 3, 1))) / 2 + 0.5, 0, 1))
-    ax.set(xticks=[], yticks=[], frame_on=False)
-    ax.set_ylabel(name, rotation=0, ha="right", va="center")
-figure.savefig(sys.argv[2], dpi=110)
