@@ -17,7 +17,7 @@ from geodesica import Space
 
 PAIRS, FRAMES, MIDDLE = 3, 9, slice(3, 6)
 # The paper's metric: pictures are projected on their principal components, where an RBF network marks the data.
-RECIPE = {"projection": {"components": 1000}, "term": [{"kind": "support", "points": 2000}]}
+RECIPE = {"projection": {"components": 512}, "term": [{"kind": "support"}]}
 
 generator = Generator(Path(sys.argv[1]))
 labels = tomllib.loads((Path(__file__).parent / "labels.toml").read_text())

@@ -86,7 +86,8 @@ def test_the_contrast_term_is_its_formula(route):
     space, x = Space.from_torch(pictures, CODES, route=route), decoded(CODES[:5])
     squares = sum((np.diff(x, axis=axis) ** 2).mean((1, 2, 3)) for axis in (2, 3)) / 2
     steered = space.steer({"term": [{"kind": "contrast", "typical": 0.2, "weight": 1.5}]})
-    np.testing.assert_allclose(factors(steered, space, CODES[:5]), (1.01 / (squares / 0.04 + 0.01)) ** 1.5, rtol=5e-3)
+    u = 1.01 / (squares / 0.04 + 0.01)
+    np.testing.assert_allclose(factors(steered, space, CODES[:5]), ((1 + u**4) / 2) ** (1.5 / 4), rtol=5e-3)
     with pytest.raises(InputError, match="no pictures"):
         Space.from_points(CODES[:, :3]).steer(typical=True)
 

@@ -12,8 +12,7 @@ namespace {
 using io::Settings;
 
 constexpr int format = 1;
-/// The power of the contrast's factor. With 1, fading no longer shortens a motion, but it still shortens a change of
-/// brightness or texture. See docs/steering.md.
+/// Terms weigh squared lengths, so this multiplies lengths by the contrast's factor.
 constexpr double typical_power = 2;
 constexpr const char* manifest = "fitted.toml";
 

@@ -1,6 +1,8 @@
-// A factor of typical² / e(x)², where e is a picture's edge contrast: the root mean square difference between
-// neighbouring pixels. Moving an edge by v changes the pixels by v·∇x, so a motion's length is proportional to e, and
-// plain shortest paths gain by fading out before they move. This factor takes that gain away.
+// A factor of ((1 + u⁴) / 2)^¼, a rounded max(u, 1). Here u = typical² / e(x)², and e is a picture's edge contrast: the
+// root mean square difference between neighbouring pixels. Moving an edge by v changes the pixels by v·∇x, so a
+// motion's length is proportional to e, and plain shortest paths gain by fading out before they move. The product of e
+// and this factor is least at the typical contrast. A factor of u alone would lead paths through garish pictures
+// instead.
 
 #include "geodesica/ambient/term.h"
 #include "geodesica/core/points.h"
@@ -52,7 +54,9 @@ Settings fit_contrast(const Settings& term, const Material& material) {
 
 LocalTensor build_contrast(const Settings& fitted, const Place& place) {
   const Value share = squared_contrast(place.point) * net::scalar(std::pow(fitted.positive("typical"), -2));
-  return {.scale = net::scalar(1 + blank_share) / (share + net::scalar(blank_share))};
+  const Value u = net::scalar(1 + blank_share) / (share + net::scalar(blank_share));
+  const Value mean = (net::power(u, net::scalar(4)) + net::scalar(1)) * net::scalar(0.5);
+  return {.scale = net::power(mean, net::scalar(0.25))};
 }
 
 }  // namespace
