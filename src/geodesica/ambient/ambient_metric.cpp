@@ -12,8 +12,6 @@ namespace {
 using io::Settings;
 
 constexpr int format = 1;
-/// Terms weigh squared lengths, so this multiplies lengths by the contrast's factor.
-constexpr double typical_power = 2;
 constexpr const char* manifest = "fitted.toml";
 
 /// The projection that divides each value by its unit; empty if there are no units.
@@ -150,7 +148,7 @@ Settings with_wishes(Settings recipe, const Wishes& wishes) {
   for (const Settings& examples : wishes.avoid_like) recipe.append("term", {{"kind", "likeness"}, {"data", examples}});
   for (const Settings& examples : wishes.prefer_like)
     recipe.append("term", {{"kind", "likeness"}, {"data", examples}, {"wish", "prefer"}});
-  if (wishes.typical) recipe.append("term", {{"kind", "contrast"}, {"weight", typical_power}});
+  if (wishes.typical) recipe.append("term", {{"kind", "contrast"}});
   return recipe;
 }
 

@@ -1,8 +1,7 @@
-// A factor of ((1 + u⁴) / 2)^¼, a rounded max(u, 1). Here u = typical² / e(x)², and e is a picture's edge contrast: the
-// root mean square difference between neighbouring pixels. Moving an edge by v changes the pixels by v·∇x, so a
-// motion's length is proportional to e, and plain shortest paths gain by fading out before they move. The product of e
-// and this factor is least at the typical contrast. A factor of u alone would lead paths through garish pictures
-// instead.
+// A factor on squared lengths of ((1 + u⁴) / 2)^¼, a rounded max(u, 1). Here u = typical² / e(x)², and e is a picture's
+// edge contrast: the root mean square difference between neighbouring pixels. Moving an edge by v changes the pixels by
+// v·∇x, so a motion's length is proportional to e, and plain shortest paths gain by fading out before they move. This
+// factor takes that gain away. A factor of u alone would reward garish pictures instead.
 
 #include "geodesica/ambient/term.h"
 #include "geodesica/core/points.h"
