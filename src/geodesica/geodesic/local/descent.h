@@ -66,7 +66,7 @@ class Descent {
   double length_;  ///< Of the line before its last relaxation.
   SolverContext::Aids aids_;
   bool crosses_wall_ = false;  ///< Whether its chords ever hid too much for it to move.
-  bool careful_;  ///< Whether the line must keep to its valley: it is near, or has slipped before.
+  bool careful_;               ///< Whether the line must keep to its valley: it is near, or has slipped before.
   double polish_;
   double stride_;         ///< The share that a careful line may gain before it is measured again.
   bool resumes_ = false;  ///< Whether the last relaxation ended with its stride, and the gain proved real.
