@@ -62,6 +62,33 @@ TEST(Sphere, AntipodesAreHalfATurnApart) {
   expect_length(tight_path(stereographic_sphere(), RowVector{{1, 0}}, RowVector{{-1, 0}}), std::numbers::pi);
 }
 
+TEST(Sphere, ThousandsOfPathsFromOnePointMatchTheClosedForm) {
+  const MetricManifold sphere(decoder(4, [](const Value& z) {
+    const Value factor = net::scalar(2) / (net::sum(z * z, {0}) + net::scalar(1));
+    return Values{z * factor, factor};
+  }));
+  const auto on_sphere = [](const RowVector& z) -> RowVector {
+    return (RowVector(5) << 2 * z, 1 - z.squaredNorm()).finished() / (1 + z.squaredNorm());
+  };
+  const RowVector root{{0.5, 0, 0, 0}};
+  // The root's antipode is at z₁ = −2. Shortest paths to points beyond it leave every bounded region.
+  Matrix ends = normal_matrix(4200, 4, 1) * RowVector{{0.4, 0.4, 0.05, 0.05}}.asDiagonal();
+  ends.topRows(2).rowwise() = root;
+  const Matrix starts = root.replicate(ends.rows(), 1);
+  Index last_report = 0;
+  const Progress progress = [&](Index done, Index) { EXPECT_LE(std::exchange(last_report, done), done); };
+  for (Index i = 0; const Path& path : sphere.paths(starts, ends, {.progress = progress})) {
+    const double angle = 2 * std::asin((on_sphere(root) - on_sphere(ends.row(i))).norm() / 2);
+    ASSERT_EQ(path.status, Status::converged);
+    ASSERT_NEAR(path.length, angle, 0.01 * angle);
+    ASSERT_EQ(path.points.row(0), root);
+    ASSERT_EQ(path.points.bottomRows(1), ends.row(i++));
+  }
+  EXPECT_EQ(last_report, ends.rows());
+  const Scalars cut_short = sphere.distance(starts, ends, {.time_limit = 1e-9});
+  EXPECT_EQ(cut_short.status.back(), Status::time_limit);
+}
+
 TEST(PolarPlane, DistanceIsTheChord) {
   const auto metric = field(2, [](const RowVector& z) { return RowVector{{1, z[0] * z[0]}}; });
   expect_length(tight_path(metric, RowVector{{1, 0}}, RowVector{{1, std::numbers::pi / 2}}), std::numbers::sqrt2);

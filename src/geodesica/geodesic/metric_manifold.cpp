@@ -5,11 +5,11 @@
 #include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/bulk/neighbors.h"
 #include "geodesica/geodesic/bulk/rough_distances.h"
+#include "geodesica/geodesic/bulk/shared_start.h"
 #include "geodesica/geodesic/bulk/warm_fan.h"
 #include "geodesica/geodesic/maps/curvature.h"
 #include "geodesica/geodesic/maps/exp_map.h"
 #include "geodesica/geodesic/maps/transport.h"
-#include "geodesica/geodesic/search/batch.h"
 
 namespace geodesica {
 namespace {
@@ -111,7 +111,7 @@ Vector MetricManifold::log_volume(ConstMatrixView points) const {
 std::vector<Path> MetricManifold::paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
   const Watchdog watchdog(options.time_limit);
-  std::vector<Geodesic> found = shortest_paths({*context_, options}, from, to);
+  std::vector<Geodesic> found = guided_paths({*context_, options}, from, to);
   std::vector<Path> paths;
   for (Geodesic& geodesic : found) {
     Path& path = paths.emplace_back(std::exchange(geodesic, {}).path());
@@ -124,7 +124,7 @@ Scalars MetricManifold::distance(ConstMatrixView from, ConstMatrixView to, const
   require_pairs(from, to, options);
   const Watchdog watchdog(options.time_limit);
   Scalars result{Vector(from.rows()), Vector(from.rows())};
-  for (Index i = 0; const Geodesic& geodesic : shortest_paths({*context_, options}, from, to)) {
+  for (Index i = 0; const Geodesic& geodesic : guided_paths({*context_, options}, from, to)) {
     const Path path = geodesic.path();
     result.values[i] = path.length;
     result.errors[i++] = path.error;

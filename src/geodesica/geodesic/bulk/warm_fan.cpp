@@ -2,6 +2,7 @@
 
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/bulk/shared_start.h"
 #include "geodesica/geodesic/local/descent.h"
 #include "geodesica/geodesic/maps/log_map.h"
 #include "geodesica/geodesic/search/batch.h"
@@ -9,9 +10,6 @@
 namespace geodesica {
 namespace {
 
-/// A path is solved afresh once its start is this share of its length from where it was solved, since another valley
-/// may then be shorter.
-constexpr double max_drift = 0.15;
 /// A mean or a mixture looks from about this many centres.
 constexpr Index usual_looks = 12;
 
@@ -68,17 +66,11 @@ class WarmFan final : public Fan {
     result.components = start.components(result.components);
   }
 
-  /// A path that came from the tangent map is too short for chords.
-  static bool can_follow(const Geodesic& path) { return path.status == Status::converged && path.error.quadrature > 0; }
-
   /// Moves the path's start to the centre, relaxes it, and gives its velocity.
   Task<RowVector> follow(Probe& probe, Geodesic& path, const RowVector& center, const TangentSpace& start,
                          bool relaxes) const {
     if (relaxes && can_follow(path)) {
-      Polyline line{path.nodes};
-      const RowVector shift = center - path.nodes.row(0);
-      for (Index i = 0; i < line.segments(); ++i)
-        line.nodes.row(i) += path.steps.tail(line.segments() - i).sum() / path.length() * shift;
+      Polyline line{moved_to(center, path)};
       SolverContext::Aids aids = co_await context_->aids(probe, line.nodes);
       // A direction is only as good as the root of what is left to gain.
       const double polish = std::max(std::pow(options_.tolerance, 2) / 4, 1e-7);
