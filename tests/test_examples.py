@@ -11,7 +11,7 @@ pytestmark = pytest.mark.full
 
 
 def figures(name, pattern):
-    draws = name.startswith(("paper", "weekdays"))
+    draws = name.startswith(("paper", "weekdays", "diffusion"))
     words = [sys.executable, ROOT / "examples" / name, *(["picture.png"] if draws else [])]
     return [float(number) for number in re.findall(pattern, subprocess.check_output(words, text=True))]
 
@@ -47,6 +47,26 @@ def test_a_large_generator_gives_a_short_path_in_two_gigabytes():
     length, straight, memory = figures("large_generator.py", r"(?:^converged: length|line|memory) ([\d.]+)")
     assert length < straight
     assert memory < 2048
+
+
+def test_a_path_through_stable_diffusions_vae_is_shorter_than_the_line():
+    length, straight = figures("diffusion.py", r"(?:^converged: length|line) ([\d.]+)")
+    assert length < straight
+
+
+def test_faces_lose_their_blond_hair_gain_a_smile_and_keep_their_contrast():
+    fetch = "import generator_models; generator_models.face()"
+    subprocess.run([sys.executable, "-c", fetch], cwd=ROOT / "bench", check=True)
+    words = [sys.executable, ROOT / "examples/faces/steer.py", ROOT / "build/generators/face", "faces.jpg"]
+    pattern = r"colour (?P<blond>\S+), smiling (?P<smile>\S+), contrast (?P<contrast>\S+), length (?P<length>[\d.]+)"
+    straight, _, typical, _, avoiding, serious, smiling = (
+        {name: float(value) for name, value in row.groupdict().items()}
+        for row in re.finditer(pattern, subprocess.check_output(words, text=True))
+    )
+    assert avoiding["blond"] <= straight["blond"] / 2
+    assert serious["smile"] < 0.5 < smiling["smile"]
+    assert typical["contrast"] >= straight["contrast"]
+    assert typical["length"] < straight["length"]
 
 
 def test_the_explanations_reach_their_figures_on_fashion_mnist():

@@ -16,8 +16,8 @@ from matplotlib import pyplot
 from geodesica import Space
 
 PAIRS, FRAMES, MIDDLE = 4, 9, slice(3, 6)
-# The tether and the strength were chosen on the pairs of seed 0.
-SEED, TETHER, STRENGTH = 1, 1, 3000
+# The tether, the strength and the judges were chosen on the pairs of the seeds 0 and 1.
+SEED, TETHER, STRENGTH = 2, 1, 3000
 
 generator = Generator(Path(sys.argv[1]))
 labels = tomllib.loads((Path(__file__).parent / "labels.toml").read_text())
