@@ -21,6 +21,6 @@ space = Space.from_torch(vae, codes)
 path = space.path(0, 1, tolerance=0.05)
 path.plot().figure.savefig(sys.argv[1])
 
-line = space.decode(np.linspace(*space.codes, 65)).reshape(65, -1)
+line = space.decode(np.linspace(space.codes[0], space.codes[1], 65)).reshape(65, -1)
 straight = np.linalg.norm(np.diff(line, axis=0), axis=1).sum()
 print(f"{path.status}: length {path.length:.1f}, straight line {straight:.1f}")

@@ -96,6 +96,7 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
     codes = model.get_latent_representation()
     some = torch.from_numpy(codes[:: max(len(codes) // 1024, 1)])
     notes = [f"the geometry is that of a cell with {depth:.0f} counts" + f" in '{batch_name}'" * bool(batch_name)]
+    likelihood: dict[str, Any]
     if module.gene_likelihood == "poisson":
         mean, likelihood = "rate", {"likelihood": "poisson"}
     else:
