@@ -8,6 +8,7 @@
 #include "geodesica/core/random.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
+#include "geodesica/geodesic/local/arc_length.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {
@@ -124,8 +125,7 @@ class FreeEnds {
     for (const Attempt* attempt : attempts) lines.push_back({attempt->nodes});
     measure_all(manifold_.metric(), lines);
     std::vector<double> lengths;
-    for (size_t i = 0; Attempt * attempt : attempts)
-      lengths.push_back(attempt->length = lines[i++].energies.cwiseSqrt().sum());
+    for (size_t i = 0; Attempt * attempt : attempts) lengths.push_back(attempt->length = chord_sum(lines[i++]));
     return lengths;
   }
 
@@ -189,7 +189,7 @@ class FreeEnds {
     std::vector<Vector> reaches;
     std::vector<std::pair<Index, Matrix>> probes;
     for (size_t i = 0; Attempt * attempt : attempts) {
-      attempt->length = lines[i++].energies.cwiseSqrt().sum();
+      attempt->length = chord_sum(lines[i++]);
       const Matrix& frame = frames.emplace_back(nan_to(0, manifold_.frame(attempt->end())));
       const Vector spans = (frame * spread_.cwiseInverse().asDiagonal()).rowwise().norm();
       const Vector& reach = reaches.emplace_back((0.1 / spans.array()).min(std::max(1e-30, 0.05 * attempt->length)));
@@ -226,7 +226,7 @@ class FreeEnds {
     std::vector<Attempt*> gained;
     for (size_t k = 0; k < lines.size(); ++k) {
       Attempt* attempt = attempts[owners[k]];
-      const double length = lines[k].energies.cwiseSqrt().sum();
+      const double length = chord_sum(lines[k]);
       if (!(length < attempt->length * (1 - solver_.tolerance / 20))) continue;
       attempt->length = length;
       attempt->nodes = lines[k].nodes;

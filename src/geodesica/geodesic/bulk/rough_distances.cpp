@@ -1,6 +1,7 @@
 #include "geodesica/geodesic/bulk/rough_distances.h"
 
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/local/arc_length.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {
@@ -33,7 +34,7 @@ Matrix estimate_distances(const SolverContext& context, ConstMatrixView a, Const
     }
     context.metric().measure(uneven);
     for (size_t k = 0; k < lines.size(); ++k) {
-      const double length = lines[k].energies.cwiseSqrt().sum();
+      const double length = chord_sum(lines[k]);
       if (std::isfinite(length)) *targets[k] = context.has_grid() || length < 1.5 * *targets[k] ? length : *targets[k];
     }
     lines.clear();

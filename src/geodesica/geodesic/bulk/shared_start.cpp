@@ -28,12 +28,12 @@ struct Guide {
 /// From `end` to the shared start, in the valley of the guide that gives the shortest line. It has no nodes if the pair
 /// needs the whole search.
 Task<Geodesic> guided_path(Probe& probe, const Job& job, RowVector end, std::vector<const Guide*> guides) {
+  if (std::ssize(guides) < guides_tried) co_return {};
   std::vector<Polyline> lines;
   for (const Guide* guide : guides) lines.push_back({.nodes = moved_to(end, guide->path)});
-  if (lines.empty()) co_return {};
   co_await probe.measure(lines);
   Vector lengths(lines.size());
-  for (Index k = 0; k < lengths.size(); ++k) lengths[k] = lines[k].energies.cwiseSqrt().sum() + guides[k]->shortfall;
+  for (Index k = 0; k < lengths.size(); ++k) lengths[k] = chord_sum(lines[k]) + guides[k]->shortfall;
   if (!lengths.allFinite()) co_return {};
   Index best = 0;
   const double length = lengths.minCoeff(&best);
@@ -43,16 +43,17 @@ Task<Geodesic> guided_path(Probe& probe, const Job& job, RowVector end, std::vec
   co_return path.status == Status::converged ? path : Geodesic();
 }
 
-std::vector<Guide> guides_of(const Metric& metric, std::vector<Geodesic> paths) {
+std::vector<Guide> guides_of(const Metric& metric, const std::vector<Geodesic>& paths,
+                             const std::vector<Index>& leaders) {
+  std::vector<Guide> guides;
   std::vector<Polyline> lines;
-  for (Geodesic& path : paths) {
-    path.reverse();
-    lines.push_back({.nodes = path.nodes});
+  for (const Index i : leaders) {
+    guides.push_back({paths[i]});
+    guides.back().path.reverse();
+    lines.push_back({.nodes = guides.back().path.nodes});
   }
   measure_all(metric, lines);
-  std::vector<Guide> guides;
-  for (size_t k = 0; k < paths.size(); ++k)
-    guides.push_back({paths[k], paths[k].length() - lines[k].energies.cwiseSqrt().sum()});
+  for (size_t k = 0; k < guides.size(); ++k) guides[k].shortfall = guides[k].path.length() - chord_sum(lines[k]);
   return guides;
 }
 
@@ -60,9 +61,7 @@ std::vector<Guide> guides_of(const Metric& metric, std::vector<Geodesic> paths) 
 void follow_guides(const Job& job, ConstMatrixView to, const std::vector<Index>& leaders,
                    const std::vector<Index>& rest, const Progress& progress, std::vector<Geodesic>& paths) {
   const Metric& metric = job.context.metric();
-  std::vector<Geodesic> solved;
-  for (const Index i : leaders) solved.push_back(paths[i]);
-  const std::vector<Guide> guides = guides_of(metric, std::move(solved));
+  const std::vector<Guide> guides = guides_of(metric, paths, leaders);
   const Matrix flat = flattening(job.context, to).whiten(to.rowwise() - to.row(0));
   const IndexMatrix near = fitting::nearest(flat(rest, Eigen::all), flat(leaders, Eigen::all), guides_tried).indices;
   std::vector<Link> links;
@@ -70,7 +69,7 @@ void follow_guides(const Job& job, ConstMatrixView to, const std::vector<Index>&
     links.push_back({rest[k / guides_tried], leaders[near(k / guides_tried, k % guides_tried)]});
   const Vector drifts = metric.link_energies(to, links).cwiseSqrt();
 
-  solved.assign(rest.size(), {});
+  std::vector<Geodesic> solved(rest.size());
   Lockstep(metric, progress).solve(solved, [&](Probe& probe, Index k) {
     std::vector<const Guide*> chosen;
     for (Index j = 0; j < guides_tried; ++j) {
@@ -78,7 +77,6 @@ void follow_guides(const Job& job, ConstMatrixView to, const std::vector<Index>&
       if (can_follow(guide.path) && drifts[k * guides_tried + j] < max_drift * guide.path.length())
         chosen.push_back(&guide);
     }
-    if (std::ssize(chosen) < guides_tried) chosen.clear();
     return guided_path(probe, job, to.row(rest[k]), std::move(chosen));
   });
   for (size_t k = 0; k < rest.size(); ++k) (paths[rest[k]] = std::move(solved[k])).reverse();

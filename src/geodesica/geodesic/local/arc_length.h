@@ -4,6 +4,9 @@
 
 namespace geodesica {
 
+/// The sum of a measured line's chords.
+[[nodiscard]] inline double chord_sum(const Polyline& line) { return line.energies.cwiseSqrt().sum(); }
+
 /// A polyline's lengths under the metric, as opposed to its chords, and the signs of what they miss. Each array has one
 /// entry for each segment, and none if the metric is not defined on the line.
 struct ArcLength {

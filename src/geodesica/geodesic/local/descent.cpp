@@ -88,7 +88,7 @@ std::vector<bool> Descent::choose_segments(double allowed) const {
 
 double Descent::coarseness() const {
   if (has_result()) return coarse_gaps * gaps_.sum() + coarse_quadrature * result_.error.quadrature;
-  return std::max(coarse_start * (length_ - line_.energies.cwiseSqrt().sum()), outline_.coarseness);
+  return std::max(coarse_start * (length_ - chord_sum(line_)), outline_.coarseness);
 }
 
 Descent::Rates Descent::rates_of(const std::vector<bool>& chosen, const ArcLength& arc, double gain) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "geodesica/geodesic/local/arc_length.h"
 #include "geodesica/geodesic/local/preconditioner.h"
 #include "geodesica/manifold/curve.h"
 
@@ -17,8 +18,6 @@ constexpr double sufficient_gain = 1e-4;
 constexpr double grip = 10;
 /// Polishing ends after this many steps: at a crease, gains never get as small as it asks.
 constexpr Index most_polishing_steps = 50;
-
-double chord_sum(const Polyline& line) { return line.energies.cwiseSqrt().sum(); }
 
 /// How each segment changes when the inner nodes move.
 Matrix changes_of(const Matrix& moves) {

@@ -83,7 +83,7 @@ class Search {
   /// The straight line's chords fall short of its length, so they are made as fine as the best path's first.
   Task<bool> beats_straight_line(Probe& probe) const {
     Polyline line = scout_;
-    const auto beats = [&] { return line.energies.cwiseSqrt().sum() >= (1 - tolerance_) * best_.length(); };
+    const auto beats = [&] { return chord_sum(line) >= (1 - tolerance_) * best_.length(); };
     while (!beats() && line.segments() < 2 * best_.steps.size()) {
       line.nodes = fill_up(line.nodes, 2 * line.segments() + 1);
       co_await probe.measure(line);
@@ -95,7 +95,7 @@ class Search {
     Polyline chord{.nodes = scout_.nodes({Index{0}, scouting_segments}, Eigen::all), .memo = scout_.memo};
     co_await probe.measure(chord);
     // Steering weighs a chord by the cost at its ends alone, so there a detour shows against the straight line.
-    const double line = context_.metric().chords_are_bounds() ? 0 : scout_.energies.cwiseSqrt().sum();
+    const double line = context_.metric().chords_are_bounds() ? 0 : chord_sum(scout_);
     const bool curves =
         std::sqrt(chord.energies[0]) <= straight_enough * best_.length() || best_.length() < straight_enough * line;
     if (options_.start != Start::roadmap && !curves) co_return true;
