@@ -56,19 +56,16 @@ def _wanted(value: Any, annotation: Any) -> str:
 
 def _find_fault(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> str:
     signature = inspect.signature(function)
+    parameters = signature.parameters
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+    if not takes_any and (unknown := [name for name in keywords if name not in parameters]):
+        return f"there is no argument '{unknown[0]}'; choose among {', '.join(sorted(parameters.keys() - {'self'}))}"
     try:
-        given = dict(signature.bind(*arguments, **keywords).arguments)
+        given = signature.bind(*arguments, **keywords).arguments
     except TypeError:
         return ""  # Python's own message says what is missing.
-    annotations = {name: parameter.annotation for name, parameter in signature.parameters.items()}
-    for name, parameter in signature.parameters.items():
-        for options in typing.get_args(parameter.annotation) if parameter.kind == parameter.VAR_KEYWORD else ():
-            given |= given.pop(name, {})
-            annotations = {key: kind for key, kind in annotations.items() if key != name} | options.__annotations__
     for name, value in given.items():
-        if name not in annotations:
-            return f"there is no argument '{name}'; choose among {', '.join(sorted(annotations.keys() - {'self'}))}"
-        if wanted := _wanted(value, annotations[name]):
+        if wanted := _wanted(value, parameters[name].annotation):
             return f"{name} has the type {type(value).__name__}; give {wanted}"
     return ""
 

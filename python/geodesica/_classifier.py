@@ -1,17 +1,17 @@
 """The generative classifier."""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 import geodesica._native as _native
 
-from ._inputs import Array, data_of
+from ._inputs import Array, File, data_of
 from ._progress import Show, progress_bar
 from ._report import Report
 from ._stored import Stored
-from ._training import Schedule, training
+from ._training import training
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,16 @@ class Classifier(Stored):
         label_column: str = "",
         image_size: int = 0,
         keep_column: Any = None,
-        **schedule: Unpack[Schedule],
+        epochs: int = 0,
+        batch: int = 0,
+        learning_rate: float = 0,
+        validation: float = 0.05,
+        seed: int = 0,
+        checkpoint: File = "",
+        progress: bool | Show = True,
     ) -> "Classifier":
         """As `geodesica classifier fit`."""
-        with training(**schedule) as options:
+        with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, options))
 

@@ -1,6 +1,7 @@
 """Concept axes."""
 
-from typing import Any, Unpack
+import math
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ import geodesica._native as _native
 
 from ._geometry import Geometry
 from ._inputs import Array, numbers_of
-from ._progress import Options
+from ._progress import TOLERANCE, Show, options_of
 from ._results import Estimate, estimate_of
 from ._tables import label_of
 
@@ -39,12 +40,22 @@ class Concepts:
         return [(self.names[k], float(chances[k])) for k in np.argsort(-chances) if chances[k] >= threshold]
 
     def move(
-        self, concept: Any, points: Any, amount: Any = 1, *, straight: bool = False, **options: Unpack[Options]
+        self,
+        concept: Any,
+        points: Any,
+        amount: Any = 1,
+        *,
+        straight: bool = False,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Estimate:
         """Along a geodesic, in the direction carried parallel to each point. Several amounts add an axis.
 
         An amount of 1 is the way from the others' mean to the concept's.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         (rows, single), amounts = self._geometry._points(points), numbers_of(amount)
         with self._geometry._solver("points", options) as native:
             moved = _native.move_along(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ._checks import warn
 from ._decisions import Decoded, Rows, decision_of, function_of, is_native, rows_for
 from ._inputs import Array, labels_of
 from ._path import Path
-from ._progress import Options
+from ._progress import TOLERANCE, Show, options_of
 from ._report import Report
 from ._results import ConvergenceWarning, status_of
 from ._tables import label_of
@@ -129,7 +129,10 @@ class Explaining:
         count: int = 1,
         ignore_laws: bool = False,
         frames: int = 8,
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Counterfactuals:
         """As `geodesica counterfactual`: the least that must change in each row for the classifier to accept it.
 
@@ -146,6 +149,7 @@ class Explaining:
         frames: the steps on the way, for data that is no table.
         options: `time_limit` and `progress`, and for data that is no table `tolerance` and `start`.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
         native = space._need_native("a counterfactual")
         given = rows_for(native, rows)
@@ -166,13 +170,17 @@ class Explaining:
         *,
         probability: float = 0.5,
         frames: int = 8,
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Counterfactuals:
         """As `geodesica counterfactual --latent`: the shortest path from each latent point to one that is accepted.
 
         The classifier is given decoded points, and the result's `value` holds latent ones. The other parameters are
         those of `counterfactual`. This also works for a decoder on the callback route.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
         starts, native = space._points(points)[0], space._exported()
         outputs = Rows(starts[:0], space.output_shape, np.float32)
@@ -197,7 +205,10 @@ class Explaining:
         protected: Any = (),
         neighbors: int = 5,
         top: int = 20,
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> UnequalPairs:
         """As `geodesica fairness`: the near pairs of rows that the classifier treats most differently.
 
@@ -206,6 +217,7 @@ class Explaining:
         neighbors: how many of each row's nearest others count as near.
         top: the most pairs to list.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
         native = space._need_native("fairness")
         given = rows_for(native, rows)

@@ -1,18 +1,18 @@
 """Spaces that are trained on data."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import geodesica._native as _native
 
-from . import _space  # It imports this module, so its names are looked up only in calls.
 from ._anndata import cells_of, is_cells, require_no_cell_options
 from ._inputs import Array, File, data_of, labels_of, recipe_of
+from ._progress import Show
 from ._results import Training, status_of
 from ._tables import print_notes
-from ._training import Schedule, training
+from ._training import training
 
 if TYPE_CHECKING:
     from ._space import Space
@@ -27,11 +27,11 @@ class _UsualNumber(int):
     pass
 
 
-_GAUSSIAN, _BETA = _UsualText("gaussian"), _UsualNumber(1)
+USUAL_LIKELIHOOD, USUAL_BETA = _UsualText("gaussian"), _UsualNumber(1)
 
 
 class Fitting:
-    """A space's methods that train a new one."""
+    """A space's methods that train a new one. Each imports `Space` late, since that class derives from this one."""
 
     @staticmethod
     def fit(
@@ -41,12 +41,12 @@ class Fitting:
         *,
         model: str = "vae",
         latent: str = "flat",
-        likelihood: str = _GAUSSIAN,
+        likelihood: str = USUAL_LIKELIHOOD,
         architecture: str = "dense",
         hidden: Sequence[int] = (),
         scale: str = "auto",
         metric: Mapping[str, Any] | File | None = None,
-        beta: float = _BETA,
+        beta: float = USUAL_BETA,
         inducing: int = 64,
         tether: float = _native.default_tether,
         label_column: str = "",
@@ -59,7 +59,13 @@ class Fitting:
         covariate: Any = None,
         genes: int = 0,
         size_factors: bool = False,
-        **schedule: Unpack[Schedule],
+        epochs: int = 0,
+        batch: int = 0,
+        learning_rate: float = 0,
+        validation: float = 0.05,
+        seed: int = 0,
+        checkpoint: File = "",
+        progress: bool | Show = True,
     ) -> "Space":
         """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice.
 
@@ -72,17 +78,19 @@ class Fitting:
         to keep, and `keep_column` names further ones. `size_factors` keeps each row's total count out of the geometry,
         as is always done for such data.
         """
+        from ._space import Space
+
         _native.validate_tether(tether)
         values = _native.Values.as_counts if likelihood in ("poisson", "negative-binomial") else _native.Values.any
         if not is_cells(data):
             require_no_cell_options(layer=layer, covariate=labels_of(covariate), genes=genes)
-        elif likelihood is _GAUSSIAN and model in ("vae", "ae"):
+        elif likelihood is USUAL_LIKELIHOOD and model in ("vae", "ae"):
             likelihood, values = "negative-binomial", _native.Values.counts
-        if is_cells(data) and beta is _BETA and model == "vae":
+        if is_cells(data) and beta is USUAL_BETA and model == "vae":
             beta = _native.usual_beta_for_cells
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
         reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
-        with training(**schedule) as options:
+        with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             if is_cells(data):
                 known = cells_of(data, values, labels, label_column, layer, covariate, genes, **reading)
             else:
@@ -90,7 +98,7 @@ class Fitting:
             fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, options)
         native, *figures, unconverged, notes = fitted
         print_notes(data, notes)
-        space = _space.Space(native.with_tether(tether))
+        space = Space(native.with_tether(tether))
         space.training = Training(*figures)
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))
         return space
@@ -105,12 +113,20 @@ class Fitting:
         label_column: str = "",
         image_size: int = 0,
         keep_column: Any = None,
-        **schedule: Unpack[Schedule],
+        epochs: int = 0,
+        batch: int = 0,
+        learning_rate: float = 0,
+        validation: float = 0.05,
+        seed: int = 0,
+        checkpoint: File = "",
+        progress: bool | Show = True,
     ) -> tuple["Space", Array]:
         """As `geodesica disentangle`: the space, and each latent's spread within the classes, from the largest down."""
-        with training(**schedule) as options:
+        from ._space import Space
+
+        with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             native, spreads, figures = _native.disentangle(known, blocks, hidden, options)
-        space = _space.Space(native)
+        space = Space(native)
         space.training = Training(*figures)
         return space, spreads

@@ -1,9 +1,10 @@
 """Paths and the maps of Riemannian geometry, for any manifold."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ._checks import warn
 from ._forks import SpaceLock
 from ._inputs import Array, array_of, numbers_of
 from ._path import Path
-from ._progress import Options, solver
+from ._progress import TOLERANCE, Options, Show, options_of, solver
 from ._results import Estimate, estimate_of, status_of
 from ._tables import is_frame
 
@@ -107,12 +108,16 @@ class Geometry:
         via: Any = (),
         client: Any = None,
         through_data: bool = False,
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Path:
         """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs.
 
         With `through_data`, the path follows the codes, where the shortest one may cut through an empty region.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         (a, b), single = self._batch(a, b)
         via = () if via is None else [via] if isinstance(via, int | np.integer) else via
         stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
@@ -128,24 +133,74 @@ class Geometry:
             warn(f"{note}; see their `gap`; {cure}")
         return path
 
-    def distance(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
+    def distance(
+        self,
+        a: Any,
+        b: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """The length of the shortest path from each of `a` to its partner in `b`."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._solve("distance", options, a, b)
 
-    def exp(self, points: Any, vectors: Any, **options: Unpack[Options]) -> Estimate:
+    def exp(
+        self,
+        points: Any,
+        vectors: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """Where the geodesic with that velocity is after unit time."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._solve("exp", options, points, numbers_of(vectors))
 
-    def log(self, a: Any, b: Any, **options: Unpack[Options]) -> Estimate:
+    def log(
+        self,
+        a: Any,
+        b: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """The shortest path's first velocity, as long as the path."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._solve("log", options, a, b)
 
-    def transport(self, a: Any, b: Any, vectors: Any, **options: Unpack[Options]) -> Estimate:
+    def transport(
+        self,
+        a: Any,
+        b: Any,
+        vectors: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """Vectors at `a`, carried parallel along the shortest path to `b`."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._solve("transport", options, a, b, numbers_of(vectors))
 
-    def curvature(self, points: Any, **options: Unpack[Options]) -> Estimate:
+    def curvature(
+        self,
+        points: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """The Gaussian curvature of a two-dimensional space."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._solve("curvature", options, points)
 
     def tensor(self, points: Any) -> Array:

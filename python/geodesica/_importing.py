@@ -8,7 +8,6 @@ import numpy as np
 
 import geodesica._native as _native
 
-from . import _space  # It imports this module, so its names are looked up only in calls.
 from ._checks import warn
 from ._decoders import choose_route, from_function, from_module
 from ._inputs import File, columns_of, data_of, labels_of, numbers_of, points_of
@@ -21,18 +20,18 @@ if TYPE_CHECKING:
 
 
 class Importing:
-    """A space's `from_` methods."""
+    """A space's `from_` methods. Each imports `Space` late, since that class derives from this one."""
 
     @staticmethod
     def from_points(points: Any, labels: Any = None, *, tether: float = _native.default_tether) -> "Space":
         """Data space itself, to be steered."""
+        from ._space import Space
+
         if is_frame(points):
             rows, schema, notes = _native.table_points(table_of(points), columns_of())
             print_notes(points, notes)
-            return _space.Space(
-                _native.Space.of_points(rows, labels_of(labels)).with_schema(schema).with_tether(tether)
-            )
-        return _space.Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
+            return Space(_native.Space.of_points(rows, labels_of(labels)).with_schema(schema).with_tether(tether))
+        return Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
 
     @staticmethod
     def from_onnx(
@@ -55,6 +54,8 @@ class Importing:
         tether: float = _native.default_tether,
     ) -> "Space":
         """As `geodesica import`. Several models form an ensemble. With `data`, missing codes and σ are fitted."""
+        from ._space import Space
+
         _native.validate_tether(tether)
         files = [model] if isinstance(model, str | os.PathLike) else list(model)
         names = {"latent": latent, "mean": mean, "std": std, "variance": variance, "log_variance": log_variance}
@@ -67,7 +68,7 @@ class Importing:
             )
         for note in native.notes + known.notes:
             warn(note)
-        return _space.Space(native.with_tether(tether))
+        return Space(native.with_tether(tether))
 
     @staticmethod
     def from_torch(
@@ -100,6 +101,8 @@ class Importing:
         verbose: whether the route is printed.
         tether: how firmly paths are kept among the codes.
         """
+        from ._space import Space
+
         if route not in ("auto", "native", "callback"):
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
         _native.validate_tether(tether)
@@ -108,11 +111,9 @@ class Importing:
 
         def load(file: File) -> Any:
             kind, r = reading.likelihood or "gaussian", reading.dispersion
-            return _space.Space.from_onnx(
-                file, codes, labels, data, likelihood=kind, dispersion=r, fit_std=False
-            )._source
+            return Space.from_onnx(file, codes, labels, data, likelihood=kind, dispersion=r, fit_std=False)._source
 
-        return _space.Space(choose_route(external, route, load, verbose), external)
+        return Space(choose_route(external, route, load, verbose), external)
 
     @staticmethod
     def from_scvi(
@@ -125,9 +126,10 @@ class Importing:
         names a column of `obs`.
         """
         from ._scvi import native_of
+        from ._space import Space
 
         _native.validate_tether(tether)
-        return _space.Space(native_of(model, batch, label_column, _space.Space.from_onnx).with_tether(tether))
+        return Space(native_of(model, batch, label_column, Space.from_onnx).with_tether(tether))
 
     @staticmethod
     def from_function(
@@ -144,9 +146,11 @@ class Importing:
         tether: float = _native.default_tether,
     ) -> "Space":
         """The same for a JAX function of flat codes, or a NumPy one, whose derivatives are finite differences."""
+        from ._space import Space
+
         reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
         external = from_function(function, codes, labels, data, dim, reading, batch).with_tether(tether)
-        return _space.Space(external, external)
+        return Space(external, external)
 
     @staticmethod
     def from_language_model(
@@ -169,8 +173,9 @@ class Importing:
         tether: how firmly paths are kept among the codes.
         """
         from ._language import open_layer
+        from ._space import Space
 
         decoder, codes = open_layer(model, layer, prompts, tokenizer, tokens)
         external = from_module(decoder, codes, prompts, None, None, Reading("categorical", True), 64)
         external = external.with_tether(tether)
-        return _space.Space(external, external)
+        return Space(external, external)

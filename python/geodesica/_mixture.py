@@ -1,7 +1,8 @@
 """Locally adaptive normal distributions (Arvanitidis, Hansen and Hauberg, 2016)."""
 
+import math
 from dataclasses import astuple, dataclass
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ import geodesica._native as _native
 
 from ._geometry import Geometry
 from ._inputs import Array
-from ._progress import Options
+from ._progress import TOLERANCE, Show, options_of
 from ._results import Estimate, estimate_of, status_code, status_of
 
 
@@ -50,22 +51,48 @@ class Mixture:
     def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
         return _native.sample_land(self.manifold._manifold, parts, count, options, seed)
 
-    def log_joint(self, points: Any, **options: Unpack[Options]) -> Estimate:
+    def log_joint(
+        self,
+        points: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """log(weight·density) of each component, (points, components)."""
+        options = options_of(tolerance, time_limit, start, progress)
         rows, single = self.manifold._points(points)
         with self.manifold._solver("paths", options) as native:
             parts = [_parts(land) for land in self.components]
             return estimate_of(self._log_joint(parts, rows, native), single)
 
-    def log_density(self, points: Any, **options: Unpack[Options]) -> Estimate:
+    def log_density(
+        self,
+        points: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """Of the whole mixture."""
-        joint = self.log_joint(points, **options)
+        joint = self.log_joint(points, tolerance=tolerance, time_limit=time_limit, start=start, progress=progress)
         return Estimate(np.logaddexp.reduce(joint.value, axis=-1), joint.error, joint.status)
 
     def sample(
-        self, count: int, component: int | None = None, *, seed: int = 0, **options: Unpack[Options]
+        self,
+        count: int,
+        component: int | None = None,
+        *,
+        seed: int = 0,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> tuple[Array, Array]:
         """Points from one component or from the mixture, and the component of each."""
+        options = options_of(tolerance, time_limit, start, progress)
         weights = [land.weight for land in self.components]
         if not 0 <= count < 2**27:
             raise _native.InputError(f"the count is {count}; choose from 0 to {2**27 - 1}")

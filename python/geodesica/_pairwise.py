@@ -1,13 +1,14 @@
 """What is made of the distances between many points."""
 
-from typing import Any, Unpack
+import math
+from typing import Any
 
 import geodesica._native as _native
 
 from . import _cluster
 from ._geometry import Geometry
 from ._inputs import Array, File
-from ._progress import Options
+from ._progress import TOLERANCE, Options, Show, options_of
 from ._results import (
     Distances,
     Estimate,
@@ -43,13 +44,17 @@ class Pairwise(Geometry):
         fast: bool = False,
         checkpoint: File = "",
         client: Any = None,
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Distances:
         """The matrix between all points, or from each to each of `others`.
 
         `fast` uses the roadmap alone. A stopped job goes on from its `checkpoint` folder. A Dask `client` shares out
         the work, and gives the same numbers.
         """
+        options = options_of(tolerance, time_limit, start, progress)
         a = self._set(points)
         b = a[:0] if others is None else self._set(others)
         if client is None:
@@ -69,9 +74,13 @@ class Pairwise(Geometry):
         *,
         fast: bool = False,
         checkpoint: File = "",
-        **options: Unpack[Options],
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> None:
         """Computes one part of `distances`, for `geodesica.merge`. Shards count from 0 or from 1."""
+        options = options_of(tolerance, time_limit, start, progress)
         _native.Distances.require_output(folder)
         a = self._set(points)
         b = a[:0] if others is None else self._set(others)
@@ -80,8 +89,18 @@ class Pairwise(Geometry):
             found.save(folder)
         status_of(found.status())
 
-    def neighbors(self, points: Any = None, k: int = 10, **options: Unpack[Options]) -> Neighbors:
+    def neighbors(
+        self,
+        points: Any = None,
+        k: int = 10,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Neighbors:
         """Each point's `k` nearest others."""
+        options = options_of(tolerance, time_limit, start, progress)
         with self._solver("pairs", options) as native:
             indices, distances, errors, codes = self._manifold.neighbors(self._set(points), k, native)
         return Neighbors(indices, distances, errors, status_of(codes.reshape(indices.shape)))
@@ -94,8 +113,17 @@ class Pairwise(Geometry):
         with self._lock:
             return list(_native.late_codes(self._manifold, codes, root, rows, count))
 
-    def pseudotime(self, root: Any, **options: Unpack[Options]) -> Estimate:
+    def pseudotime(
+        self,
+        root: Any,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Estimate:
         """Each code's distance from the `root`: an index or a name. Of a list or a mask, the middle one is taken."""
+        options = options_of(tolerance, time_limit, start, progress)
         rows = chosen_rows(root, len(self.codes), getattr(self, "names", ()))
         with self._solver("paths", options) as native:
             return estimate_of(_native.pseudotime(self._manifold, self.codes, rows, native))
@@ -106,9 +134,18 @@ class Pairwise(Geometry):
             return float(_native.typical_bandwidth(self._manifold, self._set(points)))
 
     def density(
-        self, queries: Any, points: Any = None, bandwidth: float | None = None, **options: Unpack[Options]
+        self,
+        queries: Any,
+        points: Any = None,
+        bandwidth: float | None = None,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> Estimate:
         """At each query, the sum of exp(−distance² / 2·bandwidth²) over the points."""
+        options = options_of(tolerance, time_limit, start, progress)
         rows, single = self._points(queries)
         width = self.bandwidth(points) if bandwidth is None else bandwidth
         with self._solver("queries", options) as native:

@@ -11,14 +11,20 @@ import geodesica._native as _native
 
 Show = Callable[[int, int], None]
 
+TOLERANCE = 0.01
+
 
 class Options(TypedDict, total=False):
-    """The keywords that every solver takes."""
+    """The keywords that every solver takes, as they are passed on within the package."""
 
     tolerance: float
     time_limit: float
     start: str
     progress: bool | Show
+
+
+def options_of(tolerance: float, time_limit: float, start: str, progress: bool | Show) -> Options:
+    return {"tolerance": tolerance, "time_limit": time_limit, "start": start, "progress": progress}
 
 
 @contextmanager
@@ -44,7 +50,7 @@ def progress_bar(title: str, progress: bool | Show = True) -> Iterator[Show]:
 @contextmanager
 def solver(
     title: str,
-    tolerance: float = 0.01,
+    tolerance: float = TOLERANCE,
     time_limit: float = math.inf,
     start: str = "auto",
     progress: bool | Show = True,

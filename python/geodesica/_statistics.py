@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,8 @@ from ._concepts import Concepts
 from ._inputs import Array, labels_of, numbers_of, points_of
 from ._mixture import Gaussians, Mixture, land_of
 from ._pairwise import Pairwise
-from ._progress import Options, Show, progress_bar
-from ._results import (
-    Clusters,
-    Mean,
-    PrincipalGeodesics,
-    Samples,
-    estimate_of,
-    status_of,
-)
+from ._progress import TOLERANCE, Options, Show, options_of, progress_bar
+from ._results import Clusters, Mean, PrincipalGeodesics, Samples, estimate_of, status_of
 
 
 def _mean(parts: tuple[Array, float, float, int]) -> Mean:
@@ -34,15 +27,34 @@ def _weights(weights: Any) -> Array:
 class Statistics(Pairwise):
     """A manifold's methods that summarize a set of points."""
 
-    def mean(self, points: Any = None, weights: Any = None, **options: Unpack[Options]) -> Mean:
+    def mean(
+        self,
+        points: Any = None,
+        weights: Any = None,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Mean:
         """The Fréchet mean: the point with the least weighted sum of squared distances."""
+        options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             return _mean(_native.mean(self._manifold, self._set(points), _weights(weights), native))
 
     def pga(
-        self, points: Any = None, k: int | None = None, weights: Any = None, **options: Unpack[Options]
+        self,
+        points: Any = None,
+        k: int | None = None,
+        weights: Any = None,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
     ) -> PrincipalGeodesics:
         """Principal geodesic analysis, with `k` components or all."""
+        options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             count = self.dim if k is None else k
             mean, directions, variances, scores = _native.pga(
@@ -57,16 +69,49 @@ class Statistics(Pairwise):
             centers, np.array(labels), estimate_of(distances), status_of(codes), np.array(medoids) if medoids else None
         )
 
-    def kmeans(self, points: Any = None, *, k: int, seed: int = 0, **options: Unpack[Options]) -> Clusters:
+    def kmeans(
+        self,
+        points: Any = None,
+        *,
+        k: int,
+        seed: int = 0,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Clusters:
         """Clusters around Fréchet means."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._cluster(_native.kmeans, points, k, seed, options)
 
-    def kmedoids(self, points: Any = None, *, k: int, seed: int = 0, **options: Unpack[Options]) -> Clusters:
+    def kmedoids(
+        self,
+        points: Any = None,
+        *,
+        k: int,
+        seed: int = 0,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Clusters:
         """Clusters around some of the points."""
+        options = options_of(tolerance, time_limit, start, progress)
         return self._cluster(_native.kmedoids, points, k, seed, options)
 
-    def lands(self, points: Any = None, *, k: int = 1, seed: int = 0, **options: Unpack[Options]) -> Mixture:
+    def lands(
+        self,
+        points: Any = None,
+        *,
+        k: int = 1,
+        seed: int = 0,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Mixture:
         """Fits a mixture of `k` locally adaptive normal distributions."""
+        options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             return Mixture(
                 self,
@@ -78,8 +123,19 @@ class Statistics(Pairwise):
         components = _native.fit_gaussians(self._manifold, self._set(points), k, seed)
         return Gaussians(self, [land_of(parts) for parts in components])
 
-    def land(self, center: Any, covariance: Any, *, seed: int = 0, **options: Unpack[Options]) -> Mixture:
+    def land(
+        self,
+        center: Any,
+        covariance: Any,
+        *,
+        seed: int = 0,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        start: str = "auto",
+        progress: bool | Show = True,
+    ) -> Mixture:
         """One such distribution, with its normalizer. The covariance is in an orthonormal frame at the centre."""
+        options = options_of(tolerance, time_limit, start, progress)
         centers = self._points(center)[0]
         if len(centers) != 1:
             raise _native.InputError(f"{len(centers)} centres; give one point")

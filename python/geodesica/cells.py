@@ -9,15 +9,18 @@ Cells are chosen by an index, a name, a list of either, or a mask. They need not
 """
 
 import hashlib
-from typing import Any, Unpack
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 import geodesica._native as _native
 
-from ._inputs import Array, points_of
+from ._fitting import USUAL_BETA, USUAL_LIKELIHOOD
+from ._inputs import Array, File, points_of
 from ._path import Path
-from ._progress import Options
+from ._progress import TOLERANCE, Show
 from ._rows import chosen_rows
 from ._space import Space
 
@@ -26,12 +29,55 @@ __all__ = ["embed", "fit", "neighbors", "paths", "plot_paths", "pseudotime"]
 _CODES = "X_geodesica"
 
 
-def fit(adata: Any, dim: int = 10, **options: Any) -> Space:
+def fit(
+    adata: Any,
+    dim: int = 10,
+    *,
+    layer: str | None = None,
+    covariate: Any = None,
+    genes: int = 0,
+    keep_column: Any = None,
+    label_column: str = "",
+    model: str = "vae",
+    latent: str = "flat",
+    likelihood: str | None = None,
+    hidden: Sequence[int] = (),
+    beta: float | None = None,
+    tether: float = _native.default_tether,
+    epochs: int = 0,
+    batch: int = 0,
+    learning_rate: float = 0,
+    validation: float = 0.05,
+    seed: int = 0,
+    checkpoint: File = "",
+    progress: bool | Show = True,
+) -> Space:
     """Trains a model of the counts, and writes each cell's code to `obsm["X_geodesica"]`.
 
     The options are those of `Space.fit`, such as `layer`, `covariate`, `genes` and `seed`.
     """
-    space = Space.fit(adata, dim, **options)
+    space = Space.fit(
+        adata,
+        dim,
+        layer=layer,
+        covariate=covariate,
+        genes=genes,
+        keep_column=keep_column,
+        label_column=label_column,
+        model=model,
+        latent=latent,
+        likelihood=USUAL_LIKELIHOOD if likelihood is None else likelihood,
+        hidden=hidden,
+        beta=USUAL_BETA if beta is None else beta,
+        tether=tether,
+        epochs=epochs,
+        batch=batch,
+        learning_rate=learning_rate,
+        validation=validation,
+        seed=seed,
+        checkpoint=checkpoint,
+        progress=progress,
+    )
     _store(adata, space, space.codes.copy())
     return space
 
@@ -72,7 +118,9 @@ def _root(adata: Any, space: Space, root: Any) -> int:
     return space._central(_codes(adata, space), rows)
 
 
-def neighbors(adata: Any, space: Space, n_neighbors: int = 15, **options: Any) -> None:
+def neighbors(
+    adata: Any, space: Space, n_neighbors: int = 15, *, key_added: str | None = None, tolerance: float = TOLERANCE
+) -> None:
     """As `scanpy.pp.neighbors`, which gets the options, but by geodesic distance. It writes to `obsp` and `uns`, where
     `scanpy.tl.umap` and `scanpy.tl.leiden` look.
     """
@@ -81,12 +129,20 @@ def neighbors(adata: Any, space: Space, n_neighbors: int = 15, **options: Any) -
     from .sklearn import GeodesicNeighbors
 
     _codes(adata, space)
-    transformer = GeodesicNeighbors(space, n_neighbors=n_neighbors)
-    scanpy.pp.neighbors(adata, n_neighbors, use_rep=_CODES, transformer=transformer, **options)
+    transformer = GeodesicNeighbors(space, n_neighbors, tolerance)
+    scanpy.pp.neighbors(adata, n_neighbors, use_rep=_CODES, transformer=transformer, key_added=key_added)
 
 
 def pseudotime(
-    adata: Any, space: Space, root: Any = None, *, key_added: str = "pseudotime", **options: Unpack[Options]
+    adata: Any,
+    space: Space,
+    root: Any = None,
+    *,
+    key_added: str = "pseudotime",
+    tolerance: float = TOLERANCE,
+    time_limit: float = math.inf,
+    start: str = "auto",
+    progress: bool | Show = True,
 ) -> None:
     """Writes each cell's distance from the root to `obs[key_added]`, and its status to `obs[key_added + "_status"]`.
 
@@ -94,10 +150,12 @@ def pseudotime(
     """
     import pandas
 
-    start, codes = _root(adata, space, root), _codes(adata, space)
-    times = space.distance(codes[start], codes, **options)
+    origin, codes = _root(adata, space, root), _codes(adata, space)
+    times = space.distance(
+        codes[origin], codes, tolerance=tolerance, time_limit=time_limit, start=start, progress=progress
+    )
     adata.obs[key_added], adata.obs[f"{key_added}_status"] = times.value, pandas.Categorical(times.status)
-    adata.uns["iroot"] = start
+    adata.uns["iroot"] = origin
 
 
 def paths(
@@ -108,12 +166,23 @@ def paths(
     *,
     count: int = 10,
     through_data: bool = True,
-    **options: Unpack[Options],
+    tolerance: float = TOLERANCE,
+    time_limit: float = math.inf,
+    start: str = "auto",
+    progress: bool | Show = True,
 ) -> Path:
     """Paths from the root, as `pseudotime` takes it, to the cells `to`, or to `count` of their farthest quarter."""
-    start, codes = _root(adata, space, root), _codes(adata, space)
-    ends = space._late(codes, start, chosen_rows(to, adata.n_obs, adata.obs_names), count)
-    return space.path(codes[start], codes[ends], through_data=through_data, **options)
+    origin, codes = _root(adata, space, root), _codes(adata, space)
+    ends = space._late(codes, origin, chosen_rows(to, adata.n_obs, adata.obs_names), count)
+    return space.path(
+        codes[origin],
+        codes[ends],
+        through_data=through_data,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        start=start,
+        progress=progress,
+    )
 
 
 def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, **style: Any) -> Any:

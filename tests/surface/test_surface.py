@@ -11,6 +11,8 @@ RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 
 
 def broken(released, now):
+    # A keyword that a release took through `**` may since have become a parameter of its own.
+    now = {name.replace("(*, ", "(**"): [] for name in now} | now
     return {name: facts for name, facts in released.items() if name not in now or now[name][: len(facts)] != facts}
 
 
