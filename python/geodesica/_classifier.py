@@ -7,6 +7,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of
 from ._progress import Show, progress_bar
 from ._report import Report
@@ -16,7 +17,20 @@ from ._training import training
 
 @dataclass(frozen=True)
 class Prediction:
-    """`outlier_scores` counts robust standard deviations from the training data's log-likelihoods."""
+    """What `Classifier.predict` says of n rows.
+
+    Attributes
+    ----------
+    labels
+        Shape (n,): each row's likeliest class, as text.
+    log_posteriors
+        Shape (n, classes): the log probability of each of the classifier's `Classifier.classes`.
+    log_likelihoods
+        Shape (n,): each row's log density under the model.
+    outlier_scores
+        Shape (n,): how many robust standard deviations that lies from those of the training data, to either side. A
+        high score marks a row unlike any that the model has seen.
+    """
 
     labels: Array
     log_posteriors: Array
@@ -25,16 +39,26 @@ class Prediction:
 
 
 class Classifier(Stored):
-    """A flow to one Gaussian for each class. Make one with `fit` or `load`."""
+    """A generative classifier, which also tells how unusual a row is and which of its parts speak for a class.
+
+    An invertible network maps the data to one Gaussian for each class, and Bayes' rule classifies. Make one with `fit`
+    or `load`.
+
+    Attributes
+    ----------
+    training
+        How `fit` went; None for a model that was loaded from a folder.
+    """
 
     _native = _native.Classifier
 
     @property
     def classes(self) -> Array:
-        """The labels as text, in the order of the posteriors."""
+        """The labels as text, of shape (classes,), in the order of all results."""
         return np.array(self._model.classes)
 
     @staticmethod
+    @shared_parameters
     def fit(
         data: Any,
         labels: Any = None,
@@ -53,7 +77,23 @@ class Classifier(Stored):
         checkpoint: File = "",
         progress: bool | Show = True,
     ) -> "Classifier":
-        """As `geodesica classifier fit`."""
+        """Trains a classifier, as ``geodesica classifier fit`` does. Pictures get convolutions.
+
+        Parameters
+        ----------
+        data
+            Shape (n, ...): an array, a data frame, or the name of a file or of a folder of pictures.
+        labels
+            Shape (n,): each row's class, unless the data holds them.
+        beta
+            The weight of classifying well, against modelling the data's density. More gives sharper borders.
+        {blocks, hidden, label_column, image_size, keep_column, epochs, batch, learning_rate, validation}
+        {seed, checkpoint, progress}
+
+        Returns
+        -------
+        The `Classifier`.
+        """
         with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, options))
@@ -61,18 +101,55 @@ class Classifier(Stored):
     def _rows(self, data: Any) -> Any:
         return data_of(data, expected=self._model.schema)
 
+    @shared_parameters
     def predict(self, data: Any, *, progress: bool | Show = True) -> Prediction:
-        """By Bayes' rule, for a batch."""
+        """Each row's class, and how unusual the row is.
+
+        Parameters
+        ----------
+        data
+            A batch of shape (n, ...), like the training data.
+        {progress}
+
+        Returns
+        -------
+        A `Prediction`.
+        """
         with progress_bar("rows", progress) as show:
             posteriors, likelihoods, scores = self._model.predict(self._rows(data), show)
         return Prediction(self.classes[posteriors.argmax(1)], posteriors, likelihoods, scores)
 
+    @shared_parameters
     def heat_maps(self, data: Any, *, progress: bool | Show = True) -> Array:
-        """(rows, classes, positions…). Each map sums to its class's log posterior."""
+        """How much each part of a row speaks for each class and against its rivals.
+
+        Parameters
+        ----------
+        data
+            A batch of shape (n, ...), like the training data.
+        {progress}
+
+        Returns
+        -------
+        Shape (n, classes, height, width) for pictures, on a coarser grid than their pixels. For other data it is (n,
+        classes, latents): a latent is not a column. Each map sums to its class's log posterior.
+        """
         with progress_bar("rows", progress) as show:
             maps: Array = self._model.heat_maps(self._rows(data), show)
         return maps.reshape(len(maps), len(self.classes), *self._model.positions)
 
+    @shared_parameters
     def report(self, data: Any, *, title: str = "") -> Report:
-        """The heat maps of some of the rows."""
+        """Shows the heat maps of up to eight rows.
+
+        Parameters
+        ----------
+        data
+            A batch of shape (n, ...), like the training data.
+        {title}
+
+        Returns
+        -------
+        A `Report`, which a notebook shows and `Report.save` writes.
+        """
         return Report(lambda options: _native.Report.of_classifier(self._model, self._rows(data), options), title)

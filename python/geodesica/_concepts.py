@@ -7,6 +7,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._geometry import Geometry
 from ._inputs import Array, numbers_of
 from ._progress import TOLERANCE, Show, options_of
@@ -15,11 +16,18 @@ from ._tables import label_of
 
 
 class Concepts:
-    """One axis for each label, from a manifold's `concepts`."""
+    """For each label, the direction from the other examples to its own. Make them with `Manifold.concepts`.
+
+    Attributes
+    ----------
+    names
+        The concepts, in the order of all results.
+    accuracies
+        Shape (concepts,): the share of the examples on which `activity` is right.
+    """
 
     names: list[str]
     accuracies: Array
-    """How often `activity` is right on the examples."""
 
     def __init__(self, geometry: Geometry, examples: Array, labels: list[str]) -> None:
         self._geometry = geometry
@@ -28,17 +36,40 @@ class Concepts:
         self.names, self.accuracies = self._concepts.names, self._concepts.accuracies.copy()
 
     def activity(self, points: Any) -> Array:
-        """The probability that each point shows each concept."""
+        """The probability that points show each concept, by a logistic model that was fitted to the examples.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+
+        Returns
+        -------
+        Shape (concepts,), or (n, concepts).
+        """
         rows, single = self._geometry._points(points)
         with self._geometry._lock:
             chances: Array = _native.concept_activity(self._geometry._manifold, self._concepts, rows)
         return chances[0] if single else chances
 
     def active(self, point: Any, threshold: float = 0.5) -> list[tuple[str, float]]:
-        """The concepts of one point with their probabilities, from the likeliest down."""
+        """The concepts that one point shows.
+
+        Parameters
+        ----------
+        point
+            Shape (dim,), or the index of a code.
+        threshold
+            The least probability at which a concept is listed.
+
+        Returns
+        -------
+        Pairs of a name and its probability, from the likeliest down.
+        """
         chances = self.activity(point).reshape(len(self.names))
         return [(self.names[k], float(chances[k])) for k in np.argsort(-chances) if chances[k] >= threshold]
 
+    @shared_parameters
     def move(
         self,
         concept: Any,
@@ -51,9 +82,27 @@ class Concepts:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Along a geodesic, in the direction carried parallel to each point. Several amounts add an axis.
+        """Moves points towards a concept, as in adding a smile to faces.
 
-        An amount of 1 is the way from the others' mean to the concept's.
+        The concept's direction is carried to each point by `Manifold.transport`, and followed by `Manifold.exp`.
+
+        Parameters
+        ----------
+        concept
+            One of the `names`.
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        amount
+            A number, or shape (amounts,). 1 is the whole way from the other examples' mean to the concept's, and a
+            negative amount moves away.
+        straight
+            Whether to simply add the direction to each point, as latent arithmetic does.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` of the moved points, of shape (n, amounts, dim). It lacks the first axis for a single point, and
+        the second for a single amount.
         """
         options = options_of(tolerance, time_limit, start, progress)
         (rows, single), amounts = self._geometry._points(points), numbers_of(amount)

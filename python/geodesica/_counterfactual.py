@@ -11,6 +11,7 @@ import geodesica._native as _native
 
 from ._checks import warn
 from ._decisions import Decoded, Rows, decision_of, function_of, is_native, rows_for
+from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
 from ._path import Path
 from ._progress import TOLERANCE, Show, options_of
@@ -23,22 +24,37 @@ if TYPE_CHECKING:
 
 
 class Counterfactuals:
-    """One entry for each answer, in the order of the rows and with the best first, and one for a row that has none."""
+    """The answers of `Space.counterfactual` or `Space.path_to_class`.
+
+    Each attribute has one entry for each answer, in the order of the rows and with a row's best answer first. A row
+    without an answer has one entry too.
+
+    Attributes
+    ----------
+    value
+        The answers, in the form of the given rows. A row without an answer stays as it is.
+    status
+        "converged" for an answer, and "not_found" for none; "time_limit" and others as for an `Estimate`.
+    row
+        The position of each entry's row among the given ones.
+    probability
+        That of the target class, which the classifier gives `value`.
+    distance
+        From the row to its answer; NaN without one.
+    changes
+        How many columns or values differ.
+    broken_laws
+        How many dependences between a table's columns the answer breaks. It is 0 unless no answer was found that keeps
+        them all.
+    """
 
     value: Any
-    """The answers, in the form of the given rows. A row without an answer stays as it is."""
     status: Array
-    """"converged" for an answer, and "not_found" for none; "time_limit" and others as for paths."""
     row: Array
-    """The position of each entry's row among the given ones."""
     probability: Array
-    """What the classifier gives `value`."""
     distance: Array
-    """From the row; NaN without an answer."""
     changes: Array
-    """How many columns or values differ."""
     broken_laws: Array
-    """Not 0 only if no answer was found that keeps all laws of the table."""
 
     def __init__(self, space: "Space", answers: list[Any], rows: Rows, level: float | None) -> None:
         self._space, self._answers, self._rows, self._level = space, answers, rows, level
@@ -58,21 +74,51 @@ class Counterfactuals:
         return f"<Counterfactuals: {np.isfinite(self.distance).sum()} answer(s) for {len(self._rows.cells)} row(s)>"
 
     def steps(self, entry: int) -> tuple[Any, Array]:
-        """The rows on the way from the given one to the answer at position `entry`, and their probabilities."""
+        """The way from a given row to one answer.
+
+        Parameters
+        ----------
+        entry
+            The answer's position in `value`.
+
+        Returns
+        -------
+        The rows on the way, in the form of the given ones, and the target's probability at each, of shape (steps,).
+        """
         answer = self._answers[entry]
         return self._rows.like(
             np.array(answer.steps), np.full(len(answer.steps), answer.row)
         ), answer.probabilities.copy()
 
     def path(self, entry: int) -> Path:
-        """The latent path of the answer at position `entry`."""
+        """The latent path to one answer. An answer for a table has none; see `steps`.
+
+        Parameters
+        ----------
+        entry
+            The answer's position in `value`.
+
+        Returns
+        -------
+        The `Path`.
+        """
         points, error, steps, reach = self._answers[entry].path()
         if not len(points):
             raise _native.InputError("this entry has no latent path; see its steps")
         return Path(points, self.distance[entry], error, self.status[entry], steps, self._space, reach)
 
+    @shared_parameters
     def report(self, *, title: str = "") -> Report:
-        """For a table, each answer's changes and its probability along the way; for pictures, their strips."""
+        """Shows each answer's changes to a table and its probability on the way, or the frames of a picture.
+
+        Parameters
+        ----------
+        {title}
+
+        Returns
+        -------
+        A `Report`, which a notebook shows and `Report.save` writes.
+        """
         if self._level is None:
             raise _native.InputError("a report shows rows of data; plot a path, or start from rows with counterfactual")
         native = self._space._need_native("a report")
@@ -81,10 +127,23 @@ class Counterfactuals:
 
 @dataclass(frozen=True)
 class UnequalPairs:
-    """Near pairs of rows, by their positions, from the widest gap in probability down. `first` has the lower one.
+    """Rows that are alike but are treated differently, from `Space.fairness`.
 
-    `swapped_probability` is that of the first row with the second's protected cells. As much of the gap as it closes is
-    due to those alone.
+    Each attribute has the shape (pairs,), from the widest gap in probability down.
+
+    Attributes
+    ----------
+    first, second
+        The two rows' positions among the given ones. The first has the lower probability.
+    distance
+        Between them, without the protected columns.
+    first_probability, second_probability
+        What the classifier gives each for the target class.
+    swapped_probability
+        That of the first row with the second's protected cells. As much of the gap as it closes is due to those cells
+        alone. NaN if no column is protected.
+    status
+        How the solver of the distance ended, as for an `Estimate`.
     """
 
     first: Array
@@ -115,6 +174,7 @@ def _names(columns: Any) -> list[str]:
 class Explaining:
     """A space's methods on a classifier's decisions."""
 
+    @shared_parameters
     def counterfactual(
         self,
         rows: Any,
@@ -134,20 +194,36 @@ class Explaining:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Counterfactuals:
-        """As `geodesica counterfactual`: the least that must change in each row for the classifier to accept it.
+        """The least that must change in each row for a classifier to give it the target class.
 
-        rows: a pandas frame, or an array of rows or pictures.
-        classifier: a function from such rows to probabilities, an estimator with `predict_proba`, a PyTorch module,
-            an ONNX file or a `Classifier`. Modules and ONNX files get values like the decoder's: a 0 or 1 for each
-            category.
-        target: a column of the probabilities. A text is the name of a class, as any target is for a `Classifier`.
-        fixed, rising, falling: columns that stay, only rise or only fall, by their names or their numbers from 1.
-        ranges: for a column, (low, high) with None for an open end, or a list of the categories that it may hold.
-        probability: what the target's probability has to pass.
-        count: the most answers for a row of a table, each with other columns.
-        ignore_laws: whether a table's columns change regardless of how they depend on each other.
-        frames: the steps on the way, for data that is no table.
-        options: `time_limit` and `progress`, and for data that is no table `tolerance` and `start`.
+        The space, which is fitted to the same kind of data, tells what is plausible. The search is local, so a cheaper
+        answer can exist. This is ``geodesica counterfactual``, and needs an exported decoder.
+
+        Parameters
+        ----------
+        rows
+            A pandas frame, or an array of rows or pictures of shape (n, ...).
+        {classifier, target}
+        fixed, rising, falling
+            The columns of a table that must not change, may only rise, or may only fall; by their names or their
+            numbers from 1.
+        ranges
+            For a column's name, (low, high) with None for an open end, or a list of the categories that it may hold.
+        probability
+            What the target's probability has to pass. A higher one goes further into the class.
+        count
+            The most answers for a row of a table, each with other columns.
+        ignore_laws
+            Whether a table's columns may change regardless of how they depend on each other in the data.
+        frames
+            For data that is no table, the number of rows in an answer's `Counterfactuals.steps`.
+        tolerance, start
+            As for `path`. They count only for data that is no table, whose answers are the ends of latent paths.
+        {time_limit, progress}
+
+        Returns
+        -------
+        `Counterfactuals`, whose `value` holds the changed rows in the form of `rows`.
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
@@ -162,6 +238,7 @@ class Explaining:
             answers = _native.counterfactuals(native, space._metric, given.cells, decision, wanted)
         return Counterfactuals(space, answers, given, probability)
 
+    @shared_parameters
     def path_to_class(
         self,
         points: Any,
@@ -175,10 +252,27 @@ class Explaining:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Counterfactuals:
-        """As `geodesica counterfactual --latent`: the shortest path from each latent point to one that is accepted.
+        """The shortest path from each latent point to any that a classifier takes for the target class.
 
-        The classifier is given decoded points, and the result's `value` holds latent ones. The other parameters are
-        those of `counterfactual`. This also works for a decoder on the callback route.
+        This is ``geodesica counterfactual --latent``. It also works for a decoder on the callback route.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        classifier
+            As for `counterfactual`. It is given decoded points.
+        {target}
+        probability
+            What the target's probability has to pass. A higher one goes further into the class.
+        frames
+            The number of points in an answer's `Counterfactuals.steps`.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `Counterfactuals`, whose `value` holds the paths' ends, of shape (n, dim), and whose `Counterfactuals.path`
+        gives each path.
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
@@ -196,6 +290,7 @@ class Explaining:
             answers = _native.paths_to_class(space._manifold, space.codes, starts, decision, wanted)
         return Counterfactuals(space, answers, Rows(starts, starts.shape[1:], np.float64), None)
 
+    @shared_parameters
     def fairness(
         self,
         rows: Any,
@@ -210,12 +305,28 @@ class Explaining:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> UnequalPairs:
-        """As `geodesica fairness`: the near pairs of rows that the classifier treats most differently.
+        """The pairs of like rows that a classifier treats most differently, as from ``geodesica fairness``.
 
-        rows, classifier, target, options: as for `counterfactual`.
-        protected: a table's columns in which a difference costs nothing.
-        neighbors: how many of each row's nearest others count as near.
-        top: the most pairs to list.
+        Parameters
+        ----------
+        rows
+            A pandas frame, or an array of rows or pictures of shape (n, ...).
+        {classifier, target}
+        protected
+            The columns of a table, such as sex, in which a difference does not make two rows less alike.
+        neighbors
+            How many of each row's nearest others count as alike.
+        top
+            The most pairs to list.
+        tolerance, start
+            As for `path`. They count only for data that is no table, whose rows are as far apart as their codes.
+        time_limit
+            Seconds after which the pairs that were found so far are returned.
+        {progress}
+
+        Returns
+        -------
+        The `UnequalPairs`.
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)

@@ -8,6 +8,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import cells_of, is_cells, require_no_cell_options
+from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of, labels_of, recipe_of
 from ._progress import Show
 from ._results import Training, status_of
@@ -34,6 +35,7 @@ class Fitting:
     """A space's methods that train a new one. Each imports `Space` late, since that class derives from this one."""
 
     @staticmethod
+    @shared_parameters
     def fit(
         data: Any,
         dim: int,
@@ -67,16 +69,64 @@ class Fitting:
         checkpoint: File = "",
         progress: bool | Show = True,
     ) -> "Space":
-        """As `geodesica fit`, on a dense or sparse array, a data frame or a path. A 0 is the model's choice.
+        """Trains a generator on data and gives its latent space, as ``geodesica fit`` does.
 
-        `categorical` names the columns of categories; "auto" stands for all that hold words, true and false, or the
-        dtype "category". Cells may then be missing. With it or with `standardize`, each column has the same share of a
-        path's length. `keep_column` names columns that are data although they look like ids.
+        Parameters
+        ----------
+        data
+            Shape (n, ...): an array, a sparse matrix, a data frame, an AnnData object, or the name of a file or of a
+            folder of pictures.
+        dim
+            The number of latent dimensions.
+        {labels}
+        model
+            "vae"; "ae", a plain autoencoder; "wgan", a Wasserstein GAN; "ppca", probabilistic PCA; or "gplvm", a
+            Gaussian process latent variable model.
+        latent
+            Where a VAE's codes lie: "flat"; "hyperbolic", in the Poincaré ball, which suits trees; or "sphere", as unit
+            vectors of dim + 1 values.
+        likelihood
+            Of the data, for a "vae" or an "ae": "gaussian", "bernoulli", "poisson" or "negative-binomial". For an
+            AnnData object or a .h5ad file it is the last, unless you give one.
+        architecture
+            "dense", or "conv" for pictures.
+        hidden
+            The widths of the layers, or the channels of the convolutions, from the data's side on. By default they are
+            chosen from the size of a row.
+        scale
+            The unit in which training measures errors: "columns" gives each column its own, and "common" all the same.
+            "auto" is "common" for pictures, and else "columns".
+        metric
+            A recipe, as for `steer`, in whose metric a "vae" or an "ae" measures its reconstruction error. It does not
+            steer paths.
+        beta
+            A VAE's weight on its KL term. For an AnnData object or a .h5ad file it is 4, unless you give one.
+        inducing
+            The number of a "gplvm"'s inducing points.
+        {tether}
+        label_column
+            The column of a table, by its name or its number from 1, or of an AnnData object's ``obs``, that holds the
+            labels.
+        {image_size}
+        categorical
+            The columns of a table that hold categories. "auto" stands for all that hold words, true and false, or the
+            dtype "category". Cells may then be missing, and each column has the same share of a path's length.
+        standardize
+            Whether lengths measure each column in its standard deviation, so that one of incomes does not drown one of
+            ages.
+        {ignore_column}
+        keep_column
+            Columns of a table that hold data although they look like ids; or genes to keep beside the variable ones.
+        {layer, covariate, genes}
+        size_factors
+            Whether a model of counts keeps each row's total out of the geometry, as it always does for an AnnData
+            object.
+        {epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
-        An AnnData object or a .h5ad file gets the negative binomial and a `beta` of 4 by default. `layer` holds its
-        counts, `covariate` names columns of `obs` to keep out of the geometry, `genes` is the number of variable genes
-        to keep, and `keep_column` names further ones. `size_factors` keeps each row's total count out of the geometry,
-        as is always done for such data.
+        Returns
+        -------
+        The `Space`, with a code for each row. It decodes to the data's shape and units, and its `training` says how the
+        run went.
         """
         from ._space import Space
 
@@ -104,6 +154,7 @@ class Fitting:
         return space
 
     @staticmethod
+    @shared_parameters
     def disentangle(
         data: Any,
         labels: Any = None,
@@ -121,7 +172,26 @@ class Fitting:
         checkpoint: File = "",
         progress: bool | Show = True,
     ) -> tuple["Space", Array]:
-        """As `geodesica disentangle`: the space, and each latent's spread within the classes, from the largest down."""
+        """Finds the independent factors behind labelled data, as ``geodesica disentangle`` does.
+
+        It trains an invertible network (GIN) to latents that are independent Gaussians within each class. The classes
+        must differ in their means and spreads, or the factors cannot be told apart.
+
+        Parameters
+        ----------
+        data
+            Shape (n, ...), with at most 1,024 values in a row, all in one unit: an array, a data frame, or the name of
+            a file or of a folder of pictures.
+        labels
+            Shape (n,): each row's class, unless the data holds them.
+        {blocks, hidden, label_column, image_size, keep_column, epochs, batch, learning_rate, validation}
+        {seed, checkpoint, progress}
+
+        Returns
+        -------
+        The `Space`, with as many latents as a row has values; and each latent's standard deviation within the classes,
+        of shape (dim,). Latents are ordered from the largest down, and those that are only noise come last.
+        """
         from ._space import Space
 
         with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:

@@ -12,6 +12,7 @@ import geodesica._native as _native
 
 from . import _cluster
 from ._checks import warn
+from ._docstrings import shared_parameters
 from ._forks import SpaceLock
 from ._inputs import Array, array_of, numbers_of
 from ._path import Path
@@ -21,14 +22,9 @@ from ._tables import is_frame
 
 
 class Geometry:
-    """Each method takes one point or a batch of them, and answers alike. An integer stands for that code.
-
-    Solvers take the keywords `tolerance` (0.01, a share of the length), `time_limit` (seconds), `start` ("auto",
-    "roadmap" or "straight") and `progress` (False, or a function of done and total).
-    """
+    """A manifold's methods on single points and pairs of them."""
 
     codes: Array
-    """(n, coordinates): the points that show which part of the space matters. There may be none."""
 
     _schema: Any = None
     """The names of the coordinates, if the points are rows of a table."""
@@ -43,6 +39,7 @@ class Geometry:
 
     @property
     def dim(self) -> int:
+        """The number of dimensions: for a decoder, the size of a code."""
         return int(self._manifold.dim)
 
     @contextmanager
@@ -100,6 +97,7 @@ class Geometry:
     def _through_data(self) -> Any:
         return _native.ThroughData(self._manifold, self.codes)
 
+    @shared_parameters
     def path(
         self,
         a: Any,
@@ -113,9 +111,28 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Path:
-        """The shortest path from `a` to `b`, through each of the points `via`. A Dask `client` shares out the pairs.
+        """The shortest path from `a` to `b`, also called the geodesic.
 
-        With `through_data`, the path follows the codes, where the shortest one may cut through an empty region.
+        In a decoder's space a path is as long as the curve that it decodes to, so the shortest one changes the output
+        as little as it can. It is seldom the straight line between the codes.
+
+        Parameters
+        ----------
+        a, b
+            The two ends. Each is a point of shape (dim,), the index of a code, or a batch of shape (n, dim). Row i of
+            `a` goes with row i of `b`, and a single point goes with all rows.
+        via
+            A list of points, or of indices of codes, that every path passes in that order.
+        client
+            A Dask client, whose workers then share the pairs.
+        through_data
+            Whether to follow the codes from neighbour to neighbour, in place of the shortest path, which may cut
+            through a region without data.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        One `Path`, or a batch of n. Its `status` says whether the tolerance was met.
         """
         options = options_of(tolerance, time_limit, start, progress)
         (a, b), single = self._batch(a, b)
@@ -133,6 +150,7 @@ class Geometry:
             warn(f"{note}; see their `gap`; {cure}")
         return path
 
+    @shared_parameters
     def distance(
         self,
         a: Any,
@@ -143,10 +161,22 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """The length of the shortest path from each of `a` to its partner in `b`."""
+        """The length of the shortest path from `a` to `b`. For all pairs of a set, see `distances`.
+
+        Parameters
+        ----------
+        a, b
+            The two ends, as for `path`: shape (dim,), the index of a code, or shape (n, dim).
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` is a number, or has the shape (n,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._solve("distance", options, a, b)
 
+    @shared_parameters
     def exp(
         self,
         points: Any,
@@ -157,10 +187,30 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Where the geodesic with that velocity is after unit time."""
+        """The exponential map: where one arrives by setting out with a velocity and never turning.
+
+        It is the curved space's ``points + vectors``, and undoes `log`.
+
+        Parameters
+        ----------
+        points
+            Where to set out: shape (dim,), the index of a code, or shape (n, dim).
+        vectors
+            The first velocities, of shape (dim,) or (n, dim). The way is as long as its vector is under the metric.
+        tolerance
+            The error allowed in the end, as a share of the way's length.
+        start
+            It has no effect here, since no path is searched for.
+        {time_limit, progress}
+
+        Returns
+        -------
+        An `Estimate` of the ends, of shape (dim,) or (n, dim). Its `error` is a distance.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._solve("exp", options, points, numbers_of(vectors))
 
+    @shared_parameters
     def log(
         self,
         a: Any,
@@ -171,10 +221,25 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """The shortest path's first velocity, as long as the path."""
+        """The logarithmic map: the velocity with which the shortest path leaves `a` for `b`.
+
+        It is the curved space's ``b - a``: under the metric it is as long as the path, and `exp` takes it back to `b`.
+
+        Parameters
+        ----------
+        a, b
+            The two ends, as for `path`: shape (dim,), the index of a code, or shape (n, dim).
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` of the vectors, of shape (dim,) or (n, dim). Its `error` is the distance by which `exp` misses
+        `b`.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._solve("log", options, a, b)
 
+    @shared_parameters
     def transport(
         self,
         a: Any,
@@ -186,10 +251,29 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Vectors at `a`, carried parallel along the shortest path to `b`."""
+        """Parallel transport: carries a vector along the shortest path, without turning or stretching it on the way.
+
+        This applies an edit that was found at one code to another code, where the same latent step would mean something
+        else.
+
+        Parameters
+        ----------
+        a, b
+            The two ends, as for `path`: shape (dim,), the index of a code, or shape (n, dim).
+        vectors
+            Directions at `a`, of shape (dim,) or (n, dim).
+        tolerance
+            The error allowed, as a share of the vector's length.
+        {time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` of the vectors at `b`, of shape (dim,) or (n, dim).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._solve("transport", options, a, b, numbers_of(vectors))
 
+    @shared_parameters
     def curvature(
         self,
         points: Any,
@@ -199,19 +283,70 @@ class Geometry:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """The Gaussian curvature of a two-dimensional space."""
+        """The Gaussian curvature of a two-dimensional space: 0 if flat, positive as on a ball, negative as on a saddle.
+
+        Parameters
+        ----------
+        points
+            Shape (2,), the index of a code, or shape (n, 2).
+        tolerance
+            The error allowed, as a share of the curvature.
+        start
+            It has no effect here, since no path is searched for.
+        {time_limit, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` is a number, or has the shape (n,). A sphere of radius r has 1/r².
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._solve("curvature", options, points)
 
     def tensor(self, points: Any) -> Array:
-        """The matrix of the inner product."""
+        """The metric tensor: the matrix M by which a small step dz from a point has the length √(dzᵀ·M·dz).
+
+        For a plain decoder with the Jacobian J, it is JᵀJ. It includes any steering, but not the tether.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+
+        Returns
+        -------
+        Shape (dim, dim), or (n, dim, dim).
+        """
         flat: Array = self._evaluate("tensors", points)
         return flat.reshape(*flat.shape[:-1], self._manifold.coordinates, self._manifold.coordinates)
 
     def inner(self, points: Any, u: Any, v: Any) -> Any:
-        """The inner product of two tangent vectors."""
+        """The inner product uᵀ·M·v of two directions at a point, where M is the `tensor` there.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        u, v
+            Shape (dim,) or (n, dim). If they are the same, the result is that vector's squared length.
+
+        Returns
+        -------
+        A number, or shape (n,).
+        """
         return self._evaluate("inner", points, numbers_of(u), numbers_of(v))
 
     def log_volume(self, points: Any) -> Any:
-        """Half the logarithm of the tensor's determinant."""
+        """The logarithm of the factor by which the decoder magnifies a small volume: ½·log det of the `tensor`.
+
+        It is high where the output changes fast, as in the gap between two classes.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+
+        Returns
+        -------
+        A number, or shape (n,).
+        """
         return self._evaluate("log_volume", points)

@@ -10,6 +10,7 @@ import geodesica._native as _native
 
 from ._checks import warn
 from ._decoders import choose_route, from_function, from_module
+from ._docstrings import shared_parameters
 from ._inputs import File, columns_of, data_of, labels_of, numbers_of, points_of
 from ._outputs import Reading
 from ._progress import progress_bar
@@ -23,8 +24,20 @@ class Importing:
     """A space's `from_` methods. Each imports `Space` late, since that class derives from this one."""
 
     @staticmethod
+    @shared_parameters
     def from_points(points: Any, labels: Any = None, *, tether: float = _native.default_tether) -> "Space":
-        """Data space itself, to be steered."""
+        """Data space itself, without a decoder. It is flat until `steer` makes its paths follow the points.
+
+        Parameters
+        ----------
+        points
+            An array of shape (n, dim), or a data frame. They become the codes.
+        {labels, tether}
+
+        Returns
+        -------
+        The `Space`, whose `decode` gives each point itself.
+        """
         from ._space import Space
 
         if is_frame(points):
@@ -34,6 +47,7 @@ class Importing:
         return Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
 
     @staticmethod
+    @shared_parameters
     def from_onnx(
         model: File | Sequence[File],
         codes: Any = None,
@@ -53,7 +67,40 @@ class Importing:
         seed: int = 0,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """As `geodesica import`. Several models form an ensemble. With `data`, missing codes and σ are fitted."""
+        """The space of a decoder in an ONNX file, as from ``geodesica import``.
+
+        Parameters
+        ----------
+        model
+            The file, which maps latent points to data. Several files form an ensemble, with the mean of their metrics.
+        codes
+            Shape (n, dim): the latent points of the data. They are optional, but tell the solvers which part of the
+            space matters, and let you name points by their index.
+        {labels}
+        data
+            Shape (n, ...): what the codes stand for; an array, a data frame or the name of a file. Steering is fitted
+            to it in place of the decoded codes, and missing codes are found from it.
+        latent
+            The name of the input that takes the code, if the model has several.
+        fix
+            The value of each other input, such as a class, by its name: one number, or as many as it has for one row.
+        mean
+            The name of the output that holds the mean, if the model has several and none is called "mean".
+        std, variance, log_variance
+            At most one of them: the name of the output that holds the decoder's uncertainty in that form. An output
+            that is called "std" is found without.
+        {likelihood, logits, dispersion}
+        fit_std
+            Whether a Gaussian decoder without a standard deviation gets one fitted to `data`. It rises away from the
+            data, which keeps paths near it.
+        seed
+            For that fit.
+        {tether}
+
+        Returns
+        -------
+        The `Space`.
+        """
         from ._space import Space
 
         _native.validate_tether(tether)
@@ -71,6 +118,7 @@ class Importing:
         return Space(native.with_tether(tether))
 
     @staticmethod
+    @shared_parameters
     def from_torch(
         decoder: Any,
         codes: Any = None,
@@ -86,20 +134,37 @@ class Importing:
         verbose: bool = True,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """From a PyTorch decoder, which runs in evaluation mode and is left as it was.
+        """The space of a PyTorch decoder, which runs in evaluation mode and is left as it was.
 
-        decoder: a module, a method, a function, a program from `torch.export`, or an autoencoder of diffusers or
-            pythae. It gives its mean, a distribution, or a dict or an object whose names say what each output is.
-        codes: latent points of the data, in any shape after the first axis; the decoder gets that shape.
-        labels: one for each code.
-        data: what steering is fitted to, in place of the decoded codes.
-        dim: the size or the shape of one code, if there are none.
-        likelihood, logits, dispersion: as in `from_onnx`. A distribution brings its own.
-        route: "native" exports the decoder to geodesica's engine, and "callback" calls it where it lives. "auto"
-            exports one on the CPU, if that gives the same outputs and is not much slower.
-        batch: the most rows of one call.
-        verbose: whether the route is printed.
-        tether: how firmly paths are kept among the codes.
+        Parameters
+        ----------
+        decoder
+            A module, a method, a function, a program from ``torch.export``, or an autoencoder of diffusers or pythae.
+            It maps a batch of codes to their means, to a distribution, or to a dict or an object with names such as
+            "mean" and "std". It must not be random, and its rows must not affect each other.
+        codes
+            Shape (n, ...): the latent points of the data, in the shape that the decoder takes. They tell the solvers
+            which part of the space matters, and let you name points by their index. The space keeps them flat, as (n,
+            dim).
+        {labels}
+        data
+            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes.
+        dim
+            The size or the shape of one code. It is needed only without `codes`.
+        {likelihood, logits, dispersion}
+        route
+            "native" exports the decoder to geodesica's engine, and "callback" calls it where it lives. "auto" exports
+            one that is on the CPU, if that gives the same outputs and is not much slower. A decoder that was not
+            exported cannot be saved as a folder, and has no `encode` and no `report`.
+        batch
+            The most rows in one call of the decoder. By default it is chosen from the size of the output.
+        verbose
+            Whether to print the route.
+        {tether}
+
+        Returns
+        -------
+        The `Space`. Without a `likelihood` it is Gaussian, unless the decoder gives a distribution of another kind.
         """
         from ._space import Space
 
@@ -116,14 +181,29 @@ class Importing:
         return Space(choose_route(external, route, load, verbose), external)
 
     @staticmethod
+    @shared_parameters
     def from_scvi(
         model: Any, *, batch: Any = None, label_column: str = "", tether: float = _native.default_tether
     ) -> "Space":
-        """From a trained SCVI, LinearSCVI or SCANVI model of scvi-tools, with its cells as the codes.
+        """The space of a model of scvi-tools, with its cells as the codes.
 
-        Lengths are those of the Fisher-Rao metric with the model's dispersion, for a cell of the median library size in
-        `batch`, by default the largest. Other covariates have their commonest value, or their mean. `label_column`
-        names a column of `obs`.
+        A step counts by how far it moves the expected counts, in units of their noise under the model's dispersion (the
+        Fisher-Rao metric). That is taken for a cell of the median library size.
+
+        Parameters
+        ----------
+        model
+            A trained SCVI, LinearSCVI or SCANVI model, with its AnnData object.
+        batch
+            The name of the batch in which cells are decoded; by default the largest. Other covariates have their
+            commonest value, or their mean.
+        label_column
+            The column of ``obs`` that holds the labels.
+        {tether}
+
+        Returns
+        -------
+        The `Space`, whose `decode` gives each gene's expected count.
         """
         from ._scvi import native_of
         from ._space import Space
@@ -132,6 +212,7 @@ class Importing:
         return Space(native_of(model, batch, label_column, Space.from_onnx).with_tether(tether))
 
     @staticmethod
+    @shared_parameters
     def from_function(
         function: Callable[[Any], Any],
         codes: Any = None,
@@ -145,7 +226,30 @@ class Importing:
         batch: int | None = None,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """The same for a JAX function of flat codes, or a NumPy one, whose derivatives are finite differences."""
+        """The space of a decoder in JAX or NumPy. It cannot be saved as a folder, and has no `encode` or `report`.
+
+        Parameters
+        ----------
+        function
+            Maps flat codes, (n, dim), to their means, (n, ...), or to a dict with names such as "mean" and "std". For
+            NumPy, derivatives are finite differences, which cost two more calls for each latent.
+        codes
+            Shape (n, dim): the latent points of the data. They tell the solvers which part of the space matters, and
+            let you name points by their index.
+        {labels}
+        data
+            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes.
+        dim
+            The size of one code. It is needed only without `codes`.
+        {likelihood, logits, dispersion}
+        batch
+            The most rows in one call of the function. By default it is chosen from the size of the output.
+        {tether}
+
+        Returns
+        -------
+        The `Space`. Without a `likelihood` it is Gaussian.
+        """
         from ._space import Space
 
         reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
@@ -153,6 +257,7 @@ class Importing:
         return Space(external, external)
 
     @staticmethod
+    @shared_parameters
     def from_language_model(
         model: Any,
         layer: int,
@@ -162,15 +267,28 @@ class Importing:
         tokens: int = 1,
         tether: float = _native.default_tether,
     ) -> "Space":
-        """A layer's activations, measured by the Fisher-Rao distance between the next token's distributions.
+        """The space of one layer's activations in a language model, which the layers above it decode.
 
-        model: a causal language model of Hugging Face's transformers, or its name or folder.
-        layer: the block, from 0, whose output is the latent space.
-        prompts: their activations are the codes, and they are the labels. `decode` gives the next token's
-            probabilities when a point replaces the activations at the end of the first prompt.
-        tokenizer: by default, the one stored with the model.
-        tokens: how many of a prompt's last tokens a point covers.
-        tether: how firmly paths are kept among the codes.
+        A step counts by how much it changes the next token's probabilities p: as 2·‖d√p‖, the Fisher-Rao metric.
+
+        Parameters
+        ----------
+        model
+            A causal language model of Hugging Face's transformers, or its name or folder.
+        layer
+            The block, from 0, whose output is the latent space.
+        prompts
+            Two or more texts. Their activations are the codes, and they are the labels.
+        tokenizer
+            By default, the one that is stored with the model.
+        tokens
+            How many of a prompt's last tokens a point covers. The prompts should differ only in those.
+        {tether}
+
+        Returns
+        -------
+        The `Space`, in which dim is `tokens` times the layer's width. Its `decode` gives the next token's probabilities
+        when a point replaces the activations at the end of the first prompt.
         """
         from ._language import open_layer
         from ._space import Space

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 import geodesica._native as _native
 
 from ._checks import WrongType
+from ._docstrings import shared_parameters
 from ._tables import is_frame, label_of, print_notes, table_of
 
 Array = NDArray[Any]
@@ -85,6 +86,7 @@ def columns_of(
     return _native.Columns(label_of(label_column or ""), allows_missing, *names, schema, header, decimal_mark)
 
 
+@shared_parameters
 def read_data(
     path: File,
     labels: File = "",
@@ -97,7 +99,31 @@ def read_data(
     header: bool | None = None,
     decimal_mark: str = "",
 ) -> tuple[Array, Array | None]:
-    """The rows and any labels of a file or a folder of pictures, as the commands read them."""
+    """Reads data and its labels, as the commands do. Whatever is left out or read in a special way is printed.
+
+    Parameters
+    ----------
+    path
+        A .npy, .npz or idx array, a text table, a sparse matrix, or a folder of pictures, whose sub-folders are the
+        labels.
+    labels
+        A file with a label for each row, which replaces the data's own.
+    label_column
+        The column of a table that holds the labels, by its name or its number from 1; or that array of a .npz file.
+    {ignore_column}
+    classes
+        One or several labels. Only the rows that have one are kept.
+    {image_size, keep_column}
+    header
+        Whether a table's first row names its columns. By default its cells decide.
+    decimal_mark
+        "." or ",", in a table; the other then marks thousands. By default its cells decide.
+
+    Returns
+    -------
+    The rows, as a dense array of shape (n, ...); and their labels as text, of shape (n,), or None. Pictures run from 0
+    to 255.
+    """
     columns = columns_of(
         label_column, ignore_column=ignore_column, keep_column=keep_column, header=header, decimal_mark=decimal_mark
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._geometry import Geometry
 from ._inputs import Array
 from ._progress import TOLERANCE, Show, options_of
@@ -16,9 +17,25 @@ from ._results import Estimate, estimate_of, status_code, status_of
 
 @dataclass(frozen=True)
 class Land:
-    """exp(−½ vᵀ·covariance⁻¹·v − log_normalizer), where v is the logarithm at the centre, in an orthonormal frame.
+    """One component of a `Mixture`: a locally adaptive normal distribution, or Gaussian that bends with the space.
 
-    `error` is that of `log_normalizer`. A component that has lost its points has the weight 0.
+    Its density at a point is exp(−½·vᵀ·covariance⁻¹·v − log_normalizer), where v is the vector that `Manifold.log`
+    gives from the centre to that point.
+
+    Attributes
+    ----------
+    center
+        Shape (dim,).
+    covariance
+        Shape (dim, dim), along axes that are perpendicular and of length 1 under the metric at the centre.
+    log_normalizer
+        What makes the density integrate to 1. It is estimated from samples.
+    error
+        The standard error of `log_normalizer`.
+    weight
+        Its share of the mixture; 0 if it has lost all its points.
+    status
+        How its fit ended, as for an `Estimate`.
     """
 
     center: Array
@@ -40,7 +57,18 @@ def _parts(land: Land) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class Mixture:
-    """Densities are for a unit of the manifold's volume; add `log_volume` for a unit of coordinate volume."""
+    """A weighted sum of distributions on a manifold, from `Manifold.lands`, `Manifold.land` or `Manifold.gmm`.
+
+    Densities are for a unit of volume as the metric measures it. Add `Manifold.log_volume` to a log density to get that
+    for a unit of volume in the coordinates.
+
+    Attributes
+    ----------
+    manifold
+        The space that it lives in.
+    components
+        A `Land` for each.
+    """
 
     manifold: Geometry
     components: list[Land]
@@ -51,6 +79,7 @@ class Mixture:
     def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
         return _native.sample_land(self.manifold._manifold, parts, count, options, seed)
 
+    @shared_parameters
     def log_joint(
         self,
         points: Any,
@@ -60,13 +89,26 @@ class Mixture:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """log(weight·density) of each component, (points, components)."""
+        """The logarithm of each component's weight times its density. The largest tells which one a point belongs to.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` has the shape (components,) or (n, components). A point's error and status are those
+        under its likeliest component.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         rows, single = self.manifold._points(points)
         with self.manifold._solver("paths", options) as native:
             parts = [_parts(land) for land in self.components]
             return estimate_of(self._log_joint(parts, rows, native), single)
 
+    @shared_parameters
     def log_density(
         self,
         points: Any,
@@ -76,10 +118,22 @@ class Mixture:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Of the whole mixture."""
+        """The logarithm of the whole mixture's density.
+
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` is a number, or has the shape (n,).
+        """
         joint = self.log_joint(points, tolerance=tolerance, time_limit=time_limit, start=start, progress=progress)
         return Estimate(np.logaddexp.reduce(joint.value, axis=-1), joint.error, joint.status)
 
+    @shared_parameters
     def sample(
         self,
         count: int,
@@ -91,7 +145,20 @@ class Mixture:
         start: str = "auto",
         progress: bool | Show = True,
     ) -> tuple[Array, Array]:
-        """Points from one component or from the mixture, and the component of each."""
+        """Draws points from the mixture, or from one of its components.
+
+        Parameters
+        ----------
+        count
+            How many points to draw.
+        component
+            The index of the only component to draw from. By default each is chosen by its weight.
+        {seed, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        The points, of shape (count, dim), and the index of each one's component, of shape (count,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         weights = [land.weight for land in self.components]
         if not 0 <= count < 2**27:

@@ -6,6 +6,7 @@ from typing import Any
 import geodesica._native as _native
 
 from . import _cluster
+from ._docstrings import shared_parameters
 from ._geometry import Geometry
 from ._inputs import Array, File
 from ._progress import TOLERANCE, Options, Show, options_of
@@ -36,6 +37,7 @@ class Pairwise(Geometry):
         with self._solver("blocks", options) as native:
             return _native.distances(self._manifold, a, b, native, fast, *shard, checkpoint)
 
+    @shared_parameters
     def distances(
         self,
         points: Any = None,
@@ -49,10 +51,24 @@ class Pairwise(Geometry):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Distances:
-        """The matrix between all points, or from each to each of `others`.
+        """The matrix of the lengths of the shortest paths between all points, or from each to each of `others`.
 
-        `fast` uses the roadmap alone. A stopped job goes on from its `checkpoint` folder. A Dask `client` shares out
-        the work, and gives the same numbers.
+        Parameters
+        ----------
+        {points}
+        others
+            Shape (m, dim): the points for the columns. By default, `points` again.
+        fast
+            Whether to estimate the distances without solving their paths: from the routes of a grid or, above three
+            dimensions, mostly from straight lines. The error then has no bound; see the result's `sampled_errors`.
+        {checkpoint}
+        client
+            A Dask client, whose workers then share the work. The numbers are the same, and no checkpoint is kept.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `Distances` whose `value` has the shape (n, n), or (n, m). NumPy takes the result as that matrix.
         """
         options = options_of(tolerance, time_limit, start, progress)
         a = self._set(points)
@@ -64,6 +80,7 @@ class Pairwise(Geometry):
             found = _cluster.distances(client, self, a, b, fast, options)
         return distances_of(found)
 
+    @shared_parameters
     def save_shard(
         self,
         folder: File,
@@ -79,7 +96,25 @@ class Pairwise(Geometry):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> None:
-        """Computes one part of `distances`, for `geodesica.merge`. Shards count from 0 or from 1."""
+        """Computes one part of `distances` and writes it, so that several machines can share a large matrix.
+
+        Give each the same arguments but `folder` and `shard`, and put their folders together with `merge`.
+
+        Parameters
+        ----------
+        folder
+            Where to write this part.
+        shard
+            Which part to compute. Count from 0 or from 1: part `shards` is part 0.
+        shards
+            How many parts there are.
+        {points}
+        others
+            Shape (m, dim): the points for the columns. By default, `points` again.
+        fast
+            Whether to estimate the distances without solving their paths, as for `distances`.
+        {checkpoint, tolerance, time_limit, start, progress}
+        """
         options = options_of(tolerance, time_limit, start, progress)
         _native.Distances.require_output(folder)
         a = self._set(points)
@@ -89,6 +124,7 @@ class Pairwise(Geometry):
             found.save(folder)
         status_of(found.status())
 
+    @shared_parameters
     def neighbors(
         self,
         points: Any = None,
@@ -99,7 +135,22 @@ class Pairwise(Geometry):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Neighbors:
-        """Each point's `k` nearest others."""
+        """Each point's nearest others, by the length of the shortest path.
+
+        Only likely candidates are solved, so this is far quicker than `distances`. In a decoder's space it can miss a
+        true neighbour.
+
+        Parameters
+        ----------
+        {points}
+        k
+            How many neighbours to find for each point, without itself.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `Neighbors` with indices and distances of shape (n, k).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         with self._solver("pairs", options) as native:
             indices, distances, errors, codes = self._manifold.neighbors(self._set(points), k, native)
@@ -113,6 +164,7 @@ class Pairwise(Geometry):
         with self._lock:
             return list(_native.late_codes(self._manifold, codes, root, rows, count))
 
+    @shared_parameters
     def pseudotime(
         self,
         root: Any,
@@ -122,17 +174,40 @@ class Pairwise(Geometry):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Each code's distance from the `root`: an index or a name. Of a list or a mask, the middle one is taken."""
+        """Each code's distance from a root, which orders the states of a process such as the development of cells.
+
+        Parameters
+        ----------
+        root
+            Where the process begins: the index or the name of a code. Of a list of those, or a mask of shape (codes,),
+            the code in their middle is taken.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` has the shape (codes,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         rows = chosen_rows(root, len(self.codes), getattr(self, "names", ()))
         with self._solver("paths", options) as native:
             return estimate_of(_native.pseudotime(self._manifold, self.codes, rows, native))
 
+    @shared_parameters
     def bandwidth(self, points: Any = None) -> float:
-        """A typical distance from one of n points to its √n-th neighbour."""
+        """The width of the kernels that `density` takes by default.
+
+        Parameters
+        ----------
+        {points}
+
+        Returns
+        -------
+        A typical distance from one of the n points to its √n-th nearest neighbour.
+        """
         with self._lock:
             return float(_native.typical_bandwidth(self._manifold, self._set(points)))
 
+    @shared_parameters
     def density(
         self,
         queries: Any,
@@ -144,7 +219,23 @@ class Pairwise(Geometry):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """At each query, the sum of exp(−distance² / 2·bandwidth²) over the points."""
+        """A kernel density estimate, with distances along shortest paths.
+
+        Parameters
+        ----------
+        queries
+            Where to estimate the density: shape (dim,), the index of a code, or shape (m, dim).
+        points
+            Shape (n, dim): the sample whose density it is. By default, the space's codes.
+        bandwidth
+            The width of the kernels, as a distance. By default the method `bandwidth` chooses it.
+        {tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        An `Estimate` whose `value` is a number, or has the shape (m,): the sum of exp(−distance² / (2·bandwidth²)) over
+        the points. It is not normalized.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         rows, single = self._points(queries)
         width = self.bandwidth(points) if bandwidth is None else bandwidth

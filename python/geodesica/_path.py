@@ -8,6 +8,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import counts_for
+from ._docstrings import shared_parameters
 from ._inputs import Array, File
 from ._trends import Trends
 
@@ -20,20 +21,38 @@ def resample(points: Array, steps: Array, count: int) -> Array:
 
 @dataclass(frozen=True)
 class Path:
-    """A polyline. For a batch, each field has one more axis in front, and `path[i]` picks a path."""
+    """A path as a chain of straight segments, from `Manifold.path`.
+
+    In a batch of n paths, every attribute but `space` has one more axis in front, and ``path[i]`` picks one path.
+
+    Attributes
+    ----------
+    points
+        Shape (nodes, dim), from the first end to the second. They are not evenly spaced; `sample` gives such points.
+    length
+        Under the metric: for a plain decoder, the length of the decoded curve.
+    error
+        An estimate of the error in `length`, plus how much longer this chain is than the smooth shortest path beside
+        it.
+    status
+        How the solver ended, as for an `Estimate`. It is "converged" if `error` is at most the tolerance times
+        `length`.
+    steps
+        Shape (nodes − 1,): the length of each segment.
+    space
+        The manifold that the path lies in.
+    reach
+        How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are no codes. Past
+        3, it passes where the decoder was never trained.
+    """
 
     points: Array = field(repr=False)
     length: Any
-    """Of this polyline under the metric."""
     error: Any
-    """An estimate of the error in `length`, plus the polyline's excess over the geodesic beside it."""
     status: Any
-    """One of converged, iteration_limit, time_limit and not_finite."""
     steps: Array = field(repr=False)
-    """The length of each segment."""
     space: Any = field(repr=False)
     reach: Any = field(default=0.0, repr=False)
-    """How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are none."""
 
     def __getitem__(self, index: Any) -> "Path":
         if self.points.ndim == 2:
@@ -50,15 +69,29 @@ class Path:
 
     @property
     def gap(self) -> Any:
-        """How far it gets from the nearest code, in units of the codes' spacing there. Past 2, the region is empty."""
+        """How far the path gets from the nearest code, in units of the codes' spacing there: a number, or shape (n,).
+
+        Past 2, it crosses a region without data.
+        """
         gaps = _native.gaps_of(self.space.codes, *self._packed())
         return gaps[0] if self.points.ndim == 2 else gaps
 
+    @shared_parameters
     def trends(self, frames: int = 50, *, data: Any = None, layer: str | None = None) -> Trends:
-        """What each output of the decoder does along these paths, at that many `frames`.
+        """What each output of the decoder, such as a gene, does along the path, or on average along a batch of paths.
 
-        `data` has a row for each code, in `layer` if it is an AnnData object. It is drawn beside the trends, and is
-        needed only if the space was too large to store it.
+        Parameters
+        ----------
+        frames
+            At how many points, at equal steps of length, each path is decoded.
+        data
+            A row for each code, which is drawn beside the trends: an array, a data frame or an AnnData object. It is
+            needed only if the space does not store its data.
+        {layer}
+
+        Returns
+        -------
+        The `Trends`.
         """
         if not hasattr(self.space, "_need_native"):
             raise _native.InputError("trends are those of a decoder's outputs; give a path of a Space")
@@ -66,25 +99,54 @@ class Path:
         return Trends(_native.find_trends(native, *self._packed(), frames, counts_for(native, data, layer)))
 
     def sample(self, count: int = 10) -> Array:
-        """`count` points at equal steps of length, with both ends."""
+        """Points at equal steps of length along the path, so that the decoded output changes at an even pace.
+
+        Parameters
+        ----------
+        count
+            How many points, with both ends.
+
+        Returns
+        -------
+        Shape (count, dim), or (n, count, dim) for a batch.
+        """
         if self.points.ndim == 2:
             return resample(self.points, self.steps, count)
         return np.stack([resample(points, steps, count) for points, steps in zip(self.points, self.steps, strict=True)])
 
     def decode(self, count: int = 10) -> Array:
-        """The decoder's mean at those points."""
+        """The interpolation itself: the decoder's mean at the points that `sample` gives.
+
+        Parameters
+        ----------
+        count
+            How many frames, with both ends.
+
+        Returns
+        -------
+        Shape (count, ...), or (n, count, ...) for a batch, where ... is the space's `output_shape`.
+        """
         points = self.sample(count)
         frames: Array = self.space.decode(points.reshape(-1, points.shape[-1]), frame=False)
         return frames.reshape(*points.shape[:-1], *frames.shape[1:])
 
     def save_movie(self, file: File, frames: int = 50) -> None:
-        """Writes a GIF of that many decoded `frames` at equal steps. The paths of a batch play side by side."""
+        """Writes the decoded pictures along the path as a film. The paths of a batch play side by side.
+
+        Parameters
+        ----------
+        file
+            The name of the GIF file.
+        frames
+            How many pictures, at equal steps of length; 2 or more.
+        """
         _native.require_movie_output(file)
         if frames < 2 or self.points.size == 0:
             raise _native.InputError("a movie needs a path and 2 frames or more")
         shape = self.space.output_shape
         _native.write_movie(file, self.decode(frames).reshape(-1, np.prod(shape)), shape, frames)
 
+    @shared_parameters
     def plot(
         self,
         ax: Any = None,
@@ -95,13 +157,23 @@ class Path:
         thumbnails: int = 0,
         **style: Any,
     ) -> Any:
-        """Draws the path over the codes with matplotlib, and gives the axes; `.figure.savefig` writes PDF or SVG.
+        """Draws the path over the codes with matplotlib. One that has not converged is dotted.
 
-        ax: where to draw. A new figure also gets that many decoded `frames` below.
-        color_by: a number for each code, which colours it in place of its label.
-        embedding: each code's place in two dimensions, such as a UMAP gives. The path follows its nearest codes.
-        thumbnails: the most decoded codes to draw at their places.
-        style: keywords for the path's line.
+        Above two dimensions, the picture shows the plane of the codes' first two principal axes.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on. By default a new figure is made.
+        frames
+            How many decoded pictures a new figure shows below the path, if the decoder gives pictures.
+        {color_by, embedding, thumbnails}
+        **style
+            Any keywords of matplotlib's lines, such as `color` and `linewidth`.
+
+        Returns
+        -------
+        The axes. ``ax.figure.savefig`` writes the picture, also as PDF or SVG.
         """
         from ._plot import plot_paths
 

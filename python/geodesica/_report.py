@@ -12,10 +12,15 @@ from ._results import status_of
 
 
 class Report:
-    """A page and its pictures, from a model's `report`. A notebook shows the page."""
+    """A web page and its pictures, from a model's `report`. A notebook shows the page.
+
+    Attributes
+    ----------
+    figures
+        The names of the pictures.
+    """
 
     figures: list[str]
-    """The names of the pictures. Where a name may be left out, the first is meant."""
 
     def __init__(self, make: Callable[[Any], Any], title: str, seed: int = 0, progress: bool | Show = True) -> None:
         with progress_bar("parts", progress) as show:
@@ -24,19 +29,52 @@ class Report:
         status_of(self._report.status())
 
     def html(self) -> str:
-        """One document that loads nothing else."""
+        """The page.
+
+        Returns
+        -------
+        One HTML document that loads nothing else.
+        """
         return str(self._report.html())
 
     def svg(self, figure: str = "") -> str:
-        """A picture as SVG."""
+        """One picture, as a vector drawing.
+
+        Parameters
+        ----------
+        figure
+            One of the `figures`. By default the first.
+
+        Returns
+        -------
+        The text of an SVG file.
+        """
         return str(self._report.svg(figure))
 
     def png(self, figure: str = "") -> bytes:
-        """A picture as PNG."""
+        """One picture, as pixels.
+
+        Parameters
+        ----------
+        figure
+            One of the `figures`. By default the first.
+
+        Returns
+        -------
+        The bytes of a PNG file.
+        """
         return bytes(self._report.png(figure))
 
     def save(self, file: File, figure: str = "") -> None:
-        """Writes the page (.html) or a picture (.png, .svg, .pdf)."""
+        """Writes the page, or one picture.
+
+        Parameters
+        ----------
+        file
+            Its extension chooses: .html for the page; .png, .svg or .pdf for a picture.
+        figure
+            For a picture, one of the `figures`. By default the first.
+        """
         self._report.save(file, figure)
 
     def _repr_html_(self) -> str:

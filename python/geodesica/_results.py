@@ -12,7 +12,7 @@ _STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", 
 
 
 class ConvergenceWarning(UserWarning):
-    """Some results did not converge. Their `status` tells which."""
+    """Some results did not converge. Their `status` tells which, and why."""
 
 
 def status_of(codes: Any) -> Any:
@@ -29,7 +29,19 @@ def status_code(name: str) -> int:
 
 @dataclass(frozen=True)
 class Estimate:
-    """Values with an estimate of their error, and how the solver ended. NumPy takes it as its `value`."""
+    """Values with an estimate of their error, and how the solver ended. NumPy takes it as its `value`.
+
+    Attributes
+    ----------
+    value
+        One result or, for a batch, an array with a row for each.
+    error
+        An estimate of each result's error, which is no bound: a number, or shape (n,).
+    status
+        A text for each result. "converged" has met the tolerance. "iteration_limit" ran out of steps or of precision,
+        and "time_limit" out of time; both hold the best result so far. "not_finite" met NaN or infinity on the way.
+        "out_of_range" marks data that lies far outside what the decoder can make.
+    """
 
     value: Any
     error: Any
@@ -49,9 +61,18 @@ def estimate_of(parts: tuple[Array, Array, Array], single: bool = False) -> Esti
 
 @dataclass(frozen=True)
 class Distances(Estimate):
-    """A matrix with a status for each entry. `error` is each row's largest, as a share of its distance.
+    """A matrix of distances, from `Manifold.distances` or `merge`. NumPy takes it as its `value`.
 
-    Fast distances have no error bound; `sampled_errors` holds their signed relative errors against solved ones.
+    Attributes
+    ----------
+    value
+        Shape (n, m).
+    error
+        Shape (n,): each row's largest error, as a share of its distance. Fast distances have none.
+    status
+        Shape (n, m): how each entry's solver ended, as for an `Estimate`.
+    sampled_errors
+        For fast distances, the signed relative errors of a sample of them, against solved ones.
     """
 
     sampled_errors: Array
@@ -64,7 +85,19 @@ def distances_of(native: Any) -> Distances:
 
 @dataclass(frozen=True)
 class Neighbors:
-    """Each array is (points, k), from the nearest neighbour on. A point is not its own neighbour."""
+    """Each point's nearest others, from `Manifold.neighbors`. A point is not its own neighbour.
+
+    Attributes
+    ----------
+    indices
+        Shape (n, k): the neighbours' rows among the points, from the nearest on.
+    distances
+        Shape (n, k).
+    error
+        Shape (n, k): an estimate of each distance's error.
+    status
+        Shape (n, k): how each solver ended, as for an `Estimate`.
+    """
 
     indices: Array
     distances: Array
@@ -72,7 +105,12 @@ class Neighbors:
     status: Array
 
     def graph(self) -> Any:
-        """The distances as a SciPy sparse matrix."""
+        """The neighbours as a graph, for tools that take precomputed distances.
+
+        Returns
+        -------
+        A SciPy CSR matrix of shape (n, n), whose row i holds the distances from point i to its neighbours.
+        """
         from scipy.sparse import csr_matrix
 
         count, k = self.indices.shape
@@ -81,7 +119,19 @@ class Neighbors:
 
 @dataclass(frozen=True)
 class Mean:
-    """`variance` is the mean squared distance to the points, and `error` a distance."""
+    """The centre of some points, from `Manifold.mean`.
+
+    Attributes
+    ----------
+    point
+        Shape (dim,).
+    variance
+        The weighted mean of the squared distances from there to the points.
+    error
+        An estimate of its distance from the true minimum.
+    status
+        How the solver ended, as for an `Estimate`.
+    """
 
     point: Array
     variance: float
@@ -91,7 +141,20 @@ class Mean:
 
 @dataclass(frozen=True)
 class PrincipalGeodesics:
-    """`directions` are unit tangent vectors at the mean, and `scores` the points' components along them."""
+    """The main directions in which points spread, from `Manifold.pga`.
+
+    Attributes
+    ----------
+    mean
+        The `Mean`, where the directions start.
+    directions
+        Shape (k, dim), from the largest variance down. Under the metric at the mean they are perpendicular and of
+        length 1. `Manifold.exp` follows a multiple of one.
+    variances
+        Shape (k,): of the points along each direction.
+    scores
+        An `Estimate` of shape (n, k): how far each point lies along each direction.
+    """
 
     mean: Mean
     directions: Array
@@ -101,7 +164,21 @@ class PrincipalGeodesics:
 
 @dataclass(frozen=True)
 class Clusters:
-    """`labels` and `distances` (to its centre) are for each point; the others for each cluster."""
+    """A division of n points into k groups, from `Manifold.kmeans` or `Manifold.kmedoids`.
+
+    Attributes
+    ----------
+    centers
+        Shape (k, dim).
+    labels
+        Shape (n,): each point's cluster, from 0.
+    distances
+        An `Estimate` of shape (n,): from each point to its centre.
+    status
+        Shape (k,): how the search for each centre ended. A cluster that has lost all its points has not converged.
+    medoids
+        Shape (k,): the rows of the points that are the centres. None for k-means.
+    """
 
     centers: Array
     labels: Array
@@ -112,7 +189,21 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Samples:
-    """Points from many Markov chains. They have converged if `effective_size` is a quarter of their number."""
+    """Points from many Markov chains, from `Manifold.sample`.
+
+    Attributes
+    ----------
+    points
+        Shape (count, dim).
+    radius, log_scale
+        Those of the density, as they were given or chosen.
+    acceptance
+        The share of the chains' proposals that were taken.
+    effective_size
+        How many independent draws the points are worth, in the coordinate that mixes worst.
+    status
+        "converged" if that is at least a quarter of their number.
+    """
 
     points: Array
     radius: float
@@ -124,7 +215,19 @@ class Samples:
 
 @dataclass(frozen=True)
 class Training:
-    """For a generator, `error` is the root mean square distance from a row to its decoded code."""
+    """How a model's training went.
+
+    Attributes
+    ----------
+    epochs
+        The passes that were made over the data; fewer than planned if the held-out loss stopped falling.
+    loss
+        On the last batches.
+    validation_loss
+        On the held-out rows, with the weights that were kept. NaN if none were held out.
+    error
+        From `Space.fit`, the root mean square distance from a row to its decoded code. NaN for other models.
+    """
 
     epochs: float
     loss: float
@@ -133,7 +236,15 @@ class Training:
 
 
 class Score(NamedTuple):
-    """The share of the samples among the real points, and of the real points among the samples."""
+    """How well generated data matches real data, from `score`.
+
+    Attributes
+    ----------
+    precision
+        The share of the samples that lie among the real points: how realistic they are.
+    recall
+        The share of the real points that lie among the samples: how much of the data they cover.
+    """
 
     precision: float
     recall: float

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._explore import explore
 from ._inputs import File, points_of
 from ._progress import Show
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 class Showing:
     """A space's methods that show it."""
 
+    @shared_parameters
     def report(
         self,
         a: Any = None,
@@ -31,10 +33,25 @@ class Showing:
         seed: int = 0,
         progress: bool | Show = True,
     ) -> Report:
-        """As `geodesica report`: the map, with paths from `a` to `b` or between codes that it chooses.
+        """A web page with a map of the codes and some paths on it, as from ``geodesica report``.
 
-        The map's picture takes `color_by`, a number for each code; `embedding`, each code's place in two dimensions;
-        and up to `thumbnails` decoded codes.
+        Each pair has its straight line, its shortest path and any steered one. It needs an exported decoder.
+
+        Parameters
+        ----------
+        a, b
+            The ends of up to 50 paths, as for `path`. By default, a few codes are chosen that lie far apart.
+        layers
+            What else to show, among "means", "clusters", "density", "samples", "traversals" and "concepts". By default
+            all in two dimensions, and in more only those that are quick.
+        classifier
+            An ONNX file whose class probabilities are shown along the paths.
+        {color_by, embedding, thumbnails, title, seed, progress}
+
+        Returns
+        -------
+        A `Report`, which a notebook shows and `Report.save` writes. `color_by`, `embedding` and `thumbnails` change
+        only the picture of its map.
         """
         space = cast("Space", self)
         space._need_recipe("a report")
@@ -53,6 +70,7 @@ class Showing:
 
         return Report(make, title, seed, progress)
 
+    @shared_parameters
     def explore(
         self,
         metric: File = "",
@@ -63,7 +81,24 @@ class Showing:
         port: int = 0,
         seed: int = 0,
     ) -> None:
-        """As `geodesica explore`: serves the live page until Ctrl-C. `metric`, a recipe file, replaces any steering."""
+        """Serves a live map on 127.0.0.1, on which clicks solve and steer paths, as ``geodesica explore`` does.
+
+        It prints the address, and runs until Ctrl-C.
+
+        Parameters
+        ----------
+        metric
+            A recipe file, which replaces any steering.
+        layers
+            What else to show, as for `report`. By default nothing.
+        classifier
+            An ONNX file whose class probabilities are shown along the paths.
+        title
+            The heading of the page.
+        port
+            The port to listen on. With 0, a free one is chosen.
+        {seed}
+        """
         space = cast("Space", self)
         if not metric:
             space._need_recipe("exploring")
@@ -72,7 +107,19 @@ class Showing:
         explore(space._need_native("exploring"), own, page | {"metric": metric, "port": port, "seed": seed})
 
     def strip(self, points: Any, columns: int | None = None) -> bytes:
-        """A PNG picture of the decoded points, `columns` in a row, or all in one."""
+        """Draws decoded points side by side. It needs an exported decoder.
+
+        Parameters
+        ----------
+        points
+            Shape (n, dim), such as `Path.sample` gives.
+        columns
+            How many pictures in a row. By default all are in one.
+
+        Returns
+        -------
+        The bytes of a PNG file.
+        """
         space = cast("Space", self)
         rows = space._points(points)[0]
         return bytes(space._need_native("a strip").strip(rows, len(rows) if columns is None else columns))

@@ -7,6 +7,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of, points_of
 from ._manifold import Manifold
 from ._progress import Show, progress_bar
@@ -15,16 +16,23 @@ from ._training import training
 
 
 class Similarity(Stored):
-    """An encoder under which distance reflects labels or triplets. Make one with `fit` or `load`."""
+    """An encoder that puts like rows near each other, as labels or triplets teach it. Make one with `fit` or `load`.
+
+    Attributes
+    ----------
+    training
+        How `fit` went; None for a model that was loaded from a folder.
+    """
 
     _native = _native.Similarity
 
     @property
     def space(self) -> Manifold:
-        """The closed form that the codes lie in."""
+        """The `Manifold` that the codes lie in. Use it for their distances and neighbours."""
         return Manifold.named(self._model.space())
 
     @staticmethod
+    @shared_parameters
     def fit(
         data: Any,
         labels: Any = None,
@@ -45,7 +53,32 @@ class Similarity(Stored):
         checkpoint: File = "",
         progress: bool | Show = True,
     ) -> "Similarity":
-        """As `geodesica similarity fit`. A triplet numbers three rows: an anchor, one like it, and one less so."""
+        """Trains the encoder, as ``geodesica similarity fit`` does.
+
+        Parameters
+        ----------
+        data
+            Shape (n, ...): an array, a data frame, or the name of a file or of a folder of pictures.
+        labels
+            Shape (n,): each row's class, unless the data holds them. Rows of one class are alike.
+        triplets
+            In place of labels, shape (triplets, 3): the indices of a row, of one like it, and of one less so.
+        dim
+            The size of a code.
+        geometry
+            Where the codes lie: "euclidean", or "poincare", a hyperbolic space within the unit ball, which suits
+            classes that form a tree.
+        architecture
+            "dense", or "conv" for pictures.
+        hidden
+            The widths of the layers, or the channels of the convolutions, from the data's side on. By default they are
+            chosen from the size of a row.
+        {label_column, image_size, keep_column, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+
+        Returns
+        -------
+        The `Similarity`.
+        """
         hyperbolic = _native.find_name(geometry, ["euclidean", "poincare"], "geometry") == 1
         convolutional = _native.find_name(architecture, ["dense", "conv"], "architecture") == 1
         rows = np.empty((0, 3)) if triplets is None else points_of(triplets)
@@ -55,7 +88,19 @@ class Similarity(Stored):
                 *_native.Similarity.fit(known, rows, dim, hyperbolic, convolutional, list(hidden), options)
             )
 
+    @shared_parameters
     def encode(self, data: Any, *, progress: bool | Show = True) -> Array:
-        """The codes of a batch."""
+        """Maps rows to their codes, which are points of `space`.
+
+        Parameters
+        ----------
+        data
+            A batch of shape (n, ...), like the training data.
+        {progress}
+
+        Returns
+        -------
+        Shape (n, dim).
+        """
         with progress_bar("rows", progress) as show:
             return np.asarray(self._model.encode(data_of(data, expected=self._model.schema), show))

@@ -13,6 +13,7 @@ from ._checks import warn
 from ._cost import manifold_of
 from ._counterfactual import Explaining
 from ._decoders import onnx_of
+from ._docstrings import shared_parameters
 from ._external import Cost, ExternalSpace
 from ._fitting import Fitting
 from ._folders import Files, pack, unpack
@@ -43,17 +44,37 @@ def _restore(
 
 
 class Space(Importing, Fitting, Manifold, Showing, Explaining):
-    """A latent space under the pull-back of a metric on data space. Make one with a `from_` method, `fit` or `load`."""
+    """The latent space of a decoder, in which a path is as long as the curve that it decodes to.
+
+    Make one from a trained model with `from_torch`, `from_onnx` or another ``from_`` method; train one with `fit`; or
+    `load` one. It has all the methods of a `Manifold`, such as `path`, `distances` and `mean`, and `steer` changes what
+    counts as long.
+
+    A method takes one point of shape (dim,) or a batch of shape (n, dim), and answers alike. Arrays of any framework,
+    lists and data frames serve, and an integer stands for the code with that index. A space can be pickled.
+
+    Attributes
+    ----------
+    codes
+        Shape (codes, dim): the latent points of the data, which show which part of the space matters. There may be
+        none.
+    labels
+        Shape (codes,), as text; or None.
+    output_shape
+        The shape of the decoder's output for one point.
+    route
+        Where the decoder runs: "native" in geodesica's engine, or "callback" in its own framework.
+    device
+        The PyTorch device that `to` chose, or None.
+    training
+        How `fit` went, or None.
+    """
 
     labels: Array | None
-    """As text, one for each code."""
     output_shape: tuple[int, ...]
     route: str
-    """Where the decoder runs: "native", or "callback" for its own framework."""
     device: str | None = None
-    """The PyTorch device that `to` chose, or None for geodesica's own engine."""
     training: Training | None = None
-    """How `fit` went."""
 
     def __init__(
         self, source: Any, external: ExternalSpace | None = None, metric: Any = None, cost: Cost | None = None
@@ -95,10 +116,23 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         check_against_cpu(self._manifold, on_cpu, points, device)
 
     def to(self, device: Any) -> "Space":
-        """The same space and steering, run by PyTorch on `device`, such as "cuda"; with None, by geodesica again.
+        """The same space and steering, run by PyTorch on a device such as a GPU. It needs the native route.
 
-        Decoded outputs stay on the device while paths are solved. The new space first measures one line both there and
-        in geodesica's engine, and raises RuntimeError if they differ. A pickle does not keep the device.
+        Decoded outputs stay on the device while paths are solved. A pickle does not keep the device.
+
+        Parameters
+        ----------
+        device
+            A PyTorch device or its name, such as "cuda"; or None, to return to geodesica's own engine.
+
+        Returns
+        -------
+        A new `Space`.
+
+        Raises
+        ------
+        RuntimeError
+            If a trial line measures differently on the device than in geodesica's engine.
         """
         native = self._need_native("another device")
         if device is None:
@@ -124,7 +158,17 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
     @staticmethod
     def load(folder: File) -> "Space":
-        """From a folder that `save` or the command line wrote."""
+        """Opens a stored space.
+
+        Parameters
+        ----------
+        folder
+            What `save` or the command line wrote.
+
+        Returns
+        -------
+        The `Space`, without steering. Give the folder of a saved metric to `steer` to restore that.
+        """
         return Space(_native.Space.load(folder))
 
     def _exported(self) -> Any:
@@ -138,13 +182,22 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         return native
 
     def save(self, folder: File, metric: File | None = None) -> None:
-        """Writes the folder that the command line reads. Any steering goes to its own folder, `metric`."""
+        """Writes the space as a folder, which `load` and the command line read. It needs an exported decoder.
+
+        Parameters
+        ----------
+        folder
+            Where to write it. An older space there is replaced.
+        metric
+            A second folder, for the fitted steering; `steer` takes it. Without one, the steering is not saved.
+        """
         if metric is not None:
             self._need_recipe("a saved metric")
         self._need_native("saving").save(folder)
         if metric is not None:
             self._metric.save(metric)
 
+    @shared_parameters
     def steer(
         self,
         metric: Mapping[str, Any] | File | None = None,
@@ -159,19 +212,42 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         noise: str = "",
         seed: int = 0,
     ) -> "Space":
-        """The same decoder under another metric, which replaces any earlier steering.
+        """The same decoder with another rule for what is long, so that paths avoid or prefer some outputs.
 
-        metric: a recipe, as a dict or a file, or the folder of a fitted metric. In a dict, a PyTorch module may stand
-            for an ONNX file.
-        avoid, prefer: labels.
-        avoid_like, prefer_like: examples, as rows like the decoder's outputs or as the name of a file or a folder of
-            pictures. What sets them apart from typical outputs is learned.
-        stay_near_data: makes it costly to leave the data.
-        typical: keeps pictures from fading or blurring on the way.
-        cost: maps a batch of decoded means to a positive factor on each one's squared lengths. It is written in
-            PyTorch, JAX or NumPy; NumPy's derivatives cost two decodings for each latent.
-        noise: how the decoder's σ counts: "relaxed", "exact", "sampled" or "none".
-        seed: for all random draws.
+        The wishes can be combined with each other and with a recipe. They replace any earlier steering, and hold for
+        distances and statistics too.
+
+        Parameters
+        ----------
+        metric
+            A recipe, which lists the terms of a metric on the decoder's outputs, as a dict or a TOML file; or the
+            folder of a fitted metric. In a dict, arrays may stand for files, and a PyTorch module for an ONNX file. The
+            manual's page on steering lists the terms.
+        avoid
+            One or several labels. A step through their data counts about ten times.
+        prefer
+            One or several labels. A step away from their data counts up to twenty times.
+        avoid_like, prefer_like
+            Some dozens of examples of what to keep away from, or near: shape (examples, ...) like the decoder's
+            outputs, or the name of a file or of a folder of pictures. What sets them apart from typical outputs is
+            learned.
+        stay_near_data
+            Whether a step away from all data counts up to thirty times. It is meant for a decoder without a standard
+            deviation, such as a GAN's.
+        typical
+            Whether to keep pictures from fading or blurring on the way.
+        cost
+            A function from decoded means, (n, ...), to n positive factors on the squared length of a step there. It is
+            written in PyTorch, JAX or NumPy; NumPy's derivatives cost two decodings for each latent.
+        noise
+            How the decoder's standard deviation σ counts. "relaxed", the default, measures its change like that of the
+            mean. "exact" keeps a recipe's projection from cancelling that change. "sampled" averages over fixed draws
+            of the noise. "none" measures only the mean.
+        {seed}
+
+        Returns
+        -------
+        A new `Space`. Its `choices` list the numbers that were chosen from the data.
         """
         if cost is not None and not callable(cost):
             raise TypeError("the cost is no function")
@@ -203,11 +279,24 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
     @property
     def tether(self) -> float:
-        """How firmly paths are kept among the codes: the ε of the constant tensor that solvers add to the metric."""
+        """How firmly paths are kept among the codes; `with_tether` changes it."""
         return float(self._source.tether)
 
+    @shared_parameters
     def with_tether(self, tether: float) -> "Space":
-        """The same space and steering with another tether. With 0, paths are shortest in the decoder's bare metric."""
+        """The same space and steering with another tether.
+
+        The tether adds a little of the plain latent distance to the length that the solvers minimize. Reported lengths
+        do not include it.
+
+        Parameters
+        ----------
+        {tether}
+
+        Returns
+        -------
+        A new `Space`.
+        """
         external = self._external and self._external.with_tether(tether)
         source = external if self.route == "callback" else self._source.with_tether(tether)
         space = Space(source, external, self._metric, self._cost)
@@ -216,7 +305,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
     @property
     def choices(self) -> list[str]:
-        """The numbers that steering chose by itself."""
+        """The numbers, such as bandwidths, that `steer` chose by itself, as lines of text."""
         return list(self._metric.choices)
 
     @property
@@ -227,20 +316,30 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
     @property
     def names(self) -> list[str]:
-        """Of the cells that the codes stand for; none for other data."""
+        """The name of the cell that each code stands for; none for other data."""
         native = self._exported()
         return [] if native is None else list(_native.names_of(native))
 
     @property
     def depth(self) -> float | None:
-        """In a model with size factors, the total count of the cell whose genes `decode` gives."""
+        """In a model with size factors, the total count of the cell whose genes `decode` gives; else None."""
         native = self._exported()
         return None if native is None else float(_native.depth_of(native)) or None
 
     def decode(self, points: Any, *, frame: bool | None = None) -> Any:
-        """The decoder's mean, as an array or, with `frame`, as a data frame with the data's columns.
+        """The decoder's mean at latent points.
 
-        A space with categories gives a frame with the likeliest ones, or with `frame=False` their probabilities.
+        Parameters
+        ----------
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+        frame
+            Whether to give a pandas frame with the data's columns. By default, only a table with categories does.
+
+        Returns
+        -------
+        An array of the `output_shape`, with an axis of n in front for a batch; or a frame with a row for each point. A
+        frame has the likeliest categories, and an array the probability of each.
         """
         rows, single = self._points(points)
         frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
@@ -249,6 +348,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
             return frame_of(frames.reshape(len(rows), -1), schema)
         return frames[0] if single else frames
 
+    @shared_parameters
     def encode(
         self,
         data: Any,
@@ -258,10 +358,24 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         progress: bool | Show = True,
         layer: str | None = None,
     ) -> Estimate:
-        """The codes of a batch, by the encoder or by optimization. The error is the distance to the decoded code.
+        """The codes of data: by the encoder or, if there is none, by a search for the code that decodes nearest.
 
-        Pictures are brought to the decoder's channels and range, with a warning that says how. A row that lies far
-        outside what the decoder can make has the status "out_of_range". `layer` holds an AnnData object's counts.
+        It needs an exported decoder. Pictures are brought to the decoder's channels and range, with a warning that says
+        how.
+
+        Parameters
+        ----------
+        data
+            A batch of shape (n, ...) like the decoder's outputs: an array, a sparse matrix, a data frame, an AnnData
+            object, or the name of a file or of a folder of pictures.
+        label_column
+            A column of a table that holds labels, and so is left out.
+        {image_size, progress, layer}
+
+        Returns
+        -------
+        An `Estimate` whose `value` has the shape (n, dim). Its `error` is the distance from each row to its decoded
+        code. A row far outside what the decoder can make has the status "out_of_range".
         """
         native = self._need_native("encoding")
         known = counts_for(native, data, layer, label_column, image_size)
@@ -271,11 +385,36 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
             return estimate_of(native.encode(known, show))
 
     def classify(self, classifier: File, points: Any) -> Array:
-        """The class probabilities that an ONNX model gives the decoded points."""
+        """Runs a classifier on decoded points, as a check of what a path passes through.
+
+        Parameters
+        ----------
+        classifier
+            An ONNX file that takes the decoder's outputs. Pictures are resized to what it takes, and outputs that are
+            no probabilities count as logits.
+        points
+            Shape (dim,), the index of a code, or shape (n, dim).
+
+        Returns
+        -------
+        The probability of each class: shape (classes,), or (n, classes).
+        """
         rows, single = self._points(points)
         probabilities: Array = self._need_native("classifying").classify(classifier, rows)
         return probabilities[0] if single else probabilities
 
+    @shared_parameters
     def sample_prior(self, count: int, *, seed: int = 0) -> Array:
-        """From the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere."""
+        """Draws from the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere.
+
+        Parameters
+        ----------
+        count
+            How many points to draw.
+        {seed}
+
+        Returns
+        -------
+        Shape (count, dim).
+        """
         return np.asarray(self._source.sample_prior(count, seed))

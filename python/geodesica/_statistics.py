@@ -9,6 +9,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._concepts import Concepts
+from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of, numbers_of, points_of
 from ._mixture import Gaussians, Mixture, land_of
 from ._pairwise import Pairwise
@@ -27,6 +28,7 @@ def _weights(weights: Any) -> Array:
 class Statistics(Pairwise):
     """A manifold's methods that summarize a set of points."""
 
+    @shared_parameters
     def mean(
         self,
         points: Any = None,
@@ -37,11 +39,27 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Mean:
-        """The Fréchet mean: the point with the least weighted sum of squared distances."""
+        """The Fréchet mean: the point with the least sum of squared distances to the given ones.
+
+        In a flat space that is their average. In a curved one there can be several local minima, and one of them is
+        found.
+
+        Parameters
+        ----------
+        {points, weights}
+        tolerance
+            The error allowed in the mean's place, as a share of its root mean square distance to the points.
+        {time_limit, start, progress}
+
+        Returns
+        -------
+        A `Mean`, whose `point` has the shape (dim,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             return _mean(_native.mean(self._manifold, self._set(points), _weights(weights), native))
 
+    @shared_parameters
     def pga(
         self,
         points: Any = None,
@@ -53,7 +71,21 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> PrincipalGeodesics:
-        """Principal geodesic analysis, with `k` components or all."""
+        """Principal geodesic analysis, the PCA of a curved space: the directions in which points spread most.
+
+        It is a PCA of the vectors that `log` gives from the `mean` to each point.
+
+        Parameters
+        ----------
+        {points}
+        k
+            How many directions to keep. By default all.
+        {weights, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `PrincipalGeodesics` with directions of shape (k, dim), and scores of shape (n, k).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             count = self.dim if k is None else k
@@ -69,6 +101,7 @@ class Statistics(Pairwise):
             centers, np.array(labels), estimate_of(distances), status_of(codes), np.array(medoids) if medoids else None
         )
 
+    @shared_parameters
     def kmeans(
         self,
         points: Any = None,
@@ -80,10 +113,23 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Clusters:
-        """Clusters around Fréchet means."""
+        """Clusters by k-means, with distances along shortest paths and each cluster's `mean` as its centre.
+
+        Parameters
+        ----------
+        {points}
+        k
+            The number of clusters.
+        {seed, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `Clusters` with centres of shape (k, dim), and labels of shape (n,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._cluster(_native.kmeans, points, k, seed, options)
 
+    @shared_parameters
     def kmedoids(
         self,
         points: Any = None,
@@ -95,10 +141,25 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Clusters:
-        """Clusters around some of the points."""
+        """Clusters around the medoids: those k of the points with the least sum of distances to their members.
+
+        The medoids are chosen among a sample of 1,000 points in two dimensions, and of 200 in more.
+
+        Parameters
+        ----------
+        {points}
+        k
+            The number of clusters.
+        {seed, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        `Clusters` with centres of shape (k, dim), their indices in `medoids`, and labels of shape (n,).
+        """
         options = options_of(tolerance, time_limit, start, progress)
         return self._cluster(_native.kmedoids, points, k, seed, options)
 
+    @shared_parameters
     def lands(
         self,
         points: Any = None,
@@ -110,7 +171,19 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Mixture:
-        """Fits a mixture of `k` locally adaptive normal distributions."""
+        """Fits a mixture of LANDs, or locally adaptive normal distributions: Gaussians that bend with the space.
+
+        Parameters
+        ----------
+        {points}
+        k
+            The number of components.
+        {seed, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        A `Mixture`, which gives densities and samples.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         with self._solver("paths", options) as native:
             return Mixture(
@@ -118,11 +191,25 @@ class Statistics(Pairwise):
                 [land_of(parts) for parts in _native.fit_lands(self._manifold, self._set(points), k, native, seed)],
             )
 
+    @shared_parameters
     def gmm(self, points: Any = None, *, k: int = 1, seed: int = 0) -> Mixture:
-        """A mixture of Gaussians in the coordinates. It ignores the metric, and is there to compare with."""
+        """Fits a mixture of plain Gaussians, which ignores the metric. It is there to compare `lands` with.
+
+        Parameters
+        ----------
+        {points}
+        k
+            The number of components.
+        {seed}
+
+        Returns
+        -------
+        A `Mixture`, whose densities are in the same unit as those of `lands`. Its covariances are in the coordinates.
+        """
         components = _native.fit_gaussians(self._manifold, self._set(points), k, seed)
         return Gaussians(self, [land_of(parts) for parts in components])
 
+    @shared_parameters
     def land(
         self,
         center: Any,
@@ -134,7 +221,21 @@ class Statistics(Pairwise):
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Mixture:
-        """One such distribution, with its normalizer. The covariance is in an orthonormal frame at the centre."""
+        """Makes one LAND, a Gaussian that bends with the space, from its centre and its covariance.
+
+        Parameters
+        ----------
+        center
+            Shape (dim,), or the index of a code.
+        covariance
+            Shape (dim, dim), along axes that are perpendicular and of length 1 under the metric at the centre. So s²
+            times the identity spreads by a distance of s in each direction.
+        {seed, tolerance, time_limit, start, progress}
+
+        Returns
+        -------
+        A `Mixture` of that one component.
+        """
         options = options_of(tolerance, time_limit, start, progress)
         centers = self._points(center)[0]
         if len(centers) != 1:
@@ -144,14 +245,45 @@ class Statistics(Pairwise):
         return Mixture(self, [land_of(parts)])
 
     def concepts(self, examples: Any = None, labels: Any = None) -> Concepts:
-        """An axis for each label, by default of a space's own codes. A label may list several, as "round;red"."""
+        """Finds a direction for each label, such as "smiling", along which points can be moved and scored.
+
+        Parameters
+        ----------
+        examples
+            Shape (n, dim): points that show the concepts. By default, the space's codes.
+        labels
+            Shape (n,): each example's concept, or several as in "round;red". By default, the labels of the codes.
+
+        Returns
+        -------
+        The `Concepts`.
+        """
         own = getattr(self, "labels", None) if examples is None else None
         return Concepts(self, self._set(examples), labels_of(own if labels is None else labels))
 
+    @shared_parameters
     def sample(
         self, count: int, *, radius: float = 0, log_scale: float = math.nan, seed: int = 0, progress: bool | Show = True
     ) -> Samples:
-        """From the density 1 / (1 + volume / scale) in a ball. By default the codes set the radius and the scale."""
+        """Draws points that shun the places where the decoder stretches, as it does across a gap in its data.
+
+        Their density is proportional to 1 / (1 + volume / scale) within a ball around the origin, where the volume is
+        the exponential of `log_volume`. They come from many Markov chains.
+
+        Parameters
+        ----------
+        count
+            How many points to draw.
+        radius
+            Of the ball, in latent coordinates. With 0, it holds 99% of the codes.
+        log_scale
+            The `log_volume` at which the density has fallen to a half. With NaN, its median at the codes.
+        {seed, progress}
+
+        Returns
+        -------
+        `Samples` whose `points` have the shape (count, dim).
+        """
         with self._lock, progress_bar("steps", progress) as show:
             points, *figures, code = _native.sample_by_metric(
                 self._manifold, self.codes, count, radius, log_scale, seed, show

@@ -14,11 +14,16 @@ def _restore(kind: type["Stored"], files: Files, training: Training | None) -> "
 
 
 class Stored:
-    """A model that is kept as a folder."""
+    """A model that is kept as a folder.
+
+    Attributes
+    ----------
+    training
+        How `fit` went; None for a model that was loaded from a folder.
+    """
 
     _native: ClassVar[Any]
     training: Training | None = None
-    """How `fit` went."""
 
     def __init__(self, native: Any, figures: tuple[float, float, float] | None = None) -> None:
         self._model = native
@@ -35,9 +40,25 @@ class Stored:
 
     @classmethod
     def load(cls, folder: File) -> Self:
-        """From a folder that `save` or the command line wrote."""
+        """Opens a stored model.
+
+        Parameters
+        ----------
+        folder
+            What `save` or the command line wrote.
+
+        Returns
+        -------
+        The model.
+        """
         return cls(cls._native.load(folder))
 
     def save(self, folder: File) -> None:
-        """Writes the folder that the command line reads."""
+        """Writes the model as a folder, which `load` and the command line read.
+
+        Parameters
+        ----------
+        folder
+            Where to write it.
+        """
         self._model.save(folder)

@@ -6,26 +6,33 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
 from ._report import Report
 
 
 class Trends:
-    """From `Path.trends`. A feature is an output of the decoder, and a position is a share of a path's length.
+    """What the decoder's outputs do along paths, from `Path.trends`.
 
-    Where `features` may be left out, the four that change most and the four that peak most are meant.
+    A *feature* is one output of the decoder, such as a gene. A *position* is a share of a path's length.
+
+    Attributes
+    ----------
+    names
+        Of the features: the data's columns, or else their numbers from 0.
+    positions
+        Shape (frames,), from 0 to 1.
+    mean
+        Shape (frames, features): the mean over the paths.
+    low, high
+        Shape (frames, features): a tenth of the paths lie below the first, and a tenth above the second.
     """
 
     names: list[str]
-    """Of the features: the data's columns, or else their numbers from 0."""
     positions: Array
-    """Of the frames, from 0 to 1."""
     mean: Array
-    """(frames, features), over the paths."""
     low: Array
-    """A tenth of the paths lie below this."""
     high: Array
-    """A tenth of the paths lie above this."""
 
     def __init__(self, native: Any) -> None:
         self._trends = native
@@ -51,20 +58,63 @@ class Trends:
         columns |= {"change": self._trends.change[chosen], "peak": self._trends.peak[chosen]}
         return pandas.DataFrame(columns, pandas.Index([self.names[k] for k in chosen], name="feature"))
 
+    @shared_parameters
     def summary(self, features: Any = None) -> Any:
-        """A data frame with a row for each feature, as `geodesica trends` prints it."""
+        """The course of some features, in a few numbers each.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        A data frame with a row for each feature. "start" and "end" are its mean at the two ends; "highest" is its
+        largest mean, and "position" where that is. "change" is how far it goes from start to end, and "peak" how far it
+        rises above both, in the unit of lengths: for counts, the standard deviation of a single count.
+        """
         return self._summary(self._chosen(features))
 
     def changing(self, count: int = 10) -> Any:
-        """The same for the features that differ most between the two ends."""
+        """The features that differ most between the two ends.
+
+        Parameters
+        ----------
+        count
+            How many features.
+
+        Returns
+        -------
+        A data frame as from `summary`, from the largest change down.
+        """
         return self._summary(self._trends.changing(count))
 
     def peaking(self, count: int = 10) -> Any:
-        """The same for the features that rise most above both ends."""
+        """The features that rise most above both ends, such as genes that are active only on the way.
+
+        Parameters
+        ----------
+        count
+            The most features to list.
+
+        Returns
+        -------
+        A data frame as from `summary`, from the highest peak down.
+        """
         return self._summary(self._trends.peaking(count))
 
+    @shared_parameters
     def table(self, features: Any = None) -> Any:
-        """A data frame with a row for each feature and position, and the columns `mean`, `low` and `high`."""
+        """The whole curves, in the long form that plotting libraries take.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        A data frame with a row for each feature and position, and the columns "feature", "position", "mean", "low" and
+        "high".
+        """
         import pandas
 
         chosen = self._chosen(features)
@@ -72,8 +122,19 @@ class Trends:
         curves = {name: getattr(self, name)[:, chosen].T.ravel() for name in ("mean", "low", "high")}
         return pandas.DataFrame({"feature": names, "position": np.tile(self.positions, len(chosen))} | curves)
 
+    @shared_parameters
     def observed(self, features: Any = None) -> Any:
-        """The data beside the paths, as a frame whose index holds each row's code and its position."""
+        """The real rows that lie beside the paths, to check the curves against.
+
+        Parameters
+        ----------
+        {features}
+
+        Returns
+        -------
+        A data frame with a column for each feature. Its index holds each row's "code" and the "position" that it is
+        nearest to.
+        """
         import pandas
 
         chosen, values = self._chosen(features), self._trends.observed()
@@ -84,7 +145,17 @@ class Trends:
         )
         return pandas.DataFrame(values[:, chosen], index, [self.names[k] for k in chosen])
 
+    @shared_parameters
     def plot(self, features: Any = None, *, title: str = "") -> Report:
-        """A panel for each feature with its mean, its band and the data. A notebook shows it, and `save` writes it."""
+        """Draws a panel for each feature, with its mean, the band from `low` to `high`, and the real rows as dots.
+
+        Parameters
+        ----------
+        {features, title}
+
+        Returns
+        -------
+        A `Report`, which a notebook shows and `Report.save` writes.
+        """
         chosen = self._chosen(features)
         return Report(lambda options: _native.Report.of_trends(self._trends, chosen, options), title, progress=False)

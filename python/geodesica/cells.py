@@ -1,11 +1,13 @@
-"""Functions in scanpy's manner: each takes an AnnData object, and writes its results there.
-
-space = geodesica.cells.fit(adata)
-geodesica.cells.pseudotime(adata, space, root=adata.obs["day"] == 0)
-path = geodesica.cells.paths(adata, space, to=adata.obs["type"] == "neuron")
-path.trends().plot()
+"""Single cells, in scanpy's manner: each function takes an AnnData object, and most write their results there.
 
 Cells are chosen by an index, a name, a list of either, or a mask. They need not be those that the space was fitted to.
+
+Examples
+--------
+>>> space = geodesica.cells.fit(adata)
+>>> geodesica.cells.pseudotime(adata, space, root=adata.obs["day"] == 0)
+>>> path = geodesica.cells.paths(adata, space, to=adata.obs["type"] == "neuron")
+>>> path.trends().plot()
 """
 
 import hashlib
@@ -17,6 +19,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._docstrings import shared_parameters
 from ._fitting import USUAL_BETA, USUAL_LIKELIHOOD
 from ._inputs import Array, File, points_of
 from ._path import Path
@@ -29,6 +32,7 @@ __all__ = ["embed", "fit", "neighbors", "paths", "plot_paths", "pseudotime"]
 _CODES = "X_geodesica"
 
 
+@shared_parameters
 def fit(
     adata: Any,
     dim: int = 10,
@@ -52,9 +56,30 @@ def fit(
     checkpoint: File = "",
     progress: bool | Show = True,
 ) -> Space:
-    """Trains a model of the counts, and writes each cell's code to `obsm["X_geodesica"]`.
+    """Trains a model of the counts, and writes each cell's code to ``obsm["X_geodesica"]``.
 
-    The options are those of `Space.fit`, such as `layer`, `covariate`, `genes` and `seed`.
+    Parameters
+    ----------
+    adata
+        An AnnData object with raw counts, of shape (cells, genes).
+    dim
+        The size of a code.
+    {layer, covariate, genes}
+    keep_column
+        One or several genes to keep beside the variable ones.
+    label_column
+        The column of ``obs`` that holds the labels, such as the cell type.
+    model, latent, hidden
+        The kind of generator, of its latent space, and the widths of its layers, as for `Space.fit`.
+    likelihood
+        As for `Space.fit`. By default it is "negative-binomial", and values that are not counts are refused.
+    beta
+        A VAE's weight on its KL term; by default 4. Lower it if rare cell types merge.
+    {tether, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+
+    Returns
+    -------
+    The `Space`. A step in it counts by how far it moves the expected counts, in units of their noise.
     """
     space = Space.fit(
         adata,
@@ -82,10 +107,19 @@ def fit(
     return space
 
 
+@shared_parameters
 def embed(adata: Any, space: Space, *, layer: str | None = None) -> None:
-    """Writes each cell's code under a space that is fitted already to `obsm["X_geodesica"]`.
+    """Writes each cell's code, under a space that is fitted already, to ``obsm["X_geodesica"]``.
 
     The space's own cells, known by their names in their order, keep their codes. Others are encoded from their counts.
+
+    Parameters
+    ----------
+    adata
+        An AnnData object with the counts of the space's genes.
+    space
+        From `fit`, `Space.load` or `Space.from_scvi`.
+    {layer}
     """
     own = layer is None and space.names == list(adata.obs_names) and not _is_numbering(space.names)
     _store(adata, space, space.codes.copy() if own else space.encode(adata, layer=layer).value)
@@ -118,11 +152,22 @@ def _root(adata: Any, space: Space, root: Any) -> int:
     return space._central(_codes(adata, space), rows)
 
 
+@shared_parameters
 def neighbors(
     adata: Any, space: Space, n_neighbors: int = 15, *, key_added: str | None = None, tolerance: float = TOLERANCE
 ) -> None:
-    """As `scanpy.pp.neighbors`, which gets the options, but by geodesic distance. It writes to `obsp` and `uns`, where
-    `scanpy.tl.umap` and `scanpy.tl.leiden` look.
+    """Writes the graph of nearest cells as ``scanpy.pp.neighbors`` does, but by the length of shortest paths.
+
+    It goes to ``obsp`` and ``uns``, where ``scanpy.tl.umap`` and ``scanpy.tl.leiden`` look.
+
+    Parameters
+    ----------
+    {adata, space}
+    n_neighbors
+        The size of each cell's neighbourhood.
+    key_added
+        A name under which scanpy stores this graph beside another. By default it takes the usual place.
+    {tolerance}
     """
     import scanpy
 
@@ -133,6 +178,7 @@ def neighbors(
     scanpy.pp.neighbors(adata, n_neighbors, use_rep=_CODES, transformer=transformer, key_added=key_added)
 
 
+@shared_parameters
 def pseudotime(
     adata: Any,
     space: Space,
@@ -144,9 +190,17 @@ def pseudotime(
     start: str = "auto",
     progress: bool | Show = True,
 ) -> None:
-    """Writes each cell's distance from the root to `obs[key_added]`, and its status to `obs[key_added + "_status"]`.
+    """Writes each cell's distance from a root, which orders the cells along their development.
 
-    Of several roots, the one in their middle is taken, and written to `uns["iroot"]`. Without any, that entry is read.
+    Parameters
+    ----------
+    {adata, space}
+    root
+        The cell where development begins. Of several, the one in their middle is taken. Its index is written to
+        ``uns["iroot"]``, and by default read from there.
+    key_added
+        The column of ``obs`` for the distances. Their status goes to that name plus "_status".
+    {tolerance, time_limit, start, progress}
     """
     import pandas
 
@@ -158,6 +212,7 @@ def pseudotime(
     adata.uns["iroot"] = origin
 
 
+@shared_parameters
 def paths(
     adata: Any,
     space: Space,
@@ -171,7 +226,25 @@ def paths(
     start: str = "auto",
     progress: bool | Show = True,
 ) -> Path:
-    """Paths from the root, as `pseudotime` takes it, to the cells `to`, or to `count` of their farthest quarter."""
+    """Paths from a root to the late cells of one fate.
+
+    Parameters
+    ----------
+    {adata, space}
+    to
+        The cells to end at. Of more than `count`, that many are taken from the quarter that is farthest from the root.
+    root
+        The cell to begin at. Of several, the one in their middle is taken. By default, ``uns["iroot"]``.
+    count
+        The most paths.
+    through_data
+        Whether the paths pass the states that real cells pass. A shortest path may skip them.
+    {tolerance, time_limit, start, progress}
+
+    Returns
+    -------
+    A batch of paths, as one `Path`. Its `Path.trends` shows what the genes do on the way.
+    """
     origin, codes = _root(adata, space, root), _codes(adata, space)
     ends = space._late(codes, origin, chosen_rows(to, adata.n_obs, adata.obs_names), count)
     return space.path(
@@ -186,9 +259,25 @@ def paths(
 
 
 def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, **style: Any) -> Any:
-    """Draws paths on the embedding in `obsm["X_" + basis]`, and gives the axes.
+    """Draws paths on an embedding of the cells with matplotlib. One that has not converged is dotted.
 
-    `ax` may hold a picture of it, as from `scanpy.pl.umap(adata, show=False)`. `style` is for matplotlib's lines.
+    Parameters
+    ----------
+    adata
+        An AnnData object whose cells have their codes, from `fit` or `embed`.
+    path
+        One path or a batch, as from `paths`.
+    basis
+        The name of the embedding: "umap" stands for ``obsm["X_umap"]``.
+    ax
+        Axes that hold a picture of that embedding, as from ``scanpy.pl.umap(adata, show=False)``. By default a new
+        figure is made.
+    **style
+        Any keywords of matplotlib's lines, such as `color` and `linewidth`.
+
+    Returns
+    -------
+    The axes.
     """
     from matplotlib import pyplot
 

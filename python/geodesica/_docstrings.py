@@ -1,0 +1,83 @@
+"""The explanations of parameters that many functions share."""
+
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED = {
+    # Solvers.
+    "tolerance": "The error allowed in a path's length, as a share of that length. Less takes longer.",
+    "time_limit": """Seconds after which the best results so far are returned, with the status "time_limit". Those
+        that were not begun are NaN.""",
+    "start": """Where the search for a path begins. "auto" tries the routes of a grid in two and three dimensions; in
+        more, the straight line, and other routes if the path curves much. "roadmap" always tries the other routes.
+        "straight" only bends the straight line, which is quickest but can miss a shorter path elsewhere.""",
+    "progress": """Whether long work shows a bar in a terminal or a notebook; or a function that is called with the
+        work done and its total.""",
+    "seed": "For all random draws: the same seed gives the same result.",
+    "points": "Shape (n, dim). By default, the space's codes.",
+    "weights": "Shape (n,): how much each point counts. By default all count alike.",
+    # Training.
+    "epochs": "Passes over the data. With 0, their number is chosen from its size.",
+    "batch": "Rows in one step of training. With 0, the model chooses.",
+    "learning_rate": "The highest rate of the schedule. With 0, the model chooses.",
+    "validation": "The share of the rows, but at most 4,096, held out to choose the best weights and to stop early.",
+    "checkpoint": """A folder for the state of the run. If it is interrupted, the same call goes on from there. The
+        folder is removed once the work is done.""",
+    "blocks": "How many invertible layers follow each other. With 0, the model chooses.",
+    "hidden": "The width of the network within each. With 0, the model chooses.",
+    # Data.
+    "label_column": "The column of a table that holds the labels, by its name or its number from 1.",
+    "ignore_column": "One or several columns of a table to leave out.",
+    "keep_column": "One or several columns of a table that hold data, although they look like ids.",
+    "image_size": "The side of a square to which the pictures of a folder are resized. With 0 they keep their size.",
+    "X": "Shape (n, dim): points of the space.",
+    "y": "Not used; it is there for scikit-learn's pipelines.",
+    # Single cells.
+    "adata": "An AnnData object whose cells have their codes, from `fit` or `embed`.",
+    "space": "The space of those codes.",
+    "layer": """The layer of an AnnData object that holds the counts, or "raw". By default they are in its X.""",
+    "covariate": """One or several columns of an AnnData object's ``obs``, such as the batch, that should not count as
+        a difference between cells.""",
+    "genes": """How many of an AnnData object's most variable genes to keep. With 0, those that its ``var`` marks as
+        highly variable, or else 1,000.""",
+    # Decisions.
+    "classifier": """A function from such rows to probabilities, (n, classes); an estimator with ``predict_proba``; a
+        PyTorch module; an ONNX file; or a `Classifier`. Modules and ONNX files get values like the decoder's, with a 0
+        or 1 for each category. No gradient is needed.""",
+    "target": """The wanted class, as the index of a column of the probabilities. A text is the name of a class, as any
+        target is for a `Classifier`.""",
+    # Spaces.
+    "labels": "Shape (n,): a class for each code, by which to steer paths and to colour pictures.",
+    "tether": """How firmly paths are kept among the codes. Far from them a decoder was never trained, and can have
+        shortcuts that mean nothing. 0 turns this off; raise it tenfold if paths still stray.""",
+    "likelihood": """The distribution whose mean the decoder gives: "gaussian", "bernoulli", "categorical" (with the
+        classes on the last axis), "poisson" or "negative-binomial". All but the first get the Fisher-Rao metric, which
+        measures a change of the mean in units of the distribution's own noise.""",
+    "logits": "Whether the decoder gives that distribution's logits or log rates, and not its mean.",
+    "dispersion": "The r of a negative binomial, whose variance is μ + μ²/r: one number, or one for each output.",
+    # Pictures.
+    "features": "One or several of the `names`. By default, the four that change most and the four that peak most.",
+    "title": "The heading of the page. By default it says what is shown.",
+    "color_by": "Shape (codes,): a number for each code, which colours it in place of its label.",
+    "embedding": """Shape (codes, 2): each code's place in the picture, such as a UMAP gives. A path is then drawn
+        among the places of its nearest codes.""",
+    "thumbnails": "The most decoded codes to draw as small pictures at their places.",
+}
+
+
+def _entries(line: re.Match[str]) -> str:
+    indent, names = line.groups()
+    texts = {name: textwrap.fill(" ".join(_SHARED[name].split()), 108) for name in names.split(", ")}
+    entries = (f"{name}\n{textwrap.indent(text, '    ')}" for name, text in texts.items())
+    return textwrap.indent("\n".join(entries), indent)
+
+
+def shared_parameters(function: Function) -> Function:
+    """Replaces each line such as `{seed, progress}` in the docstring by the entries for those parameters."""
+    if function.__doc__:
+        function.__doc__ = re.sub(r"^( *)\{([\w, ]+)\}$", _entries, function.__doc__, flags=re.MULTILINE)
+    return function
