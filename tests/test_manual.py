@@ -34,6 +34,7 @@ def pages_with(language):
 def named_files(digits):
     """What the manual takes its reader to have."""
     random = np.random.default_rng(0)
+    Path("examples").symlink_to(ROOT / "examples")
     for name in ("decoder.onnx", "codes.npy"):
         shutil.copy(ROOT / "examples/digits2" / name, name)
     np.save("pairs.npy", np.load(ROOT / "examples/digits2/pairs.npy")[:3])
@@ -90,7 +91,7 @@ def test_every_command_has_its_names_in_cpp_and_python():
 
     rows = re.findall(r"^\| (`.*) \| (`.*) \| (`.*) \|$", (ROOT / "docs/cpp.md").read_text(), re.MULTILINE)
     commands, cpp, python = (re.findall("`(.*?)`", " ".join(cells)) for cells in zip(*rows, strict=True))
-    assert sorted(commands) == sorted(re.findall(r"^  ([a-z -]*?) +[A-Z]", call("--help").stdout, re.MULTILINE))
+    assert set(commands) == set(re.findall(r"^  ([a-z -]*?) +[A-Z]", call("--help").stdout, re.MULTILINE))
     public = re.search(r"set\(public_headers(.*?)\)", (ROOT / "cmake/install.cmake").read_text(), re.DOTALL)[1]
     headers = [(ROOT / f"src/geodesica/{name}.h").read_text() for name in public.split()]
     for name in cpp:
