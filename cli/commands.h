@@ -38,6 +38,7 @@ Results run_hierarchy_export(Arguments& arguments);
 Results run_flow_fit(Arguments& arguments);
 Results run_flow_sample(Arguments& arguments);
 Results run_flow_log_prob(Arguments& arguments);
+Results run_flow_probabilities(Arguments& arguments);
 Results run_flow_encode(Arguments& arguments);
 Results run_flow_decode(Arguments& arguments);
 Results run_flow_check(Arguments& arguments);

@@ -1,6 +1,7 @@
 #include "cli/flow_arguments.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/io/schema_files.h"
 
@@ -17,37 +18,41 @@ Matrix FlowArguments::given() { return read_observations(flow(), given_); }
 
 Matrix FlowArguments::read_observations(const Flow& flow, const std::string& file) {
   if (file.empty()) return {};
-  if (flow.given_size() == 0) throw InputError("{}: the flow was fitted without observations; leave out --given", file);
-  Matrix observations = read_flat_rows(file, flow.given_size(), flow.given_schema());
-  if (const Index far = (flow.novelty(observations).array() > 1).count(); far > 0) {
-    fmt::print(stderr,
-               "{}: {} of {} observation(s) lie far from all simulations, where the flow cannot be trusted; simulate "
-               "more widely\n",
-               file, far, observations.rows());
-  }
+  const Matrix observations = read_predictions(flow, file);
+  const std::string doubt = with_place(file, [&] { return flow.doubt(observations); });
+  if (!doubt.empty()) fmt::print(stderr, "{}: {}\n", file, doubt);
   return observations;
+}
+
+Matrix FlowArguments::read_predictions(const Flow& flow, const std::string& file) {
+  const io::Dataset rows = read_simulations(file, {.expected = flow.given_schema()}).rows;
+  Shape shape = rows.row_shape();
+  shape.insert(shape.begin(), rows.rows());
+  return with_place(file, [&] { return flow.observations(to_array(all_digits(rows), shape)); });
 }
 
 void FlowArguments::write(const std::string& file, const Matrix& rows) {
   Shape shape = flow().shape();
   shape.insert(shape.begin(), rows.rows());
-  io::write_rows(file, to_array(rows, shape), flow().schema());
+  io::write_cells(file, to_array(rows, shape), flow().schema());
 }
 
 Matrix FlowArguments::read_flat_rows(const std::string& file, Index size, const io::Schema& expected) {
-  const io::Data data = io::read_data(file, {.columns = {.expected = expected}});
+  const io::Data data = io::read_data(file, {.columns = {.expected = expected, .as_cells = true}, .exact = true});
   print_notes(file, data.notes);
-  Matrix rows = data.rows.read(0, data.rows.rows()).cast<double>();
+  Matrix rows = all_digits(data.rows);
   if (rows.size() == size) rows.resize(1, size);
   require_points(rows, size, file);
   return rows;
 }
 
 io::Data read_simulations(const std::string& file, io::TableColumns columns) {
-  columns.allows_missing = true;
-  io::Data data = io::read_data(file, {.columns = std::move(columns)});
+  columns.allows_missing = columns.as_cells = true;
+  io::Data data = io::read_data(file, {.columns = std::move(columns), .exact = true});
   print_notes(file, data.notes);
   return data;
 }
+
+Matrix all_digits(const io::Dataset& data) { return data.read_exactly(index_range(0, data.rows())); }
 
 }  // namespace geodesica::cli

@@ -14,7 +14,7 @@ class FlowArguments {
   explicit FlowArguments(Arguments& arguments);
 
   [[nodiscard]] const Flow& flow();
-  /// Warns of observations that are far from all simulations.
+  /// Warns of observations for which the flow cannot be trusted.
   [[nodiscard]] Matrix given();
   [[nodiscard]] Matrix points(const std::string& file) { return read_flat_rows(file, flow().dim(), flow().schema()); }
   /// With each row in the shape of the data, or under the names of its columns.
@@ -22,7 +22,9 @@ class FlowArguments {
 
   /// Rows of `size` values. A file with just that many values is one row.
   [[nodiscard]] static Matrix read_flat_rows(const std::string& file, Index size, const io::Schema& expected = {});
-  /// The same for observations, with the warning.
+  /// Observations in any form that the flow takes.
+  [[nodiscard]] static Matrix read_predictions(const Flow& flow, const std::string& file);
+  /// The same, with the warning.
   [[nodiscard]] static Matrix read_observations(const Flow& flow, const std::string& file);
 
  private:
@@ -33,5 +35,7 @@ class FlowArguments {
 
 /// Data in which values may be missing.
 [[nodiscard]] io::Data read_simulations(const std::string& file, io::TableColumns columns = {});
+
+[[nodiscard]] Matrix all_digits(const io::Dataset& data);
 
 }  // namespace geodesica::cli

@@ -52,6 +52,7 @@ constexpr auto commands = std::to_array<Command>({
     {"flow fit", run_flow_fit, "Train an invertible network: a density, or a posterior from simulations"},
     {"flow sample", run_flow_sample, "Draw from a flow"},
     {"flow log-prob", run_flow_log_prob, "A flow's log density at points"},
+    {"flow probabilities", run_flow_probabilities, "The probability of each category or whole number, as of models"},
     {"flow encode", run_flow_encode, "Map data to a flow's codes"},
     {"flow decode", run_flow_decode, "Map a flow's codes to data"},
     {"flow check", run_flow_check, "Test a flow's calibration"},

@@ -20,12 +20,11 @@ Results run_flow_abc(Arguments& arguments) {
   arguments.parse("theta.npy x.npy --given observation.npy -o samples.npy");
 
   io::require_array_output(output);
-  const auto whole = [](const io::Dataset& data) -> Matrix { return data.read(0, data.rows()).cast<double>(); };
   const io::Data parameters = read_simulations(file);
   const io::Data seen = read_simulations(simulations);
   const Matrix observation = FlowArguments::read_flat_rows(given, seen.rows.row_size(), seen.schema);
   const Accepted accepted =
-      rejection_abc(whole(parameters.rows), whole(seen.rows), observation.reshaped().transpose(), count);
+      rejection_abc(all_digits(parameters.rows), all_digits(seen.rows), observation.reshaped().transpose(), count);
   io::write_rows(output, to_array(accepted.points), parameters.schema);
   Results results({"count", "radius", "dropped"});
   results.add({count, accepted.radius, accepted.dropped});

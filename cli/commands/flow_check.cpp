@@ -15,8 +15,10 @@ Results run_flow_check(Arguments& arguments) {
   FlowArguments flow(arguments);
   std::string file;
   std::string output;
+  std::string near;
   Index seed = 0;
   arguments.optional("points", file, "True parameters that training has not seen; by default those that it held out");
+  arguments.optional("--near", near, "An observation: check only the simulations that are most like it");
   arguments.optional("-o,--output", output, "Where to write the ranks, (n, d)");
   arguments.optional("--seed", seed, "For all random draws");
   arguments.parse("flow theta.npy --given x.npy");
@@ -25,8 +27,11 @@ Results run_flow_check(Arguments& arguments) {
   if (file.empty() && arguments.given("--given"))
     throw InputError("--given: observations need their true parameters; give those too");
   ProgressBar bar("cases");
-  const Calibration calibration =
-      calibrate(flow.flow(), file.empty() ? Matrix() : flow.points(file), flow.given(), seed, bar.callback());
+  const Matrix truth = file.empty() ? Matrix() : flow.points(file);
+  const Calibration calibration = near.empty()
+                                      ? calibrate(flow.flow(), truth, flow.given(), seed, bar.callback())
+                                      : calibrate_near(flow.flow(), FlowArguments::read_observations(flow.flow(), near),
+                                                       truth, flow.given(), seed, bar.callback());
   if (!output.empty()) io::write_array(output, calibration.ranks);
   const Index dim = calibration.ranks.cols();
   const Matrix counts = calibration.histogram();

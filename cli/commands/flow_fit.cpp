@@ -39,6 +39,8 @@ Results run_flow_fit(Arguments& arguments) {
   std::string kind = "auto";
   std::string layers = "auto";
   std::string summary = "vector";
+  std::string missing = "failed";
+  std::vector<std::string> categorical;
   FlowOptions options;
   arguments.required("data", file, "The rows whose density is learned; for inference, the simulated parameters");
   arguments.optional("--given", given, "An observation for each row");
@@ -46,6 +48,10 @@ Results run_flow_fit(Arguments& arguments) {
   arguments.optional("--bounds", bounds,
                      "The prior's range, as in 0:1 for all columns or 0:1,-2:2,0: for each; or a file of pairs");
   arguments.choice("--summary", summary, summary_names(), "What an observation is");
+  arguments.choice("--missing", missing, missing_names(),
+                   "NaN in an observation is a failed simulation, or a missing value; random also hides more of them");
+  arguments.optional("--categorical", categorical,
+                     "The data's columns of categories, as in auto or auto,2; auto is all that hold words");
   arguments.choice("--model", kind, flow_kind_names(), "The kind of flow");
   arguments.choice("--architecture", layers, flow_layer_names(), "The kind of layers");
   arguments.optional("--blocks", options.blocks, "Invertible maps, one after another");
@@ -59,7 +65,10 @@ Results run_flow_fit(Arguments& arguments) {
   options.architecture = static_cast<FlowLayers>(find_name(layers, flow_layer_names(), "architecture"));
   options.summary = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
   options.bounds = read_bounds(bounds);
-  const io::Data data = read_simulations(file, table.columns());
+  options.missing = static_cast<Missing>(find_name(missing, missing_names(), "missing"));
+  io::TableColumns columns = table.columns();
+  columns.categorical = split_lists(categorical);
+  const io::Data data = read_simulations(file, columns);
   const io::Data seen =
       given.empty() ? io::Data() : read_simulations(given, {.decimal_mark = table.columns().decimal_mark});
   const io::Dataset& x = data.rows;

@@ -19,6 +19,7 @@ Results run_report(Arguments& arguments) {
   std::vector<std::string> outputs;
   std::string figure;
   std::string given;
+  std::string predicted;
   std::string data;
   std::string colors;
   std::string embedding;
@@ -30,6 +31,7 @@ Results run_report(Arguments& arguments) {
   arguments.optional("--embedding", embedding, "For the map's picture: a file with each code's place, (codes, 2)");
   arguments.optional("--thumbnails", thumbnails, "For the map's picture: the most decoded codes to draw on it");
   arguments.optional("--given", given, "For a flow: the observation");
+  arguments.optional("--predicted", predicted, "For a flow: what the simulator gives for samples of the posterior");
   arguments.optional("--data", data, "For a classifier: rows to explain");
   arguments.parse("space --avoid 2 -o page.html");
 
@@ -43,6 +45,7 @@ Results run_report(Arguments& arguments) {
     if (exists(folder / "hierarchy.toml")) return Report::of_hierarchy(HierarchyModel::load(folder), options);
     if (exists(folder / "flow.toml")) {
       const Flow flow = Flow::load(folder);
+      if (!predicted.empty()) options.predicted = FlowArguments::read_predictions(flow, predicted);
       return Report::of_flow(flow, FlowArguments::read_observations(flow, given), options);
     }
     if (exists(folder / "classifier.toml")) {

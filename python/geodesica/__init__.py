@@ -13,7 +13,7 @@ from . import _checks, cells
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
 from ._counterfactual import Counterfactuals, UnequalPairs
-from ._flow import Calibration, Flow, rejection_abc
+from ._flow import Flow, rejection_abc
 from ._hierarchy import Hierarchy, Ranking
 from ._inputs import File as _File
 from ._inputs import points_of as _points_of
@@ -21,6 +21,7 @@ from ._inputs import read_data
 from ._manifold import Manifold
 from ._mixture import Land, Mixture
 from ._path import Path
+from ._posterior_checks import Calibration, PredictiveCheck
 from ._report import Report
 from ._results import (
     Clusters,
@@ -58,6 +59,7 @@ __all__ = [
     "Neighbors",
     "Path",
     "Prediction",
+    "PredictiveCheck",
     "PrincipalGeodesics",
     "Ranking",
     "Report",
@@ -82,17 +84,45 @@ InputError.__doc__ = "Something the caller supplied is wrong. It is a ValueError
 
 
 def set_threads(count: int) -> None:
-    """Limits the threads of all later work; 0 means one for each core. Results do not depend on it."""
+    """Limits the threads of all later work. Results do not depend on their number.
+
+    Parameters
+    ----------
+    count
+        The most threads; 0 means one for each core.
+    """
     _native.set_thread_count(count)
 
 
 def score(real: object, samples: object, neighbors: int = 10) -> Score:
-    """Precision and recall of generated data: the share of each set within the other's balls out to a neighbour."""
+    """Precision and recall of generated data: the share of each set that lies among the other's rows.
+
+    Parameters
+    ----------
+    real, samples
+        Shapes (n, ...) and (m, ...): the data, and what a model generated.
+    neighbors
+        A set covers a ball around each of its rows, which holds this many of its other rows.
+
+    Returns
+    -------
+    A `Score`.
+    """
     return Score(*_native.precision_recall(_points_of(real), _points_of(samples), neighbors))
 
 
 def merge(folders: Iterable[_File]) -> Distances:
-    """The whole matrix, from the folders of all its shards."""
+    """Joins a distance matrix that was computed in shards.
+
+    Parameters
+    ----------
+    folders
+        The folder of each shard, in any order.
+
+    Returns
+    -------
+    The whole `Distances`.
+    """
     return _distances_of(_native.merge_folders(list(folders)))
 
 

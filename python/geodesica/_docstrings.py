@@ -29,6 +29,18 @@ _SHARED = {
         folder is removed once the work is done.""",
     "blocks": "How many invertible layers follow each other. With 0, the model chooses.",
     "hidden": "The width of the network within each. With 0, the model chooses.",
+    # Flows.
+    "given": """One observation, or one for each row, if the flow takes them. A missing value is NaN. A flow from
+        rounds knows its own.""",
+    "summary": """What an observation is: a "vector"; a "set" of members in no order, such as trials; or a "series" of
+        steps in time. The last two have the shape (members, values), and may differ in their length.""",
+    "model": """The kind of invertible layer: "spline", "coupling", "autoregressive" or "residual". "auto" is the first
+        for rows of up to 32 values, and else the second.""",
+    "architecture": """The networks within those layers: "dense" or "conv". "auto" gives pictures convolutions.""",
+    "missing": """What NaN in a simulated observation means. "failed": the simulation is dropped. "simulated": the value
+        is missing. "random": the same, and training hides more values at random, so that any may be missing later.""",
+    "workers": "How many processes run the simulations. More than one needs cloudpickle.",
+    "client": "A Dask client, whose workers run them instead.",
     # Data.
     "label_column": "The column of a table that holds the labels, by its name or its number from 1.",
     "ignore_column": "One or several columns of a table to leave out.",

@@ -39,7 +39,8 @@ def array_of(values: Any) -> Array:
 def numbers_of(values: Any, schema: Any = None) -> Array:
     """A data frame is read as its CSV file would be, with its columns matched to those of `schema`."""
     if is_frame(values) and 0 not in values.shape:
-        rows, _, notes = _native.table_points(table_of(values), columns_of(expected=schema, allows_missing=True))
+        columns = columns_of(expected=schema, allows_missing=True, as_cells=True)
+        rows, _, notes = _native.table_points(table_of(values), columns)
         print_notes(values, notes)
         return np.asarray(rows)
     array = array_of(values)
@@ -77,13 +78,14 @@ def columns_of(
     allows_missing: bool = False,
     header: bool | None = None,
     decimal_mark: str = "",
+    as_cells: bool = False,
 ) -> Any:
     """How the native module is to read a table."""
     if decimal_mark not in ("", ".", ","):
         raise _native.InputError(f"the decimal mark is '{decimal_mark}'; give '.' or ','")
     names = (labels_of(ignore_column), labels_of(keep_column), labels_of(categorical))
     schema = expected or _native.Schema()
-    return _native.Columns(label_of(label_column or ""), allows_missing, *names, schema, header, decimal_mark)
+    return _native.Columns(label_of(label_column or ""), allows_missing, *names, schema, header, decimal_mark, as_cells)
 
 
 @shared_parameters
@@ -169,6 +171,8 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
         result = _native.Data()
     elif isinstance(data, str | os.PathLike):
         result = _native.Data.open(data, columns, image_size, "", [])
+    elif isinstance(data, _native.Table):
+        result = _native.table_data(data, columns)
     elif is_frame(data) or categorical or (isinstance(data, np.ndarray) and data.dtype == object and data.ndim == 2):
         result = _native.table_data(table_of(data), columns)
     elif named := labels_of(label_column or reading.get("ignore_column")):

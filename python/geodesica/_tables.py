@@ -48,17 +48,22 @@ def table_of(data: Any) -> Any:
     return _native.Table([], [_cells(column) for column in rows.T])
 
 
-def frame_of(values: NDArray[Any], schema: Any) -> Any:
-    """A pandas frame with the schema's columns, in which the likeliest category stands for its probabilities."""
+def frame_of_cells(rows: NDArray[Any], schema: Any) -> Any:
+    """A pandas frame with the schema's columns, from rows in which a category is its position."""
     import pandas
 
     if not schema.categories():
-        return pandas.DataFrame(values)
+        return pandas.DataFrame(rows)
     columns = {}
-    for i, (cells, categories) in enumerate(zip(schema.cells_of(values).T, schema.categories(), strict=True)):
+    for i, (cells, categories) in enumerate(zip(rows.T, schema.categories(), strict=True)):
         names = [name == "True" for name in categories] if set(categories) <= {"False", "True"} else categories
         columns[i] = pandas.Series(cells).map(dict(enumerate(names))) if categories else cells
     return pandas.DataFrame(columns).set_axis(schema.names() or range(len(columns)), axis=1)
+
+
+def frame_of(values: NDArray[Any], schema: Any) -> Any:
+    """The same from a model's values, in which the likeliest category stands for its probabilities."""
+    return frame_of_cells(schema.cells_of(values) if schema.categories() else values, schema)
 
 
 def print_notes(source: Any, notes: list[str]) -> None:

@@ -10,12 +10,15 @@ namespace {
 
 auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds, const std::string& summary,
                  const std::string& model, const std::string& architecture, Index blocks, Index hidden,
+                 const std::string& missing, X observation, const Shape& observation_shape,
                  const TrainingOptions& training) {
   const auto kind = static_cast<FlowKind>(find_name(model, flow_kind_names(), "model"));
   const auto layers = static_cast<FlowLayers>(find_name(architecture, flow_layer_names(), "architecture"));
   const auto observed = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
-  const FlowFit fit =
-      fit_flow(x.rows, given.rows, {kind, layers, blocks, hidden, observed, bounds, training, x.schema, given.schema});
+  const FlowFit fit = fit_flow(
+      x.rows, given.rows,
+      {kind, layers, blocks, hidden, observed, bounds, training, x.schema, given.schema,
+       static_cast<Missing>(find_name(missing, missing_names(), "missing")), to_array(observation, observation_shape)});
   return std::tuple(fit.flow, figures_of(fit.training), fit.dropped);
 }
 
@@ -41,12 +44,31 @@ void bind_flows(nb::module_& module) {
           "sample",
           [](F flow, Index count, X given, std::uint64_t seed) { return unpack(flow.sample(count, given, seed)); },
           Unlocked())
-      .def("novelty", &Flow::novelty, Unlocked())
+      .def_prop_ro("observation", [](F flow) { return Matrix(flow.observation()); })
+      .def("observations", [](F flow, X rows, const Shape& shape) { return flow.observations(to_array(rows, shape)); })
+      .def("doubt", &Flow::doubt, Unlocked())
+      .def(
+          "probabilities",
+          [](F flow, X given, std::uint64_t seed) {
+            std::vector<std::tuple<Index, RowVector, Matrix>> all;
+            for (const auto& [column, values, masses] : flow.probabilities(given, seed))
+              all.emplace_back(column, values, masses);
+            return all;
+          },
+          Unlocked())
+      .def(
+          "check_predictions",
+          [](F flow, X observation, X predicted) {
+            const PredictiveCheck check = check_predictions(flow, observation, predicted);
+            return std::tuple(check.names, check.observed, check.predicted, check.p_values);
+          },
+          Unlocked())
       .def("export_decoder", &Flow::export_decoder, Unlocked())
       .def(
           "calibrate",
-          [](F flow, X x, X given, std::uint64_t seed, const Progress& show) {
-            return calibrate(flow, x, given, seed, watched(show));
+          [](F flow, X x, X given, X near, std::uint64_t seed, const Progress& show) {
+            return near.size() > 0 ? calibrate_near(flow, near, x, given, seed, watched(show))
+                                   : calibrate(flow, x, given, seed, watched(show));
           },
           Unlocked());
 

@@ -35,6 +35,7 @@ void bind_reports(nb::module_& module) {
       .def_rw("color_by", &ReportOptions::color_by)
       .def_rw("color_name", &ReportOptions::color_name)
       .def_rw("embedding", &ReportOptions::embedding)
+      .def_rw("predicted", &ReportOptions::predicted)
       .def_rw("thumbnails", &ReportOptions::thumbnails)
       .def("set_layers", [](ReportOptions& options, const std::vector<std::string>& names) { options.layers = names; });
 

@@ -2,6 +2,7 @@
 #include <nanobind/stl/optional.h>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/sparse_rows.h"
@@ -88,6 +89,8 @@ void bind_inputs(nb::module_& module) {
       .def_rw("labels", &io::Data::labels)
       .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
+      .def("read_exactly",
+           [](const io::Data& data) { return data.rows.read_exactly(index_range(0, data.rows.rows())); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
   nb::class_<TrainingOptions>(module, "Training")
       .def("__init__", [](TrainingOptions* self, Index epochs, Index batch, double learning_rate, double validation,

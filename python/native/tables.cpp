@@ -43,11 +43,11 @@ void bind_tables(nb::module_& module) {
           "__init__",
           [](io::TableColumns* self, const std::string& label, bool allows_missing, const Texts& ignored,
              const Texts& kept, const Texts& categorical, const io::Schema& expected, std::optional<bool> header,
-             const std::string& decimal_mark) {
-            new (self)
-                io::TableColumns{label, ignored, allows_missing, kept, categorical, expected, header, decimal_mark[0]};
+             const std::string& decimal_mark, bool as_cells) {
+            new (self) io::TableColumns{label,    ignored, allows_missing,  kept,    categorical,
+                                        expected, header,  decimal_mark[0], as_cells};
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   nb::class_<io::Table>(module, "Table")
       .def("__init__", [](io::Table* self, const Texts& names, const nb::list& columns) {
         new (self) io::Table(make_table(names, columns));

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from geodesica import Space
+from geodesica import Flow, Space
 
 
 @pytest.fixture(scope="module")
@@ -36,3 +36,12 @@ def test_a_cluster_gives_the_same_matrix_also_if_a_worker_is_killed(client, digi
     shared = space.distances(points, client=client, progress=kill_half_way)
     assert not victims
     assert shared.value.tobytes() == space.distances(points).value.tobytes()
+
+
+def test_a_cluster_runs_the_same_simulations(client):
+    def posterior(**options):
+        random = np.random.default_rng(0)
+        arguments = (lambda n: random.normal(size=(n, 2)), lambda theta, rng: rng.normal(theta), 400)
+        return Flow.from_simulator(*arguments, observation=[0, 1], rounds=2, epochs=1, **options).sample(5).value
+
+    assert (posterior(client=client) == posterior()).all()

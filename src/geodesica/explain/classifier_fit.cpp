@@ -30,7 +30,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
   data.rows.require_finite();
   const Classes classes(data.labels, data.rows.rows(), 256);
   const Index count = classes.count();
-  flows::Units units(data.rows, {});
+  flows::Units units(data.rows);
   const bool image = (units.pixels || units.shape.size() > 1) && flows::has_pyramid(units.shape);
   if (units.pixels) units.cells *= 255 * std::sqrt(12) * bottleneck_noise;
   const TrainingOptions training = with_defaults(options.training, data.rows.rows(), 64, 4e-3, 1500);

@@ -93,7 +93,7 @@ Disentangled disentangle(const io::Data& data, const DisentangleOptions& options
   validate(options.training);
   data.rows.require_finite();
   const Classes classes(data.labels, rows, 1024);
-  flows::Units units(data.rows, {});
+  flows::Units units(data.rows);
   // One unit for all columns, since spreads are compared.
   units.scales.setConstant(std::sqrt(units.scales.cwiseAbs2().mean()));
   if (units.pixels) units.cells *= 255 * std::sqrt(12) * pixel_noise;

@@ -1,11 +1,15 @@
 #include "geodesica/core/error.h"
-#include "geodesica/core/random.h"
+#include "geodesica/core/points.h"
+#include "geodesica/core/quantile.h"
 #include "geodesica/flows/inference.h"
+#include "geodesica/flows/parts.h"
 
 namespace geodesica {
 namespace {
 
 constexpr Index samples_a_case = 199;
+/// On so many ranks, Kolmogorov's test rejects a gap of 0.14, as from a mean that is off by a third of a deviation.
+constexpr Index local_cases = 100;
 
 /// The ranks of the parameters, and then the joint one.
 Matrix all_ranks(const Calibration& calibration) {
@@ -60,20 +64,46 @@ Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, st
   for (Index i = 0; i < x.rows(); ++i) {
     Random random = Random(seed).fork(i);
     const Matrix seen = given.rows() > 1 ? Matrix(given.row(i)) : given;
-    const Rows samples = flow.decode(random.normals(samples_a_case, x.cols()), seen);
+    const Rows samples = flow.sample(samples_a_case, seen, random.below(Index{1} << 52));
     result.status = std::max(result.status, std::ranges::max(samples.status));
-    // A random part of one step makes the ranks continuous.
-    const auto share = [&](Index below) {
-      return (static_cast<double>(below) + random.uniform()) / (samples_a_case + 1);
+    // The truth takes a random place among the samples that equal it, which makes the ranks continuous.
+    const auto share = [&](const Vector& values, double own) {
+      return (static_cast<double>((values.array() < own).count()) +
+              random.uniform() * static_cast<double>((values.array() == own).count() + 1)) /
+             (samples_a_case + 1);
     };
-    for (Index j = 0; j < x.cols(); ++j) result.ranks(i, j) = share((samples.values.col(j).array() < x(i, j)).count());
+    for (Index j = 0; j < x.cols(); ++j) result.ranks(i, j) = share(samples.values.col(j), x(i, j));
     result.joint_ranks[i] =
-        share(samples.values.allFinite()
-                  ? (flow.log_prob(samples.values, seen, seed).values.array() > truth.values[i]).count()
-                  : 0);
+        share(samples.values.allFinite() ? Vector(-flow.log_prob(samples.values, seen, seed).values) : Vector(),
+              -truth.values[i]);
     if (progress) progress(i + 1, x.rows());
   }
   return result;
+}
+
+Calibration calibrate_near(const Flow& flow, const Matrix& observation, const Matrix& x, const Matrix& given,
+                           std::uint64_t seed, const Progress& progress) {
+  const flows::Parts& parts = flows::Access::parts(flow);
+  if (observation.rows() != 1 || parts.summary.empty())
+    throw InputError("a local check is at one observation of a flow that takes them; give one");
+  const Matrix& truth = x.size() > 0 ? x : parts.held_out;
+  const Matrix& seen = x.size() > 0 ? given : parts.held_out_given;
+  if (truth.rows() == 0 || seen.rows() != truth.rows())
+    throw InputError("{} true values and {} observations; give some, and one for each", truth.rows(), seen.rows());
+  const FloatMatrix inputs =
+      stack_rows(parts.observed.inputs(observation).cast<double>(), parts.observed.inputs(seen).cast<double>())
+          .cast<float>();
+  // The learned features and the fixed statistics count alike: the first see order, the second what was not learned.
+  Vector squares = Vector::Zero(seen.rows());
+  for (const FloatMatrix& features : parts.summary({&inputs})) {
+    const Vector own =
+        (features.bottomRows(seen.rows()).rowwise() - features.row(0)).cast<double>().rowwise().squaredNorm();
+    squares += own / std::max(median(own), 1e-30);
+  }
+  std::vector<Index> nearest = index_range(0, seen.rows());
+  std::ranges::stable_sort(nearest, {}, [&](Index i) { return squares[i]; });
+  nearest.resize(std::min(local_cases, ceil_div(seen.rows(), 3)));
+  return calibrate(flow, truth(nearest, Eigen::all), seen(nearest, Eigen::all), seed, progress);
 }
 
 }  // namespace geodesica

@@ -5,9 +5,8 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/flows/parts.h"
+#include "geodesica/flows/networks.h"
 #include "geodesica/flows/summary.h"
-#include "geodesica/flows/units.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/net/train/supervision.h"
@@ -25,105 +24,89 @@ void validate(const FlowOptions& options, const io::Dataset& x, const io::Datase
     throw InputError("{} rows, but {} observations; give one for each", x.rows(), given.rows());
   if (given.rows() == 0 && options.summary != Summary::vector)
     throw InputError("a summary is of observations; give them, or leave it out");
+  if (given.rows() == 0 && (options.missing != Missing::failed || !options.observation.values.empty()))
+    throw InputError("only observations may have missing values, or be singled out; give some");
+  if (!options.schema.columns.empty() && std::ssize(options.schema.columns) != x.row_size())
+    throw InputError("the names do not fit the rows; give {} columns", x.row_size());
+  options.given_schema.require_numbers(given.row_size());
   if (x.row_size() < 1 || x.row_size() > 65536)
     throw InputError("a row has {} values; give from 1 to 65536", x.row_size());
 }
 
 /// As two rows, or empty.
-Matrix column_bounds(const Matrix& bounds, Index dim) {
+Matrix column_bounds(const Matrix& bounds, const io::Dataset& x, const io::Schema& schema) {
+  const Index dim = x.row_size();
   if (bounds.size() == 0) return {};
   if (bounds.cols() != 2 || (bounds.rows() != 1 && bounds.rows() != dim) ||
       !(bounds.col(0).array() < bounds.col(1).array()).all()) {
     throw InputError("the bounds do not fit; give a least and then a greater value, once or for each of {} columns",
                      dim);
   }
-  return bounds.replicate(dim / bounds.rows(), 1).transpose();
+  Matrix each = bounds.replicate(dim / bounds.rows(), 1).transpose();
+  // A float32 value may be a bound that was rounded outwards.
+  const Matrix allowed = x.type().bytes == 4 ? Matrix(each.cast<float>().cast<double>()) : each;
+  const flows::Survey survey(x);
+  for (Index j = 0; j < dim; ++j) {
+    if (!schema.columns.empty() && !schema.columns[j].categories.empty()) continue;
+    if (survey.low[j] < std::min(each(0, j), allowed(0, j)) || survey.high[j] > std::max(each(1, j), allowed(1, j))) {
+      throw InputError("column {} runs from {} to {}, past its bounds of {} and {}; widen them", j + 1, survey.low[j],
+                       survey.high[j], each(0, j), each(1, j));
+    }
+  }
+  return each;
 }
 
-std::vector<Index> finite_rows(const io::Dataset& x, const io::Dataset& given) {
+std::vector<Index> usable_rows(const io::Dataset& x, const io::Dataset& given, Missing missing, flows::Observed& form) {
   std::vector<Index> rows = index_range(0, x.rows());
   std::erase_if(rows, [&](Index row) {
-    return !x.read(row, 1).allFinite() || (given.rows() > 0 && !given.read(row, 1).allFinite());
+    return !x.read(row, 1).allFinite() || (given.rows() > 0 && !form.admit(given.read(row, 1), missing));
   });
-  if (rows.size() < 8) throw InputError("only {} of {} rows are finite; give many more", rows.size(), x.rows());
+  if (rows.size() < 8) {
+    throw InputError("only {} of {} rows are finite; give many more{}", rows.size(), x.rows(),
+                     given.rows() > 0 && missing == Missing::failed ? ", or --missing simulated" : "");
+  }
   return rows;
 }
 
-/// The options with each choice made.
-FlowOptions settled(FlowOptions options, const flows::Units& units, Index rows) {
-  using enum FlowKind;
-  const Index dim = units.mean.size();
-  const bool couples = options.model <= spline;
-  if (options.architecture == FlowLayers::automatic) {
-    options.architecture =
-        couples && units.pixels && flows::has_pyramid(units.shape) ? FlowLayers::convolutional : FlowLayers::dense;
-  }
-  const bool image = options.architecture == FlowLayers::convolutional;
-  if (image && !couples)
-    throw InputError("only coupling and spline flows have convolutions; choose one of them, or dense layers");
-  if (options.model == automatic) options.model = dim <= 32 && !image ? spline : coupling;
-  if (options.blocks == 0) options.blocks = image ? 6 : options.model != spline ? 8 : rows > 30'000 ? 6 : 4;
-  if (options.hidden == 0)
-    options.hidden = image                       ? 64
-                     : options.model == residual ? std::clamp<Index>(2 * dim, 32, 256)
-                                                 : std::clamp<Index>(4 * dim, 64, 256);
-  const Index steps = std::clamp<Index>(std::lround(4 * std::pow(rows, 0.7)), 1000, 40'000);
-  options.training = image ? net::with_defaults(options.training, rows, 64, 3e-3, 1500)
-                           : net::with_defaults(options.training, rows, std::clamp<Index>(rows / 32, 64, 256),
-                                                options.model == residual ? 1e-2
-                                                : dim > 64                ? 1e-3
-                                                                          : 5e-3,
-                                                steps);
-  return options;
-}
-
-void add_blocks(Chain& chain, const FlowOptions& options, const Shape& shape) {
-  const Index dim = chain.value->size;
-  const flows::Coupling coupling =
-      options.model == FlowKind::spline ? flows::Coupling::spline : flows::Coupling::affine;
-  if (options.architecture == FlowLayers::convolutional) {
-    flows::add_image_layout(chain, shape);
-    flows::add_pyramid(chain, coupling, options.blocks, options.hidden);
-    chain.reshape({dim});
-  } else if (options.model <= FlowKind::spline) {
-    flows::add_normalization(chain);
-    flows::add_couplings(chain, coupling, options.blocks, options.hidden, dim);
-  }
-  for (Index i = 0; i < options.blocks && options.model > FlowKind::spline; ++i) {
-    if (options.model == FlowKind::autoregressive) {
-      flows::add_autoregression(chain, options.hidden, i % 2 == 1);
-    } else {
-      flows::add_normalization(chain);
-      flows::add_residual(chain, options.hidden);
+/// The simulated observations, as the summary network takes them.
+struct Simulations {
+  /// Gives the observation as it was seen: with NaN where `read` has hidden a value.
+  Matrix read(Index row, Random& draws, float* input) const {
+    Matrix seen = given.read_exactly(std::span(&row, 1));
+    Eigen::Map<FloatMatrix> values(input, 1, form.size());
+    values = form.warp.apply(seen).cast<float>();
+    if (hides) {
+      form.hide(std::span(input, form.size()), draws);
+      seen = values.array().isNaN().select(std::nan(""), seen);
     }
+    form.mask(input);
+    return seen;
   }
-  flows::add_normalization(chain);
-  chain.constrain();
-}
 
-/// Each inverse that iterates is one step, and so is each run of the others.
-std::vector<flows::Parts::Step> inverse_steps(const Chain& chain) {
-  std::vector<flows::Parts::Step> steps;
-  for (auto next = chain.inverses.rbegin(); next != chain.inverses.rend();) {
-    const Index passes = next->passes;
-    const Value y = net::input(next->from);
-    const Value guess = passes > 1 ? net::input(next->from) : nullptr;
-    Value x = (next++)->map(y, guess);
-    while (passes == 1 && next != chain.inverses.rend() && next->passes == 1) x = (next++)->map(x, nullptr);
-    net::Network network({{y, guess, chain.context}, {x}}, {"x"});
-    steps.push_back({std::move(network), passes});
+  [[nodiscard]] FloatMatrix inputs(const std::vector<Index>& rows, Random draws) const {
+    FloatMatrix all(rows.size(), form.input_size());
+    for (Index i = 0; i < all.rows(); ++i) read(rows[i], draws, all.row(i).data());
+    return all;
   }
-  return steps;
-}
 
-void keep_examples(flows::Parts& parts, const io::Dataset& x, const io::Dataset& given,
+  const io::Dataset& given;
+  const flows::Observed& form;
+  bool hides;
+};
+
+void keep_examples(flows::Parts& parts, const io::Dataset& x, const Simulations& simulations,
                    const std::vector<Index>& held_out) {
-  const auto affordable = [](Index most, Index size) { return std::clamp<Index>((Index{1} << 19) / size, 16, most); };
-  const std::vector<Index> rows = thin_out(held_out, affordable(1000, x.row_size() + given.row_size()));
-  parts.held_out = x.read(rows).cast<double>();
-  if (given.rows() == 0) return;
-  parts.held_out_given = given.read(rows).cast<double>();
-  const FloatMatrix some = given.read(Random(0).choose(affordable(4096, given.row_size() / 4 + 1), given.rows()));
+  const Index size = parts.observed.size();
+  const auto affordable = [](Index most, Index each) { return std::clamp<Index>((Index{1} << 19) / each, 16, most); };
+  const std::vector<Index> rows = thin_out(held_out, affordable(1000, x.row_size() + size));
+  parts.held_out = x.read_exactly(rows);
+  if (size == 0) return;
+  Random random(0);
+  const FloatMatrix some = simulations.inputs(random.choose(affordable(4096, size / 4 + 1), x.rows()), random.fork(0));
+  parts.held_out_given.resize(std::ssize(rows), size);
+  std::vector<float> input(some.cols());
+  for (Index i = 0; i < std::ssize(rows); ++i)
+    parts.held_out_given.row(i) = simulations.read(rows[i], random, input.data());
   const Matrix statistics = parts.summary({&some})[1].cast<double>();
   parts.landmarks = statistics.topRows(statistics.rows() / 4);
   const Matrix gaps =
@@ -131,70 +114,155 @@ void keep_examples(flows::Parts& parts, const io::Dataset& x, const io::Dataset&
   parts.reach = std::max(2 * quantile(gaps, 0.998), 0.1);
 }
 
-/// All rows are finite.
-FlowFit train_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptions& chosen) {
-  const Index dim = x.row_size();
-  const flows::Units units(x, column_bounds(chosen.bounds, dim));
-  const FlowOptions options = settled(chosen, units, x.rows());
-  Random random = Random(options.training.seed).fork(3);
-  const bool conditional = given.rows() > 0;
-  const flows::Features features =
-      conditional ? flows::summarize(given, options.summary, 2 * std::max<Index>(options.hidden, 8), random)
-                  : flows::Features();
-  const auto read = [&](Index row, Random& draws, std::span<float* const> inputs) {
-    units.read(x, row, draws, inputs[0]);
-    if (conditional) given.read(row, inputs[1]);
-  };
-
-  // The context holds the learned features, and then the fixed statistics if the regression can use them.
-  const Value point = net::input({dim});
-  const bool regresses = conditional && features.statistics->size <= 256;
-  const Value summary = regresses ? net::concatenate({features.learned, features.statistics}, 0) : features.learned;
-  const Value context = conditional ? net::input(summary->shape) : nullptr;
-  const Index learned = conditional ? features.learned->size : 0;
-  Chain chain(point, conditional ? net::slice(context, 0, 0, learned) : nullptr, random.fork(0));
-  units.add_to(chain);
-  if (options.architecture == FlowLayers::dense && !units.pixels) {
-    const Index count = std::min<Index>(200'000, (Index{1} << 22) / (dim + given.row_size()) + 8);
-    const FloatMatrix some = units.sample(x, count, random);
-    const FloatMatrix seen = regresses ? given.read(thin_out(index_range(0, x.rows()), count)) : FloatMatrix();
-    const auto values = [](const Value& from, const Value& to, const FloatMatrix& inputs) -> Matrix {
-      return as_rows(net::evaluate({{from}, {to}}, {inputs.data()}, inputs.rows())[0]).cast<double>();
-    };
-    flows::add_regression(chain, regresses ? net::slice(context, 0, learned, features.statistics->size) : nullptr,
-                          values(point, chain.value, some),
-                          regresses ? values(features.given, features.statistics, seen) : Matrix());
-  }
-  add_blocks(chain, options, units.shape);
-
-  const Value loss = net::squared_norm(chain.value) * net::scalar(0.5) - chain.log_det +
-                     net::scalar(0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(dim));
-  net::Supervision supervision{{{point, features.given, chain.probe}, net::call({{context}, {loss}}, {summary})}};
-  std::erase(supervision.objective.inputs, nullptr);
-  supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
-    read(row, draws, inputs);
-    for (Index j = 0; chain.probe && j < dim; ++j) inputs.back()[j] = draws.uniform() < 0.5 ? -1 : 1;
-  };
-  supervision.identity = fmt::format("{} {} {} {}", static_cast<int>(options.model), io::digest(x), io::digest(given),
-                                     io::digest(io::as_bytes(units.bounds)));
-  supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x.rows()), 0.02, 0.3)};
-  supervision.constrain = [&] { chain.constrain(); };
-  supervision.starts_fitted = true;
-  const net::Supervised trained = net::supervise(supervision, x.rows(), options.training);
-
-  const auto parts = std::make_shared<flows::Parts>();
-  parts->shape = units.shape;
-  parts->bounds = units.bounds;
-  std::tie(parts->schema, parts->given_schema) = std::tie(options.schema, options.given_schema);
-  parts->takes_probe = chain.probe != nullptr;
-  if (conditional)
-    parts->summary = net::Network({{features.given}, {summary, features.statistics}}, {"context", "statistics"});
-  parts->forward = net::Network({{point, context, chain.probe}, {chain.value, chain.log_det}}, {"z", "log_det"});
-  chain.context = context;
-  parts->inverse = inverse_steps(chain);
-  keep_examples(*parts, x, given, trained.held_out);
-  return {Flow(parts), trained.report, 0};
+Matrix outputs_of(const Value& from, const Value& to, const FloatMatrix& inputs) {
+  return as_rows(net::evaluate({{from}, {to}}, {inputs.data()}, inputs.rows())[0]).cast<double>();
 }
+
+/// What a part of the flow is given: learned features, and fixed statistics that a regression can use.
+struct Context {
+  /// With an input of its own in place of the features.
+  Context(const Value& learned_features, const Value& fixed) {
+    if (!learned_features) return;
+    whole = fixed ? net::concatenate({learned_features, fixed}, 0) : learned_features;
+    input = net::input(whole->shape);
+    learned = net::slice(input, 0, 0, learned_features->size);
+    if (fixed) statistics = net::slice(input, 0, learned->size, fixed->size);
+  }
+
+  Value whole;  ///< What `input` stands for.
+  Value input;
+  Value learned;
+  Value statistics;
+};
+
+/// The networks of a flow, from the observation through the discrete columns to the others. All rows are usable.
+class FlowTraining {
+ public:
+  FlowTraining(const io::Dataset& x, const io::Dataset& given, flows::Parts& parts, const FlowOptions& chosen)
+      : x_(x),
+        parts_(parts),
+        simulations_{given, parts.observed, chosen.missing == Missing::random},
+        random_(Random(chosen.training.seed).fork(3)) {
+    const Matrix bounds = column_bounds(chosen.bounds, x, chosen.schema);
+    parts.levels = flows::Levels::find(x, chosen.schema, given.rows() > 0);
+    others_ = x;
+    const std::vector<Index> columns = parts.levels.others(x.row_size());
+    if (parts.levels.size() > 0) {
+      const Matrix all = x.read_exactly(index_range(0, x.rows()));
+      positions_ = parts.levels.positions(all);
+      if (!columns.empty()) others_ = io::Dataset::of_doubles(to_array(all(Eigen::all, columns)));
+    }
+    if (!columns.empty()) units_.emplace(others_, bounds.size() > 0 ? Matrix(bounds(Eigen::all, columns)) : Matrix());
+    options_ = settled(chosen, units_ ? *units_ : flows::Units(x), x.rows());
+    if (given.rows() == 0) return;
+    const Matrix some = flows::some_rows(given);
+    flows::Observed& form = parts.observed;
+    form.warp = flows::Warp::fit(spread_rows(some.reshaped<Eigen::RowMajor>(Eigen::AutoSize, form.channels), 8192),
+                                 form.channels <= flows::max_bent);
+    features_ = flows::summarize(form, form.warp.apply(some), 2 * std::max<Index>(options_.hidden, 8), random_);
+  }
+
+  TrainingReport run() {
+    constexpr Index max_regressors = 256;
+    const Context first(features_.learned, features_.learned && features_.statistics->size <= max_regressors
+                                               ? features_.statistics
+                                               : nullptr);
+    std::optional<flows::LevelLayers> layers;
+    if (parts_.levels.size() > 0) layers.emplace(parts_.levels, first.learned, options_.hidden, random_);
+    const Context second =
+        !layers ? first
+                : Context(layers->state, first.statistics ? net::concatenate({first.statistics, layers->statistics}, 0)
+                                                          : layers->statistics);
+    const Value positions = layers ? layers->positions : nullptr;
+    const Value point = units_ ? net::input({others_.row_size()}) : nullptr;
+    std::optional<Chain> chain;
+    Value loss;
+    if (units_) {
+      chain.emplace(point, second.learned, random_.fork(0));
+      add_maps(*chain, second.statistics, first.statistics != nullptr, layers ? &*layers : nullptr);
+      loss = net::squared_norm(chain->value) * net::scalar(0.5) - chain->log_det +
+             net::scalar(0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(point->size));
+      if (layers) loss = net::call({{second.input}, {loss}}, {second.whole})[0];
+    }
+    if (layers) net::accumulate(loss, -layers->log_mass);
+    const Value probe = chain ? chain->probe : nullptr;
+    net::Supervision supervision{
+        {{point, positions, features_.given, probe}, net::call({{first.input}, {loss}}, {first.whole})}};
+    std::erase(supervision.objective.inputs, nullptr);
+    supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
+      auto next = inputs.begin();
+      if (point) units_->read(others_, row, draws, *next++);
+      if (positions) std::ranges::copy(positions_.row(row), *next++);
+      if (features_.given) simulations_.read(row, draws, *next++);
+      for (Index j = 0; probe && j < point->size; ++j) (*next)[j] = draws.uniform() < 0.5 ? -1 : 1;
+    };
+    supervision.identity =
+        fmt::format("{} {} {} {}{}", static_cast<int>(options_.model), io::digest(x_), io::digest(simulations_.given),
+                    io::digest(io::as_bytes(options_.bounds)), simulations_.hides ? " hides" : "");
+    supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x_.rows()), 0.02, 0.3)};
+    if (chain) supervision.constrain = [&] { chain->constrain(); };
+    supervision.starts_fitted = true;
+    const net::Supervised trained = net::supervise(supervision, x_.rows(), options_.training);
+
+    if (features_.given)
+      parts_.summary =
+          net::Network({{features_.given}, {first.whole, features_.statistics}}, {"context", "statistics"});
+    if (layers) {
+      parts_.levels.network =
+          net::Network({{positions, first.input}, {layers->log_masses, second.whole}}, {"log_masses", "context"});
+    }
+    if (chain) {
+      std::tie(parts_.bounds, parts_.warp, parts_.whole) = std::tie(units_->bounds, units_->warp, units_->whole);
+      parts_.takes_probe = probe != nullptr;
+      parts_.forward = net::Network({{point, second.input, probe}, {chain->value, chain->log_det}}, {"z", "log_det"});
+      chain->context = second.input;
+      parts_.inverse = inverse_steps(*chain);
+    }
+    keep_examples(parts_, x_, simulations_, trained.held_out);
+    return in_own_units(trained.report, trained.held_out);
+  }
+
+ private:
+  /// `statistics` holds those of the observation if `observes`, and then those of the `layers`.
+  void add_maps(Chain& chain, const Value& statistics, bool observes, const flows::LevelLayers* layers) {
+    const Value point = chain.value;
+    units_->add_to(chain);
+    if (options_.architecture == FlowLayers::dense && !units_->pixels) {
+      const Index count = std::min<Index>(200'000, (Index{1} << 22) / (x_.row_size() + parts_.observed.size()) + 8);
+      const std::vector<Index> rows = thin_out(index_range(0, x_.rows()), count);
+      Matrix known(rows.size(), statistics ? statistics->size : 0);
+      if (observes) {
+        known.leftCols(features_.statistics->size) =
+            outputs_of(features_.given, features_.statistics, simulations_.inputs(rows, random_.fork(1)));
+      }
+      if (layers != nullptr) {
+        known.rightCols(layers->statistics->size) =
+            outputs_of(layers->positions, layers->statistics, positions_(rows, Eigen::all));
+      }
+      flows::add_regression(chain, statistics, observes ? features_.sizes : 0,
+                            outputs_of(point, chain.value, units_->sample(others_, count, random_)), known);
+    }
+    add_blocks(chain, options_, units_->shape);
+  }
+
+  /// Training sees warped values, whose density differs by the warp's slopes.
+  [[nodiscard]] TrainingReport in_own_units(TrainingReport report, const std::vector<Index>& held_out) const {
+    if (parts_.warp.empty()) return report;
+    report.loss -= parts_.warp.log_slopes(flows::some_rows(others_)).mean();
+    if (!held_out.empty()) report.validation_loss -= parts_.warp.log_slopes(others_.read_exactly(held_out)).mean();
+    return report;
+  }
+
+  const io::Dataset& x_;
+  flows::Parts& parts_;
+  Simulations simulations_;
+  Random random_;
+  io::Dataset others_;     ///< The columns without levels.
+  FloatMatrix positions_;  ///< Of the levels.
+  std::optional<flows::Units> units_;
+  FlowOptions options_;
+  flows::Features features_;
+};
 
 }  // namespace
 
@@ -213,15 +281,28 @@ const std::vector<std::string>& flow_layer_names() {
   return names;
 }
 
+const std::vector<std::string>& missing_names() {
+  static const std::vector<std::string> names{"failed", "simulated", "random"};
+  return names;
+}
+
 FlowFit fit_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptions& options) {
   validate(options, x, given);
-  options.schema.require_numbers(x.row_size());
-  options.given_schema.require_numbers(given.row_size());
-  const std::vector<Index> rows = finite_rows(x, given);
-  if (std::ssize(rows) == x.rows()) return train_flow(x, given, options);
-  FlowFit fit = train_flow(x.select(rows), given.rows() > 0 ? given.select(rows) : given, options);
-  fit.dropped = x.rows() - std::ssize(rows);
-  return fit;
+  const auto parts = std::make_shared<flows::Parts>();
+  parts->shape = x.row_shape().empty() ? Shape{1} : x.row_shape();
+  std::tie(parts->schema, parts->given_schema) = std::tie(options.schema, options.given_schema);
+  if (given.rows() > 0) parts->observed = flows::Observed::of_shape(given.row_shape(), options.summary);
+  const std::vector<Index> rows = usable_rows(x, given, options.missing, parts->observed);
+  if (!options.observation.values.empty()) {
+    parts->observation = parts->observed.rows(options.observation);
+    if (parts->observed.inputs(parts->observation).rows() != 1)
+      throw InputError("{} observations are singled out; give one", parts->observation.rows());
+  }
+  const auto usable = [&](const io::Dataset& data) {
+    return data.rows() > std::ssize(rows) ? data.select(rows) : data;
+  };
+  const TrainingReport report = FlowTraining(usable(x), usable(given), *parts, options).run();
+  return {Flow(parts), report, x.rows() - std::ssize(rows)};
 }
 
 }  // namespace geodesica

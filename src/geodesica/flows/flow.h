@@ -14,10 +14,12 @@ namespace geodesica {
 
 namespace flows {
 struct Parts;
-}
+struct Access;
+}  // namespace flows
 
 /// An invertible network from data x to standard normal codes z, which may depend on an observation. Points are flat
-/// rows. Each `given` has one observation for each row, or one for all; it is empty if the flow takes none.
+/// rows, in which a category is its position among the schema's. Each `given` has one observation for each row, or one
+/// for all; it is empty if the flow takes none, or is for one `observation` alone.
 class Flow {
  public:
   explicit Flow(std::shared_ptr<const flows::Parts> parts) : parts_(std::move(parts)) {}
@@ -37,15 +39,33 @@ class Flow {
   [[nodiscard]] const io::Schema& schema() const;
   [[nodiscard]] const io::Schema& given_schema() const;
 
-  /// −∞ outside the bounds. The error is 0, or the standard error where the determinant is estimated.
+  /// The observation for which the simulations were chosen, or nothing. For any other, the flow is wrong.
+  [[nodiscard]] const Matrix& observation() const;
+  /// A `given` from an array of one observation or many. Sets and series with fewer members are filled up with NaN.
+  [[nodiscard]] Matrix observations(const Array& array) const;
+
+  /// −∞ outside the bounds, and for a value that a discrete column never had. The error is 0, or the standard error
+  /// where the determinant is estimated.
   [[nodiscard]] Scalars log_prob(const Matrix& x, const Matrix& given = {}, std::uint64_t seed = 0) const;
   [[nodiscard]] Matrix encode(const Matrix& x, const Matrix& given = {}) const;
   /// The error is the last change of any inverse that iterates.
   [[nodiscard]] Rows decode(const Matrix& z, const Matrix& given = {}) const;
+  /// Columns of whole numbers get whole numbers.
   [[nodiscard]] Rows sample(Index count, const Matrix& given = {}, std::uint64_t seed = 0) const;
+
+  struct Masses {
+    Index column;
+    RowVector values;
+    Matrix probabilities;  ///< (observations, values)
+  };
+  /// For each discrete column, the probability of each of its values. Those of the first are exact; for the others,
+  /// the earlier columns are sampled, which leaves a standard error below 0.008.
+  [[nodiscard]] std::vector<Masses> probabilities(const Matrix& given = {}, std::uint64_t seed = 0) const;
 
   /// For each observation, its distance from the simulated ones. Above 1, the flow has seen nothing like it.
   [[nodiscard]] Vector novelty(const Matrix& given) const;
+  /// A warning if the flow cannot be trusted for these observations, and else nothing.
+  [[nodiscard]] std::string doubt(const Matrix& given) const;
 
   /// Some rows that training held out, and their observations.
   [[nodiscard]] const Matrix& held_out() const;
@@ -55,6 +75,8 @@ class Flow {
   void export_decoder(const std::filesystem::path& file, const Matrix& given = {}) const;
 
  private:
+  friend struct flows::Access;
+
   std::shared_ptr<const flows::Parts> parts_;
 };
 
@@ -62,6 +84,13 @@ class Flow {
 enum class FlowKind : std::uint8_t { automatic, coupling, spline, autoregressive, residual };
 /// What an observation is: one vector, members in no order, or steps in time. The last two are (members, values).
 enum class Summary : std::uint8_t { vector, set, series };
+/// What NaN in a simulated observation means. Members of a set, or last steps of a series, that are all NaN only make
+/// it shorter.
+enum class Missing : std::uint8_t {
+  failed,     ///< The simulation failed, and is dropped.
+  simulated,  ///< The value is missing, as it may be from a real observation.
+  random,     ///< The same, and training hides further values at random, so that any may be missing later.
+};
 /// `automatic` gives images convolutions.
 enum class FlowLayers : std::uint8_t { automatic, dense, convolutional };
 
@@ -69,6 +98,7 @@ enum class FlowLayers : std::uint8_t { automatic, dense, convolutional };
 [[nodiscard]] const std::vector<std::string>& flow_kind_names();
 [[nodiscard]] const std::vector<std::string>& summary_names();
 [[nodiscard]] const std::vector<std::string>& flow_layer_names();
+[[nodiscard]] const std::vector<std::string>& missing_names();
 
 /// A 0 stands for the flow's own choice.
 struct FlowOptions {
@@ -77,11 +107,15 @@ struct FlowOptions {
   Index blocks = 0;
   Index hidden = 0;
   Summary summary = Summary::vector;
-  /// Rows of a least and a greatest value, which may be infinite: one for each column, or one for all.
+  /// Rows of a least and a greatest value, which may be infinite: one for each column, or one for all. Without
+  /// any, a column whose values come near 0 and never pass it is bounded there.
   Matrix bounds;
   TrainingOptions training;
   io::Schema schema;  ///< These two are kept with the flow.
   io::Schema given_schema;
+  Missing missing = Missing::failed;
+  /// The observation for which the simulations were chosen, if they are not from the whole prior.
+  Array observation;
 };
 
 struct FlowFit {

@@ -1,4 +1,5 @@
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/flows/flow.h"
 #include "geodesica/flows/parts.h"
 #include "geodesica/io/schema_files.h"
@@ -6,26 +7,84 @@
 namespace geodesica {
 namespace {
 
-/// A flow without named columns is still stored as format 1.
-constexpr int flow_format = 2;
+/// A flow is stored in the first format that can hold it.
+constexpr int flow_format = 3;
 constexpr const char* flow_manifest = "flow.toml";
-/// Stored arrays are finite, so this stands for an open side.
-constexpr double open_side = 1e300;
+/// Stored arrays are finite, so this stands for an open side of the bounds, and for a missing value.
+constexpr double stand_in = 1e300;
+
+int format_of(const flows::Parts& parts) {
+  const flows::Observed& form = parts.observed;
+  if (!parts.warp.empty() || parts.whole.size() > 0 || parts.levels.size() > 0 || parts.observation.size() > 0 ||
+      !form.warp.empty() || form.kind != Summary::vector || form.is_masked()) {
+    return flow_format;
+  }
+  return parts.schema.columns.empty() && parts.given_schema.columns.empty() ? 1 : 2;
+}
 
 bool fits_together(const flows::Parts& parts) {
-  const Index dim = element_count(parts.shape);
+  const Index dim = element_count(parts.shape) - parts.levels.size();
   Index context = 0;
   if (!parts.summary.empty()) {
     context = parts.summary.graph().outputs[0]->size;
-    const Index given = parts.summary.graph().inputs[0]->size;
-    if (!parts.summary.maps(given, {context, parts.landmarks.cols()})) return false;
+    if (!parts.summary.maps(parts.observed.input_size(), {context, parts.landmarks.cols()})) return false;
     if (parts.held_out_given.rows() != parts.held_out.rows()) return false;
   }
+  if (const flows::Levels& levels = parts.levels; levels.size() > 0) {
+    const Index next = levels.network.graph().outputs.back()->size;
+    if (!levels.network.maps(levels.size() + context, {levels.before(levels.size()), next})) return false;
+    context = next;
+  }
+  if (!parts.schema.columns.empty() && std::ssize(parts.schema.columns) != element_count(parts.shape)) return false;
+  if (dim == 0) return parts.inverse.empty();
   const auto inverts = [&](const flows::Parts::Step& step) {
     return step.network.maps((step.passes > 1 ? 2 : 1) * dim + context, {dim});
   };
   return parts.forward.maps((parts.takes_probe ? 2 : 1) * dim + context, {dim, 1}) && !parts.inverse.empty() &&
          std::ranges::all_of(parts.inverse, inverts) && (parts.bounds.rows() == 0 || parts.bounds.rows() == 2);
+}
+
+io::Settings::File file_of(const net::Network& network) { return {".onnx", network.onnx()}; }
+
+net::Network stored_network(const io::Settings& table, const char* key) {
+  const std::string bytes = table.bytes(key);
+  return with_place(table.place(key), [&] { return net::Network(bytes); });
+}
+
+void store_warp(io::Settings& table, const flows::Warp& warp) {
+  if (warp.empty()) return;
+  table.set("centers", Matrix(warp.centers));
+  table.set("knees", Matrix(warp.knees));
+}
+
+flows::Warp stored_warp(const io::Settings& table, Index columns) {
+  if (!table.has("centers")) return {};
+  return {table.rows("centers", columns).row(0), table.rows("knees", columns).row(0)};
+}
+
+io::Settings table_of(const flows::Observed& form) {
+  io::Settings table{{"kind", summary_names()[static_cast<size_t>(form.kind)]},
+                     {"least_members", static_cast<double>(form.least_members)},
+                     {"may_lack", Matrix(form.may_lack)}};
+  table.set_shape("shape", {form.members, form.channels});
+  store_warp(table, form.warp);
+  return table;
+}
+
+flows::Observed stored_form(const io::Settings& table) {
+  flows::Observed form = with_place(table.place("shape"), [&] {
+    return flows::Observed::of_shape(table.shape("shape"), static_cast<Summary>(table.choice("kind", summary_names())));
+  });
+  form.least_members = table.integer("least_members", 1, form.members);
+  form.may_lack = table.rows("may_lack", form.channels).row(0);
+  form.warp = stored_warp(table, form.channels);
+  return form;
+}
+
+Matrix stored_observations(const io::Settings& manifest, const char* key, Index size) {
+  if (!manifest.has(key)) return {};
+  const Matrix rows = manifest.rows(key, size);
+  return (rows.array() == stand_in).select(std::nan(""), rows);
 }
 
 }  // namespace
@@ -37,21 +96,26 @@ void Flow::require_output(const io::Path& folder) { io::Settings::require_output
 
 void Flow::save(const io::Path& folder) const {
   const flows::Parts& parts = *parts_;
-  const auto file = [](const net::Network& network) { return io::Settings::File{".onnx", network.onnx()}; };
-  const bool named = !parts.schema.columns.empty() || !parts.given_schema.columns.empty();
-  io::Settings stored{{"format", named ? flow_format : 1}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
+  io::Settings stored{{"format", format_of(parts)}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
   stored.set_shape("shape", parts.shape);
-  stored.set("forward", file(parts.forward));
+  if (!parts.forward.empty()) stored.set("forward", file_of(parts.forward));
+  store_warp(stored, parts.warp);
+  if (parts.whole.size() > 0) stored.set("whole", Matrix(parts.whole));
+  if (parts.levels.size() > 0) stored.set("levels", file_of(parts.levels.network));
+  for (const flows::Levels::Column& column : parts.levels.columns)
+    stored.append("discrete", {{"column", static_cast<double>(column.place)}, {"values", Matrix(column.values)}});
   if (!parts.summary.empty()) {
-    stored.set("summary", file(parts.summary));
+    stored.set("summary", file_of(parts.summary));
+    if (format_of(parts) == flow_format) stored.set("observed", table_of(parts.observed));
     stored.set("landmarks", parts.landmarks);
     stored.set("reach", parts.reach);
   }
-  if (parts.bounds.size() > 0) stored.set("bounds", Matrix(parts.bounds.cwiseMax(-open_side).cwiseMin(open_side)));
+  if (parts.bounds.size() > 0) stored.set("bounds", Matrix(parts.bounds.cwiseMax(-stand_in).cwiseMin(stand_in)));
   if (parts.held_out.size() > 0) stored.set("held_out", parts.held_out);
-  if (parts.held_out_given.size() > 0) stored.set("held_out_given", parts.held_out_given);
+  if (parts.held_out_given.size() > 0) stored.set("held_out_given", nan_to(stand_in, parts.held_out_given));
+  if (parts.observation.size() > 0) stored.set("observation", nan_to(stand_in, parts.observation));
   for (const flows::Parts::Step& step : parts.inverse) {
-    stored.append("inverse", {{"network", file(step.network)}, {"passes", static_cast<double>(step.passes)}});
+    stored.append("inverse", {{"network", file_of(step.network)}, {"passes", static_cast<double>(step.passes)}});
   }
   io::store_schema(stored, "columns", parts.schema);
   io::store_schema(stored, "given_columns", parts.given_schema);
@@ -60,30 +124,39 @@ void Flow::save(const io::Path& folder) const {
 
 Flow Flow::load(const io::Path& folder) {
   const io::Settings stored = io::Settings::open_folder(folder, flow_manifest, flow_format, "flow fit");
-  const auto network = [](const io::Settings& table, const char* key) {
-    const std::string bytes = table.bytes(key);
-    return with_place(table.place(key), [&] { return net::Network(bytes); });
-  };
   const auto parts = std::make_shared<flows::Parts>();
   parts->shape = stored.shape("shape");
   const Index dim = element_count(parts->shape);
   parts->takes_probe = stored.choice("determinant", {"exact", "estimated"}) == 1;
-  parts->forward = network(stored, "forward");
+  for (const io::Settings& column : stored.tables("discrete")) {
+    const Index first = parts->levels.size() > 0 ? parts->levels.columns.back().place + 1 : 0;
+    const Index count = std::ssize(column.array("values").values);
+    parts->levels.columns.push_back({column.integer("column", first, dim - 1), column.rows("values", count).row(0)});
+  }
+  if (parts->levels.size() > 0) parts->levels.network = stored_network(stored, "levels");
+  const Index others = dim - parts->levels.size();
+  if (others > 0) parts->forward = stored_network(stored, "forward");
+  parts->warp = stored_warp(stored, others);
+  if (stored.has("whole")) parts->whole = stored.rows("whole", others).row(0);
   if (stored.has("summary")) {
-    parts->summary = network(stored, "summary");
+    parts->summary = stored_network(stored, "summary");
+    parts->observed = stored.has("observed")
+                          ? stored_form(stored.tables("observed").at(0))
+                          : flows::Observed::of_shape(parts->summary.graph().inputs[0]->shape, Summary::vector);
     parts->landmarks = to_matrix(stored.array("landmarks"));
     parts->reach = stored.positive("reach");
   }
-  if (stored.has("bounds")) parts->bounds = stored.rows("bounds", dim);
+  if (stored.has("bounds")) parts->bounds = stored.rows("bounds", others);
   if (stored.has("held_out")) parts->held_out = stored.rows("held_out", dim);
-  if (stored.has("held_out_given")) parts->held_out_given = to_matrix(stored.array("held_out_given"));
+  parts->held_out_given = stored_observations(stored, "held_out_given", parts->observed.size());
+  parts->observation = stored_observations(stored, "observation", parts->observed.size());
   for (const io::Settings& step : stored.tables("inverse")) {
     const Index passes = step.integer("passes", 1, 100'000);
-    parts->inverse.push_back({network(step, "network"), passes});
+    parts->inverse.push_back({stored_network(step, "network"), passes});
   }
+  parts->schema = io::stored_schema(stored, "columns");
   if (!fits_together(*parts))
     throw InputError("{}: the networks do not fit each other; copy or fit the flow again", folder.string());
-  parts->schema = io::stored_schema(stored, "columns", dim);
   parts->given_schema = io::stored_schema(stored, "given_columns", Flow(parts).given_size());
   return Flow(parts);
 }

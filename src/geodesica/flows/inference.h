@@ -25,6 +25,28 @@ struct Calibration {
 [[nodiscard]] Calibration calibrate(const Flow& flow, const Matrix& x = {}, const Matrix& given = {},
                                     std::uint64_t seed = 0, const Progress& progress = {});
 
+/// The same on the simulations that are most like one observation: the nearest 100, and at most a third of all, by what
+/// the flow's summary makes of them (after Zhao et al., 2021). Faults that cancel over the whole prior show here.
+[[nodiscard]] Calibration calibrate_near(const Flow& flow, const Matrix& observation, const Matrix& x = {},
+                                         const Matrix& given = {}, std::uint64_t seed = 0,
+                                         const Progress& progress = {});
+
+/// How an observation lies among those that the simulator gives for samples of its posterior.
+struct PredictiveCheck {
+  /// The statistics: each value of a vector; for each channel of a set or a series, its mean, standard deviation, least
+  /// and greatest value, and for a series also the correlation of neighbouring steps.
+  std::vector<std::string> names;
+  RowVector observed;
+  Matrix predicted;  ///< (simulations, statistics)
+  /// Twice the share of the simulations at or beyond the observed value, on its nearer side. A small one says that the
+  /// simulator or the posterior is wrong.
+  RowVector p_values;
+};
+
+/// A posterior predictive check (Gelman, Meng and Stern, 1996). The simulations in `predicted` are given the gaps of
+/// the observation, and left out if they have others.
+[[nodiscard]] PredictiveCheck check_predictions(const Flow& flow, const Matrix& observation, const Matrix& predicted);
+
 struct Accepted {
   Matrix points;
   double radius;  ///< The largest distance that was accepted, in standard deviations.

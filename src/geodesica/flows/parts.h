@@ -1,7 +1,7 @@
 #pragma once
 
-#include "geodesica/io/schema.h"
-#include "geodesica/net/network.h"
+#include "geodesica/flows/levels.h"
+#include "geodesica/flows/observed.h"
 
 namespace geodesica::flows {
 
@@ -13,7 +13,12 @@ struct Parts {
   };
 
   Shape shape;
+  Observed observed;
   net::Network summary;
+  Levels levels;
+  /// These and the bounds are for the columns that have no levels. The networks are empty if there is none.
+  Warp warp;
+  RowVector whole;  ///< Empty, or 1 for each column whose samples are rounded.
   net::Network forward;
   bool takes_probe = false;
   std::vector<Step> inverse;
@@ -22,8 +27,13 @@ struct Parts {
   double reach = 1;  ///< Nearly all others lie within this distance of one of them.
   Matrix held_out;
   Matrix held_out_given;
+  Matrix observation;  ///< Empty, or the only one that the flow is for.
   io::Schema schema;
   io::Schema given_schema;
+};
+
+struct Access {
+  [[nodiscard]] static const Parts& parts(const Flow& flow) { return *flow.parts_; }
 };
 
 }  // namespace geodesica::flows

@@ -1,8 +1,6 @@
 #include "geodesica/flows/summary.h"
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/net/train/layers.h"
 
@@ -14,15 +12,15 @@ namespace {
 
 /// Each channel's distance from its median, in units of a spread that outliers do not sway. A constant one gets a tiny
 /// unit, so that any other value stands out.
-Value in_spreads(const Value& x, const io::Dataset& given) {
+Value in_spreads(const Value& x, const Matrix& some) {
   const Index channels = x->shape.back();
-  const Index count = std::clamp<Index>((Index{1} << 22) / given.row_size(), 64, 8192);
-  const FloatMatrix some = given.read(thin_out(index_range(0, given.rows()), count));
-  const Eigen::Map<const FloatMatrix> rows(some.data(), some.size() / channels, channels);
+  const Eigen::Map<const Matrix> rows(some.data(), some.size() / channels, channels);
   RowVector middle(channels);
   RowVector spread(channels);
   for (Index j = 0; j < channels; ++j) {
-    const Vector column = rows.col(j).cast<double>();
+    Vector column = rows.col(j);
+    const auto end = std::remove_if(column.begin(), column.end(), [](double value) { return std::isnan(value); });
+    column = end == column.begin() ? Vector::Zero(1) : Vector(column.head(end - column.begin()));
     middle[j] = median(column);
     const Vector gaps = (column.array() - middle[j]).abs();
     const double usual = quantile(gaps, 0.9) / 1.645;
@@ -37,53 +35,70 @@ Value tamed(const Value& x) {
   return x * map(Function::reciprocal_sqrt, root);
 }
 
+/// The mean along an axis, over the places where `there` is 1; over all if it is null.
+Value mean_of_those(const Value& x, const Value& there, Index axis) {
+  return there ? sum(x * there, {axis}) / maximum(sum(there, {axis}), scalar(1)) : mean(x, {axis});
+}
+
 /// Convolutions that halve a series (length, channels) until it is short. It gives each one's mean over time, which
-/// serves a steady process, and the last one whole, which serves events at given times.
-Value series_features(const Value& series, Index width, Random& random) {
+/// serves a steady process, and the last one whole, which serves events at given times. `there` is (length, 1).
+Value series_features(const Value& series, Value there, Index width, Random& random) {
   Value h = reshape(series, {1, 1, series->shape[0], series->shape[1]});
+  if (there) there = with_rank(there, 4);
   Value features;
   do {
     h = silu(convolution_layer(h, {1, 5}, {1, 2}, width / 4, random, 1.4));
-    accumulate(features, linear_layer(flatten(mean(h, {2})), width, random));
+    if (there) there = slice(there, 2, 0, h->shape[2], 2);
+    accumulate(features, linear_layer(flatten(mean_of_those(h, there, 2)), width, random));
   } while (h->shape[2] > 4);
   return features + linear_layer(flatten(h), width, random, 0.3);
 }
 
 }  // namespace
 
-Features summarize(const io::Dataset& given, Summary kind, Index width, Random& random) {
-  const Value flat = input({given.row_size()});
-  const Shape shape = given.row_shape();
-  if (kind != Summary::vector && (shape.empty() || shape[0] < 2)) {
-    throw InputError("observations of shape {} are no sets or series; give an array (n, members, values)",
-                     to_string(shape));
-  }
-  const Value scaled =
-      in_spreads(kind == Summary::vector ? flat : reshape(flat, {shape[0], flat->size / shape[0]}), given);
+Features summarize(const Observed& form, const Matrix& some, Index width, Random& random) {
+  const Value flat = input({form.input_size()});
+  const auto part = [&](Index first) {
+    const Value values = form.is_masked() ? slice(flat, 0, first, form.size()) : flat;
+    return form.kind == Summary::vector ? values : reshape(values, {form.members, form.channels});
+  };
+  const Value mask = form.is_masked() ? part(form.size()) : nullptr;
+  const Value scaled = mask ? in_spreads(part(0), some) * mask : in_spreads(part(0), some);
+  const Value seen = mask ? concatenate({tamed(scaled), scalar(1) - mask}, mask->rank() - 1) : tamed(scaled);
   Value statistics = scaled;
+  Index sizes = 0;
   Value h;
-  if (kind == Summary::vector) {
-    h = linear_layer(tamed(scaled), width, random, 1.4);
+  if (form.kind == Summary::vector) {
+    h = linear_layer(seen, width, random, 1.4);
   } else {
-    const Value middle = mean(scaled, {0});
-    const Value deviation = map(Function::sqrt, mean((scaled - middle) * (scaled - middle), {0}));
-    statistics = flatten(concatenate({middle, deviation}, 1));
+    const Value middle = mean_of_those(scaled, mask, 0);
+    Values fixed{middle, map(Function::sqrt, mean_of_those((scaled - middle) * (scaled - middle), mask, 0))};
+    const Value there = mask ? minimum(sum(mask, {1}), scalar(1)) : nullptr;
+    if (mask) {
+      // If the prior is worth c members, n of them give a normal posterior with the mean x̄·n / (n + c) and a variance
+      // in proportion to 1 / (n + c). A few values of c span the others.
+      const Value worths = as_constant(Vector{{0.7, 4, 24}});
+      const Value counts = sum(mask, {0});
+      const Value logs = map(Function::log, sum(there, {0}) + worths) - scalar(std::log(form.members) - 0.5);
+      fixed = {flatten(logs), flatten(fixed[0]), flatten(fixed[1]), flatten(middle * counts / (counts + worths))};
+      sizes = logs->size;
+    }
+    statistics = flatten(concatenate(fixed, mask ? 0 : 1));
     h = linear_layer(tamed(statistics), width, random);
-    if (kind == Summary::series) {
-      h = h + series_features(tamed(scaled), width, random);
+    if (form.kind == Summary::series) {
+      h = h + series_features(seen, there, width, random);
     } else {
       // Deep sets (Zaheer et al., 2017): the mean over the members does not depend on their order.
-      const Value each =
-          silu(linear_layer(silu(linear_layer(tamed(scaled), width / 4, random, 1.4)), width / 4, random, 1.4));
-      h = h + linear_layer(flatten(mean(each, {0})), width, random, 1.4);
+      const Value each = silu(linear_layer(silu(linear_layer(seen, width / 4, random, 1.4)), width / 4, random, 1.4));
+      h = h + linear_layer(flatten(mean_of_those(each, there, 0)), width, random, 1.4);
     }
   }
   h = silu(h);
   h = h + silu(linear_layer(h, width, random, 1.4));
-  return {flat, statistics, silu(linear_layer(h, width / 2, random, 1.4))};
+  return {flat, statistics, silu(linear_layer(h, width / 2, random, 1.4)), sizes};
 }
 
-void add_regression(Chain& chain, const Value& statistics, const Matrix& x, const Matrix& known) {
+void add_regression(Chain& chain, const Value& statistics, Index sizes, const Matrix& x, const Matrix& known) {
   const auto count = static_cast<double>(x.rows());
   const RowVector middle = x.colwise().mean();
   Matrix rest = x.rowwise() - middle;
@@ -98,6 +113,22 @@ void add_regression(Chain& chain, const Value& statistics, const Matrix& x, cons
     prediction = dense(statistics, as_constant(weights), false, as_values(middle - product(typical, weights)));
   }
   chain.add(chain.value - prediction, nullptr, [=](const Value& y) { return y + prediction; });
+  if (sizes > 0 && 20 * known.cols() <= x.rows()) {
+    // The log of each column's spread as a linear function of the sizes, by Fisher's scoring.
+    Matrix design = Matrix::Ones(x.rows(), sizes + 1);
+    design.leftCols(sizes) = known.leftCols(sizes);
+    const Matrix fit =
+        product(symmetric_power(product(design.transpose(), design), -1, 1e-6 * count), design.transpose());
+    Matrix weights = Matrix::Zero(sizes + 1, x.cols());
+    const auto scaled = [&]() -> Matrix { return rest.array() * (-product(design, weights)).array().exp(); };
+    for (int round = 0; round < 20; ++round)
+      weights += product(fit, (scaled().array().square().min(9) - 1).matrix() / 2);
+    rest = scaled();
+    const Value log_spread = dense(slice(statistics, 0, 0, sizes), as_constant(weights.topRows(sizes)), false,
+                                   as_values(weights.row(sizes)));
+    chain.add(chain.value * map(Function::exp, -log_spread), -log_spread,
+              [=](const Value& y) { return y * map(Function::exp, log_spread); });
+  }
   if (x.cols() > 256 || 20 * x.cols() > x.rows()) return;
   const Matrix covariance = product(rest.transpose(), rest) / count;
   constexpr double least_variance = 1e-6;

@@ -1,21 +1,24 @@
 #pragma once
 
 #include "geodesica/flows/chain.h"
-#include "geodesica/flows/flow.h"
+#include "geodesica/flows/observed.h"
 
 namespace geodesica::flows {
 
 /// What a flow learns from an observation.
 struct Features {
-  Value given;       ///< The input: one flat observation.
+  Value given;       ///< The input, as `Observed` makes it.
   Value statistics;  ///< Fixed ones, in units of their spread.
   Value learned;
+  Index sizes = 0;  ///< So many of the first statistics tell the number of members.
 };
 
-[[nodiscard]] Features summarize(const io::Dataset& given, Summary kind, Index width, Random& random);
+/// `some` holds warped observations.
+[[nodiscard]] Features summarize(const Observed& form, const Matrix& some, Index width, Random& random);
 
 /// Subtracts the linear prediction from `statistics`, if that is not null, and whitens what is left. `x` and `known`
-/// hold the chain's value and the statistics for some rows. Training thus starts from the best Gaussian.
-void add_regression(Chain& chain, const Value& statistics, const Matrix& x, const Matrix& known);
+/// hold the chain's value and the statistics for some rows. Training thus starts from the best Gaussian. Its
+/// spread depends on the first `sizes` statistics.
+void add_regression(Chain& chain, const Value& statistics, Index sizes, const Matrix& x, const Matrix& known);
 
 }  // namespace geodesica::flows

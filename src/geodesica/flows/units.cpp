@@ -1,5 +1,7 @@
 #include "geodesica/flows/units.h"
 
+#include <numbers>
+
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/fitting/pca.h"
@@ -33,9 +35,33 @@ void add_walls(Chain& chain, const RowVector& low, const RowVector& high) {
             [=](const Value& u) { return u + map(Function::softplus, a - u) - map(Function::softplus, u - b); });
 }
 
+/// A column whose values never pass 0 is bounded there, if a normal fit would have put ten or more past it: by chance,
+/// that happens once in e¹⁰. Empty if there is no such column.
+Matrix walls_at_zero(const Survey& survey, const RowVector& mean, const RowVector& scales, Index rows) {
+  Matrix bounds = Eigen::Vector2d(-HUGE_VAL, HUGE_VAL).replicate(1, mean.size());
+  for (Index j = 0; j < mean.size(); ++j) {
+    const double past =
+        0.5 * std::erfc(std::abs(mean[j]) / scales[j] / std::numbers::sqrt2) * static_cast<double>(rows);
+    if (past < 10 || survey.low[j] == survey.high[j]) continue;
+    if (survey.low[j] >= 0) bounds(0, j) = 0;
+    if (survey.high[j] <= 0) bounds(1, j) = 0;
+  }
+  return bounds.array().isFinite().any() ? bounds : Matrix();
+}
+
 }  // namespace
 
-Units::Units(const io::Dataset& data, const Matrix& given_bounds) : shape(data.row_shape()), bounds(given_bounds) {
+Survey::Survey(const io::Dataset& data)
+    : low(RowVector::Constant(data.row_size(), HUGE_VAL)), high(-low), whole(RowVector::Ones(data.row_size())) {
+  for (Index row = 0; row < data.rows(); ++row) {
+    const Matrix values = data.read_exactly(std::span(&row, 1));
+    low = low.cwiseMin(values);
+    high = high.cwiseMax(values);
+    whole = (values.array() == values.array().round()).select(whole, 0);
+  }
+}
+
+Units::Units(const io::Dataset& data) : shape(data.row_shape()) {
   if (shape.empty()) shape = {1};
   const fitting::Moments moments = fitting::column_moments(data);
   pixels = fitting::looks_like_pixels(moments, shape);
@@ -47,17 +73,40 @@ Units::Units(const io::Dataset& data, const Matrix& given_bounds) : shape(data.r
   const double range = moments.high.maxCoeff() - moments.low.minCoeff();
   cells.resize(mean.size());
   for (Index j = 0; j < mean.size(); ++j) {
-    const bool whole = (some.col(j).array() == some.col(j).array().round()).all();
+    const bool is_whole = (some.col(j).array() == some.col(j).array().round()).all();
     // From 2²³ on, every float is whole.
-    cells[j] = pixels ? range / 255 : whole && std::abs(mean[j]) + scales[j] < 1e6 ? 1 : 0;
+    cells[j] = pixels ? range / 255 : is_whole && std::abs(mean[j]) + scales[j] < 1e6 ? 1 : 0;
     if (!pixels && moments.low[j] == moments.high[j])
       scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
-    if (bounds.size() == 0) continue;
-    if (moments.low[j] < static_cast<float>(bounds(0, j)) || moments.high[j] > static_cast<float>(bounds(1, j))) {
-      throw InputError("column {} runs from {:.6g} to {:.6g}, past its bounds of {:.6g} and {:.6g}; widen them", j + 1,
-                       moments.low[j], moments.high[j], bounds(0, j), bounds(1, j));
-    }
   }
+}
+
+Units::Units(const io::Dataset& data, const Matrix& given_bounds) : Units(data) {
+  bounds = given_bounds;
+  if (pixels || shape.size() > 1) return;
+  const Matrix some = some_rows(data);
+  const Survey survey(data);
+  if (bounds.size() == 0) bounds = walls_at_zero(survey, mean, scales, data.rows());
+  warp = Warp::fit(some, mean.size() <= max_bent);
+  if (survey.whole.any()) whole = survey.whole;
+  for (Index j = 0; j < mean.size(); ++j) {
+    if (survey.low[j] == survey.high[j]) continue;
+    cells[j] = survey.whole[j];
+    if (bounds.size() > 0 && survey.whole[j] > 0)
+      bounds.col(j) << std::ceil(bounds(0, j)) - 0.5, std::floor(bounds(1, j)) + 0.5;
+  }
+  if (warp.empty()) return;
+  const Matrix warped = warp.apply(some);
+  for (Index j = 0; j < mean.size(); ++j) {
+    if (warp.centers[j] == 0 && warp.knees[j] == 0) continue;
+    mean[j] = warped.col(j).mean();
+    scales[j] = std::sqrt((warped.col(j).array() - mean[j]).square().mean());
+  }
+}
+
+Matrix some_rows(const io::Dataset& data) {
+  const Index count = std::clamp<Index>((Index{1} << 22) / data.row_size(), 64, 8192);
+  return data.read_exactly(thin_out(index_range(0, data.rows()), count));
 }
 
 void Units::add_to(Chain& chain) const {
@@ -65,18 +114,20 @@ void Units::add_to(Chain& chain) const {
   const RowVector factors = (share * scales).cwiseInverse();
   chain.rescale(factors, -mean.cwiseProduct(factors));
   if (bounds.size() == 0) return;
-  add_walls(chain, (bounds.row(0) - mean).cwiseProduct(factors), (bounds.row(1) - mean).cwiseProduct(factors));
+  const Matrix walls = warp.apply(bounds);
+  add_walls(chain, (walls.row(0) - mean).cwiseProduct(factors), (walls.row(1) - mean).cwiseProduct(factors));
   chain.rescale(RowVector::Constant(mean.size(), share), RowVector::Zero(mean.size()));
 }
 
 void Units::read(const io::Dataset& data, Index row, Random& draws, float* out) const {
-  data.read(row, out);
+  Matrix values = data.read_exactly(std::span(&row, 1));
   for (Index j = 0; j < cells.size(); ++j) {
     if (cells[j] == 0) continue;
-    const double low = bounds.size() > 0 ? std::max(bounds(0, j), out[j] - cells[j] / 2) : out[j] - cells[j] / 2;
-    const double high = bounds.size() > 0 ? std::min(bounds(1, j), out[j] + cells[j] / 2) : out[j] + cells[j] / 2;
-    out[j] = static_cast<float>(low + (high - low) * draws.uniform());
+    const double low = std::max(bounds.size() > 0 ? bounds(0, j) : -HUGE_VAL, values(0, j) - cells[j] / 2);
+    const double high = std::min(bounds.size() > 0 ? bounds(1, j) : HUGE_VAL, values(0, j) + cells[j] / 2);
+    values(0, j) = low + (high - low) * draws.uniform();
   }
+  Eigen::Map<FloatMatrix>(out, 1, cells.size()) = warp.apply(std::move(values)).cast<float>();
 }
 
 FloatMatrix Units::sample(const io::Dataset& data, Index count, Random& draws) const {

@@ -23,6 +23,25 @@ std::string spelled_cell(const std::string& text, char separator) {
                                                                                                : '"' + cell + '"';
 }
 
+template <class T>
+void write_table(const Path& path, const BasicArray<T>& cells, const Schema& schema) {
+  require_array_output(path);
+  const char separator = table_separator(path);
+  std::string text;
+  for (const std::string& name : schema.names()) text += spelled_cell(name, separator) + separator;
+  if (!text.empty()) text.back() = '\n';
+  for (auto cell = cells.values.begin(); cell != cells.values.end(); text.back() = '\n') {
+    for (const Column& column : schema.columns) {
+      const T value = *cell++;
+      text += value >= 0 && value < static_cast<T>(column.categories.size())
+                  ? spelled_cell(column.categories[static_cast<size_t>(value)], separator)
+                  : fmt::format("{:#}", value);
+      text += separator;
+    }
+  }
+  write_file(path, {text});
+}
+
 }  // namespace
 
 void store_schema(Settings& manifest, const std::string& key, const Schema& schema) {
@@ -71,27 +90,20 @@ Schema stored_schema(const Settings& manifest, std::string_view key, std::option
 template <class T>
 void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema) {
   if (schema.columns.empty() || extension(path) == ".npy") return write_array(path, values);
-  require_array_output(path);
-  const char separator = table_separator(path);
-  const auto spelled = [&](const std::string& text) { return spelled_cell(text, separator); };
-  std::string text;
-  for (const std::string& name : schema.names()) text += spelled(name) + separator;
-  if (!text.empty()) text.back() = '\n';
   const Index width = schema.width();
+  BasicArray<T> cells{{values.shape[0], std::ssize(schema.columns)}};
   for (Index row = 0; row < values.shape[0]; ++row) {
     const T* own = &values.values[row * width];
-    const FloatMatrix cells =
+    const FloatMatrix likeliest =
         schema.cells_of(Eigen::Map<const Eigen::RowVectorX<T>>(own, width).template cast<float>());
-    for (Index i = 0; const Column& column : schema.columns) {
-      const float cell = cells(0, i++);
-      text += column.categories.empty() || std::isnan(cell) ? fmt::format("{:#}", *own)
-                                                            : spelled(column.categories[static_cast<size_t>(cell)]);
-      text += separator;
-      own += column.width();
-    }
-    text.back() = '\n';
+    for (Index i = 0; i < likeliest.cols(); own += schema.columns[i++].width())
+      cells.values.push_back(schema.columns[i].categories.empty() ? *own : likeliest(0, i));
   }
-  write_file(path, {text});
+  write_table(path, cells, schema);
+}
+
+void write_cells(const Path& path, const Array& cells, const Schema& schema) {
+  schema.columns.empty() || extension(path) == ".npy" ? write_array(path, cells) : write_table(path, cells, schema);
 }
 
 void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,

@@ -15,6 +15,9 @@ void store_schema(Settings& manifest, const std::string& key, const Schema& sche
 template <class T>
 void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema);
 
+/// The same for rows of cells, in which a category is its position.
+void write_cells(const Path& path, const Array& cells, const Schema& schema);
+
 struct CellTable;
 /// A text table with the rows `sources` of a given one and all its columns. `cells` replace those of the schema's.
 void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,

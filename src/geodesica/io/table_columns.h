@@ -20,6 +20,8 @@ struct TableColumns {
   Schema expected;
   std::optional<bool> header;  ///< Whether there is one, where the cells do not tell.
   char decimal_mark = 0;       ///< '.' or ',', where they do not tell that.
+  /// Whether the rows are to be the cells, as `Schema` defines them, with all their digits. A flow takes those.
+  bool as_cells = false;
 };
 
 }  // namespace geodesica::io

@@ -69,7 +69,7 @@ class ColumnReader {
     if (chosen_.empty())
       throw InputError("no column holds data{}; give one of numbers, or --keep-column",
                        fmt::join(remarks_.notes(""), ""));
-    if (exact && !schema_.has_categories()) {
+    if (wanted_.as_cells || (exact && !schema_.has_categories())) {
       data.rows = Dataset::of_doubles(read_cells<double>());
     } else {
       FloatArray cells = read_cells<float>();

@@ -32,6 +32,8 @@ struct ReportOptions {
   std::string color_name;  ///< What the legend calls it.
   Matrix embedding;        ///< (codes, 2): each code's place, such as a UMAP gives.
   Index thumbnails = 0;    ///< At most this many decoded codes are drawn at their places.
+  /// For a flow: what the simulator gives for samples of the posterior, as `Flow::observations` arranges it.
+  Matrix predicted;
 };
 
 [[nodiscard]] const std::vector<std::string>& report_layer_names();
@@ -41,9 +43,9 @@ class Report {
  public:
   [[nodiscard]] static Report of_space(const Space& space, const AmbientMetric& metric = {},
                                        const ReportOptions& options = {});
-  /// These read only the options' title, seed and progress.
+  /// These read only the options' title, seed and progress, and a flow its predictions.
   [[nodiscard]] static Report of_hierarchy(const HierarchyModel& model, const ReportOptions& options = {});
-  /// Without an observation, a flow that takes one is shown for a held-out simulation.
+  /// Without an observation, a flow that takes one is shown for its own, or else for a held-out simulation.
   [[nodiscard]] static Report of_flow(const Flow& flow, const Matrix& given = {}, const ReportOptions& options = {});
   [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data,
                                             const ReportOptions& options = {});

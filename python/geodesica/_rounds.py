@@ -1,0 +1,50 @@
+"""Choosing the parameters of a later round: the prior, cut to where the posterior is (Deistler et al., 2022)."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._inputs import Array
+from ._simulation import Prior, draw, join, take
+
+# The share of the posterior that a round may leave out.
+_LEFT_OUT = 1e-3
+_POSTERIOR_DRAWS = 20_000
+_PRIOR_DRAWS = 100_000
+# Where the posterior covers less of the prior than 1 in so many, a wider region is taken.
+_MOST_TRIES = 1000
+
+
+def edges_of(draws: Array) -> Array:
+    """(columns, 2): the outermost of the prior's draws where its density ends at an edge, and else infinity.
+
+    At a side, take the ratio of the gap between the 1st and the 100th draw to that between the 100th and the 1000th.
+    It is 0.11 if the density jumps to 0, and 0.42 if it falls to 0 in a line; a normal tail gives 1.6.
+    """
+    bounds = np.tile([-np.inf, np.inf], (draws.shape[1], 1))
+    ordered = np.sort(draws, 0)
+    for side, (outermost, near, far) in enumerate((ordered[[0, 99, 999]], ordered[[-1, -100, -1000]])):
+        ends = (abs(near - outermost) <= 0.6 * abs(far - near)) & (ordered[0] < ordered[-1])
+        bounds[ends, side] = outermost[ends]
+    return bounds
+
+
+def prior_draws(prior: Prior) -> Any:
+    return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
+
+
+def propose(prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], count: int) -> Any:
+    """Draws of the prior that lie in the posterior's likeliest region."""
+    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
+    kept: list[Any] = []
+    densities = np.empty(0)
+    for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):
+        drawn = prior_draws(prior)
+        densities = np.r_[densities, log_prob(drawn)]
+        # Within the region the first draws are kept, since the likeliest would not follow the prior.
+        best = np.argsort(-np.minimum(densities, least), kind="stable")[:count]
+        kept, densities = [take(join([*kept, drawn]), best)], densities[best]
+        if len(best) == count and densities[-1] >= least:
+            break
+    return kept[0]
