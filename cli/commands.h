@@ -32,6 +32,7 @@ Results run_sample(Arguments& arguments);
 Results run_score(Arguments& arguments);
 Results run_hierarchy_fit(Arguments& arguments);
 Results run_hierarchy_split(Arguments& arguments);
+Results run_hierarchy_embed(Arguments& arguments);
 Results run_hierarchy_score(Arguments& arguments);
 Results run_hierarchy_query(Arguments& arguments);
 Results run_hierarchy_export(Arguments& arguments);

@@ -46,6 +46,7 @@ constexpr auto commands = std::to_array<Command>({
     {"score", run_score, "Precision and recall of generated data"},
     {"hierarchy fit", run_hierarchy_fit, "Embed a hierarchy in hyperbolic or flat space"},
     {"hierarchy split", run_hierarchy_split, "Hold pairs out for link prediction"},
+    {"hierarchy embed", run_hierarchy_embed, "Place data or distances in the Poincaré disk, where branches show"},
     {"hierarchy score", run_hierarchy_score, "The mean rank and precision of an embedding"},
     {"hierarchy query", run_hierarchy_query, "A node's depth, nearest nodes and likely ancestors"},
     {"hierarchy export", run_hierarchy_export, "Write an embedding's vectors"},

@@ -27,6 +27,9 @@ Results run_classifier_predict(Arguments& arguments) {
   ProgressBar bar("rows");
   const Prediction found = with_place(file, [&] { return classifier.predict(data.rows, bar.callback()); });
   if (!output.empty()) io::write_array(output, found.log_posteriors);
+  if (!heat_maps.empty() && classifier.maps_latents())
+    fmt::print(stderr, "{}: the heat maps have an entry for each latent; fit it again for one for each column\n",
+               folder);
   if (!heat_maps.empty()) io::write_array(heat_maps, classifier.heat_maps(data.rows, bar.callback()));
   Results results({"row", "class", "probability", "log_likelihood", "outlier_score"});
   results.check_finite(found.log_likelihoods);

@@ -7,6 +7,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of
 from ._progress import Show, progress_bar
@@ -131,9 +132,11 @@ class Classifier(Stored):
 
         Returns
         -------
-        Shape (n, classes, height, width) for pictures, on a coarser grid than their pixels. For other data it is (n,
-        classes, latents): a latent is not a column. Each map sums to its class's log posterior.
+        Shape (n, classes, height, width) for pictures, on a coarser grid than their pixels. For a table it is (n,
+        classes, columns), and holds Shapley values. Each map sums to its class's log posterior.
         """
+        if self._model.maps_latents:
+            warn("the heat maps have an entry for each latent; fit the classifier again for one for each column")
         with progress_bar("rows", progress) as show:
             maps: Array = self._model.heat_maps(self._rows(data), show)
         return maps.reshape(len(maps), len(self.classes), *self._model.positions)

@@ -3,24 +3,12 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypedDict
+from typing import Any
 
 import geodesica._native as _native
 
 from ._inputs import File
 from ._progress import Show, progress_bar
-
-
-class Schedule(TypedDict, total=False):
-    """The keywords of a training run. A 0 is the model's choice."""
-
-    epochs: int
-    batch: int
-    learning_rate: float
-    validation: float
-    seed: int
-    checkpoint: File
-    progress: bool | Show
 
 
 @contextmanager

@@ -22,6 +22,7 @@ void bind_classifier(nb::module_& module) {
       .def("save", &Classifier::save, Unlocked())
       .def_prop_ro("schema", &Classifier::schema)
       .def_prop_ro("classes", &Classifier::classes)
+      .def_prop_ro("maps_latents", &Classifier::maps_latents)
       .def_prop_ro("positions", &Classifier::positions)
       .def(
           "predict",

@@ -1,6 +1,6 @@
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
-#include "geodesica/hierarchy/model.h"
+#include "geodesica/hierarchy/embed.h"
 #include "geodesica/io/edges.h"
 #include "python/native/bindings.h"
 
@@ -54,6 +54,16 @@ void bind_hierarchies(nb::module_& module) {
   nb::class_<HierarchyModel>(module, "HierarchyModel")
       .def_static("fit", fit_links, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
                   nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), Unlocked())
+      .def_static(
+          "embed",
+          [](io::Data data, const std::vector<std::string>& names, bool distances, bool standardize, Index neighbors,
+             Name root, std::uint64_t seed, const Progress& show) {
+            if (!names.empty()) data.names = names;
+            const DiskFit fit = embed_in_disk(data, {distances, standardize, neighbors, root, seed, watched(show)});
+            return std::tuple(fit.model, fit.neighbors_kept, fit.distance_correlation);
+          },
+          Unlocked())
+      .def_ro("labels", &HierarchyModel::labels)
       .def_static("load", &HierarchyModel::load)
       .def("save", &HierarchyModel::save)
       .def("export_text", &HierarchyModel::export_text)

@@ -82,6 +82,23 @@ def test_a_classifier_of_a_table_is_a_density_and_steers_paths():
     assert np.linalg.norm(curve, axis=1).min() > 0.7
 
 
+def test_a_tables_heat_map_credits_the_columns_that_tell_the_class():
+    random = np.random.default_rng(0)
+    labels, x = random.integers(2, size=2000), random.normal(size=(2000, 6))
+    x[:, 4] += 4 * labels
+    x[:, 1] -= 1.5 * labels
+    x *= [1, 1e3, 1e-3, 1, 0.01, 50]
+    run("classifier", "fit", saved("x", x), "--labels", saved("labels", labels), "--epochs", 10, "-o", "classifier")
+    run("classifier", "predict", "classifier", saved("some", x[:60]), "-o", "logs.npy", "--heat-maps", "heat.npy")
+    heat = np.load("heat.npy")
+    assert np.abs(heat.sum(2) - np.load("logs.npy")).max() < 1e-6
+    own = heat[np.arange(60), labels[:60]].mean(0)
+    assert own.argsort()[-2:].tolist() == [1, 4]
+    assert np.ptp(own[[0, 2, 3, 5]]) < 0.05 * np.ptp(own)
+    run("classifier", "predict", "classifier", saved("one", x[7:8]), "--heat-maps", "alone.npy")
+    assert_close(np.load("alone.npy")[0], heat[7], 1e-6)
+
+
 def test_concepts_are_listed_and_move_by_the_difference_of_the_means():
     x = np.random.default_rng(0).normal(size=(2000, 3)) * [1, 100, 1]
     labels = [

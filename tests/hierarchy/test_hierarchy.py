@@ -59,7 +59,8 @@ def test_the_score_is_exact(words):
 @pytest.mark.parametrize(
     ("dim", "words", "precision"),
     [
-        (2, [], 0.85),
+        (2, [], 0.99),
+        (2, ["--optimizer", "polar"], 0.85),
         (3, [], 0.95),
         (5, ["--geometry", "lorentz", "--optimizer", "adam"], 0.9),
         (5, ["--optimizer", "sgd", "--random-start"], 0.8),

@@ -22,3 +22,13 @@ def test_a_tree_is_fitted_queried_and_pickled():
 def test_link_prediction():
     training, held_out = Hierarchy.split(EDGES)
     assert Hierarchy.fit(training, 5, closure=False).score(held_out).mean_rank < 5
+
+
+def test_counts_of_cells_are_placed_by_their_kind_and_not_by_their_depth():
+    random = np.random.default_rng(0)
+    kinds = np.arange(120) % 3
+    counts = random.poisson(random.gamma(1, 3, (3, 80))[kinds] * random.choice([1, 10], (120, 1)))
+    cells = anndata.AnnData(counts.astype(np.float32), {"kind": kinds.astype(str)})
+    model = pickle.loads(pickle.dumps(Hierarchy.embed(cells, label_column="kind")))
+    assert model.labels == list(kinds.astype(str))
+    assert all(int(other) % 3 == int(name) % 3 for name in model.names for other, _ in model.nearest(name, 30))

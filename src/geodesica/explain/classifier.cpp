@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/random.h"
 #include "geodesica/explain/classifier_parts.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/cells.h"
@@ -12,8 +13,8 @@
 namespace geodesica {
 namespace {
 
-/// A classifier without named columns is still stored as format 1.
-constexpr int classifier_format = 2;
+/// A classifier is stored in the first format that can hold it.
+constexpr int classifier_format = 3;
 constexpr const char* classifier_manifest = "classifier.toml";
 
 /// Calls `use(row, evidence, log_det)`, where evidence is −½‖z − mean‖² as (classes, positions).
@@ -40,6 +41,43 @@ void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const P
   }
 }
 
+/// (classes, columns): each column's Shapley value in the log posteriors, plus an even share of the rest. A walk turns
+/// a reference into the row, one column at a time in a random order and then in the reverse one, and credits each
+/// column with the change at its step (Štrumbelj and Kononenko, 2014).
+Matrix column_shares(const Classifier& classifier, const Matrix& references, const FloatMatrix& row) {
+  constexpr Index usual_steps = 4096;
+  const Index size = row.cols();
+  const Index walks = 2 * std::clamp<Index>(usual_steps / (2 * size), 1, references.rows());
+  Matrix shares = Matrix::Zero(std::ssize(classifier.classes()), size);
+  std::vector<std::vector<Index>> orders;
+  for (Index walk = 0; walk < walks; ++walk) {
+    orders.push_back(Random(walk / 2).choose(size, size));
+    if (walk % 2 == 1) std::ranges::reverse(orders.back());
+  }
+  // A wide table's walks are taken in parts.
+  const Index steps = walks * (size + 1);
+  const Index block = std::max<Index>((Index{1} << 22) / size, 1);
+  Matrix logs(steps, shares.rows());
+  Eigen::RowVectorXf now;
+  for (Index first = 0; first < steps; first += block) {
+    FloatMatrix points(std::min(block, steps - first), size);
+    for (Index i = 0; i < points.rows(); ++i) {
+      const auto [walk, step] = std::div(first + i, size + 1);
+      if (step == 0) now = references.row(walk / 2).cast<float>();
+      if (step > 0) now[orders[walk][step - 1]] = row(0, orders[walk][step - 1]);
+      points.row(i) = now;
+    }
+    logs.middleRows(first, points.rows()) = classifier.predict(io::Dataset::of(points)).log_posteriors;
+  }
+  for (Index i = 0; i < steps; ++i) {
+    const auto [walk, step] = std::div(i, size + 1);
+    if (step > 0)
+      shares.col(orders[walk][step - 1]) += (logs.row(i) - logs.row(i - 1)).transpose() / static_cast<double>(walks);
+  }
+  return shares.colwise() +
+         Vector((logs.row(steps - 1).transpose() - shares.rowwise().sum()) / static_cast<double>(size));
+}
+
 std::string probability_model(const Classifier::Parts& parts) {
   const net::Value x = net::input(parts.shape);
   const net::Value z = net::flatten(net::call(parts.forward.graph(), {net::flatten(x)})[0]);
@@ -55,6 +93,7 @@ const std::vector<std::string>& Classifier::classes() const { return parts_->cla
 const Shape& Classifier::shape() const { return parts_->shape; }
 const io::Schema& Classifier::schema() const { return parts_->schema; }
 const Shape& Classifier::positions() const { return parts_->positions; }
+bool Classifier::maps_latents() const { return parts_->positions.size() == 1 && parts_->references.size() == 0; }
 
 Prediction Classifier::predict(const io::Dataset& data, const Progress& progress) const {
   Matrix joints(data.rows(), parts_->means.rows());
@@ -71,18 +110,25 @@ Array Classifier::heat_maps(const io::Dataset& data, const Progress& progress) c
   Array maps{{data.rows(), count}};
   maps.shape.insert(maps.shape.end(), positions().begin(), positions().end());
   maps.values.resize(element_count(maps.shape));
-  weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double /*log_det*/) {
-    const RowVector joint = evidence.rowwise().sum().transpose() + parts_->log_priors;
-    const double whole = fitting::log_sum_exp(joint)[0];
-    for (Index k = 0; k < count; ++k) {
-      RowVector rivals = joint;
-      rivals[k] = -HUGE_VAL;
-      rivals = (rivals.array() - rivals.maxCoeff()).exp();
-      Eigen::Map<RowVector> heat(&maps.values[(row * count + k) * evidence.cols()], evidence.cols());
-      heat = evidence.row(k) - (rivals / rivals.sum()).lazyProduct(evidence);
-      heat.array() += (joint[k] - whole - heat.sum()) / static_cast<double>(heat.size());
-    }
-  });
+  weigh_rows(*parts_, data, parts_->references.size() > 0 ? Progress() : progress,
+             [&](Index row, const Matrix& evidence, double /*log_det*/) {
+               if (parts_->references.size() > 0) {
+                 Eigen::Map<Matrix>(&maps.values[row * evidence.size()], count, evidence.cols()) =
+                     column_shares(*this, parts_->references, data.read(row, 1));
+                 if (progress) progress(row + 1, data.rows());
+                 return;
+               }
+               const RowVector joint = evidence.rowwise().sum().transpose() + parts_->log_priors;
+               const double whole = fitting::log_sum_exp(joint)[0];
+               for (Index k = 0; k < count; ++k) {
+                 RowVector rivals = joint;
+                 rivals[k] = -HUGE_VAL;
+                 rivals = (rivals.array() - rivals.maxCoeff()).exp();
+                 Eigen::Map<RowVector> heat(&maps.values[(row * count + k) * evidence.cols()], evidence.cols());
+                 heat = evidence.row(k) - (rivals / rivals.sum()).lazyProduct(evidence);
+                 heat.array() += (joint[k] - whole - heat.sum()) / static_cast<double>(heat.size());
+               }
+             });
   return maps;
 }
 
@@ -91,7 +137,9 @@ void Classifier::require_output(const io::Path& folder) { io::Settings::require_
 void Classifier::save(const io::Path& folder) const {
   const Parts& parts = *parts_;
   using File = io::Settings::File;
-  io::Settings stored{{"format", parts.schema.columns.empty() ? 1 : classifier_format},
+  io::Settings stored{{"format", parts.references.size() > 0    ? classifier_format
+                                 : parts.schema.columns.empty() ? 1
+                                                                : 2},
                       {"typical", parts.typical},
                       {"spread", parts.spread}};
   stored.set_shape("shape", parts.shape);
@@ -101,6 +149,7 @@ void Classifier::save(const io::Path& folder) const {
   stored.set("classifier", File{".onnx", probability_model(parts)});
   stored.set("means", parts.means);
   stored.set("log_priors", Matrix(parts.log_priors));
+  if (parts.references.size() > 0) stored.set("references", parts.references);
   io::store_schema(stored, "columns", parts.schema);
   stored.save(folder, classifier_manifest);
 }
@@ -118,10 +167,11 @@ Classifier Classifier::load(const io::Path& folder) {
   parts->schema = io::stored_schema(stored, "columns", size);
   parts->means = stored.rows("means", size);
   parts->log_priors = stored.rows("log_priors", parts->means.rows()).row(0);
+  if (stored.has("references")) parts->references = stored.rows("references", size);
   parts->typical = stored.number("typical");
   parts->spread = stored.positive("spread");
   if (!parts->forward.maps(size, {size, 1}) || std::ssize(parts->classes) != parts->means.rows() ||
-      size % element_count(parts->positions) != 0) {
+      size % element_count(parts->positions) != 0 || (stored.has("references") && parts->positions != Shape{size})) {
     throw InputError("{}: the network and the classes do not fit each other; copy or fit the classifier again",
                      folder.string());
   }

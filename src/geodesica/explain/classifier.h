@@ -44,14 +44,18 @@ class Classifier {
   [[nodiscard]] const Shape& shape() const;
   /// The columns of the data, if it was a table with a header.
   [[nodiscard]] const io::Schema& schema() const;
-  /// Of a heat map: (height, width) for images, else one entry for each latent.
+  /// Of a heat map: (height, width) for images, else one entry for each value of a row.
   [[nodiscard]] const Shape& positions() const;
 
+  /// The probabilities of the classes for each row, and how unusual it is.
   [[nodiscard]] Prediction predict(const io::Dataset& data, const Progress& progress = {}) const;
 
   /// (rows, classes, positions…): what each position says for the class and against its rivals, plus an even share of
-  /// the rest, so that a map sums to the class's log posterior.
+  /// the rest, so that a map sums to the class's log posterior. For a table, that is the column's Shapley value.
   [[nodiscard]] Array heat_maps(const io::Dataset& data, const Progress& progress = {}) const;
+
+  /// Whether this is a table's classifier from a folder before format 3, whose maps have latents in place of columns.
+  [[nodiscard]] bool maps_latents() const;
 
   struct Parts;
 

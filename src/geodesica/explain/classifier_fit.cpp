@@ -18,6 +18,9 @@ constexpr double label_smoothing = 0.05;
 /// The noise on pixels, as a share of their range; the information bottleneck needs some.
 constexpr double bottleneck_noise = 0.02;
 
+/// A column's share is a mean over so many, which leaves an error of a sixth of its spread.
+constexpr Index max_references = 32;
+
 }  // namespace
 
 std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, const ClassifierOptions& options) {
@@ -81,6 +84,8 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
 
   parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});
   parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
+  if (!image)
+    parts->references = data.rows.read_exactly(Random(training.seed).choose(max_references, data.rows.rows()));
   const Classifier classifier(parts);
   const Vector likelihoods =
       classifier.predict(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;

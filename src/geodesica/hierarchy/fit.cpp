@@ -1,9 +1,9 @@
 #include <numbers>
 
 #include "geodesica/core/error.h"
-#include "geodesica/hierarchy/trainer.h"
-
 #include "geodesica/core/indices.h"
+#include "geodesica/hierarchy/score.h"
+#include "geodesica/hierarchy/trainer.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 
@@ -29,6 +29,13 @@ void validate(const HierarchyOptions& options, bool hyperbolic) {
 double hyperbolic_rate(const HierarchyOptions& options) {
   if (options.random_start) return 0.3;
   return options.dim == 2 ? 0.03 : options.dim == 3 ? 0.2 : options.dim < 8 ? 0.3 : 0.6;
+}
+
+/// A flat space cannot keep all the nearest rivals away, and gives up the rest if it is made to try. On WordNet's
+/// animals, a Euclidean one gains from meeting any only from 20 dimensions on.
+double searched_share(const HierarchyModel& model, Index dim) {
+  if (model.is_hyperbolic()) return 1;
+  return model.geometry == HierarchyGeometry::translational || dim >= 20 ? 0.3 : 0;
 }
 
 /// The base's nodes come first.
@@ -85,6 +92,17 @@ std::unique_ptr<Points> start_points(const HierarchyModel& model, const Forest& 
                      options.optimizer);
 }
 
+/// In the plane, training cannot reach the construction on a tree, but can beat it where most nodes have several
+/// parents.
+void keep_better(HierarchyModel& model, const Ancestry& ancestry, const Relation& parents) {
+  constexpr Index judged_nodes = 2048;
+  const double trained = sampled_precision(model, ancestry, judged_nodes);
+  const Layout layout = lay_out_circle(ancestry, parents);
+  Matrix other = Vector((layout.radii.array() / 2).tanh()).asDiagonal() * layout.directions;
+  model.vectors.swap(other);
+  if (sampled_precision(model, ancestry, judged_nodes) <= trained) model.vectors.swap(other);
+}
+
 }  // namespace
 
 const std::vector<std::string>& hierarchy_optimizer_names() {
@@ -113,21 +131,21 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
 
   // Without the closure, a node that the links imply to be an ancestor is no positive, but it is no negative either.
   Relation parents = parents_of(model.hierarchy);
-  Relation ancestors = model.closed ? closure(parents, model.hierarchy.names()) : closure_if_any(parents);
+  if (model.closed) require_no_cycle(parents, model.hierarchy.names());
   // Kin meet all the time, so they get neighbouring numbers and share the cache.
   const std::vector<Index> order =
-      base != nullptr ? index_range(0, model.hierarchy.size()) : Forest(ancestors).depth_first();
+      base != nullptr ? index_range(0, model.hierarchy.size()) : Forest(parents).depth_first();
   parents = renumbered(parents, order);
-  ancestors = renumbered(ancestors, order);
-  const Relation& positives = model.closed ? ancestors : parents;
-  fit.pairs = 0;
-  for (const std::vector<Tie>& ties : positives) fit.pairs += std::ssize(ties);
-  const Forest forest(ancestors);
-  const std::unique_ptr<Points> points = start_points(model, forest, options);
-  // A flat space cannot keep the nearest rivals away, and gives up the rest if it is made to try.
-  const double searched = model.is_hyperbolic() ? 1 : model.geometry == HierarchyGeometry::translational ? 0.3 : 0;
-  Negatives negatives(ancestors, forest, options.negatives, searched);
-  Trainer trainer(positives, *points, negatives, base != nullptr ? base->vectors.rows() : 0);
+  const Ancestry ancestry(parents);
+  const auto& weights = model.hierarchy.links();
+  const bool is_weighted =
+      std::ranges::any_of(weights, [&](const auto& link) { return link.weight != weights[0].weight; });
+  const Relation listed = !model.closed ? parents : is_weighted ? closure(parents) : Relation();
+  fit.pairs = model.closed ? ancestry.pairs() : 0;
+  for (const std::vector<Tie>& ties : parents) fit.pairs += model.closed ? 0 : std::ssize(ties);
+  const std::unique_ptr<Points> points = start_points(model, ancestry.forest(), options);
+  Negatives negatives(ancestry, options.negatives, searched_share(model, options.dim));
+  Trainer trainer(ancestry, listed, *points, negatives, base != nullptr ? base->vectors.rows() : 0);
 
   Index epoch = 0;
   io::Checkpoint checkpoint(
@@ -151,6 +169,8 @@ HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given
     });
   }
   points->write(model);
+  const bool is_free = given.optimizer == HierarchyOptimizer::automatic && base == nullptr && !options.random_start;
+  if (is_free && model.is_hyperbolic() && options.dim == 2 && listed.empty()) keep_better(model, ancestry, parents);
   model.vectors(order, Eigen::all) = Matrix(model.vectors);
   if (base != nullptr) model.vectors.topRows(base->vectors.rows()) = base->vectors;
   return fit;

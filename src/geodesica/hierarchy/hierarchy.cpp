@@ -77,7 +77,9 @@ bool Hierarchy::looks_upside_down() const {
 
 HierarchySplit split_closure(const Hierarchy& whole, double share, std::uint64_t seed) {
   if (!(share > 0 && share < 1)) throw InputError("the share is {}; choose one between 0 and 1", share);
-  const hierarchy::Relation ancestors = hierarchy::closure(hierarchy::parents_of(whole), whole.names());
+  const hierarchy::Relation parents = hierarchy::parents_of(whole);
+  hierarchy::require_no_cycle(parents, whole.names());
+  const hierarchy::Relation ancestors = hierarchy::closure(parents);
   const std::vector<Index> descendants = hierarchy::count_mentions(ancestors);
   std::vector<Hierarchy::Link> pairs;
   std::vector<Index> eligible;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/core/random.h"
-#include "geodesica/hierarchy/relation.h"
+#include "geodesica/hierarchy/ancestry.h"
 
 namespace geodesica::hierarchy {
 
@@ -17,5 +17,9 @@ struct Layout {
 /// In the manner of Sarkar (2011): each subtree gets a cap of directions inside its parent's, apart from its siblings'.
 /// A node lies where it is nearer than the root to just the far points of its cap.
 [[nodiscard]] Layout lay_out(const Forest& forest, Index dim, Random& random);
+
+/// The same in two dimensions, where it needs no training: in a tree, nearly every node has all its ancestors nearest.
+/// The links must have no cycle.
+[[nodiscard]] Layout lay_out_circle(const Ancestry& ancestry, const Relation& links);
 
 }  // namespace geodesica::hierarchy

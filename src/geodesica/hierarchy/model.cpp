@@ -47,8 +47,9 @@ std::vector<Match> HierarchyModel::nearest(std::int32_t node, Index count, bool 
   for (std::int32_t other = 0; other < hierarchy.size(); ++other) {
     if (other != node && (!above || depth(other) < depth(node))) matches.push_back({other, distance(node, other)});
   }
-  std::ranges::stable_sort(matches, {}, &Match::distance);
-  matches.resize(std::min(count, std::ssize(matches)));
+  const auto end = matches.begin() + std::min(count, std::ssize(matches));
+  std::ranges::partial_sort(matches, end, {}, [](const Match& match) { return std::pair(match.distance, match.node); });
+  matches.erase(end, matches.end());
   return matches;
 }
 

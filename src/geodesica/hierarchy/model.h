@@ -28,6 +28,7 @@ struct HierarchyModel {
   HierarchyGeometry geometry = HierarchyGeometry::poincare;
   Matrix vectors;  ///< (nodes, dim); for both hyperbolic geometries, in the Poincaré ball.
   RowVector translation;
+  std::vector<std::string> labels;  ///< None, or a class for each node, by which its picture is coloured.
 
   /// A folder in the format of docs/formats.md.
   [[nodiscard]] static HierarchyModel load(const std::filesystem::path& folder);
@@ -85,11 +86,13 @@ struct HierarchyOptions {
 
 struct HierarchyFit {
   HierarchyModel model;
-  Index pairs;  ///< In each epoch.
+  Index pairs;  ///< Of a node and an ancestor, or a parent if there is no closure.
   Index epochs;
   double loss;
 };
 
+/// Finds a point for each node, so that its ancestors are the nearest to it. Throws InputError for a cycle in a
+/// closure.
 [[nodiscard]] HierarchyFit fit_hierarchy(const Hierarchy& links, const HierarchyOptions& given = {});
 
 }  // namespace geodesica

@@ -11,7 +11,8 @@
 namespace geodesica {
 namespace {
 
-constexpr int format = 1;
+/// A model without labels is still stored as format 1.
+constexpr int format = 2;
 constexpr const char* manifest = "hierarchy.toml";
 
 }  // namespace
@@ -22,10 +23,11 @@ void HierarchyModel::save(const io::Path& folder) const {
   Array links{{std::ssize(hierarchy.links()), 3}};
   for (const auto& [child, parent, weight] : hierarchy.links())
     links.values.insert(links.values.end(), {static_cast<double>(child), static_cast<double>(parent), weight});
-  io::Settings stored{{"format", format},
+  io::Settings stored{{"format", labels.empty() ? 1 : format},
                       {"geometry", hierarchy_geometry_names()[static_cast<size_t>(geometry)]},
                       {"pairs", closed ? "closure" : "links"}};
   stored.set("names", io::Settings::File{".csv", io::stored_texts(hierarchy.names())});
+  if (!labels.empty()) stored.set("labels", io::Settings::File{".csv", io::stored_texts(labels)});
   stored.set("links", std::move(links));
   stored.set("vectors", vectors);
   stored.set("translation", Matrix(translation));
@@ -41,8 +43,10 @@ HierarchyModel HierarchyModel::load(const io::Path& folder) {
   model.translation = stored.rows("translation", model.vectors.cols()).row(0);
   const std::vector<std::string> names = io::parse_stored_texts(stored.bytes("names"));
   for (const std::string& name : names) model.hierarchy.add(name);
+  if (stored.has("labels")) model.labels = io::parse_stored_texts(stored.bytes("labels"));
   const Matrix links = stored.rows("links", 3);
   if (model.hierarchy.size() != model.vectors.rows() || links.minCoeff() < 0 ||
+      (!model.labels.empty() && model.labels.size() != names.size()) ||
       links.leftCols(2).maxCoeff() >= static_cast<double>(names.size()) ||
       (model.is_hyperbolic() && model.vectors.rowwise().squaredNorm().maxCoeff() >= 1)) {
     throw InputError("{}: the names, links and vectors do not fit each other; copy or fit the model again",

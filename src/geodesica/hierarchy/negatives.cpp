@@ -2,13 +2,16 @@
 
 namespace geodesica::hierarchy {
 
-Negatives::Negatives(const Relation& ancestors, const Forest& forest, Index count, double searched)
-    : ancestors_(ancestors),
-      forest_(forest),
+Negatives::Negatives(const Ancestry& ancestry, Index count, double searched)
+    : ancestry_(ancestry),
+      forest_(ancestry.forest()),
       count_(count),
       searched_(searched),
       kept_(static_cast<Index>(searched * static_cast<double>(count) / 2)),
-      memories_(ancestors.size() * kept_, Forest::none) {}
+      memories_(forest_.order.size() * kept_, Forest::none),
+      by_size_(forest_.order) {
+  std::ranges::stable_sort(by_size_, std::greater(), [&](std::int32_t node) { return forest_.sizes[node]; });
+}
 
 std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) const {
   const auto any_of = [&](const auto& list) { return list[random.below(std::ssize(list))]; };
@@ -18,14 +21,16 @@ std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) c
   const auto remembered_by = [&](std::int32_t other) {
     return other == Forest::none || kept_ == 0 ? Forest::none : memories_[other * kept_ + random.below(kept_)];
   };
-  const std::int32_t elder = any_of(ancestors_[node]).node;
+  const auto elder = [&] { return ancestry_.at(node, random.below(ancestry_.count(node))); };
   switch (kind) {
     case 0:
-      return forest_
-          .order[static_cast<size_t>(std::pow(forest_.order.size(), random.uniform())) - 1];  // Mostly large subtrees.
-    case 1: return forest_.children[elder].empty() ? Forest::none : child_of(elder);
+      return by_size_[static_cast<size_t>(std::pow(by_size_.size(), random.uniform())) - 1];  // Mostly large subtrees.
+    case 1: {
+      const std::int32_t above = elder();
+      return forest_.children[above].empty() ? Forest::none : child_of(above);
+    }
     case 2: return child_of(forest_.children[node].empty() ? forest_.parents[node] : node);
-    case 3: return remembered_by(elder);
+    case 3: return remembered_by(elder());
     case 4: return remembered_by(child_of(forest_.parents[node]));
     case 5: return remembered_by(remembered_by(node));
     case 6: {
@@ -34,7 +39,7 @@ std::int32_t Negatives::propose(std::int32_t node, Index kind, Random& random) c
                  ? (near == Forest::none ? near : forest_.parents[near])
                  : child_of(near);
     }
-    default: return static_cast<std::int32_t>(random.below(std::ssize(ancestors_)));
+    default: return static_cast<std::int32_t>(random.below(std::ssize(forest_.order)));
   }
 }
 
@@ -49,7 +54,7 @@ void Negatives::draw(std::int32_t node, Random& random, std::vector<std::int32_t
     if (other == Forest::none || other == node) continue;
     int repeats = 0;
     for (const std::int32_t taken : std::span(out).subspan(first)) repeats += taken == other ? 1 : 0;
-    if (repeats == 0 && !contains(ancestors_[node], other)) out.push_back(other);
+    if (repeats == 0 && !ancestry_.contains(node, other)) out.push_back(other);
   }
 }
 

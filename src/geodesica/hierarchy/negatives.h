@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geodesica/core/random.h"
-#include "geodesica/hierarchy/relation.h"
+#include "geodesica/hierarchy/ancestry.h"
 
 namespace geodesica::hierarchy {
 
@@ -10,7 +10,7 @@ namespace geodesica::hierarchy {
 class Negatives {
  public:
   /// The share `searched` of them is found that way, and the rest is drawn evenly.
-  Negatives(const Relation& ancestors, const Forest& forest, Index count, double searched);
+  Negatives(const Ancestry& ancestry, Index count, double searched);
 
   /// Appends up to `count` distinct nodes.
   void draw(std::int32_t node, Random& random, std::vector<std::int32_t>& out) const;
@@ -24,12 +24,13 @@ class Negatives {
  private:
   [[nodiscard]] std::int32_t propose(std::int32_t node, Index kind, Random& random) const;
 
-  const Relation& ancestors_;
+  const Ancestry& ancestry_;
   const Forest& forest_;
   Index count_;
   double searched_;
   Index kept_;
   std::vector<std::int32_t> memories_;
+  std::vector<std::int32_t> by_size_;
 };
 
 }  // namespace geodesica::hierarchy

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <numeric>
-
 #include "geodesica/core/error.h"
 
 namespace geodesica::hierarchy {
@@ -40,10 +38,17 @@ std::vector<std::int32_t> top_down(const Relation& parents, std::vector<std::int
   return order;
 }
 
-Relation close(const Relation& parents, const std::vector<std::int32_t>& order) {
+}  // namespace
+
+std::vector<std::int32_t> top_down(const Relation& parents) {
+  std::vector<std::int32_t> cycle;
+  return top_down(parents, cycle);
+}
+
+Relation closure(const Relation& parents) {
   Relation ancestors = parents;
   Index pairs = 0;
-  for (const std::int32_t node : order) {
+  for (const std::int32_t node : top_down(parents)) {
     for (const Tie& parent : parents[node]) {
       for (const Tie& above : ancestors[parent.node])
         ancestors[node].push_back({above.node, std::min(parent.weight, above.weight)});
@@ -51,12 +56,13 @@ Relation close(const Relation& parents, const std::vector<std::int32_t>& order) 
     keep_heaviest(ancestors[node]);
     pairs += std::ssize(ancestors[node]);
     if (pairs > max_pairs)
-      throw InputError("the closure is past the limit of {} pairs; cut the hierarchy's depth", max_pairs);
+      throw InputError(
+          "a split, or links of different weights, need a list of all pairs, which is past the limit of {}; cut the "
+          "hierarchy's depth, or leave the weights out",
+          max_pairs);
   }
   return ancestors;
 }
-
-}  // namespace
 
 Relation parents_of(const Hierarchy& hierarchy) {
   Relation parents(hierarchy.size());
@@ -65,20 +71,15 @@ Relation parents_of(const Hierarchy& hierarchy) {
   return parents;
 }
 
-Relation closure(const Relation& parents, const std::vector<std::string>& names) {
+void require_no_cycle(const Relation& parents, const std::vector<std::string>& names) {
   std::vector<std::int32_t> cycle;
-  const std::vector<std::int32_t> order = top_down(parents, cycle);
-  if (cycle.empty()) return close(parents, order);
+  top_down(parents, cycle);
+  if (cycle.empty()) return;
   std::vector<std::string> chain;
   for (const std::int32_t node : std::span(cycle).first(std::min<size_t>(cycle.size(), 20)))
     chain.push_back(names[node]);
   throw InputError("the links form the cycle {} → {}{}; remove one of them, or give --no-closure",
                    fmt::join(chain, " → "), cycle.size() > 20 ? "… → " : "", chain[0]);
-}
-
-Relation closure_if_any(const Relation& parents) {
-  std::vector<std::int32_t> cycle;
-  return close(parents, top_down(parents, cycle));
 }
 
 std::vector<Index> count_mentions(const Relation& relation) {
@@ -98,35 +99,6 @@ Relation renumbered(const Relation& relation, const std::vector<Index>& order) {
     keep_heaviest(result.back());
   }
   return result;
-}
-
-std::vector<Index> Forest::depth_first() const {
-  std::vector<Index> nodes;
-  for (std::vector<std::int32_t> stack = roots; !stack.empty();) {
-    const std::vector<std::int32_t>& below = children[nodes.emplace_back(stack.back())];
-    stack.pop_back();
-    stack.insert(stack.end(), below.begin(), below.end());
-  }
-  return nodes;
-}
-
-Forest::Forest(const Relation& ancestors)
-    : parents(ancestors.size(), none), children(ancestors.size()), order(ancestors.size()), sizes(ancestors.size(), 1) {
-  const std::vector<Index> descendants = count_mentions(ancestors);
-  const auto rank = [&](std::int32_t node) { return std::pair(descendants[node], node); };
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater(), rank);
-  for (const std::int32_t node : order) {
-    std::int32_t& parent = parents[node];
-    for (const Tie& tie : ancestors[node]) {
-      if (rank(tie.node) > rank(node) && (parent == none || rank(tie.node) < rank(parent))) parent = tie.node;
-    }
-    (parent == none ? roots : children[parent]).push_back(node);
-  }
-
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    if (parents[*node] != none) sizes[parents[*node]] += sizes[*node];
-  }
 }
 
 }  // namespace geodesica::hierarchy

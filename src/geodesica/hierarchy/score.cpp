@@ -1,15 +1,16 @@
+#include "geodesica/hierarchy/score.h"
+
 #include <algorithm>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
-#include "geodesica/hierarchy/model.h"
-#include "geodesica/hierarchy/relation.h"
+#include "geodesica/core/random.h"
 #include "geodesica/kernels/distances.h"
 
 namespace geodesica {
 namespace {
 
+using hierarchy::Ancestry;
 using hierarchy::Relation;
 using hierarchy::Tie;
 
@@ -29,16 +30,39 @@ class Ranker {
     columns_.topRows(count) << model.vectors(order_, Eigen::all), rooms_(order_);
   }
 
-  /// For each of the nodes, the sum of its ranks and its average precision.
-  void rank(Index first, Index count, const Relation& ranked, const Relation& ancestors, Matrix& results) const {
-    const Matrix queries = model_.vectors.middleRows(first, count).rowwise() + model_.translation;
+  /// Of the pairs that are `listed`, or if that is empty, of all in the ancestry.
+  [[nodiscard]] HierarchyScore score(std::span<const Index> nodes, const Relation& listed, const Ancestry& ancestry,
+                                     const Progress& progress) const {
+    const Index count = std::ssize(nodes);
+    Matrix results = Matrix::Zero(count, 3);
+    constexpr Index wave = 64 * block_nodes;
+    for (Index first = 0; first < count; first += wave) {
+      parallel_for(ceil_div(std::min(wave, count - first), block_nodes), [&](Index block) {
+        const Index start = first + block * block_nodes;
+        const Index size = std::min(block_nodes, count - start);
+        results.middleRows(start, size) = rank(nodes.subspan(start, size), listed, ancestry);
+      });
+      if (progress) progress(std::min(first + wave, count), count);
+    }
+    const RowVector sums = results.colwise().sum();
+    if (sums[2] == 0) throw InputError("there is no pair to rank; give links between different nodes");
+    return {sums[0] / sums[2], sums[1] / static_cast<double>(results.col(2).count()), std::lround(sums[2])};
+  }
+
+ private:
+  /// For each of the nodes, the sum of its ranks, its average precision and its pairs.
+  [[nodiscard]] Matrix rank(std::span<const Index> nodes, const Relation& listed, const Ancestry& ancestry) const {
+    const Index count = std::ssize(nodes);
+    const Matrix queries = model_.vectors(nodes, Eigen::all).rowwise() + model_.translation;
     const auto farness = [&](Index i, Index other) {
       return (queries.row(i) - model_.vectors.row(other)).squaredNorm() / rooms_[other];
     };
     std::vector<std::vector<double>> wanted(count);
     std::vector<std::vector<Index>> passed(count);
     for (Index i = 0; i < count; ++i) {
-      for (const Tie& tie : ranked[first + i]) wanted[i].push_back(farness(i, tie.node));
+      std::vector<Tie> ties = listed.empty() ? std::vector<Tie>() : listed[nodes[i]];
+      if (listed.empty()) ancestry.list(static_cast<std::int32_t>(nodes[i]), ties);
+      for (const Tie& tie : ties) wanted[i].push_back(farness(i, tie.node));
       std::ranges::sort(wanted[i]);
       passed[i].resize(wanted[i].size() + 1);
     }
@@ -52,22 +76,24 @@ class Ranker {
                                                 wanted[i].back() * (1 + 1e-12), found.data());
         for (const std::int32_t hit : std::span(found).first(hits)) {
           const auto other = static_cast<std::int32_t>(order_[start + hit]);
-          if (other != first + i && !hierarchy::contains(ancestors[first + i], other))
+          if (other != nodes[i] && !ancestry.contains(static_cast<std::int32_t>(nodes[i]), other))
             ++passed[i][std::ranges::lower_bound(wanted[i], farness(i, other)) - wanted[i].begin()];
         }
       }
     }
+    Matrix results = Matrix::Zero(count, 3);
     for (Index i = 0; i < count; ++i) {
+      results(i, 2) = static_cast<double>(wanted[i].size());
       double nearer = 0;
       for (size_t k = 0; k < wanted[i].size(); ++k) {
         nearer += static_cast<double>(passed[i][k]);
-        results(first + i, 0) += 1 + nearer;
-        results(first + i, 1) += 1 / (1 + nearer / static_cast<double>(k + 1)) / static_cast<double>(wanted[i].size());
+        results(i, 0) += 1 + nearer;
+        results(i, 1) += 1 / (1 + nearer / static_cast<double>(k + 1)) / static_cast<double>(wanted[i].size());
       }
     }
+    return results;
   }
 
- private:
   const HierarchyModel& model_;
   std::vector<Index> order_;
   Vector rooms_;
@@ -87,25 +113,16 @@ HierarchyScore HierarchyModel::score(const Hierarchy* held_out, const Progress& 
     tested.link(child, parent);
   }
   const Relation parents = hierarchy::parents_of(whole);
-  const Relation ancestors = hierarchy::closure_if_any(parents);
-  const Relation ranked = held_out != nullptr ? hierarchy::parents_of(tested) : closed ? ancestors : parents;
+  const Relation listed = held_out != nullptr ? hierarchy::parents_of(tested) : closed ? Relation() : parents;
+  return Ranker(*this).score(index_range(0, hierarchy.size()), listed, Ancestry(parents), progress);
+}
 
-  const Ranker ranker(*this);
-  const Index count = hierarchy.size();
-  Matrix results = Matrix::Zero(count, 2);
-  constexpr Index wave = 64 * block_nodes;
-  for (Index first = 0; first < count; first += wave) {
-    parallel_for(ceil_div(std::min(wave, count - first), block_nodes), [&](Index block) {
-      const Index start = first + block * block_nodes;
-      ranker.rank(start, std::min(block_nodes, count - start), ranked, ancestors, results);
-    });
-    if (progress) progress(std::min(first + wave, count), count);
-  }
-  Index pairs = 0;
-  for (const std::vector<Tie>& ties : ranked) pairs += std::ssize(ties);
-  if (pairs == 0) throw InputError("there is no pair to rank; give links between different nodes");
-  const auto nodes = static_cast<double>(count - std::ranges::count_if(ranked, &std::vector<Tie>::empty));
-  return {results.col(0).sum() / static_cast<double>(pairs), results.col(1).sum() / nodes, pairs};
+double hierarchy::sampled_precision(const HierarchyModel& model, const Ancestry& ancestry, Index count) {
+  std::vector<Index> nodes = index_range(0, model.vectors.rows());
+  std::erase_if(nodes, [&](Index node) { return ancestry.count(static_cast<std::int32_t>(node)) == 0; });
+  nodes = Random(0).shuffled(std::move(nodes));
+  nodes.resize(std::min(count, std::ssize(nodes)));
+  return Ranker(model).score(nodes, {}, ancestry, {}).mean_average_precision;
 }
 
 }  // namespace geodesica

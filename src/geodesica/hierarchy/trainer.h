@@ -10,8 +10,8 @@ namespace geodesica::hierarchy {
 /// node's gradient is summed in a fixed order, so the result does not depend on the threads.
 class Trainer {
  public:
-  /// The first `frozen` nodes do not move.
-  Trainer(const Relation& positives, Points& points, Negatives& negatives, Index frozen);
+  /// The pairs are those `listed`, or if that is empty, all of the ancestry. The first `frozen` nodes do not move.
+  Trainer(const Ancestry& ancestry, const Relation& listed, Points& points, Negatives& negatives, Index frozen);
 
   /// Gives the mean loss of a pair.
   double epoch(double rate, Random random);
@@ -28,18 +28,22 @@ class Trainer {
     std::vector<Force> forces;
     std::vector<std::int32_t> nearest;  ///< The new memories of its nodes.
     double loss = 0;
+    Index pairs = 0;
   };
 
+  /// The pairs of one epoch.
+  void choose_ties(std::int32_t node, Random& random, std::vector<Tie>& ties) const;
   void weigh(std::span<const Index> nodes, Random random, Part& part) const;
   void step(std::span<const Index> nodes, std::span<const Part> parts, double rate);
 
-  const Relation& positives_;
+  const Ancestry& ancestry_;
+  const Relation& listed_;
+  Index count_;
   Points& points_;
   Negatives& negatives_;
   Index frozen_;
   std::vector<Index> nodes_;
   std::vector<Part> parts_;
-  Index pairs_ = 0;
 };
 
 }  // namespace geodesica::hierarchy

@@ -15,7 +15,20 @@ constexpr Index lanes = hn::MaxLanes(d);
 
 void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
                       double* out) {
-  for (Index k = 0; k < count; k += lanes) {
+  // A gather costs about as much as a load for each lane, so long rows are read along their length.
+  const Index dim = std::ssize(query);
+  for (Index k = 0; k < count && dim >= 4 * double_lanes; ++k) {
+    const double* const row = rows + offsets[k];
+    auto sum = hn::Zero(d);
+    Index j = 0;
+    for (; j + lanes <= dim; j += lanes) {
+      const auto step = hn::LoadU(d, row + j) - hn::LoadU(d, query.data() + j);
+      sum = hn::MulAdd(step, step, sum);
+    }
+    out[k] = hn::GetLane(hn::SumOfLanes(d, sum));
+    for (; j < dim; ++j) out[k] += (row[j] - query[j]) * (row[j] - query[j]);
+  }
+  for (Index k = 0; k < count && dim < 4 * double_lanes; k += lanes) {
     const auto starts = hn::LoadU(hn::RebindToSigned<decltype(d)>(), offsets + k);
     auto sum = hn::Zero(d);
     for (size_t j = 0; j < query.size(); ++j) {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "geodesica/io/numbers.h"
+#include "geodesica/report/legend.h"
 #include "geodesica/report/page.h"
 #include "geodesica/report/report.h"
 
@@ -68,7 +69,8 @@ Matrix wedge_layout(const Tree& tree) {
   return places;
 }
 
-report::Figure disk_figure(const HierarchyModel& model, const Tree& tree, const Matrix& points) {
+report::Figure disk_figure(const HierarchyModel& model, const Tree& tree, const Matrix& points,
+                           const Classes& classes) {
   using namespace report;
   Figure figure{"disk", "", 600, 600};
   const Panel panel{{10, 10, 580, 580}, RowVector{{-1, -1}}, RowVector{{1, 1}}};
@@ -84,6 +86,11 @@ report::Figure disk_figure(const HierarchyModel& model, const Tree& tree, const 
   for (const Index node : shown) {
     if (tree.parents[node] != Tree::none)
       figure.add(Line{places({node, tree.parents[node]}, Eigen::all), 0.6, 0xB5B5B5});
+  }
+  if (classes.count() > 0) {
+    Legend legend(figure, 604);
+    draw_classes(figure, legend, classes, places);
+    return figure;
   }
   figure.add(Dots{places(shown, Eigen::all), 1.8, palette[0], 0.8});
   std::vector<Area> taken;
@@ -127,7 +134,14 @@ Report Report::of_hierarchy(const HierarchyModel& model, const ReportOptions& op
                        {"depths", packed(depths)},
                        {"parents", packed(std::vector<std::int32_t>(tree.parents.begin(), tree.parents.end()))},
                        {"sizes", packed(std::vector<std::int32_t>(tree.sizes.begin(), tree.sizes.end()))}};
-  page.figures.push_back(disk_figure(model, tree, points));
+  Classes classes(model.labels);
+  for (std::string& name : classes.names) name = report::printable(name, 40);
+  report::Json& colors = page.view["disk"]["colors"];
+  for (Index k = 0; k < std::max<Index>(classes.count(), 1); ++k)
+    colors.push_back(fmt::format("#{:06x}", report::class_color(k)));
+  page.view["disk"]["classes"] = classes.names;
+  page.view["disk"]["labels"] = packed(std::vector<std::int32_t>(classes.of_rows.begin(), classes.of_rows.end()));
+  page.figures.push_back(disk_figure(model, tree, points, classes));
   page.redrawn = 1;
   return Report(std::move(page));
 }

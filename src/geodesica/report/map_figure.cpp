@@ -4,7 +4,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/manifold/curve.h"
 #include "geodesica/report/layout.h"
-#include "geodesica/report/lettering.h"
+#include "geodesica/report/legend.h"
 #include "geodesica/report/map.h"
 
 namespace geodesica::report {
@@ -26,49 +26,6 @@ Color number_color(Index level) {
 Line way_line(const std::string& kind, Matrix places) {
   return {std::move(places), kind == "straight" ? 1.4 : 2.2, kind == "steered" ? vermilion : ink,
           kind == "straight" ? 4.0 : 0.0};
-}
-
-/// Entries below each other, beside the map. The figure grows to hold them.
-class Legend {
- public:
-  Legend(Figure& figure, double left) : figure_(figure), left_(left) {}
-
-  void add_class(const std::string& name, Color color) {
-    figure_.add(Dots{RowVector{{left_ + 10, y_}}, 4.5, color});
-    write(28, name);
-  }
-  void add_way(const std::string& kind) {
-    figure_.add(way_line(kind, Matrix{{left_, y_}, {left_ + 21, y_}}));
-    write(28, kind);
-  }
-  void add_scale(const std::string& name, io::Bitmap colors, const std::array<std::string, 2>& ends) {
-    write(0, name);
-    figure_.add(Picture{{left_, y_ - 8, 112, 10}, std::move(colors), true});
-    for (const int end : {0, 1})
-      figure_.add(Text{left_ + 112 * end, y_ + 16, ends.at(end), static_cast<double>(end), false, 10});
-    skip(32);
-  }
-  void skip(double height) { figure_.height = std::max(figure_.height, y_ += height); }
-
- private:
-  void write(double indent, const std::string& name) {
-    figure_.add(Text{left_ + indent, y_ + 4, name});
-    figure_.width = std::max(figure_.width, std::ceil(left_ + indent + text_width(name) + 8));
-    skip(19);
-  }
-
-  Figure& figure_;
-  double left_;
-  double y_ = 22;
-};
-
-void draw_classes(Figure& figure, Legend& legend, const Classes& classes, const Matrix& places) {
-  if (classes.count() == 0) figure.add(Dots{places, 1.6, palette[0], 0.6});
-  for (Index k = 0; k < classes.count(); ++k) {
-    figure.add(Dots{places(classes.members[k], Eigen::all), 1.6, class_color(k), 0.6});
-    if (k <= std::ssize(palette))
-      legend.add_class(k < std::ssize(palette) ? classes.names[k] : "others", class_color(k));
-  }
 }
 
 /// The scale leaves out a hundredth of the values at either end, so that outliers do not take it up.
@@ -144,7 +101,8 @@ Figure map_figure(const Map& map, const Field& field, const std::vector<std::vec
   }
   panel.draw_axes(figure, embeds ? "embedding 1" : plane.names[0], embeds ? "embedding 2" : plane.names[1]);
   legend.skip(8);
-  for (size_t i = 0; !pairs.empty() && i < pairs[0].size(); ++i) legend.add_way(pairs[0][i].kind);
+  for (size_t i = 0; !pairs.empty() && i < pairs[0].size(); ++i)
+    legend.add_line(pairs[0][i].kind, way_line(pairs[0][i].kind, {}));
   legend.skip(18);
   if (embeds) return figure;
   legend.add_scale("log₁₀ volume", shade(RowVector::LinSpaced(32, 0, 1), 0xFCFCFC, 0x9A9A9A),

@@ -1,10 +1,13 @@
 // A hierarchy in the Poincaré disk. Points are complex numbers, as [re, im].
 
 const unpacked = (Type, text) => new Type(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
-const { names, ...packed } = data.view.disk;
+const { names, classes, colors, ...packed } = data.view.disk;
 const points = unpacked(Float64Array, packed.points);
 const depths = unpacked(Float32Array, packed.depths);
 const [links, parents, sizes] = [packed.links, packed.parents, packed.sizes].map((text) => unpacked(Int32Array, text));
+const labels = unpacked(Int32Array, packed.labels);
+const colorOf = (node) => colors[labels[node] ?? 0];
+const titleOf = (node) => (classes.length ? `${classes[labels[node]]}: ${names[node]}` : names[node]);
 const above = names.map(() => []);
 for (let i = 0; i < links.length; i += 2) above[links[i]].push(links[i + 1]);
 
@@ -120,10 +123,10 @@ const diskView = {
     const visible = visibleNodes(width, height);
     const linked = visible.filter((node) => parents[node] >= 0).slice(0, 2000);
     strokeLinks(context, linked.map((node) => [node, parents[node]]), "#c4c4c4", 0.8);
-    context.fillStyle = "#0072b2";
     for (const node of visible) {
-      const radius = Math.min(0.7 + looks[node] / 45, 4);
-      if (radius > 1.2) drawDot(context, placeOf(node), radius, "#0072b2");
+      const radius = Math.min((classes.length ? 1.3 : 0.7) + looks[node] / 45, 4);
+      context.fillStyle = colorOf(node);
+      if (radius > 1.2) drawDot(context, placeOf(node), radius, colorOf(node));
       else context.fillRect(places[2 * node] - radius, places[2 * node + 1] - radius, 2 * radius, 2 * radius);
     }
     const lineage = chosen.slice(0, 200);
@@ -131,7 +134,8 @@ const diskView = {
     for (const node of lineage) drawDot(context, placeOf(node), node === chosen[0] ? 6 : 3.5, "#d55e00", "#fff");
     const weight = (node) => looks[node] * Math.log(2 + sizes[node]);
     const prominent = visible.slice(0, 600).sort((i, j) => weight(j) - weight(i));
-    drawNames(context, [...lineage, ...prominent.slice(0, Math.round(lens.radius / 5))], width);
+    const named = [...lineage, ...prominent.slice(0, Math.round(lens.radius / 5))];
+    drawNames(context, classes.length ? chosen.slice(0, 1) : named, width);
   },
   drag(from, to) {
     slide(inView(from));
@@ -139,7 +143,7 @@ const diskView = {
   },
   hover(place) {
     const node = nodeAt(place);
-    if (node >= 0) stage.showTip(place, names[node]);
+    if (node >= 0) stage.showTip(place, titleOf(node));
   },
   tap(place) {
     const node = nodeAt(place);
@@ -158,7 +162,7 @@ function choose(node) {
   matches.replaceChildren();
   Object.assign(lens, { center: [points[2 * node], points[2 * node + 1]] });
   details.replaceChildren(
-    make("h2", {}, names[node]),
+    make("h2", {}, titleOf(node)),
     make("p", { className: "quiet" }, `At depth ${digits(depths[node], 3)}, with ${lineage.size - 1} ancestor(s):`),
     make("ul", { id: "ancestors" }, ...chosen.slice(1, 61).map(entry)),
   );
@@ -175,4 +179,6 @@ search.oninput = () => {
   matches.replaceChildren(...found.sort((i, j) => rank(i) - rank(j)).slice(0, 8).map(entry));
 };
 search.onkeydown = (event) => void (event.key === "Enter" && matches.querySelector("button")?.click());
-document.querySelector("main").append(stage.element, make("aside", {}, search, matches, details));
+const key = (name, k) => make("li", {}, make("span", { className: "swatch", style: `background: ${colors[k]}` }), ` ${name}`);
+const legend = make("ul", { id: "legend" }, ...classes.slice(0, 40).map(key));
+document.querySelector("main").append(stage.element, make("aside", {}, search, matches, legend, details));
