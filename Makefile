@@ -12,7 +12,7 @@ RELEASE := $(filter release,$(PRESET))
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
 LEFT_OUT := $(if $(RELEASE),,python packaging counterfactual) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
-.PHONY: build demo test lint bench check-full check-gpu fuzz wheel deb configure configure-all all
+.PHONY: build demo test lint docs bench check-full check-gpu fuzz wheel deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -42,6 +42,12 @@ lint: configure-all $(VENV)/lint.installed
 	$(VENV)/bin/ruff format --check
 	PYTHONPATH= $(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/tidy.py $(BUILD)
+
+# The reference is read from the program and the Python module.
+docs: configure-all $(VENV)/docs.installed
+	cmake --build --preset $(PRESET) --target geodesica_cli _native
+	$(VENV)/bin/python scripts/build_docs.py $(BUILD)/geodesica
+	@echo "Open $(abspath build/docs/index.html) in a browser."
 
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
