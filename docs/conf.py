@@ -58,7 +58,16 @@ def _name_arrays(app: Any, kind: str, name: str, thing: Any, options: Any, *text
     return tuple(text and re.sub(r"ndarray\[tuple\[.*?\], \S*dtype\[\S*?Any\]\]", "ndarray", text) for text in texts)
 
 
+def _find_in_package(app: Any, env: Any, node: Any, text: Any) -> Any:
+    """The docstrings of a module such as `cells` name the package's classes without their prefix."""
+    if node.get("refdomain") != "py" or not node["reftarget"][:1].isupper():
+        return None
+    target = f"{project}.{node['reftarget']}"
+    return env.domains["py"].resolve_xref(env, node.get("refdoc", env.docname), app.builder, "obj", target, node, text)
+
+
 def setup(app: Any) -> None:
     app.connect("autodoc-process-docstring", _format_sections)
     app.connect("autodoc-skip-member", _skip_attributes)
     app.connect("autodoc-process-signature", _name_arrays)
+    app.connect("missing-reference", _find_in_package)
