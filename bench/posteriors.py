@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from judge_posterior import TASKS, c2st
+from judge_posterior import PRIORS, c2st, simulate
 from program import geodesica, print_header, print_row
 from threadpoolctl import threadpool_limits
 
@@ -35,7 +35,7 @@ def main(folder: Path, jobs: list[str], with_peer: bool) -> None:
     print_header("task", "simulations", "C2ST", "seconds", "× sbi")
     for job in jobs:
         task, count = job.split(":")
-        theta, x = TASKS[task](int(count), np.random.default_rng(0))
+        theta, x = simulate(task, int(count), np.random.default_rng(0))
         np.save("theta.npy", theta)
         np.save("x.npy", x)
         seconds = geodesica("flow", "fit", "theta.npy", "--given", "x.npy", "-o", "flow").seconds
@@ -55,5 +55,5 @@ if __name__ == "__main__":
     source = Path(sys.argv[1]).resolve()
     named = [word for word in sys.argv[2:] if ":" in word]
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        usual = [f"{task}:{count}" for count in (10_000, 100_000) for task in TASKS]
+        usual = [f"{task}:{count}" for count in (10_000, 100_000) for task in PRIORS]
         main(source, named or usual, "--no-peer" not in sys.argv)

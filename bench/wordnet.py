@@ -1,6 +1,6 @@
 """Embeds WordNet's nouns (Princeton University) in each geometry, and times gensim's Poincaré trainer.
 
-Usage: wordnet.py [GEOMETRY:DIM or links:DIM ...]
+Usage: wordnet.py [GEOMETRY:DIM or links:GEOMETRY:DIM ...]
 """
 
 import sys
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from program import geodesica, print_header, print_row
 
-USUAL = [f"poincare:{dim}" for dim in (2, 3, 5, 10)] + ["links:5", "links:10"]
-USUAL += [f"{geometry}:{dim}" for geometry in ("euclidean", "translational") for dim in (5, 10)]
+GEOMETRIES = ("poincare", "translational", "euclidean")
+USUAL = ["poincare:2", "poincare:3"]
+USUAL += [f"{task}{geometry}:{dim}" for task in ("", "links:") for geometry in GEOMETRIES for dim in (5, 10, 200)]
 
 
 def write_nouns(file: Path) -> None:
@@ -50,10 +51,10 @@ def main(jobs: list[str], scratch: Path) -> None:
     peer = gensim_rate()
     print_header("task", "mean rank", "MAP", "seconds", "MB", "pairs a second, × gensim")
     for job in jobs:
-        kind, dim = job.split(":")
-        words = [training, "--no-closure"] if kind == "links" else [nouns, "--geometry", kind]
-        run = geodesica("hierarchy", "fit", *words, "--dim", dim, "-o", model)
-        score = geodesica("hierarchy", "score", model, *(["--held-out", held_out] if kind == "links" else [])).rows[0]
+        *links, geometry, dim = job.split(":")
+        words = [training, "--no-closure"] if links else [nouns]
+        run = geodesica("hierarchy", "fit", *words, "--geometry", geometry, "--dim", dim, "-o", model)
+        score = geodesica("hierarchy", "score", model, *(["--held-out", held_out] if links else [])).rows[0]
         rate = int(run.rows[0]["pairs"]) * int(run.rows[0]["epochs"]) / run.seconds
         figures = [f"{float(score['mean_rank']):.2f}", f"{float(score['map']):.3f}"]
         print_row(job, *figures, f"{run.seconds:.0f}", f"{run.megabytes:.0f}", f"{rate / peer:.0f}")

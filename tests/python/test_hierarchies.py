@@ -1,5 +1,7 @@
 import pickle
 
+import anndata
+import numpy as np
 import pandas
 import pytest
 
