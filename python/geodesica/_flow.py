@@ -213,7 +213,7 @@ class Flow(Stored):
             seen = simulate(simulator, parameters)
             flow = train()
             for size in later:
-                chosen = propose(prior, *flow._unchecked(seed), size)
+                chosen = propose(prior, *flow._unchecked(seed), flow._model.kept_start, size)
                 seen = join_observations([seen, simulate(simulator, chosen)], simulate.varies)
                 parameters = join([parameters, chosen])
                 flow = train()

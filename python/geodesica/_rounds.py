@@ -14,6 +14,9 @@ _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000
 # Where the posterior covers less of the prior than 1 in so many, a wider region is taken.
 _MOST_TRIES = 1000
+# A regression learns from simulations anywhere, and a cut prior only bends it. So it is not cut for less than a
+# twentyfold gain in the simulations near the posterior.
+_WIDE_REGION = 0.05
 
 
 def edges_of(draws: Array) -> Array:
@@ -34,14 +37,16 @@ def prior_draws(prior: Prior) -> Any:
     return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
 
 
-def propose(prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], count: int) -> Any:
-    """Draws of the prior that lie in the posterior's likeliest region."""
+def propose(prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int) -> Any:
+    """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
     least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
     kept: list[Any] = []
     densities = np.empty(0)
     for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):
         drawn = prior_draws(prior)
         densities = np.r_[densities, log_prob(drawn)]
+        if is_linear and not kept and np.mean(densities >= least) > _WIDE_REGION:
+            return draw(prior, count)
         # Within the region the first draws are kept, since the likeliest would not follow the prior.
         best = np.argsort(-np.minimum(densities, least), kind="stable")[:count]
         kept, densities = [take(join([*kept, drawn]), best)], densities[best]

@@ -1,5 +1,6 @@
 #include "geodesica/core/spelling.h"
 #include "geodesica/flows/inference.h"
+#include "geodesica/flows/parts.h"
 #include "geodesica/io/data_file.h"
 #include "python/native/bindings.h"
 #include "python/native/results.h"
@@ -33,6 +34,7 @@ void bind_flows(nb::module_& module) {
       .def_prop_ro("shape", &Flow::shape)
       .def_prop_ro("schema", &Flow::schema)
       .def_prop_ro("given_schema", &Flow::given_schema)
+      .def_prop_ro("kept_start", [](F flow) { return flows::Access::parts(flow).kept_start; })
       .def_prop_ro("given_size", &Flow::given_size)
       .def(
           "log_prob", [](F flow, X x, X given, std::uint64_t seed) { return unpack(flow.log_prob(x, given, seed)); },

@@ -202,7 +202,10 @@ class FlowTraining {
     supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x_.rows()), 0.02, 0.3)};
     if (chain) supervision.constrain = [&] { chain->constrain(); };
     supervision.starts_fitted = true;
+    const net::Values weights = net::parameters_of({supervision.objective.outputs[0]});
+    const std::vector<float> start = weights.back()->parameter->values;
     const net::Supervised trained = net::supervise(supervision, x_.rows(), options_.training);
+    parts_.kept_start = weights.back()->parameter->values == start;
 
     if (features_.given)
       parts_.summary =

@@ -27,7 +27,8 @@ struct Parts {
   double reach = 1;  ///< Nearly all others lie within this distance of one of them.
   Matrix held_out;
   Matrix held_out_given;
-  Matrix observation;  ///< Empty, or the only one that the flow is for.
+  Matrix observation;       ///< Empty, or the only one that the flow is for.
+  bool kept_start = false;  ///< Whether training could not improve on the linear Gaussian fit. It is not stored.
   io::Schema schema;
   io::Schema given_schema;
 };
