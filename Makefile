@@ -59,6 +59,9 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/counterfactuals.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
+	$(VENV)/bin/python bench/wordnet_protocols.py
+	$(VENV)/bin/python bench/deep_hierarchies.py
+	$(VENV)/bin/python bench/trials.py
 	$(VENV)/bin/python bench/pages.py
 
 check-full: test $(VENV)/bench.installed

@@ -19,7 +19,7 @@ def trials(means: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     return [rng.normal(mean, NOISE, (rng.integers(1, 51), 2)) for mean in means]
 
 
-def main(count: int = 30_000, seed: int = 0) -> None:
+def main(count: int = 30_000, seed: int = 1) -> None:
     random = np.random.default_rng(seed)
     flow = Flow.from_simulator(lambda n: random.normal(size=(n, 2)), trials, count, summary="set", seed=seed)
     print_header("trials", "mean's miss in deviations: mean", "worst", "deviation's miss: mean", "worst")

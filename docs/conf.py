@@ -1,7 +1,6 @@
 """Sphinx's settings. scripts/build_docs.py runs it on a copy of this folder, to which it adds the reference."""
 
 import inspect
-import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -33,9 +32,6 @@ html_static_path = ["reference/site.css"]
 html_css_files = ["site.css"]
 html_copy_source = False
 html_show_copyright = False
-
-# A pattern in the table of contents may match no page. `suppress_warnings` does not reach that warning.
-logging.getLogger("sphinx.sphinx.directives.other").addFilter(lambda note: getattr(note, "subtype", "") != "empty_glob")
 
 
 def _in_bold(names: re.Match[str]) -> str:

@@ -42,7 +42,9 @@ for name, values in traits.items():
     found, plain = (
         np.abs(np.corrcoef(trait, axes.T)[0, 1:]) for axes in (within_digits(space.codes[:, :WIDEST]), components)
     )
-    print(f"{name}: latent {found.argmax()} correlates by {found.max():.2f}, a principal component by {plain.max():.2f}")
+    print(
+        f"{name}: latent {found.argmax()} correlates by {found.max():.2f}, a principal component by {plain.max():.2f}"
+    )
 
 order = np.argsort(-digits)
 figure, axes = pyplot.subplots(2, SHOWN, figsize=(3.6 * SHOWN, 4.4), layout="constrained")
@@ -54,5 +56,7 @@ for row, kind, latents in zip(axes, ("global", "local"), (order[:SHOWN], order[:
         frames = space.decode(points.reshape(50, -1)).reshape(5, 10, 28, 28)
         ax.imshow(np.vstack([np.hstack(list(line)) for line in frames]), cmap="gray_r", vmin=0, vmax=1)
         mostly = ", ".join(map(str, np.argsort(-deviations[:, latent])[:2]))
-        ax.set(title=f"latent {latent}: {kind}" + (f", mostly {mostly}" if kind == "local" else ""), xticks=[], yticks=[])
+        ax.set(
+            title=f"latent {latent}: {kind}" + (f", mostly {mostly}" if kind == "local" else ""), xticks=[], yticks=[]
+        )
 figure.savefig(sys.argv[1], dpi=90)

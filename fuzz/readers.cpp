@@ -105,10 +105,11 @@ void use_hierarchy(const HierarchyModel& model) {
 }
 
 void use_flow(const Flow& flow) {
-  const Matrix given = Matrix::Ones(1, 3);
-  static_cast<void>(flow.novelty(given));
+  const Matrix given = Matrix::Ones(1, flow.given_size());
+  static_cast<void>(flow.doubt(given));
   static_cast<void>(flow.log_prob(flow.sample(1, given).values, given));
   static_cast<void>(flow.encode(flow.held_out(), flow.held_out_given()));
+  static_cast<void>(flow.probabilities(given));
 }
 
 void use_folder(const std::string& folder) {
@@ -117,8 +118,8 @@ void use_folder(const std::string& folder) {
   if (folder == "metric")
     static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(Matrix::Ones(1, 2)));
   if (folder == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
-  if (folder == "hierarchy") use_hierarchy(HierarchyModel::load(folder));
-  if (folder == "flow") use_flow(Flow::load(folder));
+  if (folder == "hierarchy" || folder == "disk") use_hierarchy(HierarchyModel::load(folder));
+  if (folder == "flow" || folder == "posterior" || folder == "models") use_flow(Flow::load(folder));
   if (folder == "classifier") static_cast<void>(Report::of_classifier(Classifier::load(folder), {rows}).html());
   if (folder == "similarity") static_cast<void>(Similarity::load(folder).encode(rows));
 }

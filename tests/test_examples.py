@@ -11,7 +11,7 @@ pytestmark = pytest.mark.full
 
 
 def figures(name, pattern):
-    draws = name.startswith(("paper", "weekdays", "diffusion"))
+    draws = name.startswith(("paper", "weekdays", "diffusion", "digit"))
     words = [sys.executable, ROOT / "examples" / name, *(["picture.png"] if draws else [])]
     return [float(number) for number in re.findall(pattern, subprocess.check_output(words, text=True))]
 
@@ -77,6 +77,19 @@ def test_the_explanations_reach_their_figures_on_fashion_mnist():
     assert hottest < random
     assert usual < unusual
     assert learned > pixels
+
+
+def test_some_latents_of_the_digits_are_global_and_some_local():
+    widely, locally = figures("digit_latents.py", r"as many as (\S+) digits")
+    assert widely > 8 > 6 > locally
+
+
+def test_each_concept_axis_adds_its_attribute_to_faces():
+    fetch = "import generator_models; generator_models.face()"
+    subprocess.run([sys.executable, "-c", fetch], cwd=ROOT / "bench", check=True)
+    words = [sys.executable, ROOT / "examples/faces/concepts.py", ROOT / "build/generators/face", "faces.jpg"]
+    own = re.findall(r"along (\w+), judged \1: \S+, (\S+), \S+, (\S+)", subprocess.check_output(words, text=True))
+    assert [float(before) < 0.3 and float(after) > 0.7 for _, before, after in own] == [True, True]
 
 
 def test_scanpy_takes_the_graph():

@@ -37,7 +37,9 @@ def prior_draws(prior: Prior) -> Any:
     return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
 
 
-def propose(prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int) -> Any:
+def propose(
+    prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int
+) -> Any:
     """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
     least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
     kept: list[Any] = []

@@ -35,6 +35,12 @@ TABLE_USES = {
     "classifier": ["classifier", "predict", "classifier", "rows.csv"],
     "similarity": ["similarity", "encode", "similarity", "rows.csv"],
 }
+# The same for the samples of format 3 of a flow, and of format 2 of a hierarchy.
+KIND_USES = {
+    "posterior": ["flow", "sample", "posterior", "--count", 6],
+    "models": ["flow", "log-prob", "models", "names.csv", "--given", "seen.npy"],
+    "disk": ["hierarchy", "export", "disk"],
+}
 # A run that is long enough to be stopped, and whose small steps let no rounding grow.
 RESUMED = ["similarity", "fit", "rows.npy", "--labels", "classes.npy", "--dim", "2", "--hidden", "2", "-o", "resumed"]
 RESUMED += ["--epochs", "20000", "--learning-rate", "1e-5", "--validation", "0"]
@@ -79,6 +85,30 @@ def make_tables():
             Path(name).unlink()
 
 
+def make_kinds():
+    import geodesica
+
+    random = np.random.default_rng(0)
+
+    def prior(n):
+        return np.c_[random.lognormal(0, 3, n), random.integers(3, size=n), random.integers(900, size=n)]
+
+    def simulator(theta, rng):
+        return [1e9 + rng.normal(steps, 1, (rng.integers(2, 4), 2)) for steps in theta[:, 1]]
+
+    seen = 1e9 + np.array([[0.5, np.nan], [1, 2]])
+    saved("seen", seen)
+    small = {"summary": "set", "missing": "random", "hidden": 2, "epochs": 2}
+    rounds = {"observation": seen, "rounds": 2, "model": "coupling", "blocks": 1, "validation": 0.16}
+    geodesica.Flow.from_simulator(prior, simulator, 200, **rounds, **small).save("posterior")
+    geodesica.Flow.from_models({"=a": (prior, simulator), "b": (prior, simulator)}, 40, **small).save("models")
+    Path("names.csv").write_text("model\nb\n=a\n")
+    geodesica.Hierarchy.embed(random.normal(size=(8, 3)), ["=a", "é,b"] * 4).save("disk")
+    expected = {name: computed(*words) for name, words in KIND_USES.items()}
+    run("classifier", "predict", "classifier", "rows.npy", "--heat-maps", "result.npy")
+    np.savez("kinds.npz", heat=np.load("result.npy"), **expected)
+
+
 def make_pickles():
     import geodesica
 
@@ -109,6 +139,7 @@ def make():
     make_checkpoint()
     make_sparse()
     make_tables()
+    make_kinds()
     make_pickles()
     for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
         Path(name).unlink()

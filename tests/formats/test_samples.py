@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from make_samples import RESUMED, TABLE_USES, USES
+from make_samples import KIND_USES, RESUMED, TABLE_USES, USES
 from support import BUILD, assert_close, call, computed, refusal, saved
 
 VERSIONS = sorted(Path(__file__).with_name("samples").iterdir())
@@ -40,6 +40,23 @@ def test_samples_with_named_columns_open_with_the_same_results(monkeypatch):
         file.write_bytes(whole[:16])
         assert "space" in refusal(*TABLE_USES["space"], "-o", "result.npy")
         file.write_bytes(whole)
+
+
+def test_samples_of_discrete_ragged_and_labelled_models_open_with_the_same_results():
+    mapped = call("classifier", "predict", "classifier", "rows.npy", "--heat-maps", "heat.npy")
+    if not Path("kinds.npz").exists():
+        assert "an entry for each latent" in mapped.stderr
+        return
+    assert_close(np.load("heat.npy"), np.load("kinds.npz")["heat"], 1e-3)
+    for name, words in KIND_USES.items():
+        np.testing.assert_allclose(computed(*words), np.load("kinds.npz")[name], 1e-3, 1e-6)
+        for file in Path(name).iterdir():
+            whole = file.read_bytes()
+            file.write_bytes(Path("rows.npy").read_bytes())
+            assert call(*words, "-o", "result.npy").returncode in (0, 2), file
+            file.write_bytes(whole)
+    assert call("report", "disk", "-o", "disk.svg").returncode == 0
+    assert "é,b" in Path("disk.svg").read_text()
 
 
 @pytest.mark.parametrize("name", USES)

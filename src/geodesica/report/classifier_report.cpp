@@ -57,7 +57,7 @@ Report Report::of_classifier(const Classifier& classifier, const io::Data& data,
 
   constexpr double side = 84;
   const double tall = names.empty() ? side : 14 * static_cast<double>(size);
-  const double margin = names.empty() ? 6 : 130;
+  const double margin = names.empty() ? 6 : 150;
   const double top = frames.are_pictures() ? side + 10 : 6;
   Figure figure{"heat-maps",
                 "The two likeliest classes of each row. Vermilion positions speak for the class and blue ones against "
