@@ -26,7 +26,7 @@ class Ranker {
     rooms_ = model.is_hyperbolic() ? Vector(1 - model.vectors.rowwise().squaredNorm().array()) : Vector::Ones(count);
     // Points with the same room fall out of reach together.
     std::ranges::stable_sort(order_, {}, [&](Index i) { return rooms_[i]; });
-    columns_.setZero(count + kernels::double_lanes, model.vectors.cols() + 1);
+    columns_.setZero(count + 4 * kernels::double_lanes, model.vectors.cols() + 1);
     columns_.topRows(count) << model.vectors(order_, Eigen::all), rooms_(order_);
   }
 

@@ -42,18 +42,27 @@ void gathered_squares(const double* rows, const std::int64_t* offsets, Index cou
 Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
                   double bound, std::int32_t* found) {
   Index total = 0;
-  for (Index i = 0; i < count; i += lanes) {
-    const auto limit = hn::Set(d, bound) * hn::LoadU(d, rooms + i);
-    auto sum = hn::Zero(d);
+  // Four sums run side by side, since each waits for its last step.
+  constexpr Index group = 4;
+  for (Index i = 0; i < count; i += group * lanes) {
+    hn::Vec<decltype(d)> slack[group];
+    for (Index k = 0; k < group; ++k) slack[k] = hn::Set(d, bound) * hn::LoadU(d, rooms + i + k * lanes);
+    const auto any_near = [&] {
+      return !hn::AllFalse(d, hn::Max(hn::Max(slack[0], slack[1]), hn::Max(slack[2], slack[3])) >= hn::Zero(d));
+    };
     // Most points are out of reach after a few axes.
-    for (Index j = 0; j < std::ssize(query) && (j % 2 != 0 || !hn::AllFalse(d, sum <= limit)); ++j) {
-      const auto step = hn::LoadU(d, columns + j * stride + i) - hn::Set(d, query[j]);
-      sum = hn::MulAdd(step, step, sum);
+    for (Index j = 0; j < std::ssize(query) && (j % 4 != 2 || any_near()); ++j) {
+      for (Index k = 0; k < group; ++k) {
+        const auto step = hn::LoadU(d, columns + j * stride + i + k * lanes) - hn::Set(d, query[j]);
+        slack[k] = hn::NegMulAdd(step, step, slack[k]);
+      }
     }
-    std::uint8_t bits[8] = {};
-    hn::StoreMaskBits(d, sum <= limit, bits);
-    for (Index lane = 0; bits[0] != 0 && lane < lanes && i + lane < count; ++lane) {
-      if ((bits[0] >> lane & 1) != 0) found[total++] = static_cast<std::int32_t>(i + lane);
+    for (Index k = 0; k < group && any_near(); ++k) {
+      std::uint8_t bits[8] = {};
+      hn::StoreMaskBits(d, slack[k] >= hn::Zero(d), bits);
+      for (Index lane = 0, first = i + k * lanes; bits[0] != 0 && lane < lanes && first + lane < count; ++lane) {
+        if ((bits[0] >> lane & 1) != 0) found[total++] = static_cast<std::int32_t>(first + lane);
+      }
     }
   }
   return total;

@@ -9,7 +9,7 @@
 
 namespace geodesica::kernels {
 
-/// Index lists and columns must have room for a multiple of this many entries.
+/// Index lists must have room for a multiple of this many entries, and columns for one of four times as many.
 inline constexpr Index double_lanes = 8;
 
 /// out[k] = ‖query − the first values of the row at `rows + offsets[k]`‖²
