@@ -81,7 +81,8 @@ int main(int argc, char** argv) {
   const Matrix pairs = to_matrix(io::read_array(argv[2]));
   const Matrix from = pairs.leftCols(space.dim());
   const Matrix to = pairs.rightCols(space.dim());
-  const Embedding embedding = embed({onnx::lower(onnx::parse_model(space.parts().decoders[0]))}, space.parts(), {});
+  const Embedding embedding = embed({onnx::lower(onnx::parse_model(space.parts().decoders[0]))}, space.parts(),
+                                    {{}, element_count(space.output_shape()), space.parts().units});
   const auto counted = std::make_shared<Counted>(embedding);
   const MetricManifold manifold(counted, space.codes(), space.parts().tether);
   static_cast<void>(manifold.paths(from, to));

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from judge_posterior import PRIORS, SIMULATORS, c2st, draw
@@ -30,7 +31,7 @@ def peer_samples(task: str, observation: np.ndarray, random: np.random.Generator
     torch.manual_seed(SEED)
     dim, reach = PRIORS[task]
     normal = torch.distributions.MultivariateNormal(torch.zeros(dim), 0.1 * torch.eye(dim))
-    proposal = BoxUniform(-reach * torch.ones(dim), reach * torch.ones(dim)) if reach else normal
+    proposal: Any = BoxUniform(-reach * torch.ones(dim), reach * torch.ones(dim)) if reach else normal
     with contextlib.redirect_stdout(io.StringIO()), tempfile.TemporaryDirectory() as logs, contextlib.chdir(logs):
         inference = NPE(proposal, "nsf", show_progress_bars=False)
         for _ in range(ROUNDS):

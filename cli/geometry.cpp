@@ -13,18 +13,20 @@ namespace geodesica::cli {
 Geometry::Geometry(Arguments& arguments, const std::string& help) {
   arguments.required("space", name_, help);
   arguments.optional("--metric", recipe_, "A recipe file, or a folder from 'geodesica metric'");
-  arguments.optional("--avoid", wishes_.avoid, "A label to keep away from; repeatable");
-  arguments.optional("--prefer", wishes_.prefer, "A label to keep near; repeatable");
-  arguments.optional("--stay-near-data", wishes_.stay_near_data, "Make it costly to leave the data");
+  arguments.optional("--avoid", request_.wishes.avoid, "A label to keep away from; repeatable");
+  arguments.optional("--prefer", request_.wishes.prefer, "A label to keep near; repeatable");
+  arguments.optional("--stay-near-data", request_.wishes.stay_near_data, "Make it costly to leave the data");
   arguments.optional("--avoid-like", avoid_like_,
                      "Examples of what to keep away from: an array, or a folder of pictures; repeatable");
   arguments.optional("--prefer-like", prefer_like_, "Examples of what to keep near, likewise");
-  arguments.optional("--typical", wishes_.typical, "Keep pictures from fading or blurring on the way");
+  arguments.optional("--typical", request_.wishes.typical, "Keep pictures from fading or blurring on the way");
   arguments.after_parse([this] {
-    wishes_.avoid_like.assign(avoid_like_.begin(), avoid_like_.end());
-    wishes_.prefer_like.assign(prefer_like_.begin(), prefer_like_.end());
+    request_.source = recipe_;
+    request_.wishes.avoid_like.assign(avoid_like_.begin(), avoid_like_.end());
+    request_.wishes.prefer_like.assign(prefer_like_.begin(), prefer_like_.end());
   });
-  arguments.choice("--noise", noise_, {"relaxed", "exact", "sampled", "none"}, "How the decoder's noise counts");
+  arguments.choice("--noise", request_.noise, {"relaxed", "exact", "sampled", "none"},
+                   "How the decoder's noise counts");
   arguments.optional("--seed", seed_, "For all random draws");
 }
 
@@ -44,11 +46,6 @@ bool Geometry::is_closed_form() const {
          !std::filesystem::exists(name_);
 }
 
-bool Geometry::steers() const {
-  return !wishes_.avoid.empty() || !wishes_.prefer.empty() || wishes_.stay_near_data || !noise_.empty() ||
-         !avoid_like_.empty() || !prefer_like_.empty() || wishes_.typical;
-}
-
 const Space& Geometry::space() {
   if (is_closed_form()) throw InputError("{}: a closed form has no decoder, codes or data; give a space folder", name_);
   const bool is_table = std::filesystem::is_regular_file(name_) && io::extension(name_) != ".onnx";
@@ -66,14 +63,8 @@ const Space& Geometry::space() {
 
 const AmbientMetric& Geometry::metric() {
   if (metric_) return *metric_;
-  if (std::filesystem::is_directory(recipe_)) {
-    if (steers()) throw InputError("{}: this metric is fitted already; give other wishes with its recipe", recipe_);
-    return metric_.emplace(AmbientMetric::load(recipe_));
-  }
-  io::Settings recipe = with_wishes(recipe_.empty() ? io::Settings() : io::Settings::open(recipe_), wishes_);
-  if (!noise_.empty()) recipe.set("noise", noise_);
   try {
-    metric_ = space().fit_metric(recipe, seed());
+    metric_ = request_.resolve([&](const io::Settings& recipe) { return space().fit_metric(recipe, seed()); });
   } catch (const TimeIsUp&) {
     fmt::print(stderr, "the time ran out while the metric was fitted; fit it once with 'geodesica metric'\n");
     // No solver will start, and no line may be measured by the metric that stands in.
@@ -87,8 +78,8 @@ const AmbientMetric& Geometry::metric() {
 
 const Manifold& Geometry::manifold() {
   if (!manifold_) {
-    manifold_ =
-        is_closed_form() && !steers() && recipe_.empty() ? closed_form_space(name_) : space().manifold(metric());
+    manifold_ = is_closed_form() && !request_.adds_to_recipe() && recipe_.empty() ? closed_form_space(name_)
+                                                                                  : space().manifold(metric());
   }
   return *manifold_;
 }

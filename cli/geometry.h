@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "cli/arguments.h"
+#include "geodesica/ambient/recipe.h"
 #include "geodesica/latent/space.h"
 
 namespace geodesica::cli {
@@ -34,19 +35,16 @@ class Geometry {
   [[nodiscard]] Matrix points_or_codes(const std::string& file);
 
   /// Whether any option changes the metric.
-  [[nodiscard]] bool is_steered() const { return steers() || !recipe_.empty(); }
+  [[nodiscard]] bool is_steered() const { return request_.adds_to_recipe() || !recipe_.empty(); }
   /// Whether the time ran out while the metric was fitted, so that the plain one stands in and nothing is solved.
   [[nodiscard]] bool lacks_metric() const { return lacks_metric_; }
 
  private:
-  [[nodiscard]] bool steers() const;
-
   std::string name_;
   std::string recipe_;
-  std::string noise_;
   std::vector<std::string> avoid_like_;
   std::vector<std::string> prefer_like_;
-  Wishes wishes_;
+  ambient::Request request_;
   Index seed_ = 0;
   std::optional<double> tether_;
   std::optional<Space> space_;

@@ -8,7 +8,7 @@
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/stats/gaussians.h"
-#include "geodesica/stats/land.h"
+#include "geodesica/stats/mixture.h"
 
 namespace geodesica::cli {
 namespace {
@@ -27,41 +27,24 @@ struct Outputs {
   }
 };
 
-/// A fitted mixture of either kind. Densities are for a unit of the manifold's volume, so that the two compare.
-struct Mixture {
-  std::vector<Land> components;
-  std::function<Rows(const Matrix&)> log_joint;
-  std::function<Matrix(const Land&, Index count, std::uint64_t seed)> sample;
-};
+using stats::Mixture;
 
 Mixture gaussians(const Manifold& manifold, const Matrix& points, Index count, std::uint64_t seed) {
   const Watchdog::Scope unwatched;  // The fit decodes nothing.
-  const std::vector<Land> fitted = fit_gaussians(manifold, points, count, seed);
-  const auto log_joint = [&manifold, fitted, count](const Matrix& at) {
-    Rows rows{Matrix::Constant(at.rows(), count, std::nan("")), {}, {Status::time_limit}};
-    in_time([&] { rows = gaussian_log_joint(manifold, fitted, at); });
-    return rows;
-  };
-  return {fitted, log_joint, sample_gaussian};
+  return {manifold, fit_gaussians(manifold, points, count, seed), true};
 }
 
-Mixture lands(const Manifold& manifold, const Matrix& points, Index count, const ClusterOptions& options) {
-  ClusterOptions fitting = options;
+Mixture lands(const Manifold& manifold, const Matrix& points, Index count, ClusterOptions options) {
   // The rest of the time is for the points' likelihoods.
-  fitting.solver.time_limit = std::max(0.75 * Watchdog::remaining(), 0.0);
-  const std::vector<Land> fitted = fit_lands(manifold, points, count, fitting);
-  return {
-      fitted,
-      [&manifold, fitted, options](const Matrix& at) { return land_log_joint(manifold, fitted, at, options.solver); },
-      [&manifold, options](const Land& land, Index draws, std::uint64_t seed) {
-        return sample_land(manifold, land, draws, {options.solver, seed});
-      }};
+  options.solver.time_limit = std::max(0.75 * Watchdog::remaining(), 0.0);
+  return {manifold, fit_lands(manifold, points, count, options), false};
 }
 
-Results report(const Mixture& mixture, const Matrix& points, const Outputs& outputs, Geometry& geometry) {
+Results report(const Mixture& mixture, const Matrix& points, const Outputs& outputs, Geometry& geometry,
+               const ClusterOptions& options) {
   const Index count = std::ssize(mixture.components);
   const Index dim = geometry.manifold().dim();
-  const Matrix logs = mixture.log_joint(points).values;
+  const Matrix logs = mixture.log_joint(points, options.solver).values;
   std::vector<Index> members(points.rows());
   for (Index i = 0; i < points.rows(); ++i) {
     RowVector scores = logs.row(i);
@@ -71,7 +54,7 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
     scores.maxCoeff(&members[i]);
   }
   const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}}
-                                                 : mixture.log_joint(geometry.points(outputs.held_out));
+                                                 : mixture.log_joint(geometry.points(outputs.held_out), options.solver);
 
   Matrix centers(count, points.cols());
   Matrix covariances(0, dim);
@@ -81,9 +64,7 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
     if (part.weight == 0) fmt::print(stderr, "cluster {} has lost its points; ask for fewer\n", k);
     centers.row(k) = part.center;
     covariances = stack_rows(covariances, part.covariance);
-    if (!outputs.samples.empty())
-      samples = stack_rows(samples, part.weight > 0 ? mixture.sample(part, outputs.count, geometry.seed() + k)
-                                                    : Matrix::Constant(outputs.count, points.cols(), std::nan("")));
+    if (!outputs.samples.empty()) samples = stack_rows(samples, mixture.sample(k, outputs.count, options));
     results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(),
                  fitting::log_sum_exp(held_out.values).mean(),
                  std::max({part.status, std::ranges::max(held_out.status),
@@ -140,8 +121,9 @@ Results run_cluster(Arguments& arguments) {
   const Manifold& manifold = geometry.manifold();
   const ClusterOptions options{solver.options(), geometry.seed()};
   if (!outputs.held_out.empty()) static_cast<void>(geometry.points(outputs.held_out));
-  if (method == "land") return report(lands(manifold, points, count, options), points, outputs, geometry);
-  if (method == "gmm") return report(gaussians(manifold, points, count, options.seed), points, outputs, geometry);
+  if (method == "land") return report(lands(manifold, points, count, options), points, outputs, geometry, options);
+  if (method == "gmm")
+    return report(gaussians(manifold, points, count, options.seed), points, outputs, geometry, options);
   if (!(outputs.covariances + outputs.samples + outputs.held_out).empty())
     throw InputError("{} gives no distribution; use --method land or gmm", method);
   return report((method == "kmeans" ? kmeans : kmedoids)(manifold, points, count, options), outputs);

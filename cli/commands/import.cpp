@@ -5,11 +5,9 @@
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
-#include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/latent/adapt.h"
-#include "geodesica/latent/space.h"
+#include "geodesica/latent/assembly.h"
 
 namespace geodesica::cli {
 namespace {
@@ -85,33 +83,20 @@ Results run_import(Arguments& arguments) {
   for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
   SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
   parts.tether = tether.value_or(default_tether);
-  if (logits && parts.likelihood == Likelihood::gaussian)
-    throw InputError("--logits needs a distribution; give --likelihood");
-  if (logits) options.logits_of = parts.likelihood;
   const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
   parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
   if (!codes.empty()) parts.codes = to_matrix(read_numbers(codes));
-  options.dim = parts.codes.cols();
-  for (const std::string& decoder : decoders) {
-    parts.decoders.push_back(import_decoder(decoder, options));
-    const Space bare = with_place(decoder, [&] { return Space({.decoders = {parts.decoders.back()}}); });
-    print_notes(decoder, bare.notes());
-    if (!codes.empty()) require_points(parts.codes, bare.dim(), codes);
-  }
+  latent::Assembly assembly(std::move(parts), options, logits);
+  for (const std::string& decoder : decoders) print_notes(decoder, assembly.add_decoder(decoder, codes));
   if (!data.empty()) {
-    io::Data read = data_arguments.read(data);
-    const Space without_data(parts);
-    print_notes(data, with_place(data, [&] { return latent::adapt(read, without_data); }));
-    parts.data = read.rows;
-    parts.schema = std::move(read.schema);
-    parts.labels = std::move(read.labels);
+    print_notes(data, assembly.add_data(data_arguments.read(data), data));
   } else if (!data_arguments.labels().empty()) {
     if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-    parts.labels = read_label_file(data_arguments.labels(), parts.codes.rows());
+    assembly.parts.labels = read_label_file(data_arguments.labels(), assembly.parts.codes.rows());
   }
   Space::require_output(output);
   ProgressBar bar("encoding");
-  Space::complete(std::move(parts), !no_std, seed, bar.callback()).save(output);
+  Space::complete(std::move(assembly.parts), !no_std, seed, bar.callback()).save(output);
   return Results();
 }
 

@@ -51,10 +51,6 @@ def land_of(parts: tuple[Any, ...]) -> Land:
     return Land(center, covariance, log_normalizer, error, weight, status_of(code))
 
 
-def _parts(land: Land) -> tuple[Any, ...]:
-    return *astuple(land)[:-1], status_code(land.status)
-
-
 @dataclass(frozen=True)
 class Mixture:
     """A weighted sum of distributions on a manifold, from `Manifold.lands`, `Manifold.land` or `Manifold.gmm`.
@@ -73,11 +69,10 @@ class Mixture:
     manifold: Geometry
     components: list[Land]
 
-    def _log_joint(self, parts: list[Any], rows: Array, options: Any) -> Any:
-        return _native.land_log_joint(self.manifold._manifold, parts, rows, options)
-
-    def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
-        return _native.sample_land(self.manifold._manifold, parts, count, options, seed)
+    def _parts(self) -> tuple[Any, list[Any], bool]:
+        """As the native module takes a mixture."""
+        components = [(*astuple(land)[:-1], status_code(land.status)) for land in self.components]
+        return self.manifold._manifold, components, isinstance(self, Gaussians)
 
     @shared_parameters
     def log_joint(
@@ -105,8 +100,7 @@ class Mixture:
         options = options_of(tolerance, time_limit, start, progress)
         rows, single = self.manifold._points(points)
         with self.manifold._solver("paths", options) as native:
-            parts = [_parts(land) for land in self.components]
-            return estimate_of(self._log_joint(parts, rows, native), single)
+            return estimate_of(_native.mixture_log_joint(*self._parts(), rows, native), single)
 
     @shared_parameters
     def log_density(
@@ -171,15 +165,9 @@ class Mixture:
         points = np.empty((count, len(self.components[0].center)))
         with self.manifold._solver("paths", options) as native:
             for k, draws in zip(*np.unique(chosen, return_counts=True), strict=True):
-                points[chosen == k] = self._draw(_parts(self.components[k]), int(draws), native, seed + int(k))
+                points[chosen == k] = _native.sample_mixture(*self._parts(), int(k), int(draws), native, seed)
         return points, chosen
 
 
 class Gaussians(Mixture):
     """The components are Gaussians in the coordinates, and their `log_normalizer` is left at 0."""
-
-    def _log_joint(self, parts: list[Any], rows: Array, options: Any) -> Any:
-        return _native.gaussian_log_joint(self.manifold._manifold, parts, rows)
-
-    def _draw(self, parts: Any, count: int, options: Any, seed: int) -> Any:
-        return _native.sample_gaussian(parts, count, seed)

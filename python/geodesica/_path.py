@@ -13,12 +13,6 @@ from ._inputs import Array, File
 from ._trends import Trends
 
 
-def resample(points: Array, steps: Array, count: int) -> Array:
-    """`count` points at equal steps of length along one polyline."""
-    marks = np.r_[0, np.cumsum(steps)] if np.sum(steps) > 0 else np.arange(len(points))
-    return np.stack([np.interp(np.linspace(0, marks[-1], count), marks, axis) for axis in points.T], 1)
-
-
 @dataclass(frozen=True)
 class Path:
     """A path as a chain of straight segments, from `Manifold.path`.
@@ -110,9 +104,10 @@ class Path:
         -------
         Shape (count, dim), or (n, count, dim) for a batch.
         """
-        if self.points.ndim == 2:
-            return resample(self.points, self.steps, count)
-        return np.stack([resample(points, steps, count) for points, steps in zip(self.points, self.steps, strict=True)])
+        if count < 0:
+            raise _native.InputError(f"the count is {count}; ask for some points")
+        points: Array = _native.sample_paths(*self._packed(), max(count, 2))
+        return points.reshape(*self.points.shape[:-2], max(count, 2), self.points.shape[-1])[..., :count, :]
 
     def decode(self, count: int = 10) -> Array:
         """The interpolation itself: the decoder's mean at the points that `sample` gives.

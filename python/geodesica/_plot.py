@@ -11,7 +11,6 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 import geodesica._native as _native
 
 from ._inputs import Array, points_of
-from ._path import resample
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 COLORS = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#999999"]
@@ -106,7 +105,10 @@ def plot_paths(
         places, lines = space.codes @ axes, list(curves @ axes)
     else:
         # An embedding bends even a straight segment.
-        fine = (resample(curve, np.ones(len(curve) - 1), 4 * len(curve) + 61) for curve in curves)
+        fine = (
+            _native.sample_paths(curve.reshape(1, -1), np.ones((1, len(curve) - 1)), 4 * len(curve) + 61)
+            for curve in curves
+        )
         lines, name = [_native.place_among(space.codes, places, curve) for curve in fine], "embedding "
     if numbers is not None:
         dots = ax.scatter(*places.T, c=numbers, s=6, linewidths=0)

@@ -8,7 +8,8 @@ import numpy as np
 from ._inputs import Array
 from ._simulation import Prior, draw, join, take
 
-# The share of the posterior that a round leaves out. On slcp, 0.01 gave closer posteriors than 0.001, but thins the tails.
+# The share of the posterior that a round leaves out. On slcp, 0.01 gave closer posteriors than 0.001;
+# but more thins the tails.
 _LEFT_OUT = 5e-3
 _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000

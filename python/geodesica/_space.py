@@ -263,17 +263,14 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
             typical,
             noise,
         )
-        if isinstance(metric, str | os.PathLike) and os.path.isdir(metric):  # noqa: PTH112
-            if any(wishes):
-                raise _native.InputError(f"{metric}: this metric is fitted already; give other wishes with its recipe")
-            return self._like(self._source, self._external, _native.Metric.load(metric), cost)
 
         def export(network: Any) -> bytes:
             points = self.codes[[0, len(self.codes) // 2, -1]] if len(self.codes) > 2 else self.sample_prior(3)
             return onnx_of(network, self.decode(points, frame=False), lambda file: Space.from_onnx(file)._source)
 
+        file, metric = (os.fspath(metric), None) if isinstance(metric, str | os.PathLike) else ("", metric)
         recipe = recipe_of(with_networks(metric, export) if isinstance(metric, Mapping) else metric)
-        fitted = self._source.fit_metric(recipe.with_wishes(*wishes), seed)
+        fitted = _native.resolve_metric(file, recipe, *wishes, lambda whole: self._source.fit_metric(whole, seed))
         pass_on_warnings(fitted.choices)
         return self._like(self._source, self._external, fitted, cost)
 

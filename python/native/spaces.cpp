@@ -1,13 +1,14 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 
+#include "geodesica/ambient/recipe.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/adapt.h"
-#include "geodesica/latent/import.h"
+#include "geodesica/latent/assembly.h"
 #include "geodesica/latent/space_access.h"
 #include "geodesica/models/fit.h"
 #include "geodesica/report/strip.h"
@@ -66,16 +67,16 @@ io::Data sparse_data(const Shape& shape, const List<Index>& starts, const List<s
 void bind_inputs(nb::module_& module) {
   nb::class_<io::Settings>(module, "Recipe")
       .def("__init__", [](io::Settings* self, const nb::dict& recipe) { new (self) io::Settings(to_settings(recipe)); })
-      .def_static("open", &io::Settings::open)
-      .def("with_wishes",
-           [](io::Settings recipe, Labels avoid, Labels prefer, bool stay_near_data, const nb::list& avoid_like,
-              const nb::list& prefer_like, bool typical, const std::string& noise) {
-             Wishes wishes{std::move(avoid), std::move(prefer), stay_near_data, {}, {}, typical};
-             for (const nb::handle examples : avoid_like) wishes.avoid_like.push_back(to_settings(examples));
-             for (const nb::handle examples : prefer_like) wishes.prefer_like.push_back(to_settings(examples));
-             if (!noise.empty()) recipe.set("noise", noise);
-             return with_wishes(std::move(recipe), wishes);
-           });
+      .def_static("open", &io::Settings::open);
+  module.def("resolve_metric",
+             [](const std::string& source, const io::Settings& recipe, Labels avoid, Labels prefer, bool stay_near_data,
+                const nb::list& avoid_like, const nb::list& prefer_like, bool typical, const std::string& noise,
+                const std::function<AmbientMetric(io::Settings)>& fit) {
+               Wishes wishes{std::move(avoid), std::move(prefer), stay_near_data, {}, {}, typical};
+               for (const nb::handle examples : avoid_like) wishes.avoid_like.push_back(to_settings(examples));
+               for (const nb::handle examples : prefer_like) wishes.prefer_like.push_back(to_settings(examples));
+               return ambient::Request{source, recipe, wishes, noise}.resolve(fit);
+             });
   nb::class_<io::Data>(module, "Data")
       .def(nb::init<>())
       .def("__init__", [](io::Data* self, const AnyArray& rows) { new (self) io::Data{to_dataset(rows)}; })
@@ -128,21 +129,13 @@ Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, io::Dat
                 bool logits, const RowVector& dispersion, const std::map<std::string, std::string>& names,
                 const std::map<std::string, std::vector<double>>& fixed, bool fits_std, std::uint64_t seed,
                 const Progress& show) {
-  SpaceParts parts{{}, codes, {}, {}, likelihood_named(likelihood), dispersion};
-  if (logits && parts.likelihood == Likelihood::gaussian)
-    throw InputError("logits need a distribution; give a likelihood");
-  const ImportOptions options{names.at("latent"),
-                              fixed,
-                              names.at("mean"),
-                              names.at("std"),
-                              names.at("variance"),
-                              names.at("log_variance"),
-                              logits ? parts.likelihood : Likelihood::gaussian,
-                              codes.cols()};
-  for (const io::Path& file : files) parts.decoders.push_back(import_decoder(file, options));
-  if (data.rows.rows() > 0) data.notes = latent::adapt(data, Space(parts));
-  std::tie(parts.labels, parts.data, parts.schema) = std::tie(data.labels, data.rows, data.schema);
-  return Space::complete(std::move(parts), fits_std, seed, watched(show));
+  latent::Assembly assembly(
+      {{}, codes, {}, {}, likelihood_named(likelihood), dispersion},
+      {names.at("latent"), fixed, names.at("mean"), names.at("std"), names.at("variance"), names.at("log_variance")},
+      logits);
+  for (const io::Path& file : files) assembly.add_decoder(file);
+  data.notes = assembly.add_data(data);
+  return Space::complete(std::move(assembly.parts), fits_std, seed, watched(show));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "geodesica/stats/gaussians.h"
 #include "geodesica/stats/land.h"
 #include "geodesica/stats/mean.h"
+#include "geodesica/stats/mixture.h"
 #include "geodesica/stats/sampling.h"
 #include "geodesica/stats/score.h"
 #include "python/native/results.h"
@@ -77,30 +78,22 @@ void bind_mixtures(nb::module_& module) {
       },
       Unlocked());
   module.def(
-      "land_log_joint",
-      [](M m, const std::vector<LandTuple>& parts, X points, O options) {
-        return python::unpack(land_log_joint(m, pack(parts), points, options));
+      "mixture_log_joint",
+      [](M m, const std::vector<LandTuple>& parts, bool is_flat, X points, O options) {
+        return python::unpack(stats::Mixture{m, pack(parts), is_flat}.log_joint(points, options));
       },
       Unlocked());
   module.def(
-      "sample_land",
-      [](M m, const LandTuple& land, Index count, O options, std::uint64_t seed) {
-        return sample_land(m, pack(land), count, {options, seed});
+      "sample_mixture",
+      [](M m, const std::vector<LandTuple>& parts, bool is_flat, Index component, Index count, O options,
+         std::uint64_t seed) {
+        return stats::Mixture{m, pack(parts), is_flat}.sample(component, count, {options, seed});
       },
       Unlocked());
   module.def(
       "fit_gaussians",
       [](M m, X points, Index count, std::uint64_t seed) { return unpack(fit_gaussians(m, points, count, seed)); },
       Unlocked());
-  module.def(
-      "gaussian_log_joint",
-      [](M m, const std::vector<LandTuple>& parts, X points) {
-        return python::unpack(gaussian_log_joint(m, pack(parts), points));
-      },
-      Interruptible());
-  module.def("sample_gaussian", [](const LandTuple& part, Index count, std::uint64_t seed) {
-    return sample_gaussian(pack(part), count, seed);
-  });
 }
 
 }  // namespace

@@ -33,6 +33,10 @@ void bind_trajectories(nb::module_& module) {
              [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
   module.def("gap_note",
              [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
+  module.def("sample_paths", [](X points, X steps, Index count) {
+    require_sample_count(count, std::max<Index>(points.size() / (steps.cols() + 1), 1));
+    return sample_paths(packed_paths(points, steps), count);
+  });
   module.def("central_code", central_code, Interruptible());
   module.def("late_codes", late_codes, Interruptible());
   module.def(

@@ -14,6 +14,7 @@
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/geodesic/tensor_field.h"
 #include "geodesica/hierarchy/embed.h"
+#include "geodesica/hierarchy/model.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/latent/external.h"
 #include "geodesica/latent/import.h"

@@ -24,7 +24,7 @@ void expect_true_gradient(Settings recipe, Index size) {
   for (const float value : codes.col(0)) examples.labels.emplace_back(value > 0 ? "right" : "left");
   for (const char* noise : {"relaxed", "exact", "sampled"}) {
     recipe.set("noise", noise);
-    const PullBack metric(embed({decoder}, {}, AmbientMetric::fit(recipe, examples)));
+    const PullBack metric(embed({decoder}, {}, {AmbientMetric::fit(recipe, examples), size}));
     std::vector<Polyline> lines(3,
                                 {straight_line(RowVector{{-1, 0.5}}, RowVector{{1, -0.3}}, 8), Vector::Ones(8), true});
     const Matrix direction = normal_matrix(9, 2, 3);

@@ -52,7 +52,7 @@ def test_samples_of_discrete_ragged_and_labelled_models_open_with_the_same_resul
         np.testing.assert_allclose(computed(*words), np.load("kinds.npz")[name], 1e-3, 1e-6)
         for file in Path(name).iterdir():
             whole = file.read_bytes()
-            file.write_bytes(Path("rows.npy").read_bytes())
+            file.write_bytes(Path("rows.npy").read_bytes() if file.suffix == ".npy" else whole[: len(whole) // 2])
             assert call(*words, "-o", "result.npy").returncode in (0, 2), file
             file.write_bytes(whole)
     assert call("report", "disk", "-o", "disk.svg").returncode == 0

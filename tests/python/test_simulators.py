@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas
@@ -138,8 +139,7 @@ def test_the_predictive_check_finds_what_the_simulator_cannot_make():
     flow.save("flow")
     predicted = saved("predicted", steps(flow.sample(500, usual).value, np.random.default_rng(2)))
     run("report", "flow", "--given", saved("seen", np.sort(usual)), "--predicted", predicted, "-o", "page.html")
-    with open("page.html") as page:
-        assert "The predictive check finds a fault" in page.read()
+    assert "The predictive check finds a fault" in Path("page.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/points.h"
 #include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
@@ -22,14 +23,68 @@ const TermKind& kind_of(const io::Settings& term) {
 }
 
 AmbientForm::AmbientForm(const AmbientMetric& metric, Index size, const RowVector& units)
-    : terms_(metric.fitted().tables("term")) {
+    : noise(noise_rule(metric.fitted())), size_(size) {
   const io::Settings& fitted = metric.fitted();
   if (const Index own = fitted.integer("size", 1, max_elements, size); own != size) {
     throw InputError("{}: the metric is for points of {} values, but the decoder gives {}; fit it on this space",
                      fitted.place("size"), own, size);
   }
   if (fitted.has("projection")) projection_ = fitted.rows("projection", size);
+  if (noise == Noise::sampled) {
+    draws = fitted.integer("draws", 1, 256);
+    seed = fitted.integer("seed", 0, 1'000'000'000);
+  }
+  const Index dim = projects() ? projection_.rows() : size;
+  for (const io::Settings& term : fitted.tables("term")) {
+    const TermKind& kind = kind_of(term);
+    const Matrix view = term.has("view") ? term.rows("view", dim) : Matrix();
+    terms_.push_back(
+        {kind.read(term, view.size() > 0 ? view.rows() : dim), term.number("weight"), kind.multiplies, view});
+  }
   if (!projects() && !has_terms()) weights_ = units.cwiseInverse();
+}
+
+double AmbientForm::convert(const Units& units) {
+  if (units.plain() || !has_terms()) return units.unit;
+  Matrix origin = units.origin.size() > 0 ? units.origin : RowVector::Zero(size_);
+  if (projects()) origin = product(origin, projection_.transpose());
+  double largest = 0;
+  for (auto& [term, weight, multiplies, view] : terms_) {
+    const double taken_out = term->convert(view.size() > 0 ? product(origin, view.transpose()) : origin, units.unit);
+    if (!multiplies) largest = std::max(largest, weight *= taken_out);
+  }
+  if (!(largest > 0)) return units.unit;
+  for (Weighted& each : terms_) each.weight /= each.multiplies ? 1 : largest;
+  return units.unit * std::sqrt(largest);
+}
+
+AmbientForm AmbientForm::after_projection() && {
+  size_ = std::exchange(projection_, {}).rows();
+  noise = Noise::relaxed;
+  return std::move(*this);
+}
+
+bool AmbientForm::sees_points() const {
+  return std::ranges::any_of(terms_, [](const Weighted& each) { return each.term->sight() == Term::Sight::point; });
+}
+
+Matrix AmbientForm::views() const {
+  Matrix all(0, projects() ? projection_.rows() : size_);
+  for (const Weighted& each : terms_) {
+    if (each.view.size() > 0) all = stack_rows(all, each.view);
+    if (each.view.size() == 0 && each.term->sight() != Term::Sight::nothing) return {};
+  }
+  return all;
+}
+
+Value AmbientForm::scale_along_views(const Value& coordinates) const {
+  Index first = 0;
+  return sum([&](const Weighted& each) -> Place {
+           const Index count = each.view.rows();
+           return {nullptr,
+                   count > 0 ? net::slice(coordinates, 0, std::exchange(first, first + count), count) : nullptr};
+         })
+      .scale;
 }
 
 Value AmbientForm::project(const Value& x) const {
@@ -38,29 +93,33 @@ Value AmbientForm::project(const Value& x) const {
 }
 
 LocalTensor AmbientForm::at(const Place& place) const {
+  return sum([&](const Weighted& each) -> Place {
+    return {place.point,
+            each.view.size() > 0 ? net::dense(place.projected, as_constant(each.view), true) : place.projected};
+  });
+}
+
+LocalTensor AmbientForm::sum(const std::function<Place(const Weighted&)>& place_of) const {
   Value logs;
-  for (const io::Settings& term : terms_) {
-    if (!kind_of(term).multiplies) continue;
-    const Value scale = kind_of(term).build(term, place).scale;
-    net::accumulate(logs, net::map(net::Function::log, scale) * net::scalar(term.number("weight")));
-  }
-  const Value factor = logs ? net::map(net::Function::exp, logs) : net::scalar(1);
-  const bool only_factors = std::ranges::all_of(terms_, [](const auto& term) { return kind_of(term).multiplies; });
-  LocalTensor sum{.scale = only_factors ? factor : nullptr};
-  for (const io::Settings& term : terms_) {
-    if (kind_of(term).multiplies) continue;
-    const Value weight = factor * net::scalar(term.number("weight"));
-    const LocalTensor part = kind_of(term).build(term, place);
-    for (const LocalTensor::Map& map : part.maps) sum.maps.push_back({map.values, map.weight * weight});
-    if (part.scale) net::accumulate(sum.scale, part.scale * weight);
-    if (part.diagonal) net::accumulate(sum.diagonal, part.diagonal * weight);
-    for (const auto& [weights, factors] : part.blends) {
-      if (factors.rows() % weights->size != 0)
-        throw InputError("{}: this does not fit the centres; fit the metric again", term.place("factors"));
-      sum.blends.push_back({weights * weight, factors});
+  std::vector<std::pair<LocalTensor, double>> added;
+  for (const Weighted& each : terms_) {
+    LocalTensor part = each.term->at(place_of(each));
+    if (each.multiplies) {
+      net::accumulate(logs, net::map(net::Function::log, part.scale) * net::scalar(each.weight));
+    } else {
+      added.emplace_back(std::move(part), each.weight);
     }
   }
-  return sum;
+  const Value factor = logs ? net::map(net::Function::exp, logs) : net::scalar(1);
+  LocalTensor whole{.scale = added.empty() ? factor : nullptr};
+  for (const auto& [part, share] : added) {
+    const Value weight = factor * net::scalar(share);
+    for (const LocalTensor::Map& map : part.maps) whole.maps.push_back({map.values, map.weight * weight});
+    if (part.scale) net::accumulate(whole.scale, part.scale * weight);
+    if (part.diagonal) net::accumulate(whole.diagonal, part.diagonal * weight);
+    for (const auto& [weights, factors] : part.blends) whole.blends.push_back({weights * weight, factors});
+  }
+  return whole;
 }
 
 Value AmbientForm::squared_length(const LocalTensor& tensor, const Value& step) {

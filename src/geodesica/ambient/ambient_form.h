@@ -2,6 +2,7 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/ambient/term.h"
+#include "geodesica/ambient/units.h"
 #include "geodesica/net/graph/graph.h"
 
 namespace geodesica::ambient {
@@ -17,12 +18,25 @@ enum class Noise : std::uint8_t {
 
 [[nodiscard]] const TermKind& kind_of(const io::Settings& term);
 
-/// A fitted metric as expressions.
+/// A fitted metric, read from its stored form, as expressions.
 class AmbientForm {
  public:
   /// Throws InputError if the metric was fitted for points of another size. A space's `units` divide its values, unless
   /// the metric has terms or a projection: those were fitted in them.
   AmbientForm(const AmbientMetric& metric, Index size, const RowVector& units = {});
+
+  /// From now on it takes points in those units. Gives what a length of 1 then stands for.
+  double convert(const Units& units);
+  /// The same terms for points that are projected already, with the usual rule for noise.
+  [[nodiscard]] AmbientForm after_projection() &&;
+
+  [[nodiscard]] const Matrix& projection() const { return projection_; }
+  /// Whether a term needs the point itself, and not only its projection.
+  [[nodiscard]] bool sees_points() const;
+  /// If the terms look along a few axes alone, those of each below the last; else none.
+  [[nodiscard]] Matrix views() const;
+  /// The scale of such terms, from the coordinates along those axes.
+  [[nodiscard]] net::Value scale_along_views(const net::Value& coordinates) const;
 
   [[nodiscard]] bool projects() const { return projection_.size() > 0; }
   [[nodiscard]] bool has_terms() const { return !terms_.empty(); }
@@ -36,10 +50,25 @@ class AmbientForm {
   /// stepᵀ·diag(PᵀAP)·step, for a step in data space.
   [[nodiscard]] net::Value diagonal_length(const LocalTensor& tensor, const net::Value& step) const;
 
+  Noise noise;
+  Index draws = 0;  ///< These two are for sampled noise.
+  Index seed = 0;
+
  private:
+  struct Weighted {
+    std::unique_ptr<Term> term;
+    double weight;
+    bool multiplies;
+    Matrix view;  ///< Empty, or the only axes along which it looks.
+  };
+
+  /// `place_of` is called for each term in turn.
+  [[nodiscard]] LocalTensor sum(const std::function<Place(const Weighted&)>& place_of) const;
+
+  Index size_;
   Matrix projection_;
   RowVector weights_;  ///< In place of a diagonal projection.
-  io::Settings::List terms_;
+  std::vector<Weighted> terms_;
 };
 
 }  // namespace geodesica::ambient

@@ -9,6 +9,34 @@
 #include "geodesica/net/graph/constants.h"
 
 namespace geodesica::ambient {
+namespace {
+
+struct Blended final : Term {
+  Blended(const io::Settings& fitted, Index dim)
+      : kernels(fitted, dim), factors(fitted.rows("factors", dim)), diagonals(fitted.rows("diagonals", dim)) {
+    if (factors.rows() % kernels.centers.rows() != 0 || diagonals.rows() != kernels.centers.rows())
+      throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("factors"));
+  }
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const net::Value weights = net::softmax(kernels.logs(place.projected), {0});
+    return {.diagonal = net::dense(weights, net::as_constant(diagonals)), .blends = {{weights, factors}}};
+  }
+
+  double convert(const RowVector& origin, double unit) override {
+    kernels.convert(origin, unit);
+    const double size = std::max({diagonals.maxCoeff(), factors.cwiseAbs2().maxCoeff(), 1e-300});
+    factors /= std::sqrt(size);
+    diagonals /= size;
+    return size;
+  }
+
+  Kernels kernels;
+  Matrix factors;
+  Matrix diagonals;
+};
+
+}  // namespace
 
 io::Settings blend_settings(const io::Settings& term, const Matrix& centers, const std::vector<LowRank>& matrices) {
   Index rank = 1;
@@ -40,21 +68,7 @@ io::Settings learn_blend(const io::Settings& term, const Material& material, Ind
   return blend_settings(term, centers, matrices);
 }
 
-LocalTensor build_blend(const io::Settings& fitted, const Place& place) {
-  const net::Value& x = place.projected;
-  const net::Value weights = net::softmax(kernel_logs(fitted, x), {0});
-  return {.diagonal = net::dense(weights, net::as_constant(fitted.rows("diagonals", x->size))),
-          .blends = {{weights, fitted.rows("factors", x->size)}}};
-}
-
-double rescale_blend(io::Settings& fitted, Index dim, double /*unit*/) {
-  const Matrix factors = fitted.rows("factors", dim);
-  const Matrix diagonals = fitted.rows("diagonals", dim);
-  const double size = std::max({diagonals.maxCoeff(), factors.cwiseAbs2().maxCoeff(), 1e-300});
-  fitted.set("factors", Matrix(factors / std::sqrt(size)));
-  fitted.set("diagonals", Matrix(diagonals / size));
-  return size;
-}
+std::unique_ptr<Term> read_blend(const io::Settings& fitted, Index dim) { return read_as<Blended>(fitted, dim); }
 
 std::vector<Index> least(const Vector& values, Index count) {
   std::vector<Index> order = index_range(0, values.size());

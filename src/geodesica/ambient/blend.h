@@ -24,8 +24,7 @@ using LocalLearner =
 [[nodiscard]] io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters,
                                        const LocalLearner& learn);
 
-[[nodiscard]] LocalTensor build_blend(const io::Settings& fitted, const Place& place);
-[[nodiscard]] double rescale_blend(io::Settings& fitted, Index dim, double unit);
+[[nodiscard]] std::unique_ptr<Term> read_blend(const io::Settings& fitted, Index dim);
 
 /// The indices of the `count` least values, from the least on.
 [[nodiscard]] std::vector<Index> least(const Vector& values, Index count);

@@ -1,16 +1,17 @@
 #include "geodesica/ambient/term.h"
 
-#include "geodesica/fitting/rbf.h"
-#include "geodesica/net/graph/constants.h"
-
 namespace geodesica::ambient {
 namespace {
 
+struct Euclidean final : Term {
+  Euclidean(const io::Settings& /*fitted*/, Index /*dim*/) {}
+
+  [[nodiscard]] LocalTensor at(const Place& /*place*/) const override { return {.scale = net::scalar(1)}; }
+  [[nodiscard]] Sight sight() const override { return Sight::nothing; }
+};
+
 TermKind euclidean_kind() {
-  return {"euclidean",
-          {},
-          [](const io::Settings&, const Material&) { return io::Settings(); },
-          [](const io::Settings&, const Place&) { return LocalTensor{.scale = net::scalar(1)}; }};
+  return {"euclidean", {}, [](const io::Settings&, const Material&) { return io::Settings(); }, read_as<Euclidean>};
 }
 
 }  // namespace
@@ -22,17 +23,14 @@ const std::vector<TermKind>& term_kinds() {
   return kinds;
 }
 
-net::Value Place::seen_by(const io::Settings& fitted) const {
-  if (!fitted.has("view")) return projected;
-  return net::dense(projected, net::as_constant(fitted.rows("view", projected->size)), true);
+Kernels::Kernels(const io::Settings& fitted, Index dim) : Bumps{fitted.rows("centers", dim)} {
+  bandwidths = fitted.has("bandwidths") ? Vector(fitted.rows("bandwidths", centers.rows()).row(0))
+                                        : Vector::Constant(centers.rows(), fitted.positive("bandwidth"));
 }
 
-net::Value kernel_logs(const io::Settings& fitted, const net::Value& x) {
-  fitting::Bumps bumps{fitted.rows("centers", x->size)};
-  const Index count = bumps.centers.rows();
-  bumps.bandwidths = fitted.has("bandwidths") ? Vector(fitted.rows("bandwidths", count).row(0))
-                                              : Vector::Constant(count, fitted.positive("bandwidth"));
-  return bumps.logs(x);
+void Kernels::convert(const RowVector& origin, double unit) {
+  centers = (centers.rowwise() - origin) / unit;
+  bandwidths /= unit;
 }
 
 void require_alone(const io::Settings& term, std::string_view key, std::initializer_list<std::string_view> others) {

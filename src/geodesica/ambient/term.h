@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geodesica/ambient/material.h"
+#include "geodesica/fitting/rbf.h"
 #include "geodesica/net/graph/ops.h"
 
 namespace geodesica::ambient {
@@ -28,25 +29,42 @@ struct LocalTensor {
 /// tensor at a chord's middle would let nodes step aside from a ridge.
 struct Place {
   net::Value point;      ///< In data space, in its own shape.
-  net::Value projected;  ///< Flat, in the recipe's space.
+  net::Value projected;  ///< Flat, in the recipe's space; for a term with a view, along those axes.
+};
 
-  /// The projected point, along the axes under the fitted term's key `view` if it has one.
-  [[nodiscard]] net::Value seen_by(const io::Settings& fitted) const;
+/// A term with every number that it needs.
+class Term {
+ public:
+  /// Which part of a place it depends on.
+  enum class Sight : std::uint8_t { nothing, projected, point };
+
+  virtual ~Term() = default;
+
+  [[nodiscard]] virtual LocalTensor at(const Place& place) const = 0;
+  [[nodiscard]] virtual Sight sight() const { return Sight::projected; }
+  /// From now on it takes projected points as (x − origin) / unit. Gives a factor that it took out of its tensor to
+  /// keep that in the range of float32. `Place::point` stays in the data's own units.
+  virtual double convert(const RowVector& /*origin*/, double /*unit*/) { return 1; }
 };
 
 /// One `kind` of term. Each has a file in terms/ and a line in `term_kinds`.
 struct TermKind {
   std::string name;
   std::vector<std::string> keys;
-  /// Turns a recipe's term into one that holds every number that `build` needs. That is what a saved metric stores.
+  /// From a recipe's term to its stored form. If that has the key `view`, the term must be a multiple of the identity,
+  /// and sees points only along those axes.
   io::Settings (*fit)(const io::Settings& term, const Material& material);
-  LocalTensor (*build)(const io::Settings& fitted, const Place& place);
-  /// For a tensor that is not a plain number times the identity: rewrites what depends on the unit of length, beyond
-  /// the kernels, and gives a factor that it took out of the tensor to keep it in the range of float32.
-  double (*rescale)(io::Settings& fitted, Index dim, double unit) = nullptr;
+  /// From the stored form, for projected points of `dim` values. Throws InputError if its numbers do not fit.
+  std::unique_ptr<Term> (*read)(const io::Settings& fitted, Index dim);
   /// Whether its scale, to the power of its weight, multiplies the sum of the other terms.
   bool multiplies = false;
 };
+
+/// A `read` that calls the term's constructor.
+template <class Kind>
+[[nodiscard]] std::unique_ptr<Term> read_as(const io::Settings& fitted, Index dim) {
+  return std::make_unique<Kind>(fitted, dim);
+}
 
 [[nodiscard]] const std::vector<TermKind>& term_kinds();
 
@@ -59,8 +77,12 @@ struct TermKind {
 [[nodiscard]] TermKind likeness_kind();
 [[nodiscard]] TermKind contrast_kind();
 
-/// log k(x, c) for each of the fitted term's `centers`, with its `bandwidth` or its `bandwidths`.
-[[nodiscard]] net::Value kernel_logs(const io::Settings& fitted, const net::Value& x);
+/// The kernels on a stored term's `centers`, with its `bandwidth` or its `bandwidths`.
+struct Kernels : fitting::Bumps {
+  Kernels(const io::Settings& fitted, Index dim);
+
+  void convert(const RowVector& origin, double unit);
+};
 
 /// Throws InputError if the term has `key` together with one of `others`, which would have no effect.
 void require_alone(const io::Settings& term, std::string_view key, std::initializer_list<std::string_view> others);

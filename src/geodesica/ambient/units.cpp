@@ -1,7 +1,5 @@
 #include "geodesica/ambient/units.h"
 
-#include "geodesica/ambient/ambient_form.h"
-#include "geodesica/core/algebra.h"
 #include "geodesica/core/quantile.h"
 
 namespace geodesica::ambient {
@@ -28,40 +26,6 @@ Units Units::of(const Matrix& points) {
   for (Index axis = 0; axis < middle.size(); ++axis) middle[axis] = median(points.col(axis));
   if (middle.cwiseAbs().maxCoeff() > largest_offset * spread) units.origin = middle;
   return units;
-}
-
-Converted in_units(const AmbientMetric& metric, const Units& units, Index size) {
-  if (units.plain()) return {metric, 1};
-  static_cast<void>(AmbientForm(metric, size));  // Refuses a metric for another size.
-  io::Settings fitted = metric.fitted();
-  Matrix origin = units.origin.size() > 0 ? units.origin : RowVector::Zero(size);
-  if (fitted.has("projection")) origin = product(origin, fitted.rows("projection", size).transpose());
-  io::Settings::List terms = fitted.tables("term");
-  if (terms.empty()) return {metric, units.unit};
-
-  Vector weights = Vector::Zero(terms.size());
-  for (Index i = 0; io::Settings & term : terms) {
-    const Matrix seen = term.has("view") ? product(origin, term.rows("view", origin.cols()).transpose()) : origin;
-    const auto scale = [&](const char* key, Index columns, double factor) {
-      if (term.has(key)) term.set(key, Matrix(term.rows(key, columns) * factor));
-    };
-    if (term.has("centers")) {
-      const Matrix centers = term.rows("centers", seen.cols());
-      term.set("centers", Matrix((centers.rowwise() - seen.row(0)) / units.unit));
-      scale("bandwidths", centers.rows(), 1 / units.unit);
-    }
-    if (term.has("bandwidth")) term.set("bandwidth", term.number("bandwidth") / units.unit);
-    scale("whiteners", seen.cols(), units.unit);
-    const TermKind& kind = kind_of(term);
-    const double taken_out = kind.rescale != nullptr ? kind.rescale(term, seen.cols(), units.unit) : 1;
-    weights[i++] = kind.multiplies ? 0 : term.number("weight") * taken_out;
-  }
-  const double largest = weights.maxCoeff() > 0 ? weights.maxCoeff() : 1;
-  for (size_t i = 0; i < terms.size(); ++i) {
-    if (!kind_of(terms[i]).multiplies) terms[i].set("weight", weights[static_cast<Index>(i)] / largest);
-  }
-  fitted.set("term", terms);
-  return {AmbientMetric::of_fitted(std::move(fitted)), units.unit * std::sqrt(largest)};
 }
 
 }  // namespace geodesica::ambient

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/ambient/ambient_metric.h"
+#include "geodesica/core/matrix.h"
 
 namespace geodesica::ambient {
 
@@ -14,12 +14,5 @@ struct Units {
   RowVector origin;  ///< Empty for 0.
   double unit = 1;   ///< A power of 2, so that scaling rounds nothing.
 };
-
-/// A metric for points in other units.
-struct Converted {
-  AmbientMetric metric;
-  double length;  ///< What a length of 1 under it stands for.
-};
-[[nodiscard]] Converted in_units(const AmbientMetric& metric, const Units& units, Index size);
 
 }  // namespace geodesica::ambient

@@ -89,9 +89,9 @@ class Builder {
 };
 
 /// Draws come in opposite pairs, so that the terms odd in ε cancel.
-void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& decoder, const io::Settings& fitted) {
-  const Index draws = fitted.integer("draws", 1, 256);
-  Random random(fitted.integer("seed", 0, 1'000'000'000));
+void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& decoder) {
+  const Index draws = form.draws;
+  Random random(form.seed);
   const Value& mean = decoder.outputs[0];
   Matrix noise;
   for (Index draw = 0; draw < draws; ++draw) {
@@ -115,10 +115,9 @@ void add_radius(Embedding& embedding, double scale) {
   outputs[0] = outputs[0] + net::squared_norm(inputs.emplace_back(net::input({1})));
 }
 
-Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientMetric& metric,
+Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientForm& form,
                 const ambient::Units& data) {
-  const AmbientForm form(metric, decoders[0].outputs[0]->size, parts.units);
-  const Noise noise = ambient::noise_rule(metric.fitted());
+  const Noise noise = form.noise;
   const bool fisher_rao = parts.likelihood != Likelihood::gaussian && noise != Noise::none;
   const bool uncertain = parts.process && noise != Noise::none;
   Builder builder(form, data);
@@ -130,7 +129,7 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
       decoder.outputs[1] = net::broadcast(decoder.outputs[1], mean->shape);
     if (has_std) decoder.outputs[1] = net::reshape(decoder.outputs[1], mean->shape);
     if (has_std && noise == Noise::sampled && !fisher_rao) {
-      add_draws(builder, form, decoder, metric.fitted());
+      add_draws(builder, form, decoder);
       continue;
     }
     const Value projected = form.project(mean);

@@ -78,8 +78,9 @@ std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, con
     if (parts.units.size() > 0) data.unit = 1;  // Those bring each value to a scale of 1.
     for (net::Graph& decoder : decoders) decoder = converted(decoder, input, latent.unit, data);
   }
-  const auto [ambient, length] = ambient::in_units(metric, data, decoders[0].outputs[0]->size);
-  Embedding embedding = embed(decoders, parts, ambient, data);
+  ambient::AmbientForm form(metric, decoders[0].outputs[0]->size, parts.units);
+  const double length = form.convert(data);
+  Embedding embedding = embed(decoders, parts, form, data);
   if (parts.latent == Latent::sphere && parts.codes.rows() > 0) {
     const Watchdog::Scope unwatched;
     const Matrix tensors = PullBack(embedding, backend).tensors(spread_rows(parts.codes, 16));

@@ -51,17 +51,24 @@ Settings fit_contrast(const Settings& term, const Material& material) {
   return {{"typical", typical}};
 }
 
-LocalTensor build_contrast(const Settings& fitted, const Place& place) {
-  const Value share = squared_contrast(place.point) * net::scalar(std::pow(fitted.positive("typical"), -2));
-  const Value u = net::scalar(1 + blank_share) / (share + net::scalar(blank_share));
-  const Value mean = (net::power(u, net::scalar(4)) + net::scalar(1)) * net::scalar(0.5);
-  return {.scale = net::power(mean, net::scalar(0.25))};
-}
+struct Contrast final : Term {
+  Contrast(const Settings& fitted, Index /*dim*/) : typical(fitted.positive("typical")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value share = squared_contrast(place.point) * net::scalar(std::pow(typical, -2));
+    const Value u = net::scalar(1 + blank_share) / (share + net::scalar(blank_share));
+    const Value mean = (net::power(u, net::scalar(4)) + net::scalar(1)) * net::scalar(0.5);
+    return {.scale = net::power(mean, net::scalar(0.25))};
+  }
+  [[nodiscard]] Sight sight() const override { return Sight::point; }
+
+  double typical;
+};
 
 }  // namespace
 
 TermKind contrast_kind() {
-  return {.name = "contrast", .keys = {"typical"}, .fit = fit_contrast, .build = build_contrast, .multiplies = true};
+  return {.name = "contrast", .keys = {"typical"}, .fit = fit_contrast, .read = read_as<Contrast>, .multiplies = true};
 }
 
 }  // namespace geodesica::ambient

@@ -17,7 +17,7 @@ using net::Value;
 /// By default, a step through what is avoided counts ten times.
 constexpr double usual_cost = 100;
 
-double strength(const Settings& term, double typical) {
+double strength_of(const Settings& term, double typical) {
   return term.has("strength") && term.number("strength") == 0
              ? 0
              : term.positive("strength", usual_cost / std::max(typical, 1e-20));
@@ -36,7 +36,7 @@ Settings fit_classifier(const Settings& term, const Material& material) {
     }
     chosen(0, static_cast<Index>(number)) = 1;
   }
-  return {{"strength", strength(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
+  return {{"strength", strength_of(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
 }
 
 Settings fit_cost(const Settings& term, const Material& material) {
@@ -70,19 +70,52 @@ Settings fit_cost(const Settings& term, const Material& material) {
   const Matrix probes = term.has("centers") ? bumps.centers : in_view(material.rendered(term), view);
   fitted.set("centers", bumps.centers);
   fitted.set("bandwidth", bandwidth);
-  fitted.set("strength", strength(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
+  fitted.set("strength", strength_of(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
   return fitted;
 }
 
-LocalTensor build_cost(const Settings& fitted, const Place& place) {
-  Value cost;
-  if (fitted.has("classifier")) {
-    const Value all = classify(fitted.bytes("classifier"), place.point);
-    cost = net::total(all * net::as_constant(fitted.rows("chosen", all->size), all->shape));
-  } else {
-    cost = net::total(net::map(net::Function::exp, kernel_logs(fitted, place.seen_by(fitted))));
+LocalTensor costing(const Value& cost, double strength) {
+  return {.scale = cost * net::scalar(strength) + net::scalar(1)};
+}
+
+struct KernelCost final : Term {
+  KernelCost(const Settings& fitted, Index dim) : kernels(fitted, dim), strength(fitted.number("strength")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    return costing(net::total(net::map(net::Function::exp, kernels.logs(place.projected))), strength);
   }
-  return {.scale = cost * net::scalar(fitted.number("strength")) + net::scalar(1)};
+  double convert(const RowVector& origin, double unit) override {
+    kernels.convert(origin, unit);
+    return 1;
+  }
+
+  Kernels kernels;
+  double strength;
+};
+
+struct ClassCost final : Term {
+  ClassCost(const Settings& fitted, Index /*dim*/)
+      : classifier(fitted.bytes("classifier")),
+        chosen(to_matrix(fitted.array("chosen"))),
+        strength(fitted.number("strength")),
+        source(fitted.place("chosen")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value all = classify(classifier, place.point);
+    if (chosen.size() != all->size)
+      throw InputError("{}: this does not fit the classifier; fit the metric again", source);
+    return costing(net::total(all * net::as_constant(chosen, all->shape)), strength);
+  }
+  [[nodiscard]] Sight sight() const override { return Sight::point; }
+
+  std::string classifier;
+  Matrix chosen;  ///< 1 for each class that costs.
+  double strength;
+  std::string source;
+};
+
+std::unique_ptr<Term> read_cost(const Settings& fitted, Index dim) {
+  return (fitted.has("classifier") ? read_as<ClassCost> : read_as<KernelCost>)(fitted, dim);
 }
 
 }  // namespace
@@ -92,7 +125,7 @@ TermKind cost_kind() {
           {"centers", "data", "labels", "label", "points", "clusters", "components", "bandwidth", "strength",
            "classifier", "class"},
           fit_cost,
-          build_cost};
+          read_cost};
 }
 
 }  // namespace geodesica::ambient

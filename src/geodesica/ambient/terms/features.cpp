@@ -19,15 +19,21 @@ Settings fit_features(const Settings& term, const Material& material) {
   });
 }
 
-LocalTensor build_features(const Settings& fitted, const Place& place) {
-  return {.maps = {{features(fitted.bytes("network"), place.point), net::scalar(1)}}};
-}
+struct Features final : Term {
+  Features(const Settings& fitted, Index /*dim*/) : network(fitted.bytes("network")) {}
 
-/// The network takes the data's own units, so its outputs do not shrink with the unit of length.
-double rescale_features(Settings& /*fitted*/, Index /*dim*/, double unit) { return 1 / (unit * unit); }
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    return {.maps = {{features(network, place.point), net::scalar(1)}}};
+  }
+  [[nodiscard]] Sight sight() const override { return Sight::point; }
+  /// The network takes the data's own units, so its outputs do not shrink with the unit of length.
+  double convert(const RowVector& /*origin*/, double unit) override { return 1 / (unit * unit); }
+
+  std::string network;
+};
 
 }  // namespace
 
-TermKind features_kind() { return {"features", {"network", "output"}, fit_features, build_features, rescale_features}; }
+TermKind features_kind() { return {"features", {"network", "output"}, fit_features, read_as<Features>}; }
 
 }  // namespace geodesica::ambient

@@ -130,12 +130,24 @@ Settings fit_likeness(const Settings& term, const Material& material) {
   return fitted;
 }
 
-LocalTensor build_likeness(const Settings& fitted, const Place& place) {
-  const Value t = (net::total(place.seen_by(fitted)) - net::scalar(fitted.rows("centers", 1)(0, 0))) *
-                  net::scalar(sharpness / fitted.rows("bandwidths", 1)(0, 0));
-  const Value ramp = net::map(net::Function::softplus, t) * net::scalar(1 / sharpness);
-  return {.scale = ramp * ramp * net::scalar(fitted.positive("strength")) + net::scalar(1)};
-}
+/// Its view is one axis, along which the cost rises from the kernel's centre on, by `strength` within a bandwidth.
+struct Likeness final : Term {
+  Likeness(const Settings& fitted, Index /*dim*/) : ramp(fitted, 1), strength(fitted.positive("strength")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value t =
+        (net::total(place.projected) - net::scalar(ramp.centers(0, 0))) * net::scalar(sharpness / ramp.bandwidths[0]);
+    const Value rise = net::map(net::Function::softplus, t) * net::scalar(1 / sharpness);
+    return {.scale = rise * rise * net::scalar(strength) + net::scalar(1)};
+  }
+  double convert(const RowVector& origin, double unit) override {
+    ramp.convert(RowVector::Constant(1, origin.sum()), unit);
+    return 1;
+  }
+
+  Kernels ramp;
+  double strength;
+};
 
 }  // namespace
 
@@ -143,7 +155,7 @@ TermKind likeness_kind() {
   return {.name = "likeness",
           .keys = {"data", "labels", "label", "points", "typical", "wish", "strength"},
           .fit = fit_likeness,
-          .build = build_likeness,
+          .read = read_as<Likeness>,
           .multiplies = true};
 }
 

@@ -26,31 +26,39 @@ Settings fit_local_covariance(const Settings& term, const Material& material) {
           {"epsilon", term.positive("epsilon", 1e-2 * std::max(typical, 1e-3 * bandwidth * bandwidth))}};
 }
 
-LocalTensor build_local_covariance(const Settings& fitted, const Place& place) {
-  const Value& x = place.projected;
-  const Index dim = x->size;
-  const Matrix points = fitted.rows("centers", dim);
-  const Value kernels = net::map(net::Function::exp, kernel_logs(fitted, x));
-  Value sums;
-  if (dim <= 4) {
-    const Value steps = net::reshape(x, {dim, 1}) - net::as_constant(points.transpose());
-    sums = net::flatten(net::sum(steps * steps * kernels, {1}));
-  } else {
-    // Σ k·x_n² − 2x·Σ k·x_n + x²·Σ k, about the mean, so that little cancels.
-    const RowVector mean = points.colwise().mean();
-    const Matrix offsets = points.rowwise() - mean;
-    const Value moved = x - net::as_constant(mean, {dim});
-    sums = net::map(net::Function::relu,
-                    net::dense(kernels, net::as_constant(offsets.cwiseAbs2())) +
-                        moved * (moved * net::total(kernels) + net::dense(kernels, net::as_constant(-2 * offsets))));
-  }
-  return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(fitted.positive("epsilon")))};
-}
+struct LocalCovariance final : Term {
+  LocalCovariance(const Settings& fitted, Index dim) : bumps(fitted, dim), epsilon(fitted.positive("epsilon")) {}
 
-double rescale_local_covariance(Settings& fitted, Index /*dim*/, double unit) {
-  fitted.set("epsilon", fitted.positive("epsilon") / (unit * unit));
-  return 1 / (unit * unit);
-}
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value& x = place.projected;
+    const Index dim = x->size;
+    const Matrix& points = bumps.centers;
+    const Value kernels = net::map(net::Function::exp, bumps.logs(x));
+    Value sums;
+    if (dim <= 4) {
+      const Value steps = net::reshape(x, {dim, 1}) - net::as_constant(points.transpose());
+      sums = net::flatten(net::sum(steps * steps * kernels, {1}));
+    } else {
+      // Σ k·x_n² − 2x·Σ k·x_n + x²·Σ k, about the mean, so that little cancels.
+      const RowVector mean = points.colwise().mean();
+      const Matrix offsets = points.rowwise() - mean;
+      const Value moved = x - net::as_constant(mean, {dim});
+      sums = net::map(net::Function::relu,
+                      net::dense(kernels, net::as_constant(offsets.cwiseAbs2())) +
+                          moved * (moved * net::total(kernels) + net::dense(kernels, net::as_constant(-2 * offsets))));
+    }
+    return {.diagonal = net::map(net::Function::reciprocal, sums + net::scalar(epsilon))};
+  }
+
+  double convert(const RowVector& origin, double unit) override {
+    bumps.convert(origin, unit);
+    epsilon /= unit * unit;
+    return 1 / (unit * unit);
+  }
+
+  Kernels bumps;
+  double epsilon;
+};
 
 }  // namespace
 
@@ -58,8 +66,7 @@ TermKind local_covariance_kind() {
   return {"local_covariance",
           {"data", "labels", "label", "points", "bandwidth", "epsilon"},
           fit_local_covariance,
-          build_local_covariance,
-          rescale_local_covariance};
+          read_as<LocalCovariance>};
 }
 
 }  // namespace geodesica::ambient

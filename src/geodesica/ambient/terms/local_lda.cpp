@@ -67,8 +67,7 @@ TermKind local_lda_kind() {
   return {"local_lda",
           {"data", "labels", "groups", "points", "centers", "clusters", "bandwidth", "neighbors", "rounds", "epsilon"},
           fit_local_lda,
-          build_blend,
-          rescale_blend};
+          read_blend};
 }
 
 }  // namespace geodesica::ambient

@@ -64,8 +64,7 @@ TermKind mixture_kind() {
   return {"mixture",
           {"centers", "matrices", "bandwidth", "data", "labels", "groups", "points", "clusters", "neighbors"},
           fit_mixture,
-          build_blend,
-          rescale_blend};
+          read_blend};
 }
 
 }  // namespace geodesica::ambient

@@ -63,25 +63,54 @@ Settings fit_support(const Settings& term, const Material& material) {
   return fitted;
 }
 
-Value gmm_logs(const Settings& fitted, const Value& x) {
-  const Index dim = x->size;
-  const Matrix centers = fitted.rows("centers", dim);
-  const Matrix whiteners = fitted.rows("whiteners", dim);
-  if (whiteners.rows() != centers.size())
-    throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("whiteners"));
-  Vector shifts(whiteners.rows());
-  for (Index i = 0; i < shifts.size(); ++i) shifts[i] = -whiteners.row(i).dot(centers.row(i / dim));
-  const Value offsets =
-      net::reshape(net::dense(x, net::as_constant(whiteners), true, net::as_constant(shifts)), {centers.rows(), dim});
-  return net::flatten(net::sum(offsets * offsets, {1})) * net::scalar(-0.5);
-}
+/// The Gaussians of a mixture, which stand in for round kernels.
+struct Ellipses {
+  Ellipses(const Settings& fitted, Index dim)
+      : centers(fitted.rows("centers", dim)), whiteners(fitted.rows("whiteners", dim)) {
+    if (whiteners.rows() != centers.size())
+      throw InputError("{}: this does not fit the centres; fit the metric again", fitted.place("whiteners"));
+  }
 
-LocalTensor build_support(const Settings& fitted, const Place& place) {
-  const Value x = place.seen_by(fitted);
-  const Value logs = fitted.has("whiteners") ? gmm_logs(fitted, x) : kernel_logs(fitted, x);
-  const Value heights = net::as_constant(fitted.positive("alpha") * fitted.rows("heights", logs->size), {logs->size});
-  const Value h = net::total(net::map(net::Function::exp, logs) * heights);
-  return {.scale = net::map(net::Function::reciprocal, h + net::scalar(fitted.positive("epsilon")))};
+  [[nodiscard]] Value logs(const Value& x) const {
+    Vector shifts(whiteners.rows());
+    for (Index i = 0; i < shifts.size(); ++i) shifts[i] = -whiteners.row(i).dot(centers.row(i / x->size));
+    const Value offsets = net::reshape(net::dense(x, net::as_constant(whiteners), true, net::as_constant(shifts)),
+                                       {centers.rows(), x->size});
+    return net::flatten(net::sum(offsets * offsets, {1})) * net::scalar(-0.5);
+  }
+
+  void convert(const RowVector& origin, double unit) {
+    centers = (centers.rowwise() - origin) / unit;
+    whiteners *= unit;
+  }
+
+  Matrix centers;
+  Matrix whiteners;
+};
+
+template <class Cover>
+struct Support final : Term {
+  Support(const Settings& fitted, Index dim)
+      : cover(fitted, dim),
+        heights(fitted.positive("alpha") * fitted.rows("heights", cover.centers.rows()).row(0)),
+        epsilon(fitted.positive("epsilon")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value h = net::total(net::map(net::Function::exp, cover.logs(place.projected)) * net::as_values(heights));
+    return {.scale = net::map(net::Function::reciprocal, h + net::scalar(epsilon))};
+  }
+  double convert(const RowVector& origin, double unit) override {
+    cover.convert(origin, unit);
+    return 1;
+  }
+
+  Cover cover;
+  RowVector heights;
+  double epsilon;
+};
+
+std::unique_ptr<Term> read_support(const Settings& fitted, Index dim) {
+  return (fitted.has("whiteners") ? read_as<Support<Ellipses>> : read_as<Support<Kernels>>)(fitted, dim);
 }
 
 }  // namespace
@@ -90,7 +119,7 @@ TermKind support_kind() {
   return {"support",
           {"data", "labels", "label", "points", "model", "clusters", "components", "bandwidth", "alpha", "epsilon"},
           fit_support,
-          build_support};
+          read_support};
 }
 
 }  // namespace geodesica::ambient
