@@ -12,7 +12,7 @@ RELEASE := $(filter release,$(PRESET))
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
 LEFT_OUT := $(if $(RELEASE),,python packaging counterfactual) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
-.PHONY: build demo test lint docs bench check-full check-gpu fuzz wheel deb configure configure-all all
+.PHONY: build demo test lint docs bench check-full check-gpu check-arm fuzz wheel deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -72,6 +72,9 @@ check-gpu: all
 	GEODESICA_DEVICE=$(DEVICE) $(VENV)/bin/pytest tests/python/test_devices.py
 	$(VENV)/bin/python bench/devices.py $(DEVICE)
 
+check-arm:
+	scripts/check-arm
+
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/test.installed
 	@scripts/install-packages fuzz
@@ -84,6 +87,7 @@ wheel: $(VENV)/test.installed
 	rm -rf build/dist build/bare
 	CXX=c++ CMAKE_ARGS=-DGEODESICA_WERROR=$(WERROR) $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/bare .
 	PATH=$(VENV)/bin:$$PATH auditwheel repair -w build/dist build/bare/*.whl
+	$(VENV)/bin/python scripts/add_licenses.py build/dist/*.whl
 
 deb: build
 	@scripts/install-packages deb

@@ -6,9 +6,14 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${native_sources})
+if(SKBUILD)
+  # With nanobind's own part in a package of its own, one wheel serves every later Python.
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend ${native_sources})
+else()
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${native_sources})
+  target_compile_options(nanobind-static PRIVATE -w)
+endif()
 compile_by_folder(_native ${native_sources})
-target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(_native PRIVATE geodesica)
 # Nothing of the static library is exported, so nothing can clash with another extension.

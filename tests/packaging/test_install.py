@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,17 @@ def test_the_wheel_is_self_contained_and_imports_beside_its_peers_in_any_order(l
     for order in itertools.islice(itertools.permutations(["geodesica", "torch", "onnx", "onnxruntime"]), 0, None, 5):
         script = f"import {', '.join(order)}; torch.ones(99, 99) @ torch.ones(99, 99); {MAIN_JOB}"
         assert float(output(sys.executable, "-c", script, PYTHONPATH="only")) == length
+
+
+def test_the_wheel_is_for_the_stable_abi_and_has_the_licence_of_each_library():
+    (wheel,) = (ROOT / "build/dist").glob("*-cp311-abi3-*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+    licenses = {Path(name).name for name in names if "/licenses/bundled/" in name}
+    assert {"libeigen3-dev", "nanobind", "LGPL-2.1"} <= licenses
+    for library in re.findall(r"geodesica\.libs/(\S*?)-\w{8}\.so", " ".join(names)):
+        owners = re.findall(r"^[\w.+-]+", output("dpkg", "--search", f"*/{library}.so.*"), re.MULTILINE)
+        assert licenses & set(owners), library
 
 
 @pytest.mark.full
