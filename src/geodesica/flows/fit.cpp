@@ -168,7 +168,19 @@ class FlowTraining {
                                                ? features_.statistics
                                                : nullptr);
     std::optional<flows::LevelLayers> layers;
-    if (parts_.levels.size() > 0) layers.emplace(parts_.levels, first.learned, options_.hidden, random_);
+    // The fixed maps that training starts from are fitted to these rows.
+    const Index count = std::min<Index>(200'000, (Index{1} << 22) / (x_.row_size() + parts_.observed.size()) + 8);
+    const std::vector<Index> rows = thin_out(index_range(0, x_.rows()), count);
+    Matrix known(rows.size(), 0);
+    if (first.statistics)
+      known = outputs_of(features_.given, features_.statistics, simulations_.inputs(rows, random_.fork(1)));
+    if (parts_.levels.size() > 0) {
+      const FloatMatrix some = positions_(rows, Eigen::all);
+      layers.emplace(parts_.levels, flows::LevelLayers::Given{first.learned, first.statistics, known, some},
+                     options_.hidden, random_);
+      known.conservativeResize(Eigen::NoChange, known.cols() + layers->statistics->size);
+      known.rightCols(layers->statistics->size) = outputs_of(layers->positions, layers->statistics, some);
+    }
     const Context second =
         !layers ? first
                 : Context(layers->state, first.statistics ? net::concatenate({first.statistics, layers->statistics}, 0)
@@ -179,7 +191,7 @@ class FlowTraining {
     Value loss;
     if (units_) {
       chain.emplace(point, second.learned, random_.fork(0));
-      add_maps(*chain, second.statistics, first.statistics != nullptr, layers ? &*layers : nullptr);
+      add_maps(*chain, second.statistics, first.statistics ? features_.sizes : 0, known);
       loss = net::squared_norm(chain->value) * net::scalar(0.5) - chain->log_det +
              net::scalar(0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(point->size));
       if (layers) loss = net::call({{second.input}, {loss}}, {second.whole})[0];
@@ -226,24 +238,13 @@ class FlowTraining {
   }
 
  private:
-  /// `statistics` holds those of the observation if `observes`, and then those of the `layers`.
-  void add_maps(Chain& chain, const Value& statistics, bool observes, const flows::LevelLayers* layers) {
+  /// `known` holds the statistics of some rows, at equal steps through all.
+  void add_maps(Chain& chain, const Value& statistics, Index sizes, const Matrix& known) {
     const Value point = chain.value;
     units_->add_to(chain);
     if (options_.architecture == FlowLayers::dense && !units_->pixels) {
-      const Index count = std::min<Index>(200'000, (Index{1} << 22) / (x_.row_size() + parts_.observed.size()) + 8);
-      const std::vector<Index> rows = thin_out(index_range(0, x_.rows()), count);
-      Matrix known(rows.size(), statistics ? statistics->size : 0);
-      if (observes) {
-        known.leftCols(features_.statistics->size) =
-            outputs_of(features_.given, features_.statistics, simulations_.inputs(rows, random_.fork(1)));
-      }
-      if (layers != nullptr) {
-        known.rightCols(layers->statistics->size) =
-            outputs_of(layers->positions, layers->statistics, positions_(rows, Eigen::all));
-      }
-      flows::add_regression(chain, statistics, observes ? features_.sizes : 0,
-                            outputs_of(point, chain.value, units_->sample(others_, count, random_)), known);
+      const Matrix values = outputs_of(point, chain.value, units_->sample(others_, known.rows(), random_));
+      flows::add_regression(chain, statistics, sizes, values, known);
     }
     add_blocks(chain, options_, units_->shape);
   }

@@ -3,8 +3,10 @@
 #include <map>
 #include <numbers>
 
+#include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
+#include "geodesica/fitting/gmm.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/train/layers.h"
 
@@ -40,6 +42,27 @@ Value smooth_logits(const Value& h, Index count, Random& random) {
   const Value gaps = (as_values(RowVector::LinSpaced(count, -1, 1)) - middles) * map(Function::exp, log_sharpness);
   // A logistic density, whose tails forgive a middle that is still far off.
   return flatten(log_sum_exp(each() + log_sharpness + gaps - map(Function::softplus, gaps) * scalar(2), {0}));
+}
+
+/// Fisher's linear discriminant, so that training starts from logits that are exact for normal noise. It is scaled by
+/// the share that fits the rows best, which is small if the noise is far from normal.
+Value discriminant(const Value& x, const Matrix& known, const Eigen::VectorX<Index>& classes, const RowVector& counts) {
+  Matrix marks = Matrix::Zero(known.rows(), counts.size());
+  for (Index i = 0; i < known.rows(); ++i) marks(i, classes[i]) = 1;
+  const Vector sizes = marks.colwise().sum().cwiseMax(1);
+  const Matrix means = sizes.cwiseInverse().asDiagonal() * product(marks.transpose(), known);
+  const Matrix rest = known - product(marks, means);
+  // The floor keeps a level that the observation gives away from logits in the millions.
+  const Matrix weights =
+      product(symmetric_power(product(rest.transpose(), rest) / known.rows(), -1, 1e-2), means.transpose());
+  const RowVector biases = -0.5 * means.transpose().cwiseProduct(weights).colwise().sum();
+  const Matrix logits = product(known, weights).rowwise() + biases;
+  const auto loss = [&](double share) {
+    const Matrix all = (share * logits).rowwise() + RowVector(counts.array().log());
+    return fitting::log_sum_exp(all).sum() - all.cwiseProduct(marks).sum();
+  };
+  const double share = std::ranges::min({0.0, 0.1, 0.25, 0.5, 0.7, 0.85, 1.0}, {}, loss);
+  return dense(x, as_constant(share * weights), false, as_values(share * biases));
 }
 
 }  // namespace
@@ -138,18 +161,21 @@ std::pair<Value, Value> Levels::decode(const Value& z, const Value& context) con
   return {x, run(chosen)[1]};
 }
 
-LevelLayers::LevelLayers(const Levels& levels, const Value& learned, Index hidden, Random& random)
+LevelLayers::LevelLayers(const Levels& levels, const Given& given, Index hidden, Random& random)
     : positions(input({levels.size()})),
       // Without an observation, the state is a layer's bias.
-      state(learned ? learned : linear_layer(slice(positions, 0, 0, 1) * scalar(0), hidden, random)) {
+      state(given.learned ? given.learned : linear_layer(slice(positions, 0, 0, 1) * scalar(0), hidden, random)) {
   Values all;
   Values features;
   for (Index j = 0; const Levels::Column& column : levels.columns) {
     const Index count = column.values.size();
     const bool is_free = column.is_category || count <= max_free_levels;
     const Value h = silu(linear_layer(state, hidden, random, 1.4));
-    const Value logits = as_values(column.counts.array().log()) +
-                         (is_free ? linear_layer(h, count, random, 0) : smooth_logits(h, count, random));
+    Value logits = as_values(column.counts.array().log()) +
+                   (is_free ? linear_layer(h, count, random, 0) : smooth_logits(h, count, random));
+    // With few rows for each weight, the discriminant would be mostly noise.
+    if (is_free && given.fixed && 20 * count * given.known.cols() <= given.known.rows())
+      logits = logits + discriminant(given.fixed, given.known, given.positions.col(j).cast<Index>(), column.counts);
     all.push_back(logits - log_sum_exp(logits, {0}));
     const Value marks = equal(slice(positions, 0, j++, 1), counting(count, 0, 1));
     accumulate(log_mass, total(marks * all.back()));

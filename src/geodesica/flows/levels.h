@@ -41,8 +41,15 @@ struct Levels {
 
 /// The layers of `Levels::network`.
 struct LevelLayers {
-  /// `learned` holds features of the observation, or is null.
-  LevelLayers(const Levels& levels, const net::Value& learned, Index hidden, Random& random);
+  /// Features of the observation, each of which may be null; and for some rows, the fixed ones and the positions.
+  struct Given {
+    net::Value learned;
+    net::Value fixed;
+    Matrix known;
+    FloatMatrix positions;
+  };
+
+  LevelLayers(const Levels& levels, const Given& given, Index hidden, Random& random);
 
   net::Value positions;   ///< The input.
   net::Value log_masses;  ///< Of all levels.
