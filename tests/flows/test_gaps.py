@@ -103,3 +103,5 @@ def test_an_empty_cell_is_a_missing_value():
     assert (
         computed("flow", "sample", "flow", "--given", "seen.csv", "--count", 3) == posterior([0.5, np.nan], 3)
     ).all()
+    Path("seen.csv").write_text("b,a\ninf,0.5\n")
+    assert "infinite" in refusal("flow", "sample", "flow", "--given", "seen.csv", "--count", 3, "-o", "s.npy")

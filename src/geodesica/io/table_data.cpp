@@ -311,7 +311,8 @@ class ColumnReader {
               cells.text(row).empty() ? "an empty cell" : "'" + excerpt(cells.text(row)) + "'",
               is_data_ && std::isnan(cell) ? ". fit allows for missing cells with --categorical auto" : "");
         }
-        cell = std::numeric_limits<T>::quiet_NaN();
+        // To a flow, infinity is a failure, and not a missing value.
+        if (!wanted_.as_cells) cell = std::numeric_limits<T>::quiet_NaN();
         ++missing;
       }
     }
