@@ -21,7 +21,7 @@ struct Layout {
   std::optional<bool> header;  ///< Whether there is one, if the user has said so.
 };
 
-/// Delimited text as people save it; docs/files.md has the rules. The table has at least one row.
+/// Delimited text as people save it; docs/tables.md has the rules. The table has at least one row.
 [[nodiscard]] Table read_table(std::string_view text, const Layout& layout);
 
 }  // namespace geodesica::io
