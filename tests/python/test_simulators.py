@@ -55,7 +55,7 @@ def test_rounds_spend_the_simulations_at_the_posterior_and_keep_it_right():
 
 
 def test_rounds_leave_an_open_prior_open():
-    flow = Flow.from_simulator(normal_prior(1), noisy, 1500, observation=[3], rounds=3)
+    flow = Flow.from_simulator(normal_prior(1), noisy, 8000, observation=[3], rounds=3)
     samples = flow.sample(4000).value
     assert (samples.mean(), samples.std()) == pytest.approx((2.4, 0.2**0.5), abs=0.07)
     assert np.isfinite(flow.log_prob([[-7], [7]]).value).all()

@@ -22,10 +22,11 @@ namespace {
 
 using namespace hierarchy;
 
-// These were chosen on simulated branches, scikit-learn's digits and the cells of bench/disk.py, for the two scores of `DiskFit`.
-constexpr double usual_distance = 5;                            ///< What the median distance becomes.
-constexpr double near_distance = 0.15;                          ///< γ
-constexpr double far_weight = 1;  ///< Of the second term.
+// These were chosen on simulated branches, scikit-learn's digits and the cells of bench/disk.py, for the two scores of
+// `DiskFit`.
+constexpr double usual_distance = 5;    ///< What the median distance becomes.
+constexpr double near_distance = 0.15;  ///< γ
+constexpr double far_weight = 1;        ///< Of the second term.
 constexpr Index disk_steps = 400;
 constexpr double disk_rate = 0.3;
 
