@@ -129,3 +129,15 @@ def test_the_pages_of_a_flow_and_a_classifier_show_their_figures(visit):
     ]:
         shown = visit(report(*words)).locator("figure")
         assert shown.evaluate_all("(all) => all.filter((f) => f.firstChild.naturalWidth).map((f) => f.id)") == names
+
+
+def test_data_in_the_disk_has_a_legend_and_its_labels_stay_text(visit):
+    rows = np.random.default_rng(0).normal(size=(30, 3))
+    labels = saved("labels", np.where(rows[:, 0] > 0, MARKUP, "plain"))
+    run("hierarchy", "embed", saved("rows", rows), "--labels", labels, "-o", "model")
+    run("report", "model", "-o", "page.html")
+    page = visit(Path("page.html").resolve().as_uri())
+    expect(page.locator("#legend li")).to_have_text([MARKUP, "plain"])
+    page.get_by_label("Search").fill("17")
+    page.keyboard.press("Enter")
+    expect(page.locator("#details h2")).to_have_text(f"{MARKUP if rows[17, 0] > 0 else 'plain'}: 17")
