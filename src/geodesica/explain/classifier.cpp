@@ -17,15 +17,19 @@ namespace {
 constexpr int classifier_format = 3;
 constexpr const char* classifier_manifest = "classifier.toml";
 
-/// Calls `use(row, evidence, log_det)`, where evidence is −½‖z − mean‖² as (classes, positions).
-void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const Progress& progress,
-                const std::function<void(Index, const Matrix&, double)>& use) {
-  const Index size = parts.means.cols();
-  if (data.row_size() != size) {
+void require_rows(const Classifier::Parts& parts, const io::Dataset& data) {
+  if (data.row_size() != parts.means.cols()) {
     throw InputError("the rows have shape {}, but the classifier takes {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(parts.shape));
   }
   data.require_finite();
+}
+
+/// Calls `use(row, evidence, log_det)`, where evidence is −½‖z − mean‖² as (classes, positions).
+void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const Progress& progress,
+                const std::function<void(Index, const Matrix&, double)>& use) {
+  const Index size = parts.means.cols();
+  require_rows(parts, data);
   const Index positions = element_count(parts.positions);
   constexpr Index block = 1024;
   for (Index first = 0; first < data.rows(); first += block) {
@@ -110,25 +114,27 @@ Array Classifier::heat_maps(const io::Dataset& data, const Progress& progress) c
   Array maps{{data.rows(), count}};
   maps.shape.insert(maps.shape.end(), positions().begin(), positions().end());
   maps.values.resize(element_count(maps.shape));
-  weigh_rows(*parts_, data, parts_->references.size() > 0 ? Progress() : progress,
-             [&](Index row, const Matrix& evidence, double /*log_det*/) {
-               if (parts_->references.size() > 0) {
-                 Eigen::Map<Matrix>(&maps.values[row * evidence.size()], count, evidence.cols()) =
-                     column_shares(*this, parts_->references, data.read(row, 1));
-                 if (progress) progress(row + 1, data.rows());
-                 return;
-               }
-               const RowVector joint = evidence.rowwise().sum().transpose() + parts_->log_priors;
-               const double whole = fitting::log_sum_exp(joint)[0];
-               for (Index k = 0; k < count; ++k) {
-                 RowVector rivals = joint;
-                 rivals[k] = -HUGE_VAL;
-                 rivals = (rivals.array() - rivals.maxCoeff()).exp();
-                 Eigen::Map<RowVector> heat(&maps.values[(row * count + k) * evidence.cols()], evidence.cols());
-                 heat = evidence.row(k) - (rivals / rivals.sum()).lazyProduct(evidence);
-                 heat.array() += (joint[k] - whole - heat.sum()) / static_cast<double>(heat.size());
-               }
-             });
+  if (parts_->references.size() > 0) {
+    require_rows(*parts_, data);
+    for (Index row = 0; row < data.rows(); ++row) {
+      const Matrix shares = column_shares(*this, parts_->references, data.read(row, 1));
+      std::copy_n(shares.data(), shares.size(), &maps.values[row * shares.size()]);
+      if (progress) progress(row + 1, data.rows());
+    }
+    return maps;
+  }
+  weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double /*log_det*/) {
+    const RowVector joint = evidence.rowwise().sum().transpose() + parts_->log_priors;
+    const double whole = fitting::log_sum_exp(joint)[0];
+    for (Index k = 0; k < count; ++k) {
+      RowVector rivals = joint;
+      rivals[k] = -HUGE_VAL;
+      rivals = (rivals.array() - rivals.maxCoeff()).exp();
+      Eigen::Map<RowVector> heat(&maps.values[(row * count + k) * evidence.cols()], evidence.cols());
+      heat = evidence.row(k) - (rivals / rivals.sum()).lazyProduct(evidence);
+      heat.array() += (joint[k] - whole - heat.sum()) / static_cast<double>(heat.size());
+    }
+  });
   return maps;
 }
 

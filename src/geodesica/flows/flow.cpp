@@ -211,8 +211,9 @@ std::string Flow::doubt(const Matrix& given) const {
   const Index far = (novelty(given).array() > 1).count();
   if (given.size() > 0 && observation().size() > 0) {
     // As the network sees them, so that float32 and float64 copies count as one.
-    const FloatMatrix gaps = parts_->observed.inputs(given).rowwise() - parts_->observed.inputs(observation()).row(0);
-    if (gaps.cwiseAbs().maxCoeff() > 1e-5 * parts_->observed.inputs(observation()).cwiseAbs().maxCoeff())
+    const FloatMatrix own = parts_->observed.inputs(observation());
+    const FloatMatrix gaps = parts_->observed.inputs(given).rowwise() - own.row(0);
+    if (gaps.cwiseAbs().maxCoeff() > 1e-5 * own.cwiseAbs().maxCoeff())
       return "the flow's simulations were chosen for another observation, so it is wrong for this one; run rounds for "
              "this one, or a single round for all";
   }

@@ -12,7 +12,6 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/quantile.h"
-#include "geodesica/core/spelling.h"
 #include "geodesica/hierarchy/dissimilarity.h"
 #include "geodesica/hierarchy/points.h"
 #include "geodesica/kernels/distances.h"
@@ -57,7 +56,9 @@ class DiskTraining {
       : shares_(neighbor_shares(nearest)),
         data_(data, shares_, seed),
         random_(seed),
-        sums_(Vector::Constant(data.size(), HUGE_VAL)) {
+        sums_(Vector::Constant(data.size(), HUGE_VAL)),
+        ahead_(stretch_starts(data.size() / 2)),
+        behind_(stretch_starts((data.size() - 1) / 2)) {
     // In many dimensions noise puts a floor under all distances, which is taken off.
     Vector usual(4096);
     for (double& distance : usual) {
@@ -108,7 +109,7 @@ class DiskTraining {
     std::vector<double> weights;
     for (const Tie& tie : shares_[node]) others.push_back(tie.node);
     for (const Index sense : {1, -1}) {
-      const std::vector<Index> starts = stretch_starts(sense > 0 ? count / 2 : (count - 1) / 2);
+      const std::vector<Index>& starts = sense > 0 ? ahead_ : behind_;
       for (size_t k = 1; k < starts.size(); ++k) {
         const Index offset = starts[k - 1] + draws.below(starts[k] - starts[k - 1]);
         others.push_back(static_cast<std::int32_t>(order[(place + count + sense * offset) % count]));
@@ -139,7 +140,9 @@ class DiskTraining {
   Relation shares_;
   GraphDistances data_;
   Random random_;
-  Vector sums_;  ///< Of each row's kernels, in the last step. Before the first, no row pushes.
+  Vector sums_;               ///< Of each row's kernels, in the last step. Before the first, no row pushes.
+  std::vector<Index> ahead_;  ///< The stretches on either side of a row.
+  std::vector<Index> behind_;
   double floor_;
   double scale_;
   std::unique_ptr<Points> points_;
