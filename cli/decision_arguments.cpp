@@ -1,7 +1,6 @@
 #include "cli/decision_arguments.h"
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/io/archive.h"
 #include "geodesica/io/file.h"
@@ -28,7 +27,7 @@ Matrix DecisionArguments::read(const Space& space) {
     throw InputError("{}: an array has no categories; give a table with the data's header", file_);
   io::Data data = data_.read(file_, space.parts().schema, true);
   print_notes(file_, with_place(file_, [&] { return latent::adapt(data, space); }));
-  return data.rows.read_exactly(index_range(0, data.rows.rows()));
+  return data.rows.read_exactly();
 }
 
 }  // namespace geodesica::cli

@@ -1,7 +1,6 @@
 #include "cli/flow_arguments.h"
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/io/schema_files.h"
 
@@ -28,7 +27,7 @@ Matrix FlowArguments::read_predictions(const Flow& flow, const std::string& file
   const io::Dataset rows = read_simulations(file, {.expected = flow.given_schema()}).rows;
   Shape shape = rows.row_shape();
   shape.insert(shape.begin(), rows.rows());
-  return with_place(file, [&] { return flow.observations(to_array(all_digits(rows), shape)); });
+  return with_place(file, [&] { return flow.observations(to_array(rows.read_exactly(), shape)); });
 }
 
 void FlowArguments::write(const std::string& file, const Matrix& rows) {
@@ -40,7 +39,7 @@ void FlowArguments::write(const std::string& file, const Matrix& rows) {
 Matrix FlowArguments::read_flat_rows(const std::string& file, Index size, const io::Schema& expected) {
   const io::Data data = io::read_data(file, {.columns = {.expected = expected, .as_cells = true}, .exact = true});
   print_notes(file, data.notes);
-  Matrix rows = all_digits(data.rows);
+  Matrix rows = data.rows.read_exactly();
   if (rows.size() == size) rows.resize(1, size);
   require_points(rows, size, file);
   return rows;
@@ -52,7 +51,5 @@ io::Data read_simulations(const std::string& file, io::TableColumns columns) {
   print_notes(file, data.notes);
   return data;
 }
-
-Matrix all_digits(const io::Dataset& data) { return data.read_exactly(index_range(0, data.rows())); }
 
 }  // namespace geodesica::cli

@@ -36,6 +36,4 @@ class FlowArguments {
 /// Data in which values may be missing.
 [[nodiscard]] io::Data read_simulations(const std::string& file, io::TableColumns columns = {});
 
-[[nodiscard]] Matrix all_digits(const io::Dataset& data);
-
 }  // namespace geodesica::cli

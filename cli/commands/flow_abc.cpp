@@ -23,8 +23,8 @@ Results run_flow_abc(Arguments& arguments) {
   const io::Data parameters = read_simulations(file);
   const io::Data seen = read_simulations(simulations);
   const Matrix observation = FlowArguments::read_flat_rows(given, seen.rows.row_size(), seen.schema);
-  const Accepted accepted =
-      rejection_abc(all_digits(parameters.rows), all_digits(seen.rows), observation.reshaped().transpose(), count);
+  const Accepted accepted = rejection_abc(parameters.rows.read_exactly(), seen.rows.read_exactly(),
+                                          observation.reshaped().transpose(), count);
   io::write_rows(output, to_array(accepted.points), parameters.schema);
   Results results({"count", "radius", "dropped"});
   results.add({count, accepted.radius, accepted.dropped});

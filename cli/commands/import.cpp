@@ -4,7 +4,6 @@
 #include "cli/points.h"
 #include "cli/progress_bar.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/latent/assembly.h"
@@ -34,8 +33,7 @@ std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text)
 }
 
 Space table_space(const io::Data& data) {
-  return Space::of_points(data.rows.read_exactly(index_range(0, data.rows.rows())), data.labels)
-      .with_schema(data.schema);
+  return Space::of_points(data.rows.read_exactly(), data.labels).with_schema(data.schema);
 }
 
 }  // namespace

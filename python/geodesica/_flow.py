@@ -151,7 +151,6 @@ class Flow(Stored):
         architecture: str = "auto",
         blocks: int = 0,
         hidden: int = 0,
-        keep_column: Any = None,
         missing: str = "failed",
         epochs: int = 0,
         batch: int = 0,
@@ -181,7 +180,7 @@ class Flow(Stored):
         {workers, client}
         bounds
             (low, high) for all parameters, or such a pair for each. Rounds find the prior's edges by themselves.
-        {summary, model, architecture, blocks, hidden, keep_column, missing}
+        {summary, model, architecture, blocks, hidden, missing}
         {epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
         Returns

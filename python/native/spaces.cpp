@@ -3,7 +3,6 @@
 
 #include "geodesica/ambient/recipe.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/sparse_rows.h"
@@ -90,8 +89,7 @@ void bind_inputs(nb::module_& module) {
       .def_rw("labels", &io::Data::labels)
       .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
-      .def("read_exactly",
-           [](const io::Data& data) { return data.rows.read_exactly(index_range(0, data.rows.rows())); })
+      .def("read_exactly", [](const io::Data& data) { return data.rows.read_exactly(); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
   nb::class_<TrainingOptions>(module, "Training")
       .def("__init__", [](TrainingOptions* self, Index epochs, Index batch, double learning_rate, double validation,

@@ -18,7 +18,9 @@ class AmbientMetric {
 
   /// From what `fitted` gives.
   [[nodiscard]] static AmbientMetric of_fitted(io::Settings fitted);
+  /// Opens a folder that `save` or `geodesica metric` wrote.
   [[nodiscard]] static AmbientMetric load(const io::Path& folder);
+  /// Writes a folder in the format of docs/formats.md.
   void save(const io::Path& folder) const;
   /// Throws what `save` would for this name.
   static void require_output(const io::Path& folder);

@@ -11,6 +11,7 @@ namespace geodesica {
 /// Something the caller supplied is wrong. The message is one line: the place, the fault and the cure.
 class InputError : public std::runtime_error {
  public:
+  /// Formats the message as `fmt::format` does.
   template <class... Args>
   explicit InputError(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}

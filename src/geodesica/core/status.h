@@ -14,6 +14,7 @@ enum class Status : std::uint8_t {
   out_of_range,     ///< The input lies far outside what the decoder can make, so the result says little about it.
 };
 
+/// The name that the command line prints.
 [[nodiscard]] constexpr std::string_view to_string(Status status) {
   switch (status) {
     case Status::converged: return "converged";

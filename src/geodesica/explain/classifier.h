@@ -35,10 +35,12 @@ class Classifier {
 
   /// A folder in the format of docs/formats.md. Its classifier.onnx gives probabilities, and can steer paths.
   [[nodiscard]] static Classifier load(const std::filesystem::path& folder);
+  /// Writes such a folder, as a whole or not at all.
   void save(const std::filesystem::path& folder) const;
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& folder);
 
+  /// The labels, in the order of the columns of a prediction.
   [[nodiscard]] const std::vector<std::string>& classes() const;
   /// Of a row of the data.
   [[nodiscard]] const Shape& shape() const;

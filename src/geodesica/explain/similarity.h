@@ -27,11 +27,13 @@ struct SimilarityOptions {
 /// An encoder under which flat or hyperbolic distance reflects similarity.
 class Similarity {
  public:
+  /// Trains on the triplets of the options, or else on the labels of `data`.
   [[nodiscard]] static std::pair<Similarity, TrainingReport> fit(const io::Data& data,
                                                                  const SimilarityOptions& options = {});
 
   /// A folder in the format of docs/formats.md.
   [[nodiscard]] static Similarity load(const std::filesystem::path& folder);
+  /// Writes such a folder, as a whole or not at all.
   void save(const std::filesystem::path& folder) const;
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& folder);
@@ -40,6 +42,7 @@ class Similarity {
   [[nodiscard]] std::string space() const;
   /// The columns of the data, if it was a table with a header.
   [[nodiscard]] const io::Schema& schema() const { return schema_; }
+  /// A point of `space` for each row, (rows, dim).
   [[nodiscard]] Matrix encode(const io::Dataset& data, const Progress& progress = {}) const;
 
  private:

@@ -148,7 +148,7 @@ class FlowTraining {
     others_ = x;
     const std::vector<Index> columns = parts.levels.others(x.row_size());
     if (parts.levels.size() > 0) {
-      const Matrix all = x.read_exactly(index_range(0, x.rows()));
+      const Matrix all = x.read_exactly();
       positions_ = parts.levels.positions(all);
       if (!columns.empty()) others_ = io::Dataset::of_doubles(to_array(all(Eigen::all, columns)));
     }

@@ -22,21 +22,25 @@ struct Access;
 /// for all; it is empty if the flow takes none, or is for one `observation` alone.
 class Flow {
  public:
+  /// For the library itself; a flow comes from `fit_flow` or `load`.
   explicit Flow(std::shared_ptr<const flows::Parts> parts) : parts_(std::move(parts)) {}
 
   /// A folder in the format of docs/formats.md.
   [[nodiscard]] static Flow load(const std::filesystem::path& folder);
+  /// Writes such a folder, as a whole or not at all.
   void save(const std::filesystem::path& folder) const;
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& folder);
 
+  /// The values in a flat row of the data, and in a code.
   [[nodiscard]] Index dim() const;
   /// Of a row of the data.
   [[nodiscard]] const Shape& shape() const;
   /// The values in an observation, or 0.
   [[nodiscard]] Index given_size() const;
-  /// The columns of the data and of the observations, if those came from tables with a header.
+  /// The columns of the data, if it was a table with a header.
   [[nodiscard]] const io::Schema& schema() const;
+  /// The same for the observations.
   [[nodiscard]] const io::Schema& given_schema() const;
 
   /// The observation for which the simulations were chosen, or nothing. For any other, the flow is wrong.
@@ -47,6 +51,7 @@ class Flow {
   /// −∞ outside the bounds, and for a value that a discrete column never had. The error is 0, or the standard error
   /// where the determinant is estimated.
   [[nodiscard]] Scalars log_prob(const Matrix& x, const Matrix& given = {}, std::uint64_t seed = 0) const;
+  /// The codes z of the rows x, (rows, dim).
   [[nodiscard]] Matrix encode(const Matrix& x, const Matrix& given = {}) const;
   /// The error is the last change of any inverse that iterates.
   [[nodiscard]] Rows decode(const Matrix& z, const Matrix& given = {}) const;
@@ -67,8 +72,9 @@ class Flow {
   /// A warning if the flow cannot be trusted for these observations, and else nothing.
   [[nodiscard]] std::string doubt(const Matrix& given) const;
 
-  /// Some rows that training held out, and their observations.
+  /// Some rows that training held out, (rows, dim).
   [[nodiscard]] const Matrix& held_out() const;
+  /// The observation of each of those.
   [[nodiscard]] const Matrix& held_out_given() const;
 
   /// Writes `decode`, for one observation, as an ONNX decoder. Throws InputError if the inverse iterates.
@@ -94,10 +100,13 @@ enum class Missing : std::uint8_t {
 /// `automatic` gives images convolutions.
 enum class FlowLayers : std::uint8_t { automatic, dense, convolutional };
 
-/// Each in the order of the values.
+/// The names of the values of `FlowKind`, in their order.
 [[nodiscard]] const std::vector<std::string>& flow_kind_names();
+/// The same for `Summary`.
 [[nodiscard]] const std::vector<std::string>& summary_names();
+/// The same for `FlowLayers`.
 [[nodiscard]] const std::vector<std::string>& flow_layer_names();
+/// The same for `Missing`.
 [[nodiscard]] const std::vector<std::string>& missing_names();
 
 /// A 0 stands for the flow's own choice.

@@ -74,7 +74,7 @@ Levels Levels::find(const io::Dataset& data, const io::Schema& schema, bool whol
   Index room =
       max_discrete - std::ranges::count_if(schema.columns, [](const auto& c) { return !c.categories.empty(); });
   if (room < 0) throw InputError("more than {} columns hold categories; leave some out", max_discrete);
-  const Matrix x = data.read_exactly(index_range(0, data.rows()));
+  const Matrix x = data.read_exactly();
   for (Index j = 0; j < x.cols(); ++j) {
     const bool is_category = !schema.columns.empty() && !schema.columns[j].categories.empty();
     if (!is_category && (!whole_numbers || (x.col(j).array() != x.col(j).array().round()).any())) continue;

@@ -30,6 +30,7 @@ struct Polyline {
   /// What a tether adds to each energy once the metric has answered; empty if there is none.
   Vector tether;
 
+  /// One fewer than the nodes.
   [[nodiscard]] Index segments() const { return nodes.rows() - 1; }
 
   /// How a metric stores an energy, before it reads that segment's weight. Balanced weights are inverse lengths,
@@ -49,6 +50,7 @@ class Metric {
  public:
   virtual ~Metric() = default;
 
+  /// The coordinates of a point z.
   [[nodiscard]] virtual Index dim() const = 0;
 
   /// Whether lines can be measured faster and less exactly. How much less is for the caller to find out.

@@ -21,7 +21,9 @@ class MetricManifold final : public Manifold {
   /// those of M + T; lengths, tensors, volumes and curvatures stay those of M.
   MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether);
 
+  /// M, without the tether.
   [[nodiscard]] const Metric& metric() const;
+  /// The tether's strength ε.
   [[nodiscard]] double tether() const;
 
   [[nodiscard]] Index dim() const override { return metric().dim(); }

@@ -13,6 +13,7 @@ class TensorField final : public Metric {
   /// Maps (n, dim) points to (n, dim·dim) symmetric tensors, with NaN for a point outside the domain.
   using Tensors = std::function<Matrix(ConstMatrixView points)>;
 
+  /// For points of `dim` coordinates.
   TensorField(Index dim, Tensors tensors) : dim_(dim), tensors_(std::move(tensors)) {}
 
   [[nodiscard]] Index dim() const override { return dim_; }

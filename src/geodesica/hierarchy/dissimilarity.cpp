@@ -21,7 +21,7 @@ constexpr double jump_cost = 4;
 Matrix checked_distances(const io::Dataset& data) {
   if (data.row_size() != data.rows())
     throw InputError("the distances are ({}, {}); give a square matrix", data.rows(), data.row_size());
-  const Matrix given = data.read_exactly(index_range(0, data.rows()));
+  const Matrix given = data.read_exactly();
   if (given.minCoeff() < 0 || given.diagonal().maxCoeff() > 1e-3 * given.maxCoeff()) {
     throw InputError(
         "a distance is negative, or that of a row from itself is not 0; for similarities, see 'hierarchy fit'");
@@ -30,7 +30,7 @@ Matrix checked_distances(const io::Dataset& data) {
 }
 
 Matrix reduced_rows(const io::Data& data, const DiskOptions& options) {
-  Matrix rows = data.rows.read_exactly(index_range(0, data.rows.rows()));
+  Matrix rows = data.rows.read_exactly();
   if (data.depths.size() > 0 && (rows.array() == rows.array().round()).all() && rows.minCoeff() >= 0)
     rows = (rows.array().colwise() * (median(data.depths) / data.depths.array().max(1))).log1p();
   rows.rowwise() -= RowVector(rows.colwise().mean());

@@ -24,6 +24,7 @@ class Hierarchy {
   /// Links each node to the ten most similar ones. Such links go both ways, so they have no closure.
   [[nodiscard]] static Hierarchy of_similarities(const Matrix& similarities,
                                                  const std::vector<std::string>& names = {});
+  /// Writes the links as a file that `read` opens.
   void write(const std::filesystem::path& edges) const;
 
   /// Gives the node's number, which counts from 0 in the order of first mention.
@@ -31,9 +32,13 @@ class Hierarchy {
   /// A link from a node to itself only adds the node. Of repeated links, the heaviest counts.
   void link(const std::string& child, const std::string& parent, double weight = 1);
 
+  /// The number of nodes.
   [[nodiscard]] Index size() const { return std::ssize(names_); }
+  /// Each name stands at the number of its node.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// The links, by the nodes' numbers.
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  /// The node's number, or nothing for an unknown name.
   [[nodiscard]] std::optional<std::int32_t> find(const std::string& name) const;
   /// Whether there are far more roots than leaves, as when the links were given parent first.
   [[nodiscard]] bool looks_upside_down() const;

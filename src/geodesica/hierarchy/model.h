@@ -32,17 +32,20 @@ struct HierarchyModel {
 
   /// A folder in the format of docs/formats.md.
   [[nodiscard]] static HierarchyModel load(const std::filesystem::path& folder);
+  /// Writes such a folder, as a whole or not at all.
   void save(const std::filesystem::path& folder) const;
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& folder);
   /// Writes word2vec text. Blanks in names become '_', and it is an error if two names then clash.
   void export_text(const std::filesystem::path& file) const;
 
+  /// Whether the geometry is `poincare` or `lorentz`.
   [[nodiscard]] bool is_hyperbolic() const { return geometry <= HierarchyGeometry::lorentz; }
   /// The vectors in the geometry's own chart, as its closed form takes them.
   [[nodiscard]] Matrix points() const;
   /// Throws InputError, with the nearest spelling, for an unknown name.
   [[nodiscard]] std::int32_t node(const std::string& name) const;
+  /// Between two nodes, by their numbers. Their order matters only in a translational model.
   [[nodiscard]] double distance(std::int32_t child, std::int32_t parent) const;
   /// The distance from the origin; in a translational model, how far against the translation the node lies.
   [[nodiscard]] double depth(std::int32_t node) const;

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/io/archive.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/idx.h"
@@ -36,7 +35,7 @@ Array finite_npy(std::string_view bytes) {
 
 Array filled_in(const Dataset& rows) {
   rows.require_finite();
-  return to_array(rows.read_exactly(index_range(0, rows.rows())));
+  return to_array(rows.read_exactly());
 }
 
 /// The separator of a text format, or 0 for .npy.

@@ -15,10 +15,12 @@ namespace geodesica::io {
 /// Writes .npy, or for .csv, .tsv and .txt a table with one line for each entry of the first axis.
 template <class T>
 void write_array(const Path& path, const Shape& shape, std::span<const T> values);
+/// The same for an array that has its shape.
 template <class T>
 void write_array(const Path& path, const BasicArray<T>& array) {
   write_array<T>(path, array.shape, array.values);
 }
+/// The same for a matrix.
 inline void write_array(const Path& path, const Matrix& matrix) {
   write_array<double>(path, {matrix.rows(), matrix.cols()}, {matrix.data(), static_cast<size_t>(matrix.size())});
 }

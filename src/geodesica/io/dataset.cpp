@@ -111,6 +111,8 @@ FloatMatrix Dataset::read(Index first, Index count) const { return read(index_ra
 
 Matrix Dataset::read_exactly(std::span<const Index> rows) const { return decode_rows<Matrix>(*this, rows); }
 
+Matrix Dataset::read_exactly() const { return read_exactly(index_range(0, rows())); }
+
 void Dataset::require_finite() const {
   if (type_.kind != NumberType::Kind::real) return;
   for (Index row = 0; row < rows(); ++row) {

@@ -19,7 +19,9 @@ struct Column {
 /// each column: a number, or the position of a category. Among the values, a category is a 1 among 0s, or a probability
 /// for each. NaN stands for a missing cell, and for all of its values.
 struct Schema {
+  /// The values that stand for a row: the sum of the columns' widths.
   [[nodiscard]] Index width() const;
+  /// Whether any column holds categories.
   [[nodiscard]] bool has_categories() const;
   /// For each value, 1 if it belongs to a category, and else 0.
   [[nodiscard]] RowVector category_mask() const;
@@ -28,6 +30,7 @@ struct Schema {
   /// None if the table had no header.
   [[nodiscard]] std::vector<std::string> names() const;
 
+  /// From (rows, columns) to (rows, width).
   [[nodiscard]] FloatMatrix values_of(const FloatMatrix& cells) const;
   /// Takes the likeliest category of each column.
   [[nodiscard]] FloatMatrix cells_of(const FloatMatrix& values) const;

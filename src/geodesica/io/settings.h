@@ -22,19 +22,28 @@ class Settings {
   };
   using List = std::vector<Settings>;
 
-  /// A table.
+  /// An empty table.
   Settings() = default;
+  /// A table of keys and their values.
   Settings(std::initializer_list<std::pair<const char*, Settings>> entries);
-  /// The values that a key can hold.
+  /// A number.
   Settings(double number) : value_(number) {}
+  /// A text.
   Settings(std::string text) : value_(std::move(text)) {}
+  /// The same from a literal.
   Settings(const char* text) : value_(text) {}
+  /// An array of numbers.
   Settings(Array array) : value_(std::move(array)) {}
+  /// The same from a matrix.
   Settings(const Matrix& matrix) : value_(to_array(matrix)) {}
+  /// Rows that stay in their stored type.
   Settings(Dataset dataset) : value_(std::move(dataset)) {}
+  /// A file that is saved beside the manifest.
   Settings(File file) : value_(std::move(file)) {}
+  /// A list of values or of tables.
   Settings(List list) : value_(std::move(list)) {}
 
+  /// Reads a TOML file.
   [[nodiscard]] static Settings open(const Path& toml);
   /// The same, as if the file held `text`.
   [[nodiscard]] static Settings parse(std::string_view text, const Path& toml);
@@ -53,22 +62,31 @@ class Settings {
   /// Replaces each name of a .npy or .onnx file, in all tables, by that file's contents.
   void take_in_files();
 
+  /// Adds the key to a table, or replaces its value.
   void set(const std::string& key, Settings value);
+  /// The same for a list of extents.
   void set_shape(const std::string& key, const Shape& shape) { set(key, List(shape.begin(), shape.end())); }
   /// Adds to the list under `key`.
   void append(const std::string& key, Settings value);
 
+  /// A table's keys.
   [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
+  /// Whether a table has the key.
   [[nodiscard]] bool has(std::string_view key) const;
+  /// Whether it has the key, with a number.
   [[nodiscard]] bool has_number(std::string_view key) const;
+  /// Whether it has the key, with a text.
   [[nodiscard]] bool has_text(std::string_view key) const;
   /// Throws for a key that is not among these, and offers the nearest spelling.
   void allow_only(const std::vector<std::string>& keys) const;
 
-  /// Each throws if the key holds something else, or is missing and has no default.
+  /// This and the next ones throw if the key holds something else, or is missing and has no default.
   [[nodiscard]] double number(std::string_view key) const;
+  /// A number above 0, with the default `otherwise`.
   [[nodiscard]] double positive(std::string_view key, std::optional<double> otherwise = {}) const;
+  /// A whole number from `low` to `high`, with the default `otherwise`.
   [[nodiscard]] Index integer(std::string_view key, Index low, Index high, std::optional<Index> otherwise = {}) const;
+  /// A list of extents.
   [[nodiscard]] Shape shape(std::string_view key) const;
   /// A number counts as text too, as labels do.
   [[nodiscard]] std::string text(std::string_view key) const;
@@ -81,12 +99,15 @@ class Settings {
   /// [key] or each [[key]]; none if the key is missing.
   [[nodiscard]] List tables(std::string_view key) const;
 
-  /// These take a file's name, relative to the TOML file, or the contents themselves.
+  /// The file that the key names, relative to the TOML file.
   [[nodiscard]] Path path(std::string_view key) const;
+  /// The contents of that file. For this and the next ones, the key may also hold the contents themselves.
   [[nodiscard]] std::string bytes(std::string_view key) const;
+  /// The numbers of a file, or of nested lists.
   [[nodiscard]] Array array(std::string_view key) const;
   /// Rows of `columns` values. A list of that many numbers is one row.
   [[nodiscard]] Matrix rows(std::string_view key, Index columns) const;
+  /// Rows in any form that `read_data` knows.
   [[nodiscard]] Dataset dataset(std::string_view key) const;
   /// The same with the reader's notes, where a table's columns are matched to the `expected` ones.
   [[nodiscard]] Data data(std::string_view key, const Schema& expected) const;

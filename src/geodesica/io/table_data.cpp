@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/indices.h"
 #include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
@@ -366,8 +365,7 @@ CellTable parse_cells(std::string_view text, const TableColumns& wanted) {
 
 Points table_points(const Table& table, const TableColumns& wanted) {
   Data data = ColumnReader(table, wanted, Content::points).read(true);
-  return {to_array(data.rows.read_exactly(index_range(0, table.rows()))), std::move(data.schema),
-          std::move(data.notes)};
+  return {to_array(data.rows.read_exactly()), std::move(data.schema), std::move(data.notes)};
 }
 
 Points parse_points(std::string_view text, const TableColumns& wanted) {

@@ -66,12 +66,17 @@ class Space {
   /// Throws what `save` would for this name, so that no long work is wasted.
   static void require_output(const std::filesystem::path& folder);
 
+  /// The values in a code.
   [[nodiscard]] Index dim() const;
+  /// The shape of the decoder's output for one code.
   [[nodiscard]] const Shape& output_shape() const;
+  /// Whether the decoder gives a standard deviation beside its mean.
   [[nodiscard]] bool has_std() const;
   /// What a user should know of how the decoders were read, one sentence each.
   [[nodiscard]] std::vector<std::string> notes() const;
+  /// Everything that `save` stores.
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
+  /// The latent points of the data, (n, dim).
   [[nodiscard]] const Matrix& codes() const { return parts_->codes; }
 
   /// The decoder's mean, (n, output shape…); for an ensemble, the mean of those.

@@ -7,6 +7,7 @@
 
 namespace geodesica {
 
+/// Flat space, where shortest paths are straight lines.
 [[nodiscard]] std::shared_ptr<const Manifold> euclidean_space(Index dim);
 /// Unit vectors of `dim` + 1 coordinates.
 [[nodiscard]] std::shared_ptr<const Manifold> sphere(Index dim);

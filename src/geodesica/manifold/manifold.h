@@ -46,6 +46,7 @@ struct Spokes {
 class Fan {
  public:
   virtual ~Fan() = default;
+  /// The paths from `center` to each of the points.
   [[nodiscard]] virtual Spokes from(const RowVector& center) = 0;
 };
 
@@ -55,6 +56,7 @@ class Chart {
   virtual ~Chart() = default;
   /// NaN for coordinates that stand for no point.
   [[nodiscard]] virtual Matrix points(ConstMatrixView coordinates) const = 0;
+  /// The inverse of `points`.
   [[nodiscard]] virtual Matrix coordinates(ConstMatrixView points) const = 0;
   /// The logarithm of the volume for a unit of coordinate volume; −∞ where the chart covers points a second time.
   [[nodiscard]] virtual Vector log_volumes(ConstMatrixView coordinates) const = 0;
@@ -75,6 +77,7 @@ class Manifold {
  public:
   virtual ~Manifold() = default;
 
+  /// The number of independent directions at a point.
   [[nodiscard]] virtual Index dim() const = 0;
   /// The values in a point or a vector: more than `dim` for a surface such as the sphere.
   [[nodiscard]] virtual Index coordinates() const { return dim(); }
@@ -84,14 +87,17 @@ class Manifold {
 
   /// The matrix of the inner product at each point, as (points, coordinates²).
   [[nodiscard]] virtual Matrix tensors(ConstMatrixView points) const = 0;
+  /// The inner product uᵀ·M·v of two tangent vectors at each point.
   [[nodiscard]] virtual Vector inner(ConstMatrixView points, ConstMatrixView u, ConstMatrixView v) const = 0;
   /// An orthonormal basis of the tangent space at one point, (dim, coordinates).
   [[nodiscard]] virtual Matrix frame(const RowVector& point) const = 0;
   /// The logarithm of the volume for a unit of coordinate volume: ½·log det M.
   [[nodiscard]] virtual Vector log_volume(ConstMatrixView points) const = 0;
 
+  /// The shortest path from each row of `from` to the same row of `to`.
   [[nodiscard]] virtual std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
                                                 const SolverOptions& options = {}) const = 0;
+  /// The lengths of those paths.
   [[nodiscard]] virtual Scalars distance(ConstMatrixView from, ConstMatrixView to,
                                          const SolverOptions& options = {}) const;
 
@@ -106,12 +112,14 @@ class Manifold {
   /// The Gaussian curvature. Throws InputError unless `dim` is 2.
   [[nodiscard]] virtual Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const = 0;
 
-  /// The operations below have generic versions, which a manifold may replace by faster ones. The results of the
-  /// first two refer to the manifold, and must not outlive it.
+  /// A `Fan` of these points. It refers to the manifold, and must not outlive it. This and the next three have generic
+  /// versions, which a manifold may replace by faster ones.
   [[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;
+  /// A `Chart` around the centre. It must not outlive the manifold either.
   [[nodiscard]] virtual std::unique_ptr<Chart> chart(const RowVector& center) const;
   /// From each of `a` to each of `b`, quickly and with no bound on the error.
   [[nodiscard]] virtual Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const;
+  /// For each point, the `count` others that are nearest by the length of the shortest path.
   [[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count,
                                                 const SolverOptions& options = {}) const;
 

@@ -14,6 +14,7 @@ class Explorer {
   Explorer(const Space& space, const std::filesystem::path& recipe, const ReportOptions& options);
   ~Explorer();
 
+  /// The page, as one file.
   [[nodiscard]] const std::string& html() const;
   /// The ways between two places.
   [[nodiscard]] std::string connect(const std::string& request);

@@ -36,17 +36,20 @@ struct ReportOptions {
   Matrix predicted;
 };
 
+/// What can be drawn on the map of a space.
 [[nodiscard]] const std::vector<std::string>& report_layer_names();
 
 /// A page to look at, and its pictures. docs/pages.md says what each kind shows.
 class Report {
  public:
+  /// A map of the codes, with paths under `metric` and their decoded frames.
   [[nodiscard]] static Report of_space(const Space& space, const AmbientMetric& metric = {},
                                        const ReportOptions& options = {});
   /// These read only the options' title, seed and progress, and a flow its predictions.
   [[nodiscard]] static Report of_hierarchy(const HierarchyModel& model, const ReportOptions& options = {});
   /// Without an observation, a flow that takes one is shown for its own, or else for a held-out simulation.
   [[nodiscard]] static Report of_flow(const Flow& flow, const Matrix& given = {}, const ReportOptions& options = {});
+  /// The predictions and heat maps for rows of `data`.
   [[nodiscard]] static Report of_classifier(const Classifier& classifier, const io::Data& data,
                                             const ReportOptions& options = {});
   /// A panel for each of the `features`.
@@ -58,9 +61,11 @@ class Report {
 
   /// One file that loads nothing else.
   [[nodiscard]] std::string html() const;
+  /// The names that `svg`, `png` and `save` take.
   [[nodiscard]] std::vector<std::string> figures() const;
-  /// An empty name stands for the first figure.
+  /// One figure as SVG text. An empty name stands for the first.
   [[nodiscard]] std::string svg(const std::string& figure = {}) const;
+  /// The same as the bytes of a PNG file.
   [[nodiscard]] std::string png(const std::string& figure = {}) const;
   /// The extension chooses among those three and PDF.
   void save(const std::filesystem::path& file, const std::string& figure = {}) const;

@@ -29,6 +29,7 @@ struct Distances {
 
   /// A folder in the format of docs/formats.md.
   void save(const std::filesystem::path& folder) const;
+  /// Opens such a folder.
   [[nodiscard]] static Distances load(const std::filesystem::path& folder);
   /// Throws what `save` would for this name.
   static void require_output(const std::filesystem::path& folder);

@@ -13,6 +13,7 @@ namespace geodesica {
 /// As `land_log_joint`, and so for a unit of the manifold's volume.
 [[nodiscard]] Rows gaussian_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, const Matrix& points);
 
+/// Draws from one component, (count, coordinates).
 [[nodiscard]] Matrix sample_gaussian(const Land& component, Index count, std::uint64_t seed = 0);
 
 }  // namespace geodesica

@@ -24,8 +24,9 @@ struct Trends {
 
   /// The feature with that name. Throws InputError if there is none.
   [[nodiscard]] Index find(const std::string& name) const;
-  /// The `count` features that change most, from the most on; and up to as many that peak most.
+  /// The `count` features that change most, from the most on.
   [[nodiscard]] std::vector<Index> changing(Index count) const;
+  /// Up to `count` features that rise most above both their ends.
   [[nodiscard]] std::vector<Index> peaking(Index count) const;
 };
 
