@@ -82,10 +82,10 @@ fuzz: $(VENV)/test.installed
 	cmake --build --preset fuzz --target fuzz_readers
 	$(VENV)/bin/python fuzz/run.py $(FUZZ_SECONDS)
 
-# With the compiler and the flags of the release build, so that ccache serves it.
+# With the flags of the release build, so that ccache serves it.
 wheel: $(VENV)/test.installed
 	rm -rf build/dist build/bare
-	CXX=c++ CMAKE_ARGS=-DGEODESICA_WERROR=$(WERROR) $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/bare .
+	CMAKE_ARGS=-DGEODESICA_WERROR=$(WERROR) $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/bare .
 	PATH=$(VENV)/bin:$$PATH auditwheel repair -w build/dist build/bare/*.whl
 	$(VENV)/bin/python scripts/add_licenses.py build/dist/*.whl
 
