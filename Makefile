@@ -12,7 +12,7 @@ RELEASE := $(filter release,$(PRESET))
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
 LEFT_OUT := $(if $(RELEASE),,python packaging counterfactual) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
-.PHONY: build demo test lint docs bench check-full check-gpu check-arm fuzz wheel deb configure configure-all all
+.PHONY: build demo test lint docs bench check-full check-gpu check-arm fuzz wheel wheel-arm deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -72,8 +72,9 @@ check-gpu: all
 	GEODESICA_DEVICE=$(DEVICE) $(VENV)/bin/pytest tests/python/test_devices.py
 	$(VENV)/bin/python bench/devices.py $(DEVICE)
 
-check-arm:
+check-arm: wheel-arm
 	scripts/check-arm
+	$(VENV)/bin/pytest tests/packaging/arm_wheel.py
 
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/test.installed
@@ -88,6 +89,9 @@ wheel: $(VENV)/test.installed
 	CMAKE_ARGS=-DGEODESICA_WERROR=$(WERROR) $(VENV)/bin/pip wheel --quiet --no-deps --no-build-isolation -w build/bare .
 	PATH=$(VENV)/bin:$$PATH auditwheel repair -w build/dist build/bare/*.whl
 	$(VENV)/bin/python scripts/add_licenses.py build/dist/*.whl
+
+wheel-arm: $(VENV)/test.installed
+	scripts/arm-wheel $(VENV)
 
 deb: build
 	@scripts/install-packages deb
