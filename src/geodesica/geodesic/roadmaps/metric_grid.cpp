@@ -158,8 +158,9 @@ double MetricGrid::length_in(Index cell, const Place& from, const Place& to) con
 #pragma GCC unroll 3
   for (int axis = 0; axis < (corners == 4 ? 2 : 3); ++axis) {
     const Eigen::Array2d t = Eigen::Array2d(from[axis], to[axis]) * scale - cells_[cell].corner[axis];
+    const int filled = 1 << axis;
 #pragma GCC unroll 4
-    for (int k = 0; k < 1 << axis; ++k) ends[k] -= ends[k + (1 << axis)] = ends[k] * t;
+    for (int k = 0; k < filled; ++k) ends[k] -= ends[k + filled] = ends[k] * t;
   }
   std::array<double, corners> w{};
   double square = 0;
