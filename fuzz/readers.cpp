@@ -22,13 +22,21 @@ namespace {
 
 using namespace geodesica;
 
+constexpr Index max_values = 100'000;
+
 void read_onnx(const std::string& bytes) {
-  const bool imports = bytes.size() % 2 == 0;
+  // Importing runs the model on a batch, which takes too long under the sanitizers if the input is large.
+  const auto is_small = [](const onnx::Port& port) {
+    double size = 1;
+    for (const Index extent : port.shape.value_or(Shape())) size *= static_cast<double>(std::max<Index>(extent, 1));
+    return size <= max_values;
+  };
+  const bool imports = bytes.size() % 2 == 0 && std::ranges::all_of(onnx::parse_model(bytes).graph.inputs, is_small);
   if (imports) io::write_file("model.onnx", {bytes});
   net::Graph graph = onnx::lower(onnx::parse_model(imports ? import_decoder("model.onnx", {.dim = 3}) : bytes));
   Index size = 0;
   for (const net::Value& value : net::topological_order(graph.outputs)) size += value->size;
-  if (size > 100'000) return;
+  if (size > max_values) return;
   // The input serves as its own tangent, and the tangents as cotangents.
   const net::Values tangents = net::jvp(graph, graph.inputs);
   graph.outputs.push_back(net::vjp(graph, tangents)[0]);
@@ -73,7 +81,7 @@ void read_mtx(const std::string& bytes) { use_rows(io::parse_matrix_market(bytes
 
 void read_picture(const std::string& bytes) {
   const io::PictureHeader own = io::read_picture_header(bytes);
-  if (Index{own.height} * own.width > 100'000) return;
+  if (Index{own.height} * own.width > max_values) return;
   static_cast<void>(io::read_picture<std::uint8_t>(bytes, own));
   static_cast<void>(io::read_picture<std::uint16_t>(bytes, {3, 3, 3}));
 }

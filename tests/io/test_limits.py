@@ -106,6 +106,14 @@ def test_a_model_that_computes_too_much_is_refused(name):
     assert "past the limit" in capped_refusal("import", "decoder.onnx", "-o", "space")
 
 
+@pytest.mark.parametrize(("rows", "dim", "outputs"), [(2**15, 3000, 3000), (2**20, 2, 1000)])
+def test_a_huge_fixed_batch_is_refused(rows, dim, outputs):
+    b = Builder()
+    z = b.input("z", [rows, dim])
+    b.save(mean=b.Tanh(z if dim == outputs else b.MatMul(z, b.normal(dim, outputs))))
+    assert f"batch of {rows} rows" in capped_refusal("import", "decoder.onnx", "-o", "space")
+
+
 def test_weights_that_are_not_there_are_refused():
     b = Builder()
     model = b.model(mean=b.MatMul(b.input("z", ["n", 4]), np.ones((4, 4))))

@@ -16,9 +16,11 @@ thread_local Budget* current_budget = nullptr;
 }  // namespace
 
 Budget::Budget(Index stored_values, Index rows)
-    : limit_(free_values + values_per_weight * static_cast<double>(stored_values)),
-      rows_(rows),
-      outer_(std::exchange(current_budget, this)) {}
+    : limit_(limit(stored_values)), rows_(rows), outer_(std::exchange(current_budget, this)) {}
+
+double Budget::limit(Index stored_values) {
+  return free_values + values_per_weight * static_cast<double>(stored_values);
+}
 
 Budget::~Budget() { current_budget = outer_; }
 

@@ -17,6 +17,9 @@ class Budget {
   /// `count` things, each as large as `floats_each` floats. Throws InputError past the budget, if there is one.
   static void spend(Index count, double floats_each = 1);
 
+  /// The floats that may be spent for a model whose file holds that many values.
+  [[nodiscard]] static double limit(Index stored_values);
+
   /// 1 if there is no budget.
   [[nodiscard]] static Index rows();
 

@@ -136,12 +136,26 @@ bool agree(const FloatArray& rows, const FloatArray& batch, Index stride, bool s
   return std::sqrt(misses) <= share_of_changes * std::sqrt(changes) + share_of_values * std::sqrt(values);
 }
 
+/// The check holds the input and the outputs of a whole batch, and a few bytes of a file can fix any size for that.
+void require_bounded_batch(const Model& model, const net::Graph& batch) {
+  const Index rows = batch.inputs[0]->shape[0];
+  if (rows <= 2) return;
+  Index held = batch.inputs[0]->size;
+  for (const Value& output : batch.outputs) held += output->size;
+  if (const double limit = net::Budget::limit(stored_values(model.graph)); static_cast<double>(held) > limit) {
+    throw InputError(
+        "its fixed batch of {} rows holds {} values, past the limit of {:.0f}; export it with a batch of 1", rows, held,
+        limit);
+  }
+}
+
 }  // namespace
 
 net::Graph lower(const Model& model) { return row_graph(read_model(model)); }
 
 void require_independent_rows(const Model& model) {
   const Reading reading = read_model(model);
+  require_bounded_batch(model, reading.batch);
   const Index count = reading.batch.inputs[0]->shape[0];
   const FloatMatrix codes = Random(0).normals(count, reading.row->size).cast<float>();
   const std::vector<FloatArray> batch = net::evaluate(reading.batch, {codes.data()}, 1);
