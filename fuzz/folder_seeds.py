@@ -27,8 +27,10 @@ def odd_manifests(text: str) -> Iterator[bytes]:
 
 def replacements(samples: Path) -> Iterator[bytes]:
     """Each names a file on its first line, and then has that file's new content."""
-    for file in sorted(samples.glob("*/*")):
-        contents = [other.read_bytes() for other in sorted(samples.glob(f"*/*{file.suffix}"))]
+    files = sorted(file for file in samples.glob("*/**/*") if file.is_file())
+    for file in files:
+        kin = [other for other in files if other.name == file.name or other.parent == file.parent]
+        contents = [other.read_bytes() for other in kin if other.suffix == file.suffix]
         if file.suffix == ".npy":
             contents += odd_arrays(np.load(file))
         if file.suffix == ".toml":

@@ -120,16 +120,17 @@ void use_flow(const Flow& flow) {
   static_cast<void>(flow.probabilities(given));
 }
 
-void use_folder(const std::string& folder) {
+void use_folder(const io::Path& folder) {
+  const std::string name = folder.filename();
   const io::Dataset rows = io::Dataset::of(FloatMatrix::Ones(1, 3));
-  if (folder == "space" || folder == "gp" || folder == "sparse") use_space(Space::load(folder), rows);
-  if (folder == "metric")
+  if (name == "space" || name == "gp" || name == "sparse") use_space(Space::load(folder), rows);
+  if (name == "metric")
     static_cast<void>(Space::load("space").manifold(AmbientMetric::load(folder))->tensors(Matrix::Ones(1, 2)));
-  if (folder == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
-  if (folder == "hierarchy" || folder == "disk") use_hierarchy(HierarchyModel::load(folder));
-  if (folder == "flow" || folder == "posterior" || folder == "models") use_flow(Flow::load(folder));
-  if (folder == "classifier") static_cast<void>(Report::of_classifier(Classifier::load(folder), {rows}).html());
-  if (folder == "similarity") static_cast<void>(Similarity::load(folder).encode(rows));
+  if (name == "shard1") static_cast<void>(merge_shards({"shard1", "shard2"}));
+  if (name == "hierarchy" || name == "disk") use_hierarchy(HierarchyModel::load(folder));
+  if (name == "flow" || name == "posterior" || name == "models") use_flow(Flow::load(folder));
+  if (name == "classifier") static_cast<void>(Report::of_classifier(Classifier::load(folder), {rows}).html());
+  if (name == "similarity") static_cast<void>(Similarity::load(folder).encode(rows));
 }
 
 /// The first line names a file of the stored samples, and the rest takes its place.
