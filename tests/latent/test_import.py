@@ -228,3 +228,11 @@ def test_files_that_are_no_models_are_recognized():
     for size in [0, 1, 40, len(whole) // 2, len(whole) - 1]:
         Path("cut.onnx").write_bytes(whole[:size])
         assert "cut.onnx" in refused("cut.onnx")
+
+
+@pytest.mark.parametrize("dim", [3, 30])
+def test_codes_that_cannot_fill_a_free_axis_are_refused(dim):
+    b = Builder()
+    b.save(mean=b.Tanh(b.input("z", ["n", 4, 5, "free"])))
+    codes = saved("codes", np.ones((9, dim)))
+    assert "a multiple of 20 values" in refusal("import", "decoder.onnx", "--codes", codes, "-o", "space")

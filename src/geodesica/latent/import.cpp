@@ -73,7 +73,12 @@ Port feed_latent(onnx::Writer& writer, const Port& latent, Index dim) {
                        latent.name);
     }
     *free = 1;
-    *free = dim / element_count(std::span(shape).subspan(batched ? 1 : 0));
+    const Index others = element_count(std::span(shape).subspan(batched ? 1 : 0));
+    if (dim % others != 0) {
+      throw InputError("input '{}' takes a multiple of {} values, but a code has {}; give this decoder's codes",
+                       latent.name, others, dim);
+    }
+    *free = dim / others;
   }
   Port z{"z", onnx::Type::float32,
          Shape{batched ? shape[0] : 1, element_count(std::span(shape).subspan(batched ? 1 : 0))}};
