@@ -24,19 +24,28 @@ using namespace geodesica;
 
 constexpr Index max_values = 100'000;
 
-void read_onnx(const std::string& bytes) {
-  // Importing runs the model on a batch, which takes too long under the sanitizers if the input is large.
-  const auto is_small = [](const onnx::Port& port) {
-    double size = 1;
-    for (const Index extent : port.shape.value_or(Shape())) size *= static_cast<double>(std::max<Index>(extent, 1));
-    return size <= max_values;
-  };
-  const bool imports = bytes.size() % 2 == 0 && std::ranges::all_of(onnx::parse_model(bytes).graph.inputs, is_small);
-  if (imports) io::write_file("model.onnx", {bytes});
-  net::Graph graph = onnx::lower(onnx::parse_model(imports ? import_decoder("model.onnx", {.dim = 3}) : bytes));
+bool is_small(const net::Graph& graph, Index rows) {
   Index size = 0;
   for (const net::Value& value : net::topological_order(graph.outputs)) size += value->size;
-  if (size > max_values) return;
+  return size <= max_values / rows;
+}
+
+/// Importing runs the model on its batch. One that is large, but within the limits, takes too long under the
+/// sanitizers.
+bool is_quick_to_import(const onnx::Model& model) {
+  try {
+    const net::Graph graph = onnx::lower(model);
+    return is_small(graph, std::max<Index>(model.graph.inputs[0].shape.value_or(Shape{1})[0], 1));
+  } catch (const InputError&) {
+    return true;
+  }
+}
+
+void read_onnx(const std::string& bytes) {
+  const bool imports = bytes.size() % 2 == 0 && is_quick_to_import(onnx::parse_model(bytes));
+  if (imports) io::write_file("model.onnx", {bytes});
+  net::Graph graph = onnx::lower(onnx::parse_model(imports ? import_decoder("model.onnx", {.dim = 3}) : bytes));
+  if (!is_small(graph, 1)) return;
   // The input serves as its own tangent, and the tangents as cotangents.
   const net::Values tangents = net::jvp(graph, graph.inputs);
   graph.outputs.push_back(net::vjp(graph, tangents)[0]);
