@@ -67,7 +67,7 @@ void read_idx(const std::string& bytes) {
 }
 
 void use_rows(const io::Dataset& rows) {
-  rows.require_finite();
+  if (rows.rows() <= max_values) rows.require_finite();
   static_cast<void>(rows.select(std::array{rows.rows() - 1}).read(0, 1));
 }
 
