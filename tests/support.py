@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from onnx import helper, numpy_helper
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GEODESICA_BUILD", ROOT / "build/release"))
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual, given by its path or by its name in docs/."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def call(*words):

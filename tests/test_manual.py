@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, ROOT, call, run
+from support import BUILD, ROOT, blocks, call, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PYTHON = """
@@ -18,10 +18,6 @@ import geodesica, numpy, torch
 d, codes, labels = 2, numpy.load("codes.npy"), numpy.load("labels.csv.npy")
 decoder = torch.nn.Sequential(torch.nn.Linear(2, 16), torch.nn.Tanh(), torch.nn.Linear(16, 9))
 """
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def pages_with(language):

@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, column, run
+from support import BUILD, ROOT, blocks, column, run
 
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 MAIN_JOB = "import geodesica; print(geodesica.Space.load('space').path(0, 1).length)"
@@ -72,7 +72,7 @@ def test_pip_installs_from_a_git_url(length):
 def test_a_consumer_and_the_manuals_program_find_the_installed_library(length):
     output("cmake", "--install", BUILD, "--prefix", "prefix")
     shutil.copytree(ROOT / "examples/consumer", "source")
-    Path("source/manual.cpp").write_text(re.search("```cpp(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL)[1])
+    Path("source/manual.cpp").write_text(blocks("cpp.md", "cpp")[0])
     with Path("source/CMakeLists.txt").open("a") as project:
         project.write("add_executable(manual manual.cpp)\ntarget_link_libraries(manual geodesica::geodesica)\n")
     output("cmake", "-S", "source", "-B", "consumer", f"-DCMAKE_PREFIX_PATH={Path('prefix').resolve()}")

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 from simulated_cells import simulate
-from support import ROOT, computed, run
+from support import blocks, computed, run
 
 import geodesica
 from geodesica import InputError, Space, cells
@@ -183,10 +182,10 @@ def test_the_tutorial_runs():
         data.obs["cell.type"] = data.obs["fate"].replace("A", "ADL")
         data.var_names = ["hsp-16.41", "C18D4.6", *data.var_names[2:]]
         data.write_h5ad("worm.h5ad")
-    blocks = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/cells.md").read_text(), re.DOTALL | re.MULTILINE)
+    script = "".join(blocks("cells.md", "py"))
     check = """
 assert adata.obs["pseudotime"].corr(adata.obs["embryo.time"], "spearman") > 0.85
 assert adata.obs["leiden"].nunique() > 2
 """
-    subprocess.run([sys.executable, "-c", "".join(blocks) + check], env=os.environ | {"MPLBACKEND": "agg"}, check=True)
+    subprocess.run([sys.executable, "-c", script + check], env=os.environ | {"MPLBACKEND": "agg"}, check=True)
     assert Path("genes.png").exists()

@@ -12,13 +12,13 @@ import scipy.io
 import scipy.sparse
 from PIL import Image
 from simulated_cells import simulate
-from support import ROOT, Builder, run
+from support import ROOT, Builder, blocks, run
 
 from geodesica import Space
 
 
 def commands(page):
-    text = "".join(re.findall(r"^```text\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE))
+    text = "".join(blocks(page, "text"))
     return [shlex.split(line) for line in re.findall(r"^geodesica (.*)", text.replace("\\\n", ""), re.MULTILINE)]
 
 
@@ -66,7 +66,7 @@ numbers = sklearn.compose.make_column_transformer(("drop", ["sex"]), remainder="
 model = sklearn.pipeline.make_pipeline(numbers, sklearn.tree.DecisionTreeClassifier())
 model.fit(applicants, (applicants.amount < 5000).map({True: "good", False: "bad"}))
 """
-    script += re.search(r"```py\n(.*?)```", (ROOT / "docs/counterfactuals.md").read_text(), re.DOTALL)[1]
+    script += blocks("counterfactuals.md", "py")[0]
     script += "assert (found.value.amount < 5050).all(); space.save('space')"
     subprocess.run([sys.executable, "-c", script], check=True)
     b = Builder()
