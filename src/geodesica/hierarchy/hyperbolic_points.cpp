@@ -33,17 +33,14 @@ class HyperbolicPoints final : public Points {
   }
 
   void pull(std::int32_t node, std::int32_t other, double weight, bool /*is_child*/) override {
-    const double* const x = &state_(node, 0);
-    const double* const y = &state_(other, 0);
-    double square = 0;
-    for (Index j = 0; j < dim_; ++j) square += (x[j] - y[j]) * (x[j] - y[j]);
+    const auto step = state_.row(node).head(dim_) - state_.row(other).head(dim_);
+    const double square = step.squaredNorm();
     const double* const a = &state_(node, dim_);
     const double* const b = &state_(other, dim_);
     const double cosh = cosh_distance(a, b, square);
     const double factor = weight / std::sqrt(std::max(cosh * cosh - 1, 1e-12));
     const double stiffness = factor * sinh(a) * sinh(b);
-    double* const gradient = &gradients_(node, 0);
-    for (Index j = 0; j < dim_; ++j) gradient[j] += stiffness * (x[j] - y[j]);
+    gradients_.row(node).head(dim_) += stiffness * step;
     gradients_(node, dim_) += factor * (a[0] * b[1] - a[1] * b[0] + (a[0] + a[1]) * sinh(b) * square / 2) / 2;
     gradients_(node, dim_ + 1) += std::abs(stiffness);
   }
