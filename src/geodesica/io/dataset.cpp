@@ -115,8 +115,11 @@ Matrix Dataset::read_exactly() const { return read_exactly(index_range(0, rows()
 
 void Dataset::require_finite() const {
   if (type_.kind != NumberType::Kind::real) return;
+  std::vector<float> values;
   for (Index row = 0; row < rows(); ++row) {
-    const std::vector<float> values = decode_numbers<float>(stored_row(*this, row), type_);
+    const std::string_view stored = stored_row(*this, row);
+    values.resize(stored.size() / type_.bytes);
+    decode_numbers(stored, type_, values.data());
     const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
     if (bad == values.end()) continue;
     const Index place = bad - values.begin();
