@@ -50,7 +50,7 @@ class Metric {
  public:
   virtual ~Metric() = default;
 
-  /// The coordinates of a point z.
+  /// The number of coordinates of a point z.
   [[nodiscard]] virtual Index dim() const = 0;
 
   /// Whether lines can be measured faster and less exactly. How much less is for the caller to find out.
