@@ -65,7 +65,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/pages.py
 
 check-full: test $(VENV)/bench.installed
-	$(VENV)/bin/pytest -m full
+	$(VENV)/bin/pytest -m full -rfEP
 
 DEVICE ?= cuda
 check-gpu: all

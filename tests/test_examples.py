@@ -10,10 +10,22 @@ from support import ROOT
 pytestmark = pytest.mark.full
 
 
+def printed_by(name, *words):
+    """It is printed here too, since the manual's figures come from it."""
+    text = subprocess.check_output([sys.executable, ROOT / "examples" / name, *words], text=True)
+    print(text)
+    return text
+
+
+def printed_for_faces(name):
+    fetch = "import generator_models; generator_models.face()"
+    subprocess.run([sys.executable, "-c", fetch], cwd=ROOT / "bench", check=True)
+    return printed_by(f"faces/{name}", ROOT / "build/generators/face", "faces.jpg")
+
+
 def figures(name, pattern):
     draws = name.startswith(("paper", "weekdays", "diffusion", "digit"))
-    words = [sys.executable, ROOT / "examples" / name, *(["picture.png"] if draws else [])]
-    return [float(number) for number in re.findall(pattern, subprocess.check_output(words, text=True))]
+    return [float(number) for number in re.findall(pattern, printed_by(name, *(["picture.png"] if draws else [])))]
 
 
 def test_metric_samples_halve_the_share_off_the_data_and_keep_the_recall():
@@ -55,13 +67,10 @@ def test_a_path_through_stable_diffusions_vae_is_shorter_than_the_line():
 
 
 def test_faces_lose_their_blond_hair_gain_a_smile_and_keep_their_contrast():
-    fetch = "import generator_models; generator_models.face()"
-    subprocess.run([sys.executable, "-c", fetch], cwd=ROOT / "bench", check=True)
-    words = [sys.executable, ROOT / "examples/faces/steer.py", ROOT / "build/generators/face", "faces.jpg"]
     pattern = r"colour (?P<blond>\S+), smiling (?P<smile>\S+), contrast (?P<contrast>\S+), length (?P<length>[\d.]+)"
     straight, _, typical, _, avoiding, serious, smiling = (
         {name: float(value) for name, value in row.groupdict().items()}
-        for row in re.finditer(pattern, subprocess.check_output(words, text=True))
+        for row in re.finditer(pattern, printed_for_faces("steer.py"))
     )
     assert avoiding["blond"] <= straight["blond"] / 2
     assert serious["smile"] < 0.5 < smiling["smile"]
@@ -70,7 +79,7 @@ def test_faces_lose_their_blond_hair_gain_a_smile_and_keep_their_contrast():
 
 
 def test_the_explanations_reach_their_figures_on_fashion_mnist():
-    printed = subprocess.check_output([sys.executable, ROOT / "examples/explain.py", "."], text=True)
+    printed = printed_by("explain.py", ".")
     accuracy, miss, hottest, random, usual, unusual, pixels, learned = map(float, re.findall(r"\d+\.\d+", printed))
     assert accuracy >= 0.88
     assert miss < 1e-3
@@ -85,10 +94,7 @@ def test_some_latents_of_the_digits_are_global_and_some_local():
 
 
 def test_each_concept_axis_adds_its_attribute_to_faces():
-    fetch = "import generator_models; generator_models.face()"
-    subprocess.run([sys.executable, "-c", fetch], cwd=ROOT / "bench", check=True)
-    words = [sys.executable, ROOT / "examples/faces/concepts.py", ROOT / "build/generators/face", "faces.jpg"]
-    own = re.findall(r"along (\w+), judged \1: \S+, (\S+), \S+, (\S+)", subprocess.check_output(words, text=True))
+    own = re.findall(r"along (\w+), judged \1: \S+, (\S+), \S+, (\S+)", printed_for_faces("concepts.py"))
     assert [float(before) < 0.3 and float(after) > 0.7 for _, before, after in own] == [True, True]
 
 
