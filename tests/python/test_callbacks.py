@@ -55,6 +55,17 @@ def test_both_routes_give_the_same_metric_and_paths(wishes):
     assert all(parameter.grad is None for parameter in decoder.parameters())
 
 
+@pytest.mark.parametrize("dim", [100, 1500])
+def test_a_callbacks_metric_survives_rounding_when_each_of_many_latents_does_little(dim):
+    """As a language model's logits do, the outputs lie far from zero."""
+    torch.manual_seed(0)
+    decoder, codes = nn.Linear(dim, 50), np.random.default_rng(0).normal(size=(40, dim))
+    nn.init.constant_(decoder.bias, 200)
+    space, weights = Space.from_torch(decoder, codes, route="callback"), decoder.weight.detach().numpy()
+    for steps in (np.eye(40, dim), codes):
+        np.testing.assert_allclose(space.inner(codes, steps, steps), np.square(steps @ weights.T).sum(1), 0.005)
+
+
 @pytest.mark.parametrize("name", ["digits2", "fashion16", "conv32"])
 def test_both_routes_agree_on_the_workloads(name):
     folder = ROOT / "bench/workloads" / name

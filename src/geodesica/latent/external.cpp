@@ -10,7 +10,8 @@
 namespace geodesica {
 namespace {
 
-/// Of the space's extent: the step of the differences that give tensors.
+/// The step of the differences that give tensors, as a share of the space's diagonal: √dim in units of the axes'
+/// extents. A step that did not grow with that would drown in rounding where there are many latents.
 constexpr double difference_step = 2e-3;
 
 /// The energy of a link is the decoder's step times a factor, which is computed here from the features at its ends.
@@ -69,7 +70,7 @@ class ExternalMetric final : public Metric {
   /// The energy of a short segment along v has the gradient 2·M·(its step) in its end.
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
     const Vector reaches =
-        difference_step *
+        difference_step * std::sqrt(dim()) *
         (vectors * shape_.scale.cwiseInverse().asDiagonal()).rowwise().norm().cwiseMax(1e-300).cwiseInverse();
     std::vector<Polyline> lines;
     for (Index i = 0; i < points.rows(); ++i) {
