@@ -24,7 +24,7 @@ def printed_for_faces(name):
 
 
 def figures(name, pattern):
-    draws = name.startswith(("paper", "weekdays", "diffusion", "digit"))
+    draws = name.startswith(("paper", "weekdays", "diffusion", "digit", "pyramid"))
     return [float(number) for number in re.findall(pattern, printed_by(name, *(["picture.png"] if draws else [])))]
 
 
@@ -96,6 +96,11 @@ def test_some_latents_of_the_digits_are_global_and_some_local():
 def test_each_concept_axis_adds_its_attribute_to_faces():
     own = re.findall(r"along (\w+), judged \1: \S+, (\S+), \S+, (\S+)", printed_for_faces("concepts.py"))
     assert [float(before) < 0.3 and float(after) > 0.7 for _, before, after in own] == [True, True]
+
+
+def test_a_pyramid_fits_the_half_space_better_than_three_flat_dimensions():
+    hyperbolic, *flat = figures("pyramid.py", r"(\S+)%")
+    assert hyperbolic < min(flat) / 2
 
 
 def test_scanpy_takes_the_graph():
