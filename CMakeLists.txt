@@ -37,8 +37,8 @@ target_include_directories(geodesica SYSTEM PRIVATE
   ${PROTOZERO_INCLUDE_DIR} ${stb_INCLUDE_DIR} ${zip_INCLUDE_DIR} ${exif_INCLUDE_DIR} ${gif_INCLUDE_DIR})
 target_link_libraries(geodesica
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB ${stb_LIBRARY} ${zip_LIBRARY} ${exif_LIBRARY}
-          ${gif_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB JPEG::JPEG ${stb_LIBRARY} ${zip_LIBRARY}
+          ${exif_LIBRARY} ${gif_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(cmake/assets.cmake)
 
 # The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.

@@ -13,6 +13,7 @@ need(hwy libhwy-dev)
 need(TBB libtbb-dev)
 need(tomlplusplus libtomlplusplus-dev)
 need(ZLIB zlib1g-dev)
+need(JPEG libjpeg-dev)
 need(CLI11 libcli11-dev)
 need(nlohmann_json nlohmann-json3-dev)
 # Each shared library adds to the start of every command, and only a movie needs this one.

@@ -1,6 +1,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Eigen3 3.4 NO_MODULE)
-foreach(package fmt hwy TBB tomlplusplus ZLIB)
+foreach(package fmt hwy TBB tomlplusplus ZLIB JPEG)
   find_dependency(${package})
 endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/geodesicaTargets.cmake)

@@ -45,5 +45,6 @@ def pictures() -> Iterator[bytes]:
         exif[0x0112] = 6
         picture = Image.fromarray(VALUES[:3].astype(np.uint8)).convert(mode)
         for kind in ["PNG"] * (mode != "CMYK") + ["JPEG"] * (mode in ("L", "RGB", "CMYK")):
-            picture.save(buffer := io.BytesIO(), kind, exif=exif)
-            yield buffer.getvalue()
+            for progressive in (False, True) if kind == "JPEG" else (False,):
+                picture.save(buffer := io.BytesIO(), kind, exif=exif, progressive=progressive)
+                yield buffer.getvalue()

@@ -1,5 +1,6 @@
 """Pictures are read as Pillow shows them, and reach a decoder in its own form."""
 
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -86,8 +87,34 @@ def test_every_exif_orientation_is_turned_upright(suffix, order):
         Image.fromarray(stored).save(f"pictures/{orientation}.{suffix}", exif=exif, quality=100, subsampling=0)
     shown = [np.ravel(ImageOps.exif_transpose(Image.open(file))) for file in sorted(Path("pictures").iterdir())]
     rows, note = read()
-    np.testing.assert_allclose(rows, shown, atol=3 if suffix == "jpg" else 0)
+    np.testing.assert_array_equal(rows, shown)
     assert "7 turned upright" in note
+
+
+def jpeg(mode="RGB", **options):
+    pixels = np.random.default_rng(1).integers(256, size=(24, 40, 4), dtype=np.uint8)
+    Image.frombytes("CMYK", (40, 24), pixels.tobytes()).convert(mode).save(buffer := io.BytesIO(), "JPEG", **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_jpeg_has_pillows_pixels_however_it_is_coded(mode):
+    files = [jpeg(mode), jpeg(mode, progressive=True), jpeg(mode, restart_marker_blocks=1), jpeg(mode) + b"more"]
+    files.append(jpeg(mode).replace(b"\xff\xda", b"\0\0\xff\xda"))  # Some cameras pad their segments.
+    for i, file in enumerate(files):
+        Path(f"pictures/{i}.jpg").write_bytes(file)
+    shown = [np.ravel(Image.open(io.BytesIO(file)).convert("L" if mode == "L" else "RGB")) for file in files]
+    np.testing.assert_allclose(read()[0], shown, atol=mode == "CMYK")
+
+
+def test_a_damaged_jpeg_is_refused_by_name():
+    whole = jpeg()
+    counts = whole.index(b"\xff\xc4") + 5  # Of a Huffman table's codes of each length.
+    overfull = whole[:counts] + bytes([3, 1, 2]) + whole[counts + 3 :]
+    for damaged in (overfull, whole[:-200], whole[:-200] + whole[-2:], whole[:30]):
+        Path("pictures/a.jpg").write_bytes(damaged)
+        message = refusal("import", "--data", "pictures", "-o", "read")
+        assert "a.jpg" in message and "save it again" in message
 
 
 def test_files_that_are_left_out_are_told():

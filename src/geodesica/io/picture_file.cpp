@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "geodesica/core/error.h"
+#include "geodesica/io/jpeg_file.h"
 #include "geodesica/io/numbers.h"
 
 namespace geodesica::io {
@@ -83,13 +84,35 @@ Picture<Sample> upright_and_opaque(const Sample* stored, const PictureHeader& ow
   return picture;
 }
 
+/// At its own size.
+template <class Sample>
+Picture<Sample> decode_picture(std::string_view bytes, const PictureHeader& own, int channels) {
+  if (is_jpeg(bytes)) {
+    const std::vector<std::uint8_t> pixels = read_jpeg(bytes, channels);
+    std::vector<Sample> stored(pixels.size());
+    std::ranges::transform(pixels, stored.begin(),
+                           [](std::uint8_t value) { return value * (std::numeric_limits<Sample>::max() / 255); });
+    return upright_and_opaque(stored.data(), own, channels);
+  }
+  const auto load = std::get<sizeof(Sample) - 1>(std::pair(&stbi_load_from_memory, &stbi_load_16_from_memory));
+  PictureHeader found;
+  const std::unique_ptr<Sample, void (*)(void*)> stored(
+      load(unsigned_bytes(bytes), static_cast<int>(bytes.size()), &found.width, &found.height, &found.channels,
+           channels + 1),
+      stbi_image_free);
+  if (!stored || Index{found.height} * found.width != Index{own.height} * own.width) unreadable();
+  return upright_and_opaque(stored.get(), own, channels);
+}
+
 }  // namespace
 
 PictureHeader read_picture_header(std::string_view bytes) {
   PictureHeader header;
   const int size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
-  if (size == 0 || std::ssize(bytes) > size ||
-      stbi_info_from_memory(unsigned_bytes(bytes), size, &header.width, &header.height, &header.channels) == 0) {
+  if (size == 0 || std::ssize(bytes) > size) unreadable();
+  if (is_jpeg(bytes)) {
+    header = read_jpeg_header(bytes);
+  } else if (stbi_info_from_memory(unsigned_bytes(bytes), size, &header.width, &header.height, &header.channels) == 0) {
     unreadable();
   }
   const Index pixels = Index{header.height} * header.width;
@@ -108,14 +131,7 @@ template <class Sample>
 Picture<Sample> read_picture(std::string_view bytes, const PictureHeader& wanted) {
   const PictureHeader own = read_picture_header(bytes);
   constexpr bool deep = sizeof(Sample) == 2;
-  const auto load = std::get<deep ? 1 : 0>(std::pair(&stbi_load_from_memory, &stbi_load_16_from_memory));
-  PictureHeader found;
-  const std::unique_ptr<Sample, void (*)(void*)> stored(
-      load(unsigned_bytes(bytes), static_cast<int>(bytes.size()), &found.width, &found.height, &found.channels,
-           wanted.channels + 1),
-      stbi_image_free);
-  if (!stored || Index{found.height} * found.width != Index{own.height} * own.width) unreadable();
-  Picture<Sample> picture = upright_and_opaque(stored.get(), own, wanted.channels);
+  Picture<Sample> picture = decode_picture<Sample>(bytes, own, wanted.channels);
   if (own.height == wanted.height && own.width == wanted.width) return picture;
   std::vector<Sample> resized(Index{wanted.height} * wanted.width * wanted.channels);
   if (stbir_resize(picture.samples.data(), own.width, own.height, 0, resized.data(), wanted.width, wanted.height, 0,

@@ -1,0 +1,84 @@
+#include "geodesica/io/jpeg_file.h"
+
+// libjpeg's headers include nothing themselves, and must come in this order.
+// clang-format off
+#include <cstdio>
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "geodesica/core/error.h"
+
+namespace geodesica::io {
+namespace {
+
+[[noreturn]] void refuse_jpeg(j_common_ptr state) {
+  std::array<char, JMSG_LENGTH_MAX> cause{};
+  state->err->format_message(state, cause.data());
+  throw InputError("this is no readable PNG or JPEG picture ({}); save it again or remove it", cause.data());
+}
+
+/// After these warnings libjpeg makes up the pixels that it cannot read. The others are about harmless oddities.
+void heed_jpeg_warning(j_common_ptr state, int /*level*/) {
+  constexpr std::array losses{JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC};
+  if (std::ranges::count(losses, state->err->msg_code) > 0) refuse_jpeg(state);
+}
+
+/// Calls `use` with a decoder that has read the header.
+template <class Use>
+auto with_jpeg_decoder(std::string_view bytes, Use use) {
+  jpeg_error_mgr errors{};
+  jpeg_decompress_struct decoder{.err = jpeg_std_error(&errors)};
+  errors.error_exit = refuse_jpeg;
+  errors.emit_message = heed_jpeg_warning;
+  const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> owner(&decoder, jpeg_destroy_decompress);
+  jpeg_create_decompress(&decoder);
+  jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_read_header(&decoder, TRUE);
+  return use(decoder);
+}
+
+/// libjpeg does not convert CMYK. Each ink is stored as the light that it lets through, and grey is ITU-R BT.601's.
+void convert_inks(const std::uint8_t* inks, int channels, std::uint8_t* out) {
+  const auto light = [&](int i) { return (inks[i] * inks[3] + 127) / 255; };
+  if (channels == 1) out[0] = (299 * light(0) + 587 * light(1) + 114 * light(2) + 500) / 1000;
+  for (int i = 0; channels == 3 && i < 3; ++i) out[i] = light(i);
+}
+
+}  // namespace
+
+PictureHeader read_jpeg_header(std::string_view bytes) {
+  return with_jpeg_decoder(bytes, [](const jpeg_decompress_struct& decoder) {
+    return PictureHeader{static_cast<int>(decoder.image_height), static_cast<int>(decoder.image_width),
+                         decoder.num_components};
+  });
+}
+
+std::vector<std::uint8_t> read_jpeg(std::string_view bytes, int channels) {
+  return with_jpeg_decoder(bytes, [&](jpeg_decompress_struct& decoder) {
+    const bool has_inks = decoder.out_color_space == JCS_CMYK;
+    if (!has_inks) decoder.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_start_decompress(&decoder);
+    const size_t width = decoder.output_width;
+    std::vector<std::uint8_t> line(width * decoder.output_components);
+    std::vector<std::uint8_t> pixels(width * decoder.output_height * (channels + 1), 255);
+    for (std::uint8_t* out = pixels.data(); decoder.output_scanline < decoder.output_height;) {
+      std::uint8_t* in = line.data();
+      jpeg_read_scanlines(&decoder, &in, 1);
+      for (size_t x = 0; x < width; ++x, in += decoder.output_components, out += channels + 1) {
+        if (has_inks) {
+          convert_inks(in, channels, out);
+        } else {
+          std::copy_n(in, channels, out);
+        }
+      }
+    }
+    return pixels;
+  });
+}
+
+}  // namespace geodesica::io

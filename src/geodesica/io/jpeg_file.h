@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "geodesica/io/picture_file.h"
+
+// JPEG files, through libjpeg. stb's decoder trusts a file's tables, so that a damaged one can abort the process.
+
+namespace geodesica::io {
+
+[[nodiscard]] inline bool is_jpeg(std::string_view bytes) { return bytes.starts_with('\xff'); }
+
+/// The size as it is stored, and the number of the file's own channels.
+[[nodiscard]] PictureHeader read_jpeg_header(std::string_view bytes);
+
+/// The pixels as they are stored, each with 1 or 3 `channels` and then a full opacity.
+[[nodiscard]] std::vector<std::uint8_t> read_jpeg(std::string_view bytes, int channels);
+
+}  // namespace geodesica::io
