@@ -205,7 +205,8 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   judge(arc, arc.steps.size() > 0 ? rates_of(chosen, arc, gain + left) : Rates(), left);
   if (levels_ > 1) allow_for_creep(length_ - result_.length());
   if (levels_ == 1) outline_ = {line_.nodes, coarseness()};
-  resumes_ = careful_ && !waits && gain > stride_ * length_ && length_ - result_.length() > gain / 2;
+  // A line that now hides much may have jumped a wall, which both its chords and their halves miss.
+  resumes_ = careful_ && !waits && !must_wait() && gain > stride_ * length_ && length_ - result_.length() > gain / 2;
   if (resumes_) stride_ *= 2;
   if (line_.nodes == start.nodes) co_return true;
 

@@ -19,6 +19,9 @@ constexpr Index fruitless_starts = 2;
 constexpr double notable_gain = 0.4;
 /// A line that has come this near to the best path, as a share of where it began, is in the same valley.
 constexpr double merged_share = 0.25;
+/// A grid offers up to eight starts, and across a steep wall none is ruled out before it is resolved. On eight fits to
+/// a table with a detection floor, one budget leaves 14 of 240 paths unconverged, and four leave 2.
+constexpr Index grid_budgets = 4;
 
 /// Branch and bound over the valleys of one pair: a start is refined only while its lower bound could undercut the best
 /// path by more than the tolerance.
@@ -52,7 +55,9 @@ class Search {
 
  private:
   /// A far pair gets the rows of less than 100 usual ones, which take 150 or more each.
-  [[nodiscard]] Index budget() const { return row_budget(tolerance_) / (far_ ? 10 : 1); }
+  [[nodiscard]] Index budget() const {
+    return far_ ? row_budget(tolerance_) / 10 : row_budget(tolerance_) * (context_.has_grid() ? grid_budgets : 1);
+  }
 
   Task<bool> try_starts(Probe& probe) {
     const Route straight{scout_.nodes, scout_.energies.cwiseSqrt()};
