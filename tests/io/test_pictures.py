@@ -111,7 +111,8 @@ def test_a_damaged_jpeg_is_refused_by_name():
     whole = jpeg()
     counts = whole.index(b"\xff\xc4") + 5  # Of a Huffman table's codes of each length.
     overfull = whole[:counts] + bytes([3, 1, 2]) + whole[counts + 3 :]
-    for damaged in (overfull, whole[:-200], whole[:-200] + whole[-2:], whole[:30]):
+    unquantized = whole.replace(b"\xff\xdb", b"\xff\xfe")  # Those tables become comments.
+    for damaged in (overfull, unquantized, whole[:-200], whole[:-200] + whole[-2:], whole[:30]):
         Path("pictures/a.jpg").write_bytes(damaged)
         message = refusal("import", "--data", "pictures", "-o", "read")
         assert "a.jpg" in message and "save it again" in message
