@@ -3,7 +3,9 @@
 import csv
 import os
 import re
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +48,16 @@ def refusal(*words):
 def saved(name, values):
     np.save(name, values)
     return f"{name}.npy"
+
+
+def await_checkpoint(process, output):
+    """The first is written after five seconds. Pauses keep a fast machine from finishing before that."""
+    while not Path(f"{output}.checkpoint").exists():
+        assert process.poll() is None
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGCONT)
+        time.sleep(0.05)
 
 
 def computed(*words):

@@ -3,7 +3,6 @@
 import shutil
 import signal
 import subprocess
-import time
 import tomllib
 from pathlib import Path
 
@@ -12,7 +11,19 @@ import onnx
 import pytest
 from shapes import CIRCLE, along, blobs, ring, seven_gaussians
 from sklearn.decomposition import PCA
-from support import BUILD, Builder, assert_close, call, computed, jacobians, refusal, run, runtime, saved
+from support import (
+    BUILD,
+    Builder,
+    assert_close,
+    await_checkpoint,
+    call,
+    computed,
+    jacobians,
+    refusal,
+    run,
+    runtime,
+    saved,
+)
 
 
 def fit(data, *words, dim=2, output="space"):
@@ -185,9 +196,7 @@ def test_a_stopped_run_leaves_the_old_space_and_resumes_to_the_same_bytes(stop):
     epochs = "700" if BUILD.name == "release" else "30"
     words = ["fit", "data.npy", "--dim", "2", "--hidden", "256,256", "--threads", "1", "--epochs", epochs, "-o"]
     process = subprocess.Popen([BUILD / "geodesica", *words, "space"], stderr=subprocess.DEVNULL)
-    while not Path("space.checkpoint").exists():
-        assert process.poll() is None
-        time.sleep(0.01)
+    await_checkpoint(process, "space")
     process.send_signal(stop)
     assert process.wait() in (130, -9)
     assert contents("space") == before

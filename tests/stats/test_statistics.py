@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 import scipy.io
 from scipy.spatial.distance import cdist
 from shapes import ring
-from support import BUILD, ROOT, assert_close, call, column, computed, mlp, refusal, run, saved
+from support import BUILD, ROOT, assert_close, await_checkpoint, call, column, computed, mlp, refusal, run, saved
 
 DIGITS = ROOT / "examples/digits2"
 CODES = np.load(DIGITS / "codes.npy")
@@ -52,9 +51,7 @@ def test_shards_merge_to_the_same_bytes_and_wrong_sets_are_refused():
 def test_a_stopped_matrix_resumes_to_the_same_bytes(digits):
     words = ["distances", digits, saved("points", CODES[::7]), "--threads", "1"]
     process = subprocess.Popen([BUILD / "geodesica", *words, "-o", "result.npy"], stderr=subprocess.DEVNULL)
-    while not Path("result.npy.checkpoint").exists():
-        assert process.poll() is None
-        time.sleep(0.01)
+    await_checkpoint(process, "result.npy")
     process.send_signal(signal.SIGTERM)
     assert process.wait() == 143
     assert not Path("result.npy").exists()
