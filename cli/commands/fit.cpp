@@ -67,8 +67,10 @@ Results run_fit(Arguments& arguments) {
     training.check();
     encoding.show(done, total);
   };
-  const Fit fit = with_place(file, [&] { return fit_space(data, options); });
-  training.finish(fit.space.with_tether(tether.value_or(default_tether)), output);
+  Fit fit = with_place(file, [&] { return fit_space(data, options); });
+  // This copies the codes, so the first copy is given up before saving makes another.
+  fit.space = fit.space.with_tether(tether.value_or(default_tether));
+  training.finish(fit.space, output);
 
   print_notes(file, fit.notes);
   if (fit.unconverged > 0)
