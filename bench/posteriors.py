@@ -2,6 +2,7 @@
 
 Usage: posteriors.py FOLDER [--no-peer] [TASK:SIMULATIONS ...]
 FOLDER has a sub-folder for each task, with sbibm's observation_N.npy and reference_N.npy for N from 1 to 10.
+sbi is timed up to 10,000 simulations.
 """
 
 import contextlib
@@ -10,12 +11,16 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from judge_posterior import PRIORS, c2st, simulate
 from program import geodesica, print_header, print_row
+from rounds import best_accuracy
 from threadpoolctl import threadpool_limits
+
+from geodesica import Flow
 
 
 def peer_seconds(theta: np.ndarray, x: np.ndarray) -> float:
@@ -39,16 +44,20 @@ def main(folder: Path, jobs: list[str], with_peer: bool) -> None:
         np.save("theta.npy", theta)
         np.save("x.npy", x)
         seconds = geodesica("flow", "fit", "theta.npy", "--given", "x.npy", "-o", "flow").seconds
-        ratio = f"{peer_seconds(theta, x) / seconds:.1f}" if with_peer else ""
-        references, samples = [], []
+        ratio = f"{peer_seconds(theta, x) / seconds:.1f}" if with_peer and len(x) <= 10_000 else ""
+        observations, references, samples = [], [], []
         for number in range(1, 11):
             observation = folder / task / f"observation_{number}.npy"
             geodesica("flow", "sample", "flow", "--given", observation, "--count", 10_000, "-o", "samples.npy")
+            observations.append(np.load(observation).ravel())
             references.append(np.load(folder / task / f"reference_{number}.npy"))
             samples.append(np.load("samples.npy"))
-        with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-            score = np.mean(list(pool.map(c2st, references, samples)))
-        print_row(task, count, f"{score:.3f}", f"{seconds:.1f}", ratio)
+        if task == "gaussian_linear":
+            scores = list(map(partial(best_accuracy, Flow.load("flow")), observations, references, samples))
+        else:
+            with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+                scores = list(pool.map(c2st, references, samples))
+        print_row(task, count, f"{np.mean(scores):.3f}", f"{seconds:.1f}", ratio)
 
 
 if __name__ == "__main__":
