@@ -9,9 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <memory>
-
-#include "geodesica/core/error.h"
 
 namespace geodesica::io {
 namespace {
@@ -19,7 +18,7 @@ namespace {
 [[noreturn]] void refuse_jpeg(j_common_ptr state) {
   std::array<char, JMSG_LENGTH_MAX> cause{};
   state->err->format_message(state, cause.data());
-  throw InputError("this is no readable PNG or JPEG picture ({}); save it again or remove it", cause.data());
+  refuse_picture(cause.data());
 }
 
 /// After these warnings libjpeg makes up the pixels that it cannot read. The others are about harmless oddities.
@@ -43,10 +42,9 @@ auto with_jpeg_decoder(std::string_view bytes, Use use) {
 }
 
 /// libjpeg does not convert CMYK. Each ink is stored as the light that it lets through, and grey is ITU-R BT.601's.
-void convert_inks(const std::uint8_t* inks, int channels, std::uint8_t* out) {
-  const auto light = [&](int i) { return (inks[i] * inks[3] + 127) / 255; };
-  if (channels == 1) out[0] = (299 * light(0) + 587 * light(1) + 114 * light(2) + 500) / 1000;
-  for (int i = 0; channels == 3 && i < 3; ++i) out[i] = light(i);
+void convert_inks(std::uint8_t* pixel, int channels) {
+  for (int i = 0; i < 3; ++i) pixel[i] = (pixel[i] * pixel[3] + 127) / 255;
+  if (channels == 1) pixel[0] = (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000;
 }
 
 }  // namespace
@@ -58,27 +56,29 @@ PictureHeader read_jpeg_header(std::string_view bytes) {
   });
 }
 
-std::vector<std::uint8_t> read_jpeg(std::string_view bytes, int channels) {
+template <class Sample>
+std::vector<Sample> read_jpeg(std::string_view bytes, int channels) {
+  constexpr Sample full = std::numeric_limits<Sample>::max();
   return with_jpeg_decoder(bytes, [&](jpeg_decompress_struct& decoder) {
     const bool has_inks = decoder.out_color_space == JCS_CMYK;
     if (!has_inks) decoder.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_start_decompress(&decoder);
     const size_t width = decoder.output_width;
     std::vector<std::uint8_t> line(width * decoder.output_components);
-    std::vector<std::uint8_t> pixels(width * decoder.output_height * (channels + 1), 255);
-    for (std::uint8_t* out = pixels.data(); decoder.output_scanline < decoder.output_height;) {
+    std::vector<Sample> pixels(width * decoder.output_height * (channels + 1), full);
+    for (Sample* out = pixels.data(); decoder.output_scanline < decoder.output_height;) {
       std::uint8_t* in = line.data();
       jpeg_read_scanlines(&decoder, &in, 1);
       for (size_t x = 0; x < width; ++x, in += decoder.output_components, out += channels + 1) {
-        if (has_inks) {
-          convert_inks(in, channels, out);
-        } else {
-          std::copy_n(in, channels, out);
-        }
+        if (has_inks) convert_inks(in, channels);
+        for (int i = 0; i < channels; ++i) out[i] = in[i] * (full / 255);
       }
     }
     return pixels;
   });
 }
+
+template std::vector<std::uint8_t> read_jpeg(std::string_view, int);
+template std::vector<std::uint16_t> read_jpeg(std::string_view, int);
 
 }  // namespace geodesica::io

@@ -15,7 +15,9 @@ namespace geodesica::io {
 /// The size as it is stored, and the number of the file's own channels.
 [[nodiscard]] PictureHeader read_jpeg_header(std::string_view bytes);
 
-/// The pixels as they are stored, each with 1 or 3 `channels` and then a full opacity.
-[[nodiscard]] std::vector<std::uint8_t> read_jpeg(std::string_view bytes, int channels);
+/// The pixels as they are stored, each with 1 or 3 `channels` and then a full opacity. `Sample` is as for
+/// `read_picture`.
+template <class Sample>
+[[nodiscard]] std::vector<Sample> read_jpeg(std::string_view bytes, int channels);
 
 }  // namespace geodesica::io

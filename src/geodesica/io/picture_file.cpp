@@ -17,10 +17,6 @@ namespace {
 
 constexpr Index max_pixels = Index{1} << 26;
 
-[[noreturn]] void unreadable() {
-  throw InputError("this is no readable PNG or JPEG picture; save it again or remove it");
-}
-
 const stbi_uc* unsigned_bytes(std::string_view bytes) { return reinterpret_cast<const stbi_uc*>(bytes.data()); }
 
 /// A PNG file's EXIF chunk, with the mark that it has in a JPEG file.
@@ -87,39 +83,38 @@ Picture<Sample> upright_and_opaque(const Sample* stored, const PictureHeader& ow
 /// At its own size.
 template <class Sample>
 Picture<Sample> decode_picture(std::string_view bytes, const PictureHeader& own, int channels) {
-  if (is_jpeg(bytes)) {
-    const std::vector<std::uint8_t> pixels = read_jpeg(bytes, channels);
-    std::vector<Sample> stored(pixels.size());
-    std::ranges::transform(pixels, stored.begin(),
-                           [](std::uint8_t value) { return value * (std::numeric_limits<Sample>::max() / 255); });
-    return upright_and_opaque(stored.data(), own, channels);
-  }
+  if (is_jpeg(bytes)) return upright_and_opaque(read_jpeg<Sample>(bytes, channels).data(), own, channels);
   const auto load = std::get<sizeof(Sample) - 1>(std::pair(&stbi_load_from_memory, &stbi_load_16_from_memory));
   PictureHeader found;
   const std::unique_ptr<Sample, void (*)(void*)> stored(
       load(unsigned_bytes(bytes), static_cast<int>(bytes.size()), &found.width, &found.height, &found.channels,
            channels + 1),
       stbi_image_free);
-  if (!stored || Index{found.height} * found.width != Index{own.height} * own.width) unreadable();
+  if (!stored || Index{found.height} * found.width != Index{own.height} * own.width) refuse_picture();
   return upright_and_opaque(stored.get(), own, channels);
 }
 
 }  // namespace
 
+void refuse_picture(std::string_view cause) {
+  throw InputError("this is no readable PNG or JPEG picture{}; save it again or remove it",
+                   cause.empty() ? "" : " (" + std::string(cause) + ")");
+}
+
 PictureHeader read_picture_header(std::string_view bytes) {
   PictureHeader header;
   const int size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
-  if (size == 0 || std::ssize(bytes) > size) unreadable();
+  if (size == 0 || std::ssize(bytes) > size) refuse_picture();
   if (is_jpeg(bytes)) {
     header = read_jpeg_header(bytes);
   } else if (stbi_info_from_memory(unsigned_bytes(bytes), size, &header.width, &header.height, &header.channels) == 0) {
-    unreadable();
+    refuse_picture();
   }
   const Index pixels = Index{header.height} * header.width;
   if (pixels > max_pixels)
     throw InputError("{} × {} is past the limit of 2^26 pixels; shrink it", header.width, header.height);
   // No PNG or JPEG file holds this many pixels in a byte.
-  if (header.height < 1 || header.width < 1 || pixels / 10'000 > size) unreadable();
+  if (header.height < 1 || header.width < 1 || pixels / 10'000 > size) refuse_picture();
   header.channels = header.channels >= 3 ? 3 : 1;
   header.has_16_bits = stbi_is_16_bit_from_memory(unsigned_bytes(bytes), size) != 0;
   header.orientation = exif_orientation(bytes);

@@ -16,6 +16,9 @@ struct PictureHeader {
   bool has_16_bits = false;
 };
 
+/// Throws the InputError for a damaged file.
+[[noreturn]] void refuse_picture(std::string_view cause = {});
+
 /// Throws InputError if this is no picture, or one past the limit.
 [[nodiscard]] PictureHeader read_picture_header(std::string_view bytes);
 
