@@ -74,14 +74,17 @@ def test_a_line_over_many_folds_has_their_total_variation():
     np.testing.assert_allclose(lengths, np.abs(np.diff(fine, axis=0)).sum(0), rtol=0.01)
 
 
-@pytest.mark.parametrize("name", ["2 fit floor", "2 fit wine"])
-def test_paths_in_a_fitted_plane_are_no_longer_than_routes_on_a_fine_grid(name):
+# On seed 8, a relaxation of pair 16 jumps across an island of codes, which doubles its length unless it is undone.
+@pytest.mark.parametrize(
+    ("name", "seed", "first"), [("2 fit floor", 0, 0), ("2 fit floor", 8, 10), ("2 fit wine", 0, 0)]
+)
+def test_paths_in_a_fitted_plane_are_no_longer_than_routes_on_a_fine_grid(name, seed, first):
     import torch
     from fresh_decoders import make_case
     from reference_paths import Metric, grid_routes
 
-    case = make_case(name, 0, Path())
-    metric, pairs = Metric(case.folder), np.load(case.folder / "pairs.npy")[:10]
+    case = make_case(name, seed, Path())
+    metric, pairs = Metric(case.folder), np.load(case.folder / "pairs.npy")[first : first + 10]
     routes = [metric.lengths(torch.tensor(route[None]).float()).item() for route in grid_routes(metric, pairs)]
     curves = computed("path", case.folder / "space", "--pairs", saved("pairs", pairs))
     assert np.all(metric.lengths(torch.tensor(curves).float()).numpy() <= 1.01 * np.array(routes))

@@ -149,6 +149,16 @@ void Descent::go_back(Polyline start, const ArcLength& arc) {
   needs_ += needs;
 }
 
+Task<bool> Descent::undo(Probe& probe, DoubtfulMove move) {
+  doubtful_.reset();
+  const ArcLength before = co_await measure_arc_length(probe, move.start, aids_);
+  if (before.steps.size() == 0) co_return false;
+  needs_ = std::move(move.needs);
+  memory_.shortfalls = std::move(move.shortfalls);
+  go_back(std::move(move.start), before);
+  co_return true;
+}
+
 // The draft's trial cannot show its rounding everywhere: high on a wall of σ, that exceeds a short chord. The sign of
 // it is a chord that is longer than its two halves.
 Task<ArcLength> Descent::measure(Probe& probe, double allowed) {
@@ -165,6 +175,7 @@ Task<ArcLength> Descent::measure(Probe& probe, double allowed) {
 
 Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   const ConstantMetric& mean = aids_.mean->form;
+  const double upper_bound = has_result() ? result_.upper_bound() : HUGE_VAL;
   std::vector<bool> chosen;
   if (has_result()) {
     length_ = result_.length();
@@ -208,7 +219,11 @@ Task<bool> Descent::advance(Probe& probe, double tolerance, Index budget) {
   // A line that now hides much may have jumped a wall, which both its chords and their halves miss.
   resumes_ = careful_ && !waits && !must_wait() && gain > stride_ * length_ && length_ - result_.length() > gain / 2;
   if (resumes_) stride_ *= 2;
+  // A jump shows only levels later, when the line has been split so often that its chords climb the wall.
+  if (doubtful_ && chord_sum(line_) > doubtful_->upper_bound) co_return co_await undo(probe, std::move(*doubtful_));
   if (line_.nodes == start.nodes) co_return true;
+  if (must_wait() && upper_bound < (doubtful_ ? doubtful_->upper_bound : HUGE_VAL))
+    doubtful_ = {start, upper_bound, needs_, memory_.shortfalls};
 
   // Chords that got shorter while the line got longer have jumped a ridge. The line goes back, to be split there.
   const double bar = 1 + (careful_ && levels_ > 1 ? relaxation_share * tolerance : rough_slip);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "geodesica/geodesic/context/solver_context.h"
 #include "geodesica/geodesic/local/arc_length.h"
 #include "geodesica/geodesic/local/path_error.h"
@@ -62,6 +64,16 @@ class Descent {
   /// Takes the line back to where the level began, which measured as `arc`.
   void go_back(Polyline start, const ArcLength& arc);
 
+  /// A relaxation after which the line hid too much to tell whether it had got shorter.
+  struct DoubtfulMove {
+    Polyline start;
+    double upper_bound;    ///< Of the start's length.
+    Eigen::ArrayXd needs;  ///< Of the moved segments, as are the shortfalls.
+    Vector shortfalls;
+  };
+  /// Takes the line back to before a move, unless the metric is not finite there.
+  Task<bool> undo(Probe& probe, DoubtfulMove move);
+
   Polyline line_;
   double length_;  ///< Of the line before its last relaxation.
   SolverContext::Aids aids_;
@@ -73,6 +85,7 @@ class Descent {
   double last_gain_ = 0;  ///< By how much the last level shortened the line.
   double hidden_ = 0;     ///< What the result's segments may hide.
   RelaxationMemory memory_;
+  std::optional<DoubtfulMove> doubtful_;  ///< The one from the shortest start.
   Outline outline_;
   Geodesic result_;
   Eigen::ArrayXd gaps_;   ///< Of the result's segments.
