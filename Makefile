@@ -18,10 +18,10 @@ build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
 
 configure:
-	@scripts/install-packages build
+	@scripts/install-packages build $(if $(filter sanitize,$(PRESET)),clang)
 	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
 
-configure-all: $(VENV)/test.installed
+configure-all: configure $(VENV)/test.installed
 	cmake --preset $(PRESET) -DGEODESICA_TESTS=ON -DGEODESICA_WERROR=$(WERROR) \
 	  -DGEODESICA_PYTHON=$(if $(RELEASE),ON,OFF) -DPython_EXECUTABLE=$(VENV)/bin/python
 
@@ -78,7 +78,7 @@ check-arm: wheel-arm
 
 FUZZ_SECONDS ?= 600
 fuzz: $(VENV)/test.installed
-	@scripts/install-packages fuzz
+	@scripts/install-packages clang
 	cmake --preset fuzz
 	cmake --build --preset fuzz --target fuzz_readers
 	$(VENV)/bin/python fuzz/run.py $(FUZZ_SECONDS)
