@@ -15,9 +15,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from judge_posterior import PRIORS, c2st, simulate
+from judge_posterior import PRIORS, simulate
 from program import geodesica, print_header, print_row
-from rounds import best_accuracy
+from rounds import accuracy
 from threadpoolctl import threadpool_limits
 
 from geodesica import Flow
@@ -52,11 +52,8 @@ def main(folder: Path, jobs: list[str], with_peer: bool) -> None:
             observations.append(np.load(observation).ravel())
             references.append(np.load(folder / task / f"reference_{number}.npy"))
             samples.append(np.load("samples.npy"))
-        if task == "gaussian_linear":
-            scores = list(map(partial(best_accuracy, Flow.load("flow")), observations, references, samples))
-        else:
-            with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-                scores = list(pool.map(c2st, references, samples))
+        with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+            scores = list(pool.map(partial(accuracy, task, Flow.load("flow")), observations, references, samples))
         print_row(task, count, f"{np.mean(scores):.3f}", f"{seconds:.1f}", ratio)
 
 

@@ -42,8 +42,12 @@ def peer_samples(task: str, observation: np.ndarray, random: np.random.Generator
         return np.asarray(proposal.sample((10_000,), show_progress_bars=False))
 
 
-def best_accuracy(flow: Flow, observation: np.ndarray, reference: np.ndarray, samples: np.ndarray) -> float:
-    """On gaussian_linear: that of the likelihood ratio, which no classifier can beat."""
+def accuracy(
+    task: str, flow: Flow | None, observation: np.ndarray, reference: np.ndarray, samples: np.ndarray
+) -> float:
+    """C2ST or, where both densities are known, the accuracy of their ratio, which no classifier can beat."""
+    if flow is None or task != "gaussian_linear":
+        return c2st(reference, samples)
     truth = stats.multivariate_normal(observation / 2, 0.05)
     real, own = (truth.logpdf(rows) > flow.log_prob(rows, observation).value for rows in (reference, samples))
     return float(real.mean() + 1 - own.mean()) / 2
@@ -72,10 +76,7 @@ def main(folder: Path, jobs: list[str]) -> None:
                 seconds.append(time.perf_counter() - began)
             if flow is not None:
                 samples = flow.sample(10_000, observation).value
-            if flow is not None and task == "gaussian_linear":
-                scores.append(best_accuracy(flow, observation, reference, samples))
-            else:
-                scores.append(c2st(reference, samples))
+            scores.append(accuracy(task, flow, observation, reference, samples))
         each = " ".join(f"{score:.3f}" for score in scores)
         print_row(task, method, f"{np.mean(scores):.3f}", each, f"{np.mean(seconds):.0f}")
 
