@@ -62,9 +62,11 @@ Report Report::of_trends(const Trends& trends, const std::vector<Index>& feature
     if (feature < 0 || feature >= trends.mean.cols())
       throw InputError("there is no feature {}; choose one from 0 to {}", feature, trends.mean.cols() - 1);
   }
-  Matrix observed(trends.observed.rows(), count);
-  for (Index row = 0; row < observed.rows(); ++row)
-    observed.row(row) = trends.observed.read(row, 1)(0, features).cast<double>();
+  std::vector<Vector> observed(count, Vector(trends.observed.rows()));
+  for (Index row = 0; row < trends.observed.rows(); ++row) {
+    const FloatMatrix values = trends.observed.read(row, 1);
+    for (Index k = 0; k < count; ++k) observed[k][row] = values(0, features[k]);
+  }
   const Index columns = std::min(count, trend_columns);
   const Index rows = (count + columns - 1) / columns;
   report::Figure figure{"trends",
@@ -75,7 +77,7 @@ Report Report::of_trends(const Trends& trends, const std::vector<Index>& feature
     const Index row = k / columns;
     const report::Area area{48 + trend_width * static_cast<double>(k % columns),
                             12 + trend_height * static_cast<double>(row), trend_width - 54, trend_height - 34};
-    draw_trend(figure, area, trends, features[k], observed.col(k), k + columns >= count);
+    draw_trend(figure, area, trends, features[k], observed[k], k + columns >= count);
   }
   return Report({.title = options.title.empty() ? "Trends" : options.title,
                  .summary = fmt::format("{} of {} features along the paths", count, trends.names.size()),
