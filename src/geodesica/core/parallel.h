@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -39,18 +40,24 @@ class WorkspacePool {
   mutable std::vector<std::unique_ptr<Workspace>> idle_;
 };
 
-/// A value that is made by the first thread to ask for it.
+/// A value that is made by the first thread to ask for it. If that throws, as at a time limit, the next one tries
+/// again. With libstdc++, `std::call_once` can hang then (GCC bug 66146).
 template <class T>
 class Lazy {
  public:
   template <class Make>
   T& get(const Make& make) const {
-    std::call_once(once_, [&] { value_ = make(); });
+    if (!made_) {
+      const std::scoped_lock lock(mutex_);
+      if (!value_) value_ = make();
+      made_ = true;
+    }
     return *value_;
   }
 
  private:
-  mutable std::once_flag once_;
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> made_ = false;
   mutable std::unique_ptr<T> value_;
 };
 
