@@ -26,6 +26,12 @@ class Backend(Protocol):
         """The head's results, and with `keeps` the function from their cotangents to the gradient in the points."""
 
 
+def padded(rows: Array, most: int) -> Array:
+    """Repeats the last row up to a power of two, or `most`. JAX compiles each operation anew for each size of batch."""
+    size = min(1 << (len(rows) - 1).bit_length(), most)
+    return np.pad(rows, ((0, max(size - len(rows), 0)), (0, 0)), "edge") if len(rows) else rows
+
+
 class JaxBackend:
     reading = Reading()
     """An older pickle has none of its own."""
@@ -48,7 +54,9 @@ class JaxBackend:
         def whole(z: Any) -> list[Any]:
             return head(self.reading(self.function(z)))
 
-        results, pull = jax.vjp(whole, self.constant(points)) if keeps else (whole(self.constant(points)), None)
+        # On a GPU, JAX rounds float32 products to TF32 by default, which would drown a short segment's length.
+        with jax.default_matmul_precision("highest"):
+            results, pull = jax.vjp(whole, self.constant(points)) if keeps else (whole(self.constant(points)), None)
 
         def gradient(cotangents: Sequence[Any]) -> Array:
             assert pull is not None

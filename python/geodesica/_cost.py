@@ -8,7 +8,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._backends import JaxBackend
+from ._backends import JaxBackend, padded
 from ._external import Cost, ExternalSpace, scale_of
 from ._inputs import Array
 from ._outputs import Reading
@@ -80,8 +80,11 @@ class Factors:
 
     def __call__(self, points: Array, with_gradients: bool) -> tuple[Array, Array]:
         rows = getattr(self.source, "batch", None) or max(_BLOCK_VALUES // math.prod(self.shape), 1)
-        blocks = [self._block(points[first : first + rows], with_gradients) for first in range(0, len(points), rows)]
-        values, gradients = map(np.concatenate, zip((np.empty(0), points[:0]), *blocks, strict=True))
+        batches = [points[first : first + rows] for first in range(0, len(points), rows)]
+        if isinstance(self.backend, JaxBackend):
+            batches = [padded(batch, rows) for batch in batches]
+        blocks = [(np.empty(0), points[:0]), *(self._block(batch, with_gradients) for batch in batches)]
+        values, gradients = (np.concatenate(parts)[: len(points)] for parts in zip(*blocks, strict=True))
         return np.where(values >= 0, values, np.nan), np.ascontiguousarray(gradients, np.float64)
 
 

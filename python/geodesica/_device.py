@@ -1,8 +1,7 @@
 """The second back end: a space's graphs run in PyTorch, on any device. Decoded outputs stay there."""
 
-import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import geodesica._native as _native
 
 from ._device_operators import Operators
 from ._inputs import Array
+from ._precision import full_precision
 
 Values = dict[int, Tensor]
 
@@ -22,21 +22,6 @@ _USUAL_FLOATS = 2**25
 _MOST_ROWS = 4096
 # Of the values themselves. Float32 in another order of summation differs by 10⁻⁵, and a GPU's TF32 by 10⁻³.
 _AGREEMENT = 5e-4
-
-
-@contextlib.contextmanager
-def _in_float32() -> Iterator[None]:
-    """A chord is a small difference of large values, which the ten bits of TF32 would drown."""
-    backends: Any = torch.backends
-    if hasattr(backends.cudnn, "conv"):
-        owners, name, exact = [backends.cudnn.conv, backends.cuda.matmul], "fp32_precision", "ieee"
-    else:  # Before PyTorch 2.9.
-        owners, name, exact = [backends.cudnn, backends.cuda.matmul], "allow_tf32", False  # type: ignore[assignment]
-    with contextlib.ExitStack() as restore, torch.inference_mode():
-        for owner in owners:
-            restore.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, exact)
-        yield
 
 
 def _fetch(tensor: Tensor, dtype: type) -> Array:
@@ -95,7 +80,7 @@ class _Chords:
         """Without `links`, each point is joined to the next."""
         last, state = int(wants_gradient), dict[int, Tensor]()
         form_state = dict[int, Tensor]()
-        with _in_float32():
+        with full_precision(), torch.inference_mode():
             z = torch.tensor(points, dtype=torch.float32, device=self.device)
             outputs = self.embedding.run(0, state, {0: z}, last)
             sides = torch.tensor(links.T, device=self.device) if len(links) else (slice(-1), slice(1, None))
@@ -107,7 +92,7 @@ class _Chords:
                 energies = self.form.run(0, form_state, dict(enumerate(starts + ends)), last)[0][:, 0]
 
         def gradient(weights: Array) -> Array:
-            with _in_float32():
+            with full_precision(), torch.inference_mode():
                 w = torch.tensor(weights, dtype=torch.float32, device=self.device)[:, None]
                 if self.form is None:
                     pulls = [sign * w * step for sign in (-2, 2) for step in steps]
@@ -143,7 +128,7 @@ def on_device(native: Any, name: Any) -> tuple[Any, str]:
         program = _Program(graph, device)
 
         def run(inputs: list[Array]) -> Array:
-            with _in_float32():
+            with full_precision(), torch.inference_mode():
                 given = {i: torch.tensor(x, device=device) for i, x in enumerate(inputs)}
                 return _fetch(program.run(0, {}, given, 0)[0], np.float32)
 

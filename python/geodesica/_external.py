@@ -9,7 +9,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._backends import Backend, Pull
+from ._backends import Backend, JaxBackend, Pull, padded
 from ._inputs import Array, data_of
 
 Cost = Callable[[Any], Any]
@@ -108,6 +108,23 @@ class Link:
         return np.array(pull([weights, cotangents]), np.float64, order="C")
 
 
+class PaddedLink:
+    """A link that sees only a few sizes of batch."""
+
+    def __init__(self, link: Link, batch: int) -> None:
+        self.link, self.batch = link, batch
+
+    def forward(self, points: Array, links: Array, keeps: bool) -> tuple[Array, Array]:
+        steps, features = self.link.forward(padded(points, self.batch), padded(links, 2 * len(links)), keeps)
+        self.count, self.sizes = len(points), (len(steps), len(features))
+        return steps[: len(links) or len(points) - 1], features[: len(points)]
+
+    def backward(self, weights: Array, cotangents: Array) -> Array:
+        weights = np.pad(weights, (0, self.sizes[0] - len(weights)))
+        cotangents = np.pad(cotangents, ((0, self.sizes[1] - len(cotangents)), (0, 0)))
+        return self.link.backward(weights, cotangents)[: self.count]
+
+
 class ExternalSpace:
     tether = 0.0
     """A pickle of format 1 has none of its own."""
@@ -174,7 +191,8 @@ class ExternalSpace:
 
     def manifold(self, metric: Any, cost: Cost | None = None) -> Any:
         def connect(measures: bool, projected: int, projection: Array, uses_std: bool) -> tuple[Any, Any]:
-            link = Link(self.backend, cost, measures, projected, projection, uses_std)
+            plain = Link(self.backend, cost, measures, projected, projection, uses_std)
+            link = PaddedLink(plain, self.batch) if isinstance(self.backend, JaxBackend) else plain
             return link.forward, link.backward
 
         scale, reading = scale_of(self.codes), self.backend.reading

@@ -18,6 +18,7 @@ import geodesica._native as _native
 from ._backends import Pull
 from ._inputs import Array, array_of
 from ._outputs import Reading
+from ._precision import full_precision
 from ._torch_guard import Guard
 
 # The calls with which a new space tries its decoder.
@@ -124,7 +125,7 @@ class TorchBackend:
             return [torch.cat(parts)[: len(z)] for parts in zip(*map(self.outputs, blocks), strict=True)]
 
     def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
-        with torch.inference_mode(False), torch.set_grad_enabled(keeps):
+        with full_precision(), torch.inference_mode(False), torch.set_grad_enabled(keeps):
             z = self.constant(points).requires_grad_(keeps)
             results = head([output.to(z.dtype) for output in self(z)])
 
@@ -136,7 +137,8 @@ class TorchBackend:
             ]
             if not used:
                 raise RuntimeError("the decoder's outputs have no gradient; remove no_grad and detach from it")
-            return array_of(torch.autograd.grad([pair[0] for pair in used], z, [pair[1] for pair in used])[0])
+            with full_precision():
+                return array_of(torch.autograd.grad([pair[0] for pair in used], z, [pair[1] for pair in used])[0])
 
         return [array_of(result) for result in results], gradient
 

@@ -162,6 +162,35 @@ def test_only_small_arrays_leave_the_device(monkeypatch):
     assert max(widths) == 16
 
 
+@pytest.mark.parametrize("wishes", [{}, {"avoid": 1}])
+def test_jax_gets_few_sizes_of_batch_and_the_same_lengths(wishes):
+    import jax.numpy as jnp
+
+    weights, sizes = np.random.default_rng(0).normal(size=(4, 12)).astype(np.float32), set()
+    in_jax = Space.from_function(lambda z: sizes.add(len(z)) or jnp.tanh(z @ weights), CODES, LABELS, batch=48)
+    in_torch = Space.from_torch(lambda z: torch.tanh(z @ torch.tensor(weights)), CODES, LABELS, route="callback")
+    in_jax, in_torch = in_jax.steer(**wishes), in_torch.steer(**wishes)
+    sizes.clear()
+    for count in (3, 11, 37, 70):
+        nodes = np.linspace(CODES[0], CODES[1], count)
+        measured = (_native.measure_line(space._manifold, nodes)[:2] for space in (in_jax, in_torch))
+        for actual, expected in zip(*measured, strict=True):
+            assert_close(actual, expected, 1e-3)
+    np.testing.assert_allclose(lengths(in_jax, 2), lengths(in_torch, 2), rtol=0.01)
+    assert sizes <= {1, 2, 4, 8, 16, 32, 48}
+
+
+def test_a_jax_cost_gets_few_sizes_of_batch():
+    import jax.numpy as jnp
+
+    sizes = set()
+    space = Space.from_function(lambda z: z * np.ones(1), dim=2)
+    half_plane = space.steer(cost=lambda x: sizes.add(len(x)) or 1 / jnp.square(jnp.asarray(x)[:, 1]))
+    sizes.clear()
+    assert half_plane.path([-1, 1], [1, 1], start="straight").length == pytest.approx(1.762747, rel=0.01)
+    assert sizes and all(size.bit_count() == 1 for size in sizes)
+
+
 @pytest.mark.parametrize("framework", ["numpy", "jax.numpy", "torch"])
 def test_each_framework_goes_around_a_bump_and_takes_a_cost(framework):
     xp = __import__(framework, fromlist=["exp"])

@@ -8,6 +8,7 @@ import pytest
 import torch
 from net.operator_cases import CASES
 from support import ROOT, Builder, assert_close, mlp
+from torch_decoder import TorchDecoder
 
 from geodesica import InputError, Space, _device, _device_operators, _native
 
@@ -105,3 +106,46 @@ def test_a_module_on_the_device_is_called_there_and_agrees():
         *(_native.measure_line(s._manifold, nodes)[:2] for s in (callback, native)), strict=True
     ):
         assert_close(actual, expected, 1e-3)
+
+
+@pytest.fixture
+def fast_products():
+    """As many training scripts set it. On a GPU, convolutions use TF32 even without this."""
+    torch.set_float32_matmul_precision("high")
+    yield
+    assert (torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32) == ("high", True)
+    torch.set_float32_matmul_precision("highest")
+
+
+def test_a_called_module_does_without_tf32_in_both_passes(fast_products):
+    folder, settings = ROOT / "bench/workloads/conv32", set()
+    codes, module = np.load(folder / "codes.npy"), TorchDecoder(folder / "decoder.onnx")
+    module.weights = {key: w.to(DEVICE) if w.is_floating_point() else w for key, w in module.weights.items()}
+
+    def note(*_):
+        settings.add((torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32))
+
+    def decoder(z):
+        note()
+        if z.requires_grad:
+            z.register_hook(note)
+        return module(z)
+
+    callback = Space.from_torch(decoder, torch.tensor(codes, device=DEVICE), route="callback")
+    native = Space.from_onnx(folder / "decoder.onnx", codes)
+    nodes = np.linspace(codes[0], codes[1], 129)
+    for actual, expected in zip(
+        *(_native.measure_line(s._manifold, nodes)[:2] for s in (callback, native)), strict=True
+    ):
+        assert_close(actual, expected, 2e-3)
+    assert settings == {("highest", False)}
+
+
+def test_a_jax_function_does_without_tf32():
+    """JAX chooses a GPU by itself, if it has one."""
+    import jax.numpy as jnp
+
+    weights = np.random.default_rng(0).normal(size=(2, 64, 64)).astype(np.float32) / 8
+    nodes = np.linspace(*np.random.default_rng(1).normal(size=(2, 64)), 129)
+    space = Space.from_function(lambda z: jnp.tanh(z @ weights[0]) @ weights[1], dim=64)
+    assert_close(space.decode(nodes), np.tanh(nodes @ weights[0]) @ weights[1], 1e-5)
