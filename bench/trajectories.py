@@ -1,6 +1,7 @@
 """Pseudotime and genes along paths on the embryo of C. elegans (Packer et al., 2019), beside DPT and scVI."""
 
 import argparse
+import itertools
 import tempfile
 import time
 import warnings
@@ -12,6 +13,8 @@ import numpy as np
 from program import geodesica, print_header, print_row
 from scipy.stats import spearmanr
 from simulated_cells import simulate
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 
 from geodesica import Space, cells
 
@@ -122,6 +125,18 @@ def own_model(file: Path, seeds: list[int], scratch: Path) -> None:
     print_runs(runs)
 
 
+def betas(file: Path, seeds: list[int], scratch: Path) -> None:
+    """The order of the cells, and how often the 15 nearest codes of a cell of known type tell that type."""
+    worm, runs = anndata.read_h5ad(file), [dict[str, float]() for _ in seeds]
+    known = worm.obs["cell.type"].notna().to_numpy()
+    for (run, seed), beta in itertools.product(zip(runs, seeds, strict=True), (1, 4, 8)):
+        space = cells.fit(worm, DIM, seed=seed, beta=beta, progress=False)
+        run[f"beta {beta}: pseudotime"] = orders(worm, space)["pseudotime"]
+        types = worm.obs["cell.type"].cat.codes[known]
+        run[f"beta {beta}: type"] = cross_val_score(KNeighborsClassifier(15), space.codes[known], types).mean()
+    print_runs(runs)
+
+
 def diffusion(file: Path, seeds: list[int], scratch: Path) -> None:
     worm = anndata.read_h5ad(file)
     ages = worm.obs["embryo.time"]
@@ -134,11 +149,26 @@ def scvi_model(file: Path, seeds: list[int], scratch: Path) -> None:
     print_runs([orders(worm, Space.from_scvi(trained_scvi(worm, seed))) for seed in seeds])
 
 
+def guided(space: Space, root: int) -> dict[str, float]:
+    """4,100 paths from one cell are enough to be guided. Each half of them is too few, so each pair is searched."""
+    ends = space.codes[:4100]
+    with warnings.catch_warnings(action="ignore"):
+        whole, *halves = (
+            space.path(np.tile(space.codes[root], (len(part), 1)), part).length for part in (ends, *np.split(ends, 2))
+        )
+    alone = np.concatenate(halves)
+    excess = whole[alone > 0] / alone[alone > 0] - 1
+    shares = {"guided, over 1% longer": np.mean(excess > 0.01), "guided, over 1% shorter": np.mean(excess < -0.01)}
+    return shares | {"guided, most excess": excess.max(), "guided, least excess": excess.min()}
+
+
 def many_cells(file: Path, seeds: list[int], scratch: Path) -> None:
     """scVI's default for so many cells is 80 epochs, of which one is timed."""
     data = simulate(100_000, 2000, depth=500, seed=seeds[0])
     data.write_h5ad(scratch / "many.h5ad")
-    cost = from_file(scratch / "many.h5ad", np.argsort(data.obs["time"].to_numpy())[:100], seeds[0], scratch)[1]
+    roots = np.argsort(data.obs["time"].to_numpy())[:100]
+    space, cost = from_file(scratch / "many.h5ad", roots, seeds[0], scratch)
+    cost |= guided(space, roots[0])
     order = spearmanr(np.load(scratch / "times.npy"), data.obs["time"])[0]
     began = time.perf_counter()
     trained_scvi(data, seeds[0], max_epochs=1)
@@ -146,7 +176,7 @@ def many_cells(file: Path, seeds: list[int], scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {"own": own_model, "dpt": diffusion, "scvi": scvi_model, "many": many_cells}
+    PARTS = {"own": own_model, "beta": betas, "dpt": diffusion, "scvi": scvi_model, "many": many_cells}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worm", type=Path, help="the .h5ad file, with `embryo.time` and `cell.type` in obs")
     parser.add_argument("parts", nargs="*", default=list(PARTS), help="by default all")
