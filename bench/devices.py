@@ -2,16 +2,13 @@
 
 import argparse
 import time
-import timeit
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import torch
 from program import ROOT, print_header, print_row
 from torch_decoder import TorchDecoder
 
-from geodesica import Space, _native
+from geodesica import Space
 
 
 def timed_lengths(space: Space, pairs: np.ndarray) -> tuple[np.ndarray, float]:
@@ -36,26 +33,11 @@ def compare(name: str, device: str, count: int) -> None:
         print_row(name, route, f"{own:.2f}", f"{seconds / own:.2f}", f"{difference:.2%}")
 
 
-def compare_passes(folder: Path, device: str) -> None:
-    """A large decoder's forward and adjoint pass, on a line of 33 points; the first of three runs also compiles."""
-    codes = np.load(folder / "codes.npy")
-    native, nodes = Space.from_onnx(folder / "decoder.onnx", codes), np.linspace(codes[0], codes[1], 33)
-    engine, own = (
-        min(timeit.repeat(partial(_native.measure_line, space._manifold, nodes), number=1, repeat=3)) / len(nodes)
-        for space in (native, native.to(device))
-    )
-    print_header("decoder", "with the adjoint, ms a row", "× the native engine")
-    print_row(folder.name, f"{1000 * own:.1f}", f"{engine / own:.1f}")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device")
     parser.add_argument("--pairs", type=int, default=250)
-    parser.add_argument("--large", type=Path, help="a folder with a large decoder.onnx and its codes.npy")
     arguments = parser.parse_args()
     print_header("workload", "route", "seconds", "× the native engine", "lengths differ by at most")
     for workload in ("fashion16", "conv32"):
         compare(workload, arguments.device, arguments.pairs)
-    if arguments.large:
-        compare_passes(arguments.large, arguments.device)
