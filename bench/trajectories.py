@@ -1,7 +1,6 @@
 """Pseudotime and genes along paths on the embryo of C. elegans (Packer et al., 2019), beside DPT and scVI."""
 
 import argparse
-import itertools
 import tempfile
 import time
 import warnings
@@ -127,13 +126,16 @@ def own_model(file: Path, seeds: list[int], scratch: Path) -> None:
 
 def betas(file: Path, seeds: list[int], scratch: Path) -> None:
     """The order of the cells, and how often the 15 nearest codes of a cell of known type tell that type."""
-    worm, runs = anndata.read_h5ad(file), [dict[str, float]() for _ in seeds]
+    worm, runs = anndata.read_h5ad(file), []
     known = worm.obs["cell.type"].notna().to_numpy()
-    for (run, seed), beta in itertools.product(zip(runs, seeds, strict=True), (1, 4, 8)):
-        space = cells.fit(worm, DIM, seed=seed, beta=beta, progress=False)
-        run[f"beta {beta}: pseudotime"] = orders(worm, space)["pseudotime"]
-        types = worm.obs["cell.type"].cat.codes[known]
-        run[f"beta {beta}: type"] = cross_val_score(KNeighborsClassifier(15), space.codes[known], types).mean()
+    types = worm.obs["cell.type"].cat.codes[known]
+    for seed in seeds:
+        run = {}
+        for beta in (1, 4, 8):
+            space = cells.fit(worm, DIM, seed=seed, beta=beta, progress=False)
+            run[f"beta {beta}: pseudotime"] = orders(worm, space)["pseudotime"]
+            run[f"beta {beta}: type"] = cross_val_score(KNeighborsClassifier(15), space.codes[known], types).mean()
+        runs.append(run)
     print_runs(runs)
 
 

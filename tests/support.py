@@ -140,6 +140,15 @@ def jacobians(function, points, step=1e-2):
     return np.stack(columns, -1)
 
 
+def assert_same_line(space, reference, nodes, tolerance):
+    """Both spaces give the line through `nodes` the same energies and gradient."""
+    from geodesica import _native  # The sanitizers' builds have no Python module.
+
+    measured = (_native.measure_line(each._manifold, nodes)[:2] for each in (space, reference))
+    for actual, expected in zip(*measured, strict=True):
+        assert_close(actual, expected, tolerance)
+
+
 def assert_close(actual, expected, tolerance):
     """To a share of the largest expected value."""
     assert np.shape(actual) == np.shape(expected)

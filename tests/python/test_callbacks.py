@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import torch
-from support import ROOT, assert_close
+from support import ROOT, assert_close, assert_same_line
 from torch import nn
 from torch_decoder import TorchDecoder
 
@@ -172,10 +172,7 @@ def test_jax_gets_few_sizes_of_batch_and_the_same_lengths(wishes):
     in_jax, in_torch = in_jax.steer(**wishes), in_torch.steer(**wishes)
     sizes.clear()
     for count in (3, 11, 37, 70):
-        nodes = np.linspace(CODES[0], CODES[1], count)
-        measured = (_native.measure_line(space._manifold, nodes)[:2] for space in (in_jax, in_torch))
-        for actual, expected in zip(*measured, strict=True):
-            assert_close(actual, expected, 1e-3)
+        assert_same_line(in_jax, in_torch, np.linspace(CODES[0], CODES[1], count), 1e-3)
     np.testing.assert_allclose(lengths(in_jax, 2), lengths(in_torch, 2), rtol=0.01)
     assert sizes <= {1, 2, 4, 8, 16, 32, 48}
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 from net.operator_cases import CASES
-from support import ROOT, Builder, assert_close, mlp
+from support import ROOT, Builder, assert_close, assert_same_line, mlp
 from torch_decoder import TorchDecoder
 
-from geodesica import InputError, Space, _device, _device_operators, _native
+from geodesica import InputError, Space, _device, _device_operators
 
 DEVICE = os.environ.get("GEODESICA_DEVICE", "cpu")
 CODES = np.random.default_rng(0).normal(size=(120, 4))
@@ -101,11 +101,7 @@ def test_a_module_on_the_device_is_called_there_and_agrees():
     decoder = torch.nn.Sequential(torch.nn.Linear(4, 32), torch.nn.Tanh(), torch.nn.Linear(32, 48))
     native = Space.from_torch(decoder, CODES, route="native")
     callback = Space.from_torch(decoder.to(DEVICE), CODES, route="callback")
-    nodes = np.linspace(CODES[0], CODES[1], 20)
-    for actual, expected in zip(
-        *(_native.measure_line(s._manifold, nodes)[:2] for s in (callback, native)), strict=True
-    ):
-        assert_close(actual, expected, 1e-3)
+    assert_same_line(callback, native, np.linspace(CODES[0], CODES[1], 20), 1e-3)
 
 
 @pytest.fixture
@@ -133,11 +129,7 @@ def test_a_called_module_does_without_tf32_in_both_passes(fast_products):
 
     callback = Space.from_torch(decoder, torch.tensor(codes, device=DEVICE), route="callback")
     native = Space.from_onnx(folder / "decoder.onnx", codes)
-    nodes = np.linspace(codes[0], codes[1], 129)
-    for actual, expected in zip(
-        *(_native.measure_line(s._manifold, nodes)[:2] for s in (callback, native)), strict=True
-    ):
-        assert_close(actual, expected, 2e-3)
+    assert_same_line(callback, native, np.linspace(codes[0], codes[1], 129), 2e-3)
     assert settings == {("highest", False)}
 
 
