@@ -82,5 +82,6 @@ def main(folder: Path, jobs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    usual = [f"{task}:{method}:10" for task in PRIORS for method in ("one", "rounds")] + ["slcp:sbi:2"]
+    usual = [f"{task}:{method}:5" for task in PRIORS if task != "slcp" for method in ("one", "rounds")]
+    usual += ["slcp:one:2", "slcp:rounds:10", "slcp:sbi:2"]
     main(Path(sys.argv[1]).resolve(), sys.argv[2:] or usual)
