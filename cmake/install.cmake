@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The public interface: what these headers declare keeps working in every later release.
+# The installed headers. Of what they declare, what the manual shows keeps working in later releases (tests/releases).
 set(public_headers
   ambient/ambient_metric ambient/examples core/array core/error core/matrix core/progress core/status core/threads
   counterfactual/counterfactual counterfactual/decision counterfactual/fairness
