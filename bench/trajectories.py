@@ -41,15 +41,23 @@ def diffusion_pseudotime(worm: Any, root: int) -> Any:
     return data.obs["dpt_pseudotime"]
 
 
+def flat_coordinates(space: Space) -> np.ndarray:
+    """Of the decoded codes: 2·√r·asinh √(μ / r). In these, the negative binomial's Fisher-Rao metric is Euclidean."""
+    with tempfile.TemporaryDirectory() as folder:
+        space.save(Path(folder, "space"))
+        r = np.load(Path(folder, "space/dispersion.npy"))
+    return np.asarray(2 * np.sqrt(r) * np.arcsinh(np.sqrt(np.asarray(space.decode(space.codes)) / r)))
+
+
 def orders(worm: Any, space: Space) -> dict[str, float]:
-    """Spearman correlations with the embryo's age. The chord is the root of the sum of 4·(√μ − √μ₀)²."""
+    """Spearman correlations with the embryo's age. The chord is in the same metric as the paths."""
     cells.embed(worm, space)
     cells.pseudotime(worm, space, youngest(worm), progress=False)
-    root, means = worm.uns["iroot"], space.decode(space.codes)
+    root, flat = worm.uns["iroot"], flat_coordinates(space)
     times = {
         "pseudotime": worm.obs["pseudotime"],
         "latent distance": np.linalg.norm(space.codes - space.codes[root], axis=1),
-        "chord": np.linalg.norm(np.sqrt(means) - np.sqrt(means[root]), axis=1),
+        "chord": np.linalg.norm(flat - flat[root], axis=1),
     }
     found = {name: spearmanr(values, worm.obs["embryo.time"])[0] for name, values in times.items()}
     return found | {"converged": np.mean(worm.obs["pseudotime_status"] == "converged")}
