@@ -19,7 +19,7 @@ from reference_paths import Metric, reference_lengths
 TOLERANCE = 0.01
 TIGHT = 0.002
 JUDGES_ROUNDING = 1e-5  # It sums thousands of float32 chords, and measures the same curve twice with this difference.
-REPORTED_SEED = 9
+REPORTED_SEEDS = [21, 22, 23]
 STORED = [folder for kind in ("workloads", "zoo") for folder in sorted((ROOT / "bench" / kind).iterdir())]
 
 
@@ -111,7 +111,7 @@ def report_fresh(seed: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seed", type=int, default=REPORTED_SEED, help="the solver's constants were chosen on seeds 0 to 8"
+        "--seed", type=int, default=REPORTED_SEEDS[0], help="the solver's constants were chosen on seeds 0 to 8"
     )
     seed = parser.parse_args().seed
     with tempfile.TemporaryDirectory() as folder:

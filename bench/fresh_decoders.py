@@ -9,6 +9,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 from program import fashion, geodesica
+from simulated_cells import simulate
 from sklearn import datasets
 from torch import nn
 
@@ -113,6 +114,21 @@ def fitted(table: Callable[[np.random.Generator], np.ndarray], dim: int, *option
     return make
 
 
+def fitted_cells(dim: int) -> Maker:
+    """With the defaults for a .h5ad file."""
+
+    def make(folder: Path, random: np.random.Generator) -> None:
+        simulate(1500, seed=int(random.integers(1000))).write_h5ad(folder / "cells.h5ad")
+        geodesica("fit", folder / "cells.h5ad", "--dim", dim, "--seed", random.integers(1000), "-o", folder / "space")
+
+    return make
+
+
+def pictures(stride: int) -> Callable[[np.random.Generator], np.ndarray]:
+    """3,000 pictures of Fashion-MNIST, with every `stride`-th pixel along each side."""
+    return lambda random: random.permutation(fashion("t10k")[0])[:3000, ::stride, ::stride] / np.float32(255)
+
+
 def real(load: Callable[[], object]) -> Callable[[np.random.Generator], np.ndarray]:
     """One of scikit-learn's tables, standardized."""
 
@@ -163,6 +179,7 @@ MAKERS: dict[str, Maker] = {
     "2 fit floor": fitted(with_floor, 2),
     "2 fit islands": fitted(islands, 2),
     "2 fit poisson": fitted(counts, 2, "--likelihood", "poisson"),
+    "2 fit pictures": fitted(pictures(2), 2),
     "3 tanh": vae([3, 64, 64, 64], nn.Tanh),
     "3 leaky std": vae([3, 64, 64], leaky, std=True),
     "3 relu steered": vae([3, 64, 64], nn.ReLU, steered=True),
@@ -176,6 +193,8 @@ MAKERS: dict[str, Maker] = {
     "6 fit poisson": fitted(counts, 6, "--likelihood", "poisson"),
     "8 tanh steered": vae([8, 64, 64], nn.Tanh, steered=True),
     "8 folded": untrained([8, 24, 24, 16], Abs, 1),
+    "8 fit pictures": fitted(pictures(1), 8),
+    "10 fit cells": fitted_cells(10),
     "10 fit digits": fitted(real(datasets.load_digits), 10),
     "12 relu": vae([12, 64, 64], nn.ReLU),
     "16 leaky steered": vae([16, 64, 64], leaky, steered=True),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from accuracy import REPORTED_SEED, TOLERANCE, fresh_cases, reference
+from accuracy import REPORTED_SEEDS, TOLERANCE, fresh_cases, reference
 from judge_paths import Workload
 from peer_paths import Energetic, solve, solve_on
 from program import ROOT, geodesica, print_header, print_row
@@ -54,7 +54,7 @@ def on_zoo(scratch: Path) -> list[float]:
 def on_fresh() -> list[float]:
     """The peer has the whole metric, with its steering and its tether."""
     ratios = []
-    for case in fresh_cases(REPORTED_SEED):
+    for case in fresh_cases(REPORTED_SEEDS[0]):
         metric = Metric(case.folder)
         curves, seconds = solve_on(Energetic(metric.energies), np.load(case.folder / "pairs.npy"), None)
         excess = metric.lengths(torch.tensor(curves)).numpy() / reference(case, metric) - 1

@@ -38,7 +38,7 @@ class Metric:
 
     def embed(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """Each point's coordinates in a flat space, and the factor on squared steps there."""
-        outputs = list(self.decoder(points))
+        outputs = [output.flatten(1) for output in self.decoder(points)]
         factors = torch.ones(len(points))
         if self.manifest["likelihood"] == "poisson":
             outputs = [2 * outputs[0].sqrt()]
