@@ -50,7 +50,10 @@ void combine_from(Arithmetic arithmetic, Operand a, Operand b, float* out, Index
   const hn::ScalableTag<float> d;
   const Index whole = count - count % static_cast<Index>(hn::Lanes(d));
   combine_range<A>(d, a, b, out, 0, whole);
-  combine_range<A>(hn::CappedTag<float, 1>(), a, b, out, whole, count);
+  const hn::CappedTag<float, 4> narrow;
+  const Index most = count - count % static_cast<Index>(hn::Lanes(narrow));
+  combine_range<A>(narrow, a, b, out, whole, most);
+  combine_range<A>(hn::CappedTag<float, 1>(), a, b, out, most, count);
 }
 
 }  // namespace

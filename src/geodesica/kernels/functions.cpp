@@ -54,6 +54,15 @@ HWY_INLINE V sigmoid(V x) {
   return hn::IfThenElse(x < all(0), t, all(1)) / (all(1) + t);
 }
 
+/// (1 − t) / (1 + t) with t = exp(−2|x|); near zero, where that difference loses digits, the Taylor series.
+HWY_INLINE V tanh(V x) {
+  const V square = x * x;
+  const V t = decay(x + x);
+  V series = all(62.0F / 2835);
+  for (const float c : {-17.0F / 315, 2.0F / 15, -1.0F / 3, 1.0F}) series = hn::MulAdd(series, square, all(c));
+  return hn::IfThenElse(square < all(0.08F), series * x, hn::CopySign((all(1) - t) / (all(1) + t), x));
+}
+
 /// max(x, 0) + log(1 + t) with t = exp(−|x|), by the series of 2·atanh(s) in s = t/(2 + t) ≤ 1/3.
 HWY_INLINE V softplus(V x) {
   const V t = decay(x);
@@ -116,7 +125,7 @@ HWY_INLINE V evaluate(V x, V slope) {
   V y = x;
   if constexpr (F == log1p) y = HWY_NAMESPACE::log1p(x);
   if constexpr (F == sigmoid) y = HWY_NAMESPACE::sigmoid(x);
-  if constexpr (F == tanh) y = hn::Tanh(d, clamp(x, -20, 20));
+  if constexpr (F == tanh) y = HWY_NAMESPACE::tanh(x);
   if constexpr (F == softplus) y = HWY_NAMESPACE::softplus(x);
   if constexpr (F == erf) y = HWY_NAMESPACE::erf(x);
   if constexpr (F == exp) y = HWY_NAMESPACE::exp(x);

@@ -13,14 +13,17 @@ namespace geodesica::kernels::HWY_NAMESPACE {
 namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::ScalableTag<float> wide;
+constexpr hn::CappedTag<float, 4> narrow;
 constexpr hn::CappedTag<float, 1> single;
 constexpr Index lanes = hn::MaxLanes(wide);
+constexpr Index narrow_lanes = hn::MaxLanes(narrow);
 
-/// Calls `step(tag, i)` on whole vectors, then on single floats.
+/// Calls `step(tag, i)` on whole vectors, then on narrow ones, then on single floats.
 template <class Step>
 HWY_INLINE void for_each_vector(Index count, const Step& step) {
   Index i = 0;
   for (; i + lanes <= count; i += lanes) step(wide, i);
+  for (; i + narrow_lanes <= count; i += narrow_lanes) step(narrow, i);
   for (; i < count; ++i) step(single, i);
 }
 
@@ -38,6 +41,11 @@ HWY_INLINE double sum_terms(Index count, const Term& term) {
     }
     for (; i + lanes <= end; i += lanes) even += term(wide, i);
     total += hn::GetLane(hn::SumOfLanes(wide, even + odd));
+  }
+  if (i + narrow_lanes <= count) {
+    auto rest = hn::Zero(narrow);
+    for (; i + narrow_lanes <= count; i += narrow_lanes) rest += term(narrow, i);
+    total += hn::GetLane(hn::SumOfLanes(narrow, rest));
   }
   for (; i < count; ++i) total += hn::GetLane(term(single, i));
   return total;
