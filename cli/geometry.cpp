@@ -3,6 +3,7 @@
 #include "cli/data.h"
 #include "cli/points.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/tensor_field.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/table_data.h"
 #include "geodesica/latent/space_access.h"
@@ -63,23 +64,22 @@ const Space& Geometry::space() {
 
 const AmbientMetric& Geometry::metric() {
   if (metric_) return *metric_;
-  try {
-    metric_ = request_.resolve([&](const io::Settings& recipe) { return space().fit_metric(recipe, seed()); });
-  } catch (const TimeIsUp&) {
-    fmt::print(stderr, "the time ran out while the metric was fitted; fit it once with 'geodesica metric'\n");
-    // No solver will start, and no line may be measured by the metric that stands in.
-    static_cast<void>(Watchdog::claim_last_batch());
-    metric_.emplace();
-    lacks_metric_ = true;
-  }
+  metric_ = request_.resolve([&](const io::Settings& recipe) { return space().fit_metric(recipe, seed()); });
   for (const std::string& line : metric_->choices()) fmt::print(stderr, "{}\n", line);
   return *metric_;
 }
 
 const Manifold& Geometry::manifold() {
-  if (!manifold_) {
-    manifold_ = is_closed_form() && !request_.adds_to_recipe() && recipe_.empty() ? closed_form_space(name_)
-                                                                                  : space().manifold(metric());
+  if (manifold_) return *manifold_;
+  try {
+    manifold_ = is_closed_form() && !is_steered() ? closed_form_space(name_) : space().manifold(metric());
+  } catch (const TimeIsUp&) {
+    fmt::print(stderr, "the time ran out while the metric was fitted; fit it once with 'geodesica metric'\n");
+    const Index dim = space().dim();
+    const auto unknown = [dim](ConstMatrixView at) -> Matrix {
+      return Matrix::Constant(at.rows(), dim * dim, std::nan(""));
+    };
+    manifold_ = std::make_shared<MetricManifold>(std::make_shared<TensorField>(dim, unknown), codes(), 0);
   }
   return *manifold_;
 }

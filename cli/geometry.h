@@ -22,7 +22,9 @@ class Geometry {
 
   /// Each is made when it is first needed.
   [[nodiscard]] const Space& space();
+  /// Throws TimeIsUp if the time runs out while it is fitted.
   [[nodiscard]] const AmbientMetric& metric();
+  /// In that case, its lengths are all NaN.
   [[nodiscard]] const Manifold& manifold();
 
   [[nodiscard]] bool is_closed_form() const;
@@ -36,8 +38,6 @@ class Geometry {
 
   /// Whether any option changes the metric.
   [[nodiscard]] bool is_steered() const { return request_.adds_to_recipe() || !recipe_.empty(); }
-  /// Whether the time ran out while the metric was fitted, so that the plain one stands in and nothing is solved.
-  [[nodiscard]] bool lacks_metric() const { return lacks_metric_; }
 
  private:
   std::string name_;
@@ -49,7 +49,6 @@ class Geometry {
   std::optional<double> tether_;
   std::optional<Space> space_;
   std::optional<AmbientMetric> metric_;
-  bool lacks_metric_ = false;
   std::shared_ptr<const Manifold> manifold_;
 };
 

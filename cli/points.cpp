@@ -3,6 +3,7 @@
 #include "cli/data.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
+#include "geodesica/io/file.h"
 
 namespace geodesica::cli {
 
@@ -45,6 +46,8 @@ Pairs PairOptions::read(const Matrix& codes, Index dim) const {
         "{0}: shape {1}, but the space has {2} dimension(s); give an array (n, 2, {2}) or a table of {3} columns",
         file_, to_string(array.shape), dim, 2 * dim);
   }
+  require_points(rows.leftCols(dim), dim, file_ + ": the starts");
+  require_points(rows.rightCols(dim), dim, file_ + ": the ends");
   return {rows.leftCols(dim), rows.rightCols(dim)};
 }
 
@@ -57,6 +60,27 @@ Matrix pick_codes(const Matrix& codes, const std::vector<Index>& indices, std::s
     }
   }
   return codes(indices, Eigen::all);
+}
+
+std::vector<Matrix> read_curves(const std::string& file, Index count, const Manifold& manifold) {
+  const Index dim = manifold.coordinates();
+  const Array array = read_numbers(file);
+  Shape shape = array.shape;
+  if (shape.size() == 2 && shape[1] == dim) shape.insert(shape.begin(), 1);
+  if (shape.size() == 2 && shape[1] % dim == 0 && io::extension(file) != ".npy")
+    shape = {shape[0], shape[1] / dim, dim};
+  if (shape.size() != 3 || shape[1] < 2 || shape[2] != dim) {
+    throw InputError("{0}: shape {1}; give curves (n, points, {2}) or one curve (points, {2}), with 2 points or more",
+                     file, to_string(array.shape), dim);
+  }
+  if (shape[0] != count && shape[0] != 1)
+    throw InputError("{}: {} curves for {} pair(s); give one for each, or one for all", file, shape[0], count);
+  std::vector<Matrix> curves;
+  for (Index i = 0; i < count; ++i) {
+    curves.emplace_back(Eigen::Map<const Matrix>(&array.values[i % shape[0] * shape[1] * dim], shape[1], dim));
+    manifold.require(curves.back(), fmt::format("{}: curve {}", file, i));
+  }
+  return curves;
 }
 
 Vector read_weights(const std::string& file, Index count) {

@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "geodesica/core/matrix.h"
 #include "geodesica/io/schema.h"
+#include "geodesica/manifold/manifold.h"
 
 namespace geodesica::cli {
 
@@ -34,6 +35,10 @@ class PairOptions {
   std::vector<Index> from_;
   std::vector<Index> to_;
 };
+
+/// A curve for each of `count` pairs, from an array (count, points, dim) or a table with one curve a row. A single
+/// curve, also (points, dim), serves for all.
+[[nodiscard]] std::vector<Matrix> read_curves(const std::string& file, Index count, const Manifold& manifold);
 
 [[nodiscard]] Vector read_weights(const std::string& file, Index count);
 

@@ -74,7 +74,7 @@ void Results::print(bool json) const {
 
 Index Results::unconverged() const {
   const auto failed = [](const Cell& cell) {
-    return std::holds_alternative<Status>(cell) && cell != Cell(Status::converged);
+    return std::holds_alternative<Status>(cell) && is_failure(std::get<Status>(cell));
   };
   Index count = 0;
   for (size_t i = 0; i < rows(); ++i) count += std::ranges::any_of(row(i), failed) ? 1 : 0;

@@ -10,6 +10,11 @@
 
 namespace geodesica::cli {
 
+/// Whether a result is less than was asked for. A rough one was asked for.
+[[nodiscard]] constexpr bool is_failure(Status status) {
+  return status != Status::converged && status != Status::rough;
+}
+
 /// What a command prints to standard output.
 class Results {
  public:
@@ -36,7 +41,7 @@ class Results {
   /// As CSV with a header, or as a JSON list of objects. Nothing is printed if there are no columns.
   void print(bool json) const;
 
-  /// The rows with a status other than `converged`.
+  /// The rows with a status that `is_failure`.
   [[nodiscard]] Index unconverged() const;
 
  private:

@@ -40,18 +40,25 @@ Mixture lands(const Manifold& manifold, const Matrix& points, Index count, Clust
   return {manifold, fit_lands(manifold, points, count, options), false};
 }
 
+/// Among the points of a cluster, and those that could not be placed.
+Status worst_path(const std::vector<Status>& paths, const std::vector<Index>& members, Index cluster) {
+  Status worst = Status::converged;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (members[i] == cluster || members[i] < 0) worst = std::max(worst, paths[i]);
+  }
+  return worst;
+}
+
 Results report(const Mixture& mixture, const Matrix& points, const Outputs& outputs, Geometry& geometry,
                const ClusterOptions& options) {
   const Index count = std::ssize(mixture.components);
   const Index dim = geometry.manifold().dim();
-  const Matrix logs = mixture.log_joint(points, options.solver).values;
+  const Rows joint = mixture.log_joint(points, options.solver);
+  const Matrix& logs = joint.values;
   std::vector<Index> members(points.rows());
   for (Index i = 0; i < points.rows(); ++i) {
-    RowVector scores = logs.row(i);
-    // A point that the time limit leaves unsolved goes by its coordinates.
-    for (Index k = 0; k < count && logs.row(i).hasNaN(); ++k)
-      scores[k] = -(points.row(i) - mixture.components[k].center).norm();
-    scores.maxCoeff(&members[i]);
+    const double best = nan_to(-HUGE_VAL, logs.row(i)).maxCoeff(&members[i]);
+    if (best == -HUGE_VAL || joint.status[i] == Status::time_limit) members[i] = -1;
   }
   const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}}
                                                  : mixture.log_joint(geometry.points(outputs.held_out), options.solver);
@@ -67,7 +74,7 @@ Results report(const Mixture& mixture, const Matrix& points, const Outputs& outp
     if (!outputs.samples.empty()) samples = stack_rows(samples, mixture.sample(k, outputs.count, options));
     results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(),
                  fitting::log_sum_exp(held_out.values).mean(),
-                 std::max({part.status, std::ranges::max(held_out.status),
+                 std::max({part.status, worst_path(joint.status, members, k), std::ranges::max(held_out.status),
                            Watchdog::expired() ? Status::time_limit : Status::converged})});
     ++k;
   }
@@ -84,9 +91,8 @@ Results report(const Clustering& found, const Outputs& outputs) {
   for (Index k = 0; k < found.centers.rows(); ++k) {
     std::vector<Index> own = index_range(0, std::ssize(found.members));
     std::erase_if(own, [&](Index i) { return found.members[i] != k; });
-    Status status = found.status[k];
-    for (const Index i : own) status = std::max(status, found.distances.status[i]);
-    const double variance = own.empty() ? 0 : found.distances.values(own).cwiseAbs2().mean();
+    const Status status = std::max(found.status[k], worst_path(found.distances.status, found.members, k));
+    const double variance = own.empty() ? std::nan("") : found.distances.values(own).cwiseAbs2().mean();
     results.add({k, std::ssize(own), variance, found.medoids.empty() ? Results::Cell("") : found.medoids[k], status});
   }
   return results;

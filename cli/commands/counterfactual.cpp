@@ -111,15 +111,24 @@ Results run_counterfactual(Arguments& arguments) {
   if (!page.empty()) Report::require_output(page);
   if (!page.empty() && are_points) throw InputError("a report shows rows of data; leave out --report or --latent");
   const Space& space = geometry.space();
-  const auto [rows, decision] = [&] {
+  Matrix rows;
+  Decision decision;
+  {
     const Watchdog::Scope unwatched;
-    return std::pair(are_points ? geometry.points(given.file()) : given.read(space), given.decision(space));
-  }();
-  const AmbientMetric& metric = geometry.metric();
+    rows = are_points ? geometry.points(given.file()) : given.read(space);
+    decision = given.decision(space);
+  }
   options.solver = solver.options();
-  const std::vector<Counterfactual> answers = are_points ? paths_to_class(*space.manifold(metric), space.codes(), rows,
-                                                                          after_decoding(space, decision), options)
-                                                         : counterfactuals(space, metric, rows, decision, options);
+  const std::vector<Counterfactual> answers = [&] {
+    if (are_points) {
+      return paths_to_class(dynamic_cast<const MetricManifold&>(geometry.manifold()), space.codes(), rows,
+                            after_decoding(space, decision), options);
+    }
+    AmbientMetric metric;
+    if (in_time([&] { metric = geometry.metric(); })) return counterfactuals(space, metric, rows, decision, options);
+    options.count = 1;
+    return counterfactual::unanswered(rows, options, holds_table(space));
+  }();
 
   const Watchdog::Scope unwatched;
   write_answers(output, space, given, are_points, answers, all_steps);

@@ -15,22 +15,22 @@ Results run_density(Arguments& arguments) {
   std::string file;
   std::string output;
   double bandwidth = 0;
+  DensityOptions options;
   arguments.required("queries", queries, "Where to estimate the density, (m, d)");
   arguments.optional("points", file, "The points whose density it is, (n, d); by default the codes");
   arguments.optional("--bandwidth", bandwidth, "A distance; by default the typical one to the √n-th neighbour");
+  arguments.optional("--log", options.log, "Give the logarithms, which stay finite far from the points");
   arguments.optional("-o,--output", output, "Where to write the sums of kernels, (m)");
   arguments.parse("space grid.npy -o density.npy");
   require_outputs({output});
   const Matrix points = geometry.points_or_codes(file);
   const Matrix places = geometry.points(queries);
-  const auto choose = [&] {
-    fmt::print(stderr, "bandwidth = {:.6g}\n", bandwidth = typical_bandwidth(geometry.manifold(), points));
-  };
-  // Past the time limit no kernel is computed, so any bandwidth serves.
-  if (!arguments.given("--bandwidth") && !in_time(choose)) bandwidth = 1;
-  const Scalars density = kernel_density(geometry.manifold(), places, points, bandwidth, solver.options());
+  options.solver = solver.options();
+  if (arguments.given("--bandwidth")) options.bandwidth = bandwidth;
+  const auto [density, chosen] = estimate_density(geometry.manifold(), places, points, options);
+  if (!options.bandwidth && std::isfinite(chosen)) fmt::print(stderr, "bandwidth = {:.6g}\n", chosen);
   if (!output.empty()) io::write_array(output, to_array(density.values, {density.values.size()}));
-  Results results({"point", "density", "error", "status"});
+  Results results({"point", options.log ? "log_density" : "density", "error", "status"});
   for (Index i = 0; i < density.values.size(); ++i)
     results.add({i, density.values[i], density.errors[i], density.status[i]});
   return results;

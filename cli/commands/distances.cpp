@@ -46,17 +46,17 @@ Results run_distances(Arguments& arguments) {
   const Interruption interruption;
   options.solver = solver.options();
   const Manifold& manifold = geometry.manifold();
-  // Without its metric, the job could be taken for an unsteered one.
-  if (!geometry.lacks_metric()) options.checkpoint = checkpoint_for(output);
+  options.checkpoint = checkpoint_for(output);
   options.solver.progress = [&, show = options.solver.progress](Index done, Index total) {
     interruption.check();
     show(done, total);
   };
-  Distances result = others.empty() ? distances(manifold, points, options)
-                                    : distances(manifold, points, geometry.points(others), options);
-  if (geometry.lacks_metric()) result.job = "unfitted";
+  const Distances result = others.empty() ? distances(manifold, points, options)
+                                          : distances(manifold, points, geometry.points(others), options);
   shard.empty() ? io::write_array(output, result.values) : result.save(output);
-  if (!geometry.lacks_metric()) io::Checkpoint::discard(options.checkpoint);
+  if (!result.is_cut_short()) io::Checkpoint::discard(options.checkpoint);
+  if (result.is_cut_short() && exists(options.checkpoint))
+    fmt::print(stderr, "the time ran out; run the same command to go on from {}\n", options.checkpoint.string());
   return describe(result);
 }
 

@@ -22,7 +22,7 @@ namespace {
 constexpr Index max_classes = 20;
 
 void note_effect(const std::vector<Path>& paths, Geometry& geometry) {
-  if (!geometry.is_steered() || geometry.lacks_metric()) return;
+  if (!geometry.is_steered()) return;
   in_time([&] {
     if (const auto effect = steering_effect(*geometry.space().manifold(), geometry.manifold(), paths))
       fmt::print(stderr, "{}{}\n", effect->is_negligible() ? "warning: " : "", effect->text());
@@ -87,14 +87,34 @@ void note_gaps(const std::vector<Path>& paths, Geometry& geometry, bool through_
                through_data ? "no chain of codes leads around" : "--through-data follows them");
 }
 
-Results list_lengths(const std::vector<Path>& paths) {
-  Results results({"pair", "length", "error", "status"});
-  for (Index i = 0; i < std::ssize(paths); ++i) results.add({i, paths[i].length, paths[i].error, paths[i].status});
+/// The columns of a path, then the `others`, and last its details.
+std::vector<std::string> path_columns(bool details, const std::vector<std::string>& others = {}) {
+  std::vector<std::string> columns{"pair", "length", "error", "status"};
+  columns.insert(columns.end(), others.begin(), others.end());
+  if (details) columns.insert(columns.end(), {"route", "starts", "segments", "passes", "tether_share", "ending"});
+  return columns;
+}
+
+std::vector<Results::Cell> path_cells(Index pair, const Path& path, bool details,
+                                      const std::vector<Results::Cell>& others = {}) {
+  std::vector<Results::Cell> cells{pair, path.length, path.error, path.status};
+  cells.insert(cells.end(), others.begin(), others.end());
+  if (const PathDetails& how = path.details; details) {
+    cells.insert(cells.end(), {std::string(to_string(how.route)), how.starts, path.steps.size(), how.passes,
+                               how.tether_share, std::string(to_string(how.ending))});
+  }
+  return cells;
+}
+
+Results list_lengths(const std::vector<Path>& paths, bool details) {
+  Results results(path_columns(details));
+  for (Index i = 0; i < std::ssize(paths); ++i) results.add(path_cells(i, paths[i], details));
   return results;
 }
 
-Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path, const Matrix& on_line, Index frames) {
-  Results results({"pair", "length", "error", "status", "frame", "class", "path", "straight"});
+Results list_probabilities(const std::vector<Path>& paths, bool details, const Matrix& on_path, const Matrix& on_line,
+                           Index frames) {
+  Results results(path_columns(details, {"frame", "class", "path", "straight"}));
   for (Index i = 0; i < std::ssize(paths); ++i) {
     std::set<Index> classes;
     for (Index c = 0; c < on_path.cols() && on_path.cols() <= max_classes; ++c) classes.insert(c);
@@ -105,10 +125,9 @@ Results list_probabilities(const std::vector<Path>& paths, const Matrix& on_path
       }
     }
     for (Index frame = 0; frame < frames; ++frame) {
-      for (const Index c : classes) {
-        results.add({i, paths[i].length, paths[i].error, paths[i].status, frame, c, on_path(i * frames + frame, c),
-                     on_line(i * frames + frame, c)});
-      }
+      const Index row = i * frames + frame;
+      for (const Index c : classes)
+        results.add(path_cells(i, paths[i], details, {frame, c, on_path(row, c), on_line(row, c)}));
     }
   }
   return results;
@@ -124,12 +143,16 @@ Results run_path(Arguments& arguments) {
   std::string strip;
   std::string movie;
   std::string classifier;
+  std::string initial;
   std::vector<std::string> via;
   Index frames = 10;
   bool compare = false;
+  bool details = false;
   bool through_data = false;
   arguments.optional("--through-data", through_data, "Follow the codes, in place of the shortest path");
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
+  arguments.optional("--initial", initial, "Curves to start from, as -o writes them; or one for all, (points, d)");
+  arguments.optional("--details", details, "Print how each path came about, in further columns");
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
   arguments.optional("--movie", movie, "A GIF to write: the same frames as a film, with the paths side by side");
@@ -140,9 +163,14 @@ Results run_path(Arguments& arguments) {
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
 
   if (frames < 2 || frames > 1000) throw InputError("--frames is {}; choose from 2 to 1000", frames);
+  if (!initial.empty() && (through_data || !via.empty()))
+    throw InputError("--initial and {} both say where a path goes; give one of them",
+                     through_data ? "--through-data" : "--via");
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
+  const std::vector<Matrix> curves =
+      initial.empty() ? std::vector<Matrix>() : read_curves(initial, pairs.from.rows(), manifold);
   const Index pictures = pairs.from.rows() * frames * (compare ? 3 : 1);
   const bool draws = !strip.empty() || !movie.empty();
   if (!strip.empty()) require_strip_output(geometry.space(), strip, pictures);
@@ -164,7 +192,8 @@ Results run_path(Arguments& arguments) {
   const Matrix waypoints = read_waypoints(via, geometry);
   const std::vector<Path> paths =
       through_data ? ThroughData(manifold, geometry.codes()).paths(pairs.from, waypoints, pairs.to, solver.options())
-                   : paths_via(manifold, pairs.from, waypoints, pairs.to, solver.options());
+      : initial.empty() ? paths_via(manifold, pairs.from, waypoints, pairs.to, solver.options())
+                        : manifold.paths_beside(pairs.from, pairs.to, curves, solver.options());
   note_gaps(paths, geometry, through_data);
   note_strays(paths, geometry);
   note_effect(paths, geometry);
@@ -183,10 +212,11 @@ Results run_path(Arguments& arguments) {
       io::write_file(movie, {movie_gif(films, frames, pairs.from.rows())});
     }
   }
-  Results results = classifier.empty()
-                        ? list_lengths(paths)
-                        : list_probabilities(paths, geometry.space().classify(classifier, sample_paths(paths, frames)),
-                                             on_line, frames);
+  Results results =
+      classifier.empty()
+          ? list_lengths(paths, details)
+          : list_probabilities(paths, details, geometry.space().classify(classifier, sample_paths(paths, frames)),
+                               on_line, frames);
   for (Index i = 0; i < std::ssize(plain); ++i) {
     if (plain[i].status != Status::converged)
       results.flag(fmt::format("the plain path of pair {} in the strip ended with {}", i, to_string(plain[i].status)));

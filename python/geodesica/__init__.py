@@ -20,7 +20,7 @@ from ._inputs import points_of as _points_of
 from ._inputs import read_data
 from ._manifold import Manifold
 from ._mixture import Land, Mixture
-from ._path import Path
+from ._path import Path, PathDetails
 from ._posterior_checks import Calibration, PredictiveCheck
 from ._report import Report
 from ._results import (
@@ -58,6 +58,7 @@ __all__ = [
     "Mixture",
     "Neighbors",
     "Path",
+    "PathDetails",
     "Prediction",
     "PredictiveCheck",
     "PrincipalGeodesics",

@@ -1,7 +1,8 @@
 """Jobs on a Dask cluster."""
 
 import pickle
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,16 @@ def _share(client: Any, manifold: Any) -> tuple[Any, int]:
     return client.submit(pickle.loads, cloudpickle.dumps(manifold)), 4 * max(len(client.nthreads()), 2)
 
 
-def _quiet(options: Options) -> Options:
-    return {**options, "progress": False}
+def _run_part(manifold: Any, work: Callable[..., Any], options: Options, began: float, *arguments: Any) -> Any:
+    """On a worker, with what is left of the time limit of a call that `began` at that time of day."""
+    with manifold._lock:  # The worker's other threads may keep this part waiting.
+        limit = options["time_limit"]
+        left = min(limit, max(began + limit - time.time(), 0))
+        return work(manifold, *arguments, {**options, "time_limit": left})
+
+
+def _submit(client: Any, shared: Any, work: Callable[..., Any], options: Options, began: float, *arguments: Any) -> Any:
+    return client.submit(_run_part, shared, work, {**options, "progress": False}, began, *arguments)
 
 
 def _results(futures: list[Any], options: Options) -> Iterator[Any]:
@@ -38,25 +47,33 @@ def _distance_shard(manifold: Any, a: Array, b: Array, fast: bool, shard: tuple[
     return pack(manifold._distances(a, b, fast, shard, "", options))
 
 
-def _some_paths(manifold: Any, a: Array, via: Array, b: Array, options: Options, through_data: bool) -> Any:
-    return manifold._paths(a, via, b, options, through_data)
+def _some_paths(manifold: Any, *job: Any) -> Any:
+    return manifold._paths(*job)
 
 
 def distances(client: Any, manifold: Any, a: Array, b: Array, fast: bool, options: Options) -> Any:
+    began = time.time()
     shared, count = _share(client, manifold)
-    futures = [client.submit(_distance_shard, shared, a, b, fast, (i, count), _quiet(options)) for i in range(count)]
+    futures = [_submit(client, shared, _distance_shard, options, began, a, b, fast, (i, count)) for i in range(count)]
     shards = _results(futures, options)
     return _native.merge_shards(count, lambda _: unpack(_native.Distances.load, next(shards)))
 
 
 def paths(
-    client: Any, manifold: Any, a: Array, via: Array, b: Array, options: Options, through_data: bool
+    client: Any,
+    manifold: Any,
+    a: Array,
+    b: Array,
+    initial: Array | None,
+    via: Array,
+    through_data: bool,
+    options: Options,
 ) -> tuple[Array, ...]:
+    began = time.time()
     shared, count = _share(client, manifold)
     groups = np.array_split(np.arange(len(a)), max(1, min(count, len(a))))
-    futures = [
-        client.submit(_some_paths, shared, a[rows], via, b[rows], _quiet(options), through_data) for rows in groups
-    ]
+    parts = ((a[rows], b[rows], None if initial is None else initial[rows]) for rows in groups)
+    futures = [_submit(client, shared, _some_paths, options, began, *part, via, through_data) for part in parts]
     points, steps, *others = zip(*_results(futures, options), strict=True)
     # Shorter curves repeat their last point.
     most = max(part.shape[1] for part in steps)

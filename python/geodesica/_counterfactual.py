@@ -13,7 +13,7 @@ from ._checks import warn
 from ._decisions import Decoded, Rows, decision_of, function_of, is_native, rows_for
 from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
-from ._path import Path
+from ._path import Path, PathDetails, detail_arrays
 from ._progress import TOLERANCE, Show, options_of
 from ._report import Report
 from ._results import ConvergenceWarning, status_of
@@ -102,10 +102,11 @@ class Counterfactuals:
         -------
         The `Path`.
         """
-        points, error, steps, reach = self._answers[entry].path()
+        points, error, steps, reach, native = self._answers[entry].path()
         if not len(points):
             raise _native.InputError("this entry has no latent path; see its steps")
-        return Path(points, self.distance[entry], error, self.status[entry], steps, self._space, reach)
+        details = PathDetails(*detail_arrays(native))[0]
+        return Path(points, self.distance[entry], error, self.status[entry], steps, self._space, reach, details)
 
     @shared_parameters
     def report(self, *, title: str = "") -> Report:

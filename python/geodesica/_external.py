@@ -126,7 +126,7 @@ class PaddedLink:
 
 
 class ExternalSpace:
-    tether = 0.0
+    tether: float = _native.default_tether
     """A pickle of format 1 has none of its own."""
     latent_shape: tuple[int, ...] = ()
     native: Any = None

@@ -15,7 +15,7 @@ from ._checks import warn
 from ._docstrings import shared_parameters
 from ._forks import SpaceLock
 from ._inputs import Array, array_of, numbers_of
-from ._path import Path
+from ._path import Path, PathDetails, detail_arrays
 from ._progress import TOLERANCE, Options, Show, options_of, solver
 from ._results import Estimate, estimate_of, status_of
 from ._tables import is_frame
@@ -85,13 +85,33 @@ class Geometry:
     def _review(self, points: Array, steps: Array, codes: Array, options: Options) -> None:
         """Sees each batch of paths once it is solved."""
 
-    def _paths(self, a: Array, via: Array, b: Array, options: Options, through_data: bool = False) -> tuple[Array, ...]:
+    def _curves(self, initial: Any, count: int) -> Array:
+        """One for each of `count` pairs."""
+        size = self._manifold.coordinates
+        curves = numbers_of(initial.points if isinstance(initial, Path) else initial, self._schema)
+        if curves.ndim not in (2, 3) or curves.shape[-2] < 2 or curves.shape[-1] != size:
+            cure = f"give a Path, curves (n, points, {size}) or one curve (points, {size}), with 2 points or more"
+            raise _native.InputError(f"initial has the shape {curves.shape}; {cure}")
+        if curves.ndim == 3 and len(curves) not in (1, count):
+            cure = "give one for each, or one for all"
+            raise _native.InputError(f"initial has {len(curves)} curves for {count} pair(s); {cure}")
+        curves = np.broadcast_to(curves, (count, *curves.shape[-2:]))
+        for i, curve in enumerate(curves):
+            self._manifold.require(curve.copy(), f"initial curve {i}")
+        return curves
+
+    def _paths(
+        self, a: Array, b: Array, initial: Array | None, via: Array, through_data: bool, options: Options
+    ) -> tuple[Array, ...]:
+        """The arrays of a `Path`, and then those of its details."""
         with self._solver("paths", options) as native:
-            points, steps, lengths, reaches = (self._through_data if through_data else self._manifold).paths(
-                a, via, b, native
-            )
+            if initial is not None:
+                found = self._manifold.paths_beside(a, [curve.copy() for curve in initial], b, native)
+            else:
+                found = (self._through_data if through_data else self._manifold).paths(a, via, b, native)
+            points, steps, lengths, reaches, details = found
             self._review(points, steps, lengths[2], options)
-        return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches
+        return points.reshape(len(a), steps.shape[1] + 1, a.shape[1]), steps, *lengths, reaches, *detail_arrays(details)
 
     @cached_property
     def _through_data(self) -> Any:
@@ -104,6 +124,7 @@ class Geometry:
         b: Any,
         *,
         via: Any = (),
+        initial: Any = None,
         client: Any = None,
         through_data: bool = False,
         tolerance: float = TOLERANCE,
@@ -123,6 +144,10 @@ class Geometry:
             `a` goes with row i of `b`, and a single point goes with all rows.
         via
             A list of points, or of indices of codes, that every path passes in that order.
+        initial
+            Where the search begins: a `Path`, curves of shape (n, points, dim), or one of shape (points, dim) for all
+            pairs. Each is moved to its pair's ends, and the result is the geodesic beside it, even if another is
+            shorter. With ``start="roadmap"`` the usual starts are tried too.
         client
             A Dask client, whose workers then share the pairs.
         through_data
@@ -138,13 +163,16 @@ class Geometry:
         (a, b), single = self._batch(a, b)
         via = () if via is None else [via] if isinstance(via, int | np.integer) else via
         stops = np.concatenate([a[:0], *(self._points(stop)[0] for stop in via)])
-        job = (a, stops, b, options, through_data)
+        if initial is not None and (through_data or len(stops)):
+            other = "through_data" if through_data else "via"
+            raise _native.InputError(f"initial and {other} both say where a path goes; give one of them")
+        job = (a, b, None if initial is None else self._curves(initial, len(a)), stops, through_data, options)
         parts = self._paths(*job) if client is None else _cluster.paths(client, self, *job)
-        points, steps, length, error, codes, reach = (part[0] if single else part for part in parts)
+        points, steps, length, error, codes, reach, *details = (part[0] if single else part for part in parts)
         if strays := np.count_nonzero(reach > _native.stray_reach):
             message = f"{strays} path(s) leave the region of the codes; see their `reach`, and `Space.with_tether`"
             warn(message)
-        path = Path(points, length, error, status_of(codes), steps, self, reach)
+        path = Path(points, length, error, status_of(codes), steps, self, reach, PathDetails(*details))
         if note := _native.gap_note(self.codes, *path._packed()):
             cure = "no chain of codes leads around" if through_data else "through_data=True follows them"
             warn(f"{note}; see their `gap`; {cure}")

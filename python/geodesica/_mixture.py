@@ -27,7 +27,8 @@ class Land:
     center
         Shape (dim,).
     covariance
-        Shape (dim, dim), along axes that are perpendicular and of length 1 under the metric at the centre.
+        Shape (dim, dim), along axes that are perpendicular and of length 1 under the metric at the centre. NaN
+        if the time ran out before there was one.
     log_normalizer
         What makes the density integrate to 1. It is estimated from samples.
     error
@@ -155,6 +156,8 @@ class Mixture:
         """
         options = options_of(tolerance, time_limit, start, progress)
         weights = [land.weight for land in self.components]
+        if np.isnan(weights).any():
+            raise _native.InputError("the time ran out before this mixture was fitted; raise its time_limit")
         if not 0 <= count < 2**27:
             raise _native.InputError(f"the count is {count}; choose from 0 to {2**27 - 1}")
         if component is not None and not 0 <= component < len(weights):

@@ -1,6 +1,7 @@
 """What is made of the distances between many points."""
 
 import math
+import os
 from typing import Any
 
 import geodesica._native as _native
@@ -19,7 +20,11 @@ from ._results import (
     status_of,
 )
 from ._rows import chosen_rows
-from ._training import resumable
+
+
+def _discard_if_done(found: Any, checkpoint: File) -> None:
+    if not found.is_cut_short():
+        _native.discard_checkpoint(os.fspath(checkpoint))
 
 
 class Pairwise(Geometry):
@@ -32,10 +37,10 @@ class Pairwise(Geometry):
         return rows
 
     def _distances(
-        self, a: Array, b: Array, fast: bool, shard: tuple[int, int], checkpoint: str, options: Options
+        self, a: Array, b: Array, fast: bool, shard: tuple[int, int], checkpoint: File, options: Options
     ) -> Any:
         with self._solver("blocks", options) as native:
-            return _native.distances(self._manifold, a, b, native, fast, *shard, checkpoint)
+            return _native.distances(self._manifold, a, b, native, fast, *shard, os.fspath(checkpoint))
 
     @shared_parameters
     def distances(
@@ -60,7 +65,7 @@ class Pairwise(Geometry):
             Shape (m, dim): the points for the columns. By default, `points` again.
         fast
             Whether to estimate the distances without solving their paths: from the routes of a grid or, above three
-            dimensions, mostly from straight lines. The error then has no bound; see the result's `sampled_errors`.
+            dimensions, mostly from straight lines. Their status is then "rough"; see the result's `sampled_errors`.
         {checkpoint}
         client
             A Dask client, whose workers then share the work. The numbers are the same, and no checkpoint is kept.
@@ -74,8 +79,8 @@ class Pairwise(Geometry):
         a = self._set(points)
         b = a[:0] if others is None else self._set(others)
         if client is None:
-            with resumable(checkpoint) as folder:
-                found = self._distances(a, b, fast, (0, 1), folder, options)
+            found = self._distances(a, b, fast, (0, 1), checkpoint, options)
+            _discard_if_done(found, checkpoint)
         else:
             found = _cluster.distances(client, self, a, b, fast, options)
         return distances_of(found)
@@ -119,9 +124,9 @@ class Pairwise(Geometry):
         _native.Distances.require_output(folder)
         a = self._set(points)
         b = a[:0] if others is None else self._set(others)
-        with resumable(checkpoint) as state:
-            found = self._distances(a, b, fast, (0 if shard == shards else shard, shards), state, options)
-            found.save(folder)
+        found = self._distances(a, b, fast, (0 if shard == shards else shard, shards), checkpoint, options)
+        found.save(folder)
+        _discard_if_done(found, checkpoint)
         status_of(found.status())
 
     @shared_parameters
@@ -214,6 +219,7 @@ class Pairwise(Geometry):
         points: Any = None,
         bandwidth: float | None = None,
         *,
+        log: bool = False,
         tolerance: float = TOLERANCE,
         time_limit: float = math.inf,
         start: str = "auto",
@@ -229,6 +235,8 @@ class Pairwise(Geometry):
             Shape (n, dim): the sample whose density it is. By default, the space's codes.
         bandwidth
             The width of the kernels, as a distance. By default the method `bandwidth` chooses it.
+        log
+            Whether to give the logarithm and its error. It stays finite far from the points, where the sum rounds to 0.
         {tolerance, time_limit, start, progress}
 
         Returns
@@ -238,6 +246,5 @@ class Pairwise(Geometry):
         """
         options = options_of(tolerance, time_limit, start, progress)
         rows, single = self._points(queries)
-        width = self.bandwidth(points) if bandwidth is None else bandwidth
         with self._solver("queries", options) as native:
-            return estimate_of(_native.density(self._manifold, rows, self._set(points), width, native), single)
+            return estimate_of(_native.density(self._manifold, rows, self._set(points), bandwidth, log, native), single)

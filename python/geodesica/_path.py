@@ -14,6 +14,45 @@ from ._trends import Trends
 
 
 @dataclass(frozen=True)
+class PathDetails:
+    """How a `Path` came about. For a batch of n paths, each attribute has the shape (n,).
+
+    Attributes
+    ----------
+    route
+        Where its first guess came from: "straight", "grid", "table", "codes", "arch" or "initial". It is "formula" or
+        "tangents" if none was needed, and "through_data" if the path follows the codes.
+    starts
+        How many first guesses were tried.
+    segments
+        How many the solver gave it. In a batch, paths are then filled up to one number of `points`.
+    passes
+        Of one point through the decoder and back, for this pair alone. One that only goes forward counts half.
+    tether_share
+        The tether's share of the length that the solver minimized.
+    ending
+        Why the solver stopped: the "tolerance" was met, the "budget" of passes was spent, the "resolution" of the
+        numbers was reached, the "time" was up, or the metric is "undefined".
+    """
+
+    route: Any
+    starts: Any
+    segments: Any
+    passes: Any
+    tether_share: Any
+    ending: Any
+
+    def __getitem__(self, index: Any) -> "PathDetails":
+        return PathDetails(*(part[index] for part in vars(self).values()))
+
+
+def detail_arrays(native: tuple[Any, ...]) -> tuple[Array, ...]:
+    """The fields of `PathDetails`, from what the native module gives."""
+    routes, *numbers, endings = native
+    return np.array(routes, object), *numbers, np.array(endings, object)
+
+
+@dataclass(frozen=True)
 class Path:
     """A path as a chain of straight segments, from `Manifold.path`.
 
@@ -38,6 +77,8 @@ class Path:
     reach
         How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are no codes. Past
         3, it passes where the decoder was never trained.
+    details
+        The `PathDetails`: how it came about. None in a pickle from a release that had none.
     """
 
     points: Array = field(repr=False)
@@ -47,6 +88,7 @@ class Path:
     steps: Array = field(repr=False)
     space: Any = field(repr=False)
     reach: Any = field(default=0.0, repr=False)
+    details: PathDetails | None = field(default=None, repr=False)
 
     def __getitem__(self, index: Any) -> "Path":
         if self.points.ndim == 2:
@@ -54,7 +96,7 @@ class Path:
         reach = np.broadcast_to(self.reach, len(self.points))
         parts = (part[index] for part in (self.points, self.length, self.error, self.status, self.steps, reach))
         points, length, error, status, steps, reach = parts
-        return Path(points, length, error, status, steps, self.space, reach)
+        return Path(points, length, error, status, steps, self.space, reach, self.details and self.details[index])
 
     def _packed(self) -> tuple[Array, Array]:
         """As the native module takes a batch."""

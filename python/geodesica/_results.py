@@ -8,7 +8,7 @@ import numpy as np
 from ._checks import warn
 from ._inputs import Array
 
-_STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range"], dtype=object)
+_STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range", "rough"], dtype=object)
 
 
 class ConvergenceWarning(UserWarning):
@@ -16,8 +16,8 @@ class ConvergenceWarning(UserWarning):
 
 
 def status_of(codes: Any) -> Any:
-    """The names of native status codes. It warns if any has not converged."""
-    if failed := np.count_nonzero(codes):
+    """The names of native status codes. It warns if any has not converged, unless a rough result was asked for."""
+    if failed := np.count_nonzero(codes) - np.count_nonzero(codes == status_code("rough")):
         message = f"{failed} of {np.size(codes)} result(s) did not converge; see their status"
         warn(message, ConvergenceWarning)
     return _STATUS[codes]
@@ -40,7 +40,8 @@ class Estimate:
     status
         A text for each result. "converged" has met the tolerance. "iteration_limit" ran out of steps or of precision,
         and "time_limit" out of time; both hold the best result so far. "not_finite" met NaN or infinity on the way.
-        "out_of_range" marks data that lies far outside what the decoder can make.
+        "out_of_range" marks data that lies far outside what the decoder can make. "rough" marks a quick estimate that
+        was asked for, and that nothing has checked.
     """
 
     value: Any
@@ -90,7 +91,8 @@ class Neighbors:
     Attributes
     ----------
     indices
-        Shape (n, k): the neighbours' rows among the points, from the nearest on.
+        Shape (n, k): the neighbours' rows among the points, from the nearest on; −1 where the time ran out before
+        there was a candidate.
     distances
         Shape (n, k).
     error
@@ -113,8 +115,9 @@ class Neighbors:
         """
         from scipy.sparse import csr_matrix
 
-        count, k = self.indices.shape
-        return csr_matrix((self.distances.ravel(), self.indices.ravel(), k * np.arange(count + 1)), (count, count))
+        known, count = self.indices >= 0, len(self.indices)
+        starts = np.r_[0, np.cumsum(known.sum(1))]
+        return csr_matrix((self.distances[known], self.indices[known], starts), (count, count))
 
 
 @dataclass(frozen=True)
@@ -169,15 +172,15 @@ class Clusters:
     Attributes
     ----------
     centers
-        Shape (k, dim).
+        Shape (k, dim); NaN if the time ran out before any were chosen.
     labels
-        Shape (n,): each point's cluster, from 0.
+        Shape (n,): each point's cluster, from 0; −1 for a point that no path has reached.
     distances
         An `Estimate` of shape (n,): from each point to its centre.
     status
         Shape (k,): how the search for each centre ended. A cluster that has lost all its points has not converged.
     medoids
-        Shape (k,): the rows of the points that are the centres. None for k-means.
+        Shape (k,): the rows of the points that are the centres, or −1 if none were chosen in time. None for k-means.
     """
 
     centers: Array

@@ -477,11 +477,10 @@ class GeodesicKernelDensity(DensityMixin, _OnManifold):
         Shape (n,).
         """
         queries = self._check(X)
-        sums = self.space_.density(queries, self.points_, self.bandwidth_, tolerance=self.tolerance).value
-        with np.errstate(divide="ignore"):
-            return np.asarray(
-                np.log(sums / len(self.points_)) - self.space_.dim / 2 * np.log(2 * np.pi * self.bandwidth_**2)
-            )
+        logs = self.space_.density(queries, self.points_, self.bandwidth_, log=True, tolerance=self.tolerance).value
+        return np.asarray(
+            logs - np.log(len(self.points_)) - self.space_.dim / 2 * np.log(2 * np.pi * self.bandwidth_**2)
+        )
 
     @shared_parameters
     def score(self, X: Any, y: Any = None) -> float:

@@ -66,7 +66,8 @@ void bind_counterfactuals(nb::module_& module) {
       .def_ro("changes", &Answer::changes)
       .def_ro("broken_laws", &Answer::broken_laws)
       .def("path", [](const Answer& answer) {
-        return std::tuple(answer.path.points, answer.path.error, answer.path.steps, answer.path.reach);
+        return std::tuple(answer.path.points, answer.path.error, answer.path.steps, answer.path.reach,
+                          unpack_details({&answer.path, 1}));
       });
   module.def(
       "counterfactuals",

@@ -6,6 +6,21 @@
 
 namespace geodesica::python {
 
+DetailArrays unpack_details(std::span<const Path> found) {
+  const auto count = std::ssize(found);
+  DetailArrays arrays{{}, Counts(count), Counts(count), Counts(count), Vector(count), {}};
+  auto& [routes, starts, segments, passes, shares, endings] = arrays;
+  for (Index i = 0; const Path& path : found) {
+    routes.emplace_back(to_string(path.details.route));
+    starts[i] = path.details.starts;
+    segments[i] = path.steps.size();
+    passes[i] = path.details.passes;
+    shares[i++] = path.details.tether_share;
+    endings.emplace_back(to_string(path.details.ending));
+  }
+  return arrays;
+}
+
 PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates) {
   const auto count = std::ssize(found);
   Scalars lengths{Vector(count), Vector(count)};
@@ -19,7 +34,8 @@ PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates) {
   Matrix points = to_matrix(stack_paths(found));
   Matrix steps = Matrix::Zero(count, std::max<Index>(points.cols() / coordinates - 1, 0));
   for (Index i = 0; i < count; ++i) steps.row(i) = filled_steps(found[i], steps.cols() + 1);
-  return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)), std::move(reaches));
+  return std::tuple(std::move(points), std::move(steps), unpack(std::move(lengths)), std::move(reaches),
+                    unpack_details(found));
 }
 
 void bind_manifolds(nb::module_& module) {
@@ -34,6 +50,7 @@ void bind_manifolds(nb::module_& module) {
   nb::class_<Manifold>(module, "Manifold")
       .def_prop_ro("dim", &Manifold::dim)
       .def_prop_ro("coordinates", &Manifold::coordinates)
+      .def("require", [](M m, X points, const std::string& name) { m.require(points, name); })
       .def(
           "tensors", [](M m, X points) { return m.tensors(points); }, Interruptible())
       .def(
@@ -44,6 +61,12 @@ void bind_manifolds(nb::module_& module) {
           "paths",
           [](M m, X from, X via, X to, O options) {
             return unpack_paths(paths_via(m, from, via, to, options), from.cols());
+          },
+          Unlocked())
+      .def(
+          "paths_beside",
+          [](M m, X from, const std::vector<Matrix>& initial, X to, O options) {
+            return unpack_paths(m.paths_beside(from, to, initial, options), from.cols());
           },
           Unlocked())
       .def(

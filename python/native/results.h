@@ -16,8 +16,13 @@ template <class Values>
   return std::tuple(std::move(estimates.values), std::move(estimates.errors), codes_of(estimates.status));
 }
 
-/// The curves filled up to one array, each one's steps likewise, the lengths, and the reaches.
-using PathArrays = std::tuple<Matrix, Matrix, std::tuple<Vector, Vector, StatusCodes>, Vector>;
+using Counts = Eigen::Vector<Index, Eigen::Dynamic>;
+/// The fields of Python's `PathDetails`, with an entry for each path.
+using DetailArrays = std::tuple<std::vector<std::string>, Counts, Counts, Counts, Vector, std::vector<std::string>>;
+[[nodiscard]] DetailArrays unpack_details(std::span<const Path> found);
+
+/// The curves filled up to one array, each one's steps likewise, the lengths, the reaches, and the details.
+using PathArrays = std::tuple<Matrix, Matrix, std::tuple<Vector, Vector, StatusCodes>, Vector, DetailArrays>;
 [[nodiscard]] PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates);
 
 }  // namespace geodesica::python

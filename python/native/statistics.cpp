@@ -1,3 +1,4 @@
+#include <nanobind/stl/optional.h>
 
 #include "geodesica/stats/density.h"
 #include "geodesica/stats/distances.h"
@@ -50,6 +51,7 @@ void bind_distances(nb::module_& module) {
       .def_ro("errors", &Distances::errors)
       .def_ro("sampled_errors", &Distances::sampled_errors)
       .def("status", [](const Distances& all) { return codes_of(all.status); })
+      .def("is_cut_short", &Distances::is_cut_short)
       .def("save", &Distances::save)
       .def_static("require_output", &Distances::require_output)
       .def_static("load", &Distances::load);
@@ -128,10 +130,10 @@ void bind_statistics(nb::module_& module) {
       Unlocked());
   module.def(
       "density",
-      [](M m, X queries, X points, double bandwidth, O options) {
-        return python::unpack(kernel_density(m, queries, points, bandwidth, options));
+      [](M m, X queries, X points, std::optional<double> bandwidth, bool log, O options) {
+        return python::unpack(estimate_density(m, queries, points, {options, bandwidth, log}).sums);
       },
-      Unlocked());
+      "manifold"_a, "queries"_a, "points"_a, "bandwidth"_a.none(), "log"_a, "options"_a, Unlocked());
   module.def("typical_bandwidth", typical_bandwidth, Interruptible());
 
   module.def(

@@ -113,6 +113,8 @@ def test_stored_pickles_open_with_the_same_results():
     assert_close(classifier.predict(rows).log_posteriors, expected["classifier"], 1e-3)
     assert_close(similarity.encode(rows), expected["similarity"], 1e-3)
     assert path.length == pytest.approx(space.path(0, 1).length, rel=0.02)
+    assert space.tether == 0.001
+    assert space.path(0, 1, initial=path).details.route == "initial"
 
 
 LABELLED = ["rows.npy", "--labels", "classes.npy", "--epochs", 1]

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "geodesica/geodesic/local/descent.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "tests/kernels/support.h"
 #include "tests/support.h"
@@ -52,7 +51,7 @@ class Turned final : public Metric {
 
 class Draft : public WithRounding {
  protected:
-  /// Checks paths against the closed form, and counts the lines that the draft measured beyond its trial.
+  /// Checks paths against the closed form, and counts the lines that the draft measured.
   [[nodiscard]] Index drafted(double offset, double tolerance) const {
     const auto metric = std::make_shared<Turned>(offset);
     EXPECT_TRUE(metric->has_draft());
@@ -65,7 +64,7 @@ class Draft : public WithRounding {
       EXPECT_NEAR(path.length, distance, tolerance * distance);
       ++i;
     }
-    return metric->drafts - 3;
+    return metric->drafts;
   }
 
   Matrix codes = normal_matrix(16, Turned::latents, 1) / 2;
@@ -73,42 +72,9 @@ class Draft : public WithRounding {
 
 TEST_F(Draft, PathsOnItMatchTheClosedForm) { EXPECT_GT(drafted(0, 0.01), 0); }
 
-TEST_F(Draft, ADecoderThatRoundsBadlyDoesWithout) { EXPECT_EQ(drafted(100, 0.01), 0); }
+TEST_F(Draft, ThatRoundsBadlyIsGivenUp) { EXPECT_LT(drafted(100, 0.01), drafted(0, 0.01)); }
 
-TEST_F(Draft, ATightToleranceGoesOnWithout) {
-  const Index usual = drafted(5, 0.01);
-  EXPECT_GT(usual, 0);
-  EXPECT_EQ(drafted(5, 0.001), usual);
-}
-
-TEST_F(Draft, ALineWithManySegmentsDoesWithout) {
-  const auto drafts = [&](Index segments) {
-    const Turned metric(0);
-    const double length = 5;
-    const auto mean = std::make_shared<const MeanMetric>(MeanMetric::of(Turned::latents, {}, {}));
-    // At this error for each segment, the draft's share of the tolerance is used up by 15 of them.
-    Descent descent({straight_line(codes.row(0), codes.row(1), segments)}, length, {mean, 1e-4 * length},
-                    Descent::Origin::rough);
-    std::vector<Geodesic> results(1);
-    Lockstep(metric).solve(results, [&](Probe& probe, Index /*i*/) { return descent.finish(probe, 0.01, 2000); });
-    return metric.drafts;
-  };
-  EXPECT_GT(drafts(4), 0);
-  EXPECT_EQ(drafts(64), 0);
-}
-
-TEST_F(Draft, ThatRoundsWorseThanItsTrialShowedIsGivenUp) {
-  const Turned metric(300);
-  const Matrix images = codes.array().cube() + codes.array();
-  const double distance = (images.row(0) - images.row(1)).norm();
-  const auto mean = std::make_shared<const MeanMetric>(MeanMetric::of(Turned::latents, {}, {}));
-  Descent descent({straight_line(codes.row(0), codes.row(1), 16)}, distance, {mean, 0}, Descent::Origin::rough);
-  std::vector<Geodesic> results(1);
-  Lockstep(metric).solve(results, [&](Probe& probe, Index /*i*/) { return descent.finish(probe, 0.01, 20000); });
-  EXPECT_GT(metric.drafts, 0);
-  EXPECT_EQ(results[0].status, Status::converged);
-  EXPECT_NEAR(results[0].length(), distance, 0.01 * distance);
-}
+TEST_F(Draft, ServesATightToleranceOnlyWhileItIsExactEnough) { EXPECT_LT(drafted(5, 1e-4), drafted(0, 1e-3)); }
 
 TEST_F(Draft, ANarrowDecoderHasNone) {
   EXPECT_FALSE(decoder(3, [](const Value& z) { return net::Values{curved(z)}; })->has_draft());

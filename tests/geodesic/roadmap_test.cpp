@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "geodesica/geodesic/roadmaps/frontier.h"
-#include "geodesica/geodesic/roadmaps/metric_table.h"
+#include "geodesica/geodesic/graph/frontier.h"
+#include "geodesica/geodesic/grid/metric_table.h"
 #include "tests/kernels/support.h"
 #include "tests/support.h"
 

@@ -74,6 +74,44 @@ def test_a_line_over_many_folds_has_their_total_variation():
     np.testing.assert_allclose(lengths, np.abs(np.diff(fine, axis=0)).sum(0), rtol=0.01)
 
 
+@pytest.mark.parametrize("slope", [2, 10])
+def test_a_fold_near_either_end_of_a_line_counts(slope):
+    b = Builder()
+    run("import", b.save(mean=b.LeakyRelu(b.input("z", ["n", 1]), alpha=-float(slope))), "-o", "s")
+    near = np.geomspace(3e-4, 0.2, 60)
+    pairs = np.r_[np.c_[-near, np.ones(60)], np.c_[-np.ones(60), near]]
+    lengths = column(run("path", "s", "--pairs", saved("pairs", pairs[:, :, None])), "length")
+    np.testing.assert_allclose(lengths, pairs @ [-slope, 1], rtol=0.01)
+
+
+def test_a_line_climbs_the_thin_spike_at_each_lone_code():
+    b, spikes = Builder(), np.float32([[-0.613, 0.117, 0.731]])
+    z = b.input("z", ["n", 1])
+    offsets = b.Sub(z, spikes)
+    model = b.save(mean=b.Concat(z, b.Exp(b.Mul(b.Mul(offsets, offsets), -1e7)), axis=1))
+    run("import", model, "--codes", saved("codes", np.r_[-1, 1, spikes[0]][:, None]), "-o", "s")
+    # Each spike is 1 high, and too thin to save any of the way along z.
+    assert column(run("path", "s", "--from", 0, "--to", 1), "length") == pytest.approx([2 + 3 * 2], rel=0.01)
+
+
+def test_a_smooth_space_needs_no_fine_grid():
+    geodesica = pytest.importorskip("geodesica")
+
+    def decoded_points(**options):
+        rows = []
+
+        def decoder(z):
+            rows.append(len(z))
+            return np.c_[z, np.sin(z).sum(1)]
+
+        space = geodesica.Space.from_function(decoder, np.random.default_rng(0).normal(size=(300, 3)))
+        return space.path(0, 1, progress=False, **options).length, sum(rows)
+
+    (usual, few), (thorough, many) = decoded_points(), decoded_points(start="roadmap")
+    assert usual == pytest.approx(thorough, rel=0.01)
+    assert few < many
+
+
 # On seed 8, a relaxation of pair 16 jumps across an island of codes, which doubles its length unless it is undone.
 @pytest.mark.parametrize(
     ("name", "seed", "first"), [("2 fit floor", 0, 0), ("2 fit floor", 8, 10), ("2 fit wine", 0, 0)]

@@ -43,8 +43,13 @@ def test_the_flag_overrides_what_the_space_stores():
     assert call(*unused(), "--tether", 0).stdout == bare
 
 
-def test_a_space_of_format_1_has_none():
-    assert tether_of(ROOT / "tests/formats/samples/1/space") == 0
+def test_a_space_of_format_1_gets_the_default():
+    assert tether_of(ROOT / "tests/formats/samples/1/space") == 0.001
+    words = unused()
+    usual, bare = call(*words).stdout, call(*words, "--tether", 0).stdout
+    manifest = Path("space/space.toml")
+    manifest.write_text(re.sub("tether.*", "", manifest.read_text()).replace("format = 2", "format = 1"))
+    assert call(*words).stdout == usual != bare == call(*words, "--tether", 0).stdout
 
 
 @pytest.mark.parametrize("tether", [-1, "nan", "inf"])

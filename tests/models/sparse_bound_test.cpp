@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/core/quasi_newton.h"
 #include "geodesica/core/random.h"
 
 namespace geodesica::models {

@@ -37,6 +37,12 @@ def test_in_flat_space_they_are_scikit_learns_own():
     )
 
 
+def test_a_log_density_is_that_of_a_gaussian_however_far_the_sample_lies():
+    distances = np.array([0, 1, 10, 1e4])
+    logs = GeodesicKernelDensity(bandwidth=0.2).fit([[0, 0]]).score_samples(np.c_[distances, 0 * distances])
+    np.testing.assert_allclose(logs, -(distances**2) / 0.08 - np.log(2 * np.pi * 0.04))
+
+
 def test_a_learned_space_serves_in_a_pipeline():
     points = np.r_[ring(150, 0.02), 3 * ring(150, 0.01)]
     space = Space.from_points(points).steer(stay_near_data=True)

@@ -105,6 +105,17 @@ def test_a_steered_space_is_explored_with_its_steering(digits, monkeypatch):
             server.send_signal(signal.SIGINT)
 
 
+def test_a_huge_place_is_refused_or_answered_and_the_server_goes_on(address):
+    def status(**changes):
+        body = json.dumps(json.loads(REQUEST) | changes)
+        return status_of(address, "POST", "/connect", body, Origin=address.rstrip("/"))
+
+    for size in (1e200, sys.float_info.max):
+        assert status(to=[size, -size]) == status(spots=[[size, -size]]) == 400
+    assert {status(to=[1e99, -1e99]), status(spots=[[1e99, -1e99]])} <= {200, 400}
+    assert status() == 200
+
+
 def test_only_its_own_page_is_answered_and_no_file_is_served(address):
     origin, port = address.rstrip("/"), urlsplit(address).port
     assert status_of(address, "GET", "/") == 200

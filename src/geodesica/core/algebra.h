@@ -27,6 +27,9 @@ struct Spectrum {
 
 [[nodiscard]] double determinant(ConstMatrixView matrix);
 
+/// The sum of the products of all entries.
+[[nodiscard]] inline double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
+
 /// a·b
 [[nodiscard]] Matrix product(ConstMatrixView a, ConstMatrixView b);
 

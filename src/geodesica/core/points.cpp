@@ -4,6 +4,12 @@
 #include "geodesica/core/indices.h"
 
 namespace geodesica {
+namespace {
+
+/// Up to this size, sums of squares and their products with a metric stay within float64.
+constexpr double largest_coordinate = 1e100;
+
+}  // namespace
 
 void require_points(ConstMatrixView points, Index dim, std::string_view name) {
   if (points.cols() != dim) {
@@ -12,6 +18,10 @@ void require_points(ConstMatrixView points, Index dim, std::string_view name) {
   for (Index row = 0; row < points.rows(); ++row) {
     if (!points.row(row).allFinite()) {
       throw InputError("{}: point {} (from 0) holds NaN or infinity; remove or replace it", name, row);
+    }
+    if (const double size = points.row(row).lpNorm<Eigen::Infinity>(); size > largest_coordinate) {
+      throw InputError("{}: point {} (from 0) holds a value of size {:g}, and the limit is {:g}; remove or rescale it",
+                       name, row, size, largest_coordinate);
     }
   }
 }

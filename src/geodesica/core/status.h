@@ -5,13 +5,14 @@
 
 namespace geodesica {
 
-/// How a solver ended, for one result. Later values are worse.
+/// How a solver ended, for one result. Of the first five, later ones are worse. Stored files hold these numbers.
 enum class Status : std::uint8_t {
   converged,        ///< The result meets the tolerance.
   iteration_limit,  ///< The solver ran out of steps or of precision; the result is the best so far.
   time_limit,       ///< The time ran out; the result is the best so far.
   not_finite,       ///< The metric was NaN, infinite or undefined on the way; the result is NaN.
   out_of_range,     ///< The input lies far outside what the decoder can make, so the result says little about it.
+  rough,            ///< A quick estimate was asked for, and nothing has checked it.
 };
 
 /// The name that the command line prints.
@@ -21,6 +22,7 @@ enum class Status : std::uint8_t {
     case Status::iteration_limit: return "iteration_limit";
     case Status::time_limit: return "time_limit";
     case Status::out_of_range: return "out_of_range";
+    case Status::rough: return "rough";
     case Status::not_finite: break;
   }
   return "not_finite";

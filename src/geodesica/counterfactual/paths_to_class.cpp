@@ -8,7 +8,7 @@
 #include "geodesica/core/random.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
-#include "geodesica/geodesic/local/arc_length.h"
+#include "geodesica/geodesic/metric.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {
@@ -279,6 +279,8 @@ void solve_free_ends(const FreeEnds& solver, const CounterfactualOptions& option
     result.status = result.path.status = !ended            ? Status::time_limit
                                          : attempt.is_done ? attempt.best.status
                                                            : Status::iteration_limit;
+    if (!ended || !attempt.is_done)
+      result.path.details.ending = ended ? PathDetails::Ending::budget : PathDetails::Ending::time;
   }
 }
 

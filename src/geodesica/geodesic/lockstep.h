@@ -10,22 +10,23 @@
 namespace geodesica {
 
 /// One problem's line to the metric. Each call is to be awaited.
-class Probe {
+class Oracle {
  public:
   struct Request : std::suspend_always {
-    void await_suspend(std::coroutine_handle<> caller) const { probe->waiting_ = caller; }
-    Probe* probe;
+    void await_suspend(std::coroutine_handle<> caller) const { oracle->waiting_ = caller; }
+    Oracle* oracle;
   };
 
   [[nodiscard]] Request measure(std::span<Polyline> lines) {
-    for (const Polyline& line : lines) measured_ += line.weights.size() > 0 ? line.segments() : line.segments() / 2;
+    for (const Polyline& line : lines)
+      measured_ += (line.weights.size() > 0 ? 2 : 1) * (line.segments() + (line.memo[0].empty() ? 1 : -1));
     lines_ = lines;
     return {{}, this};
   }
   [[nodiscard]] Request measure(Polyline& line) { return measure(std::span(&line, 1)); }
 
   /// Runs `work` between two rounds, on the thread that may call the metric.
-  [[nodiscard]] Request call(const std::function<void()>& work) {
+  [[nodiscard]] Request run(const std::function<void()>& work) {
     work_ = &work;
     return {{}, this};
   }
@@ -36,8 +37,8 @@ class Probe {
     return {{}, this};
   }
 
-  /// The rows of the decoder that this problem has cost. One without an adjoint pass counts half.
-  [[nodiscard]] Index measured() const { return measured_; }
+  /// The passes of the decoder that this problem has cost. One without the adjoint counts half.
+  [[nodiscard]] Index measured() const { return measured_ / 2; }
 
  private:
   friend class Lockstep;
@@ -46,7 +47,7 @@ class Probe {
   std::span<Polyline> lines_;
   const std::function<void()>* work_ = nullptr;
   Matrix* points_ = nullptr;
-  Index measured_ = 0;
+  Index measured_ = 0;  ///< In halves.
 };
 
 /// Advances problems together, and starts a new one whenever one ends.
@@ -57,11 +58,11 @@ class Lockstep {
 
   explicit Lockstep(const Metric& metric, Progress progress = {}) : metric_(metric), progress_(std::move(progress)) {}
 
-  /// Sets each `results[i]` to that of the Task `start(probe, i)`. When the watchdog's time is up, the problems that
+  /// Sets each `results[i]` to that of the Task `start(oracle, i)`. When the watchdog's time is up, the problems that
   /// have not ended are dropped, and their entries stay as they are.
   template <class Result, class Start>
   void solve(std::vector<Result>& results, const Start& start) const {
-    run(std::ssize(results), [&](Probe& probe, Index i) { return store(start(probe, i), results[i]); });
+    run(std::ssize(results), [&](Oracle& oracle, Index i) { return store(start(oracle, i), results[i]); });
   }
 
  private:
@@ -71,8 +72,8 @@ class Lockstep {
     co_return true;
   }
 
-  void run(Index count, const std::function<Task<bool>(Probe&, Index)>& start) const;
-  void answer(std::span<Probe* const> probes) const;
+  void run(Index count, const std::function<Task<bool>(Oracle&, Index)>& start) const;
+  void answer(std::span<Oracle* const> oracles) const;
 
   const Metric& metric_;
   Progress progress_;

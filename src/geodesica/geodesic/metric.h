@@ -68,10 +68,16 @@ class Metric {
   /// M(point)·vector for each row.
   [[nodiscard]] virtual Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const;
 
+  /// In two dimensions, the Gaussian curvature at each point from exact derivatives of M. Empty if there are none.
+  [[nodiscard]] virtual Vector curvatures(ConstMatrixView /*points*/) const { return {}; }
+
   /// The energy of each link. A metric overrides this to visit each point once; it may count on links that are
   /// near each other in the list sharing their points.
   [[nodiscard]] virtual Vector link_energies(ConstMatrixView points, std::span<const Link> links) const;
 };
+
+/// The sum of a measured line's chords.
+[[nodiscard]] inline double chord_sum(const Polyline& line) { return line.energies.cwiseSqrt().sum(); }
 
 /// Row `row` of the result of `Metric::tensors`, as a square matrix.
 [[nodiscard]] Eigen::Map<const Matrix> tensor_at(const Matrix& tensors, Index row);

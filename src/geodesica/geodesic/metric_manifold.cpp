@@ -3,6 +3,7 @@
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/bulk/neighbors.h"
 #include "geodesica/geodesic/bulk/rough_distances.h"
 #include "geodesica/geodesic/bulk/shared_start.h"
@@ -14,14 +15,7 @@
 namespace geodesica {
 namespace {
 
-/// The answers of the Task `start(probe, i)` for each row.
-template <class Start>
-Rows solve_rows(const Metric& metric, const SolverOptions& options, Index count, Index columns, const Start& start) {
-  const Watchdog watchdog(options.time_limit);
-  Answer unfinished = undefined_answer(columns);
-  unfinished.status = Status::time_limit;
-  std::vector<Answer> answers(count, unfinished);
-  Lockstep(metric, options.progress).solve(answers, start);
+Rows rows_of(const std::vector<Answer>& answers, Index columns) {
   Rows rows{Matrix(answers.size(), columns), Vector(answers.size())};
   for (Index i = 0; const Answer& answer : answers) {
     rows.values.row(i) = answer.value;
@@ -29,6 +23,15 @@ Rows solve_rows(const Metric& metric, const SolverOptions& options, Index count,
     rows.status.push_back(answer.status);
   }
   return rows;
+}
+
+/// The answers of the Task `start(oracle, i)` for each row.
+template <class Start>
+Rows solve_rows(const Metric& metric, const SolverOptions& options, Index count, const Start& start) {
+  const Watchdog watchdog(options.time_limit);
+  std::vector<Answer> answers(count, undefined_answer(metric.dim(), Status::time_limit));
+  Lockstep(metric, options.progress).solve(answers, start);
+  return rows_of(answers, metric.dim());
 }
 
 /// Straight lines in the latent space.
@@ -54,9 +57,18 @@ class LinearChart final : public Chart {
   TangentSpace space_;
 };
 
-Task<Answer> exp_of(Probe& probe, const Job& job, RowVector point, RowVector vector) {
-  const TangentSpace start = co_await TangentSpace::at(probe, point);
-  const Shot shot = co_await exp_map(probe, point, start, vector, job.options.tolerance);
+std::vector<Path> as_paths(const SolverContext& context, std::vector<Geodesic> found) {
+  std::vector<Path> paths;
+  for (Geodesic& geodesic : found) {
+    Path& path = paths.emplace_back(std::exchange(geodesic, {}).path());
+    if (context.region() != nullptr) path.reach = context.region()->reach(path.points);
+  }
+  return paths;
+}
+
+Task<Answer> exp_of(Oracle& oracle, const SolverCall& call, RowVector point, RowVector vector) {
+  const TangentSpace start = co_await TangentSpace::at(oracle, point);
+  const Shot shot = co_await exp_map(oracle, point, start, vector, call.options.tolerance);
   co_return shot.end;
 }
 
@@ -111,20 +123,24 @@ Vector MetricManifold::log_volume(ConstMatrixView points) const {
 std::vector<Path> MetricManifold::paths(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
   const Watchdog watchdog(options.time_limit);
-  std::vector<Geodesic> found = guided_paths({*context_, options}, from, to);
-  std::vector<Path> paths;
-  for (Geodesic& geodesic : found) {
-    Path& path = paths.emplace_back(std::exchange(geodesic, {}).path());
-    if (context_->region() != nullptr) path.reach = context_->region()->reach(path.points);
-  }
-  return paths;
+  return as_paths(*context_, guided_paths({*context_, options, from.rows()}, from, to));
+}
+
+std::vector<Path> MetricManifold::paths_beside(ConstMatrixView from, ConstMatrixView to,
+                                               std::span<const Matrix> initial, const SolverOptions& options) const {
+  require_pairs(from, to, options);
+  require_curves(initial, from.rows());
+  const Watchdog watchdog(options.time_limit);
+  std::vector<std::vector<Matrix>> earlier;
+  for (const Matrix& curve : initial) earlier.push_back({without_straight_nodes(curve, context_->scale())});
+  return as_paths(*context_, shortest_paths({*context_, options, from.rows()}, from, to, earlier));
 }
 
 Scalars MetricManifold::distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
   const Watchdog watchdog(options.time_limit);
   Scalars result{Vector(from.rows()), Vector(from.rows())};
-  for (Index i = 0; const Geodesic& geodesic : guided_paths({*context_, options}, from, to)) {
+  for (Index i = 0; const Geodesic& geodesic : guided_paths({*context_, options, from.rows()}, from, to)) {
     const Path path = geodesic.path();
     result.values[i] = path.length;
     result.errors[i++] = path.error;
@@ -158,37 +174,34 @@ NeighborGraph MetricManifold::neighbors(ConstMatrixView points, Index count, con
 Rows MetricManifold::exp(ConstMatrixView points, ConstMatrixView vectors, const SolverOptions& options) const {
   require_vectors(points, vectors);
   validate(options);
-  const Job job{*context_, options};
-  const auto start = [&](Probe& probe, Index i) { return exp_of(probe, job, points.row(i), vectors.row(i)); };
-  return solve_rows(context_->metric(), options, points.rows(), dim(), start);
+  const SolverCall call{*context_, options};
+  const auto start = [&](Oracle& oracle, Index i) { return exp_of(oracle, call, points.row(i), vectors.row(i)); };
+  return solve_rows(context_->metric(), options, points.rows(), start);
 }
 
 Rows MetricManifold::log(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
   require_pairs(from, to, options);
-  const Job job{*context_, options};
-  const auto start = [&](Probe& probe, Index i) { return log_map(probe, job, from.row(i), to.row(i)); };
-  return solve_rows(context_->metric(), options, from.rows(), dim(), start);
+  const SolverCall call{*context_, options, from.rows()};
+  const auto start = [&](Oracle& oracle, Index i) { return log_map(oracle, call, from.row(i), to.row(i)); };
+  return solve_rows(context_->metric(), options, from.rows(), start);
 }
 
 Rows MetricManifold::transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
                                const SolverOptions& options) const {
   require_pairs(from, to, options);
   require_vectors(from, vectors);
-  const Job job{*context_, options};
-  const auto start = [&](Probe& probe, Index i) {
-    return parallel_transport(probe, job, from.row(i), to.row(i), vectors.row(i));
+  const SolverCall call{*context_, options, from.rows()};
+  const auto start = [&](Oracle& oracle, Index i) {
+    return parallel_transport(oracle, call, from.row(i), to.row(i), vectors.row(i));
   };
-  return solve_rows(context_->metric(), options, from.rows(), dim(), start);
+  return solve_rows(context_->metric(), options, from.rows(), start);
 }
 
 Scalars MetricManifold::curvature(ConstMatrixView points, const SolverOptions& options) const {
   require_surface();
   require(points, "the points");
   validate(options);
-  const auto start = [&](Probe& probe, Index i) {
-    return gaussian_curvature(probe, points.row(i), context_->scale(), options.tolerance);
-  };
-  const Rows rows = solve_rows(metric(), options, points.rows(), 1, start);
+  const Rows rows = rows_of(gaussian_curvatures(metric(), points, context_->scale(), options), 1);
   return {rows.values, rows.errors, rows.status};
 }
 

@@ -34,6 +34,9 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] Vector log_volume(ConstMatrixView points) const override;
   [[nodiscard]] std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
                                         const SolverOptions& options = {}) const override;
+  [[nodiscard]] std::vector<Path> paths_beside(ConstMatrixView from, ConstMatrixView to,
+                                               std::span<const Matrix> initial,
+                                               const SolverOptions& options = {}) const override;
   [[nodiscard]] Scalars distance(ConstMatrixView from, ConstMatrixView to,
                                  const SolverOptions& options = {}) const override;
   [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors,

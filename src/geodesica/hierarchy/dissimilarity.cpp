@@ -1,13 +1,12 @@
 #include "geodesica/hierarchy/dissimilarity.h"
 
-#include <queue>
-
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/pca.h"
+#include "geodesica/geodesic/graph/graph.h"
 
 namespace geodesica::hierarchy {
 namespace {
@@ -69,21 +68,19 @@ fitting::Neighbors Dissimilarity::nearest(Index count) const {
 GraphDistances::GraphDistances(const Dissimilarity& data, const Relation& graph, std::uint64_t seed) : data_(data) {
   const std::vector<Index> pivots = Random(seed).choose(max_pivots, data.size());
   to_pivots_.resize(data.size(), std::ssize(pivots));
-  parallel_for(std::ssize(pivots), [&](Index k) {
-    // Dijkstra's method. A jump from the pivot reaches the groups that the graph leaves apart.
-    Vector found(data.size());
-    using Entry = std::pair<double, Index>;
-    std::priority_queue<Entry, std::vector<Entry>, std::greater<>> open;
-    for (Index i = 0; i < data.size(); ++i) open.emplace(found[i] = jump_cost * data(pivots[k], i), i);
-    while (!open.empty()) {
-      const auto [distance, row] = open.top();
-      open.pop();
-      for (const Tie& edge : distance == found[row] ? std::span(graph[row]) : std::span<const Tie>()) {
-        if (const double next = distance + data(row, edge.node); next < found[edge.node])
-          open.emplace(found[edge.node] = next, edge.node);
-      }
+  std::vector<Graph::Road> roads;
+  for (Index row = 0; row < data.size(); ++row) {
+    for (const Tie& edge : graph[row]) {
+      if (row < edge.node) roads.push_back({row, edge.node, data(row, edge.node)});  // Both ends list it.
     }
-    to_pivots_.col(k) = found;
+  }
+  const Graph joined(data.size(), roads);
+  parallel_for(std::ssize(pivots), [&](Index k) {
+    // A jump from the pivot reaches the groups that the graph leaves apart.
+    std::vector<Graph::Edge> jumps;
+    for (Index i = 0; i < data.size(); ++i) jumps.push_back(joined.edge_to(i, jump_cost * data(pivots[k], i)));
+    const std::vector<float> found = joined.search(jumps).distances;
+    to_pivots_.col(k) = joined.unit() * Eigen::Map<const Eigen::VectorXf>(found.data(), data.size()).cast<double>();
   });
 }
 

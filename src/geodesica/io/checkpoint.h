@@ -33,13 +33,13 @@ class Checkpoint {
   bool restore();
   /// Call it whenever the state is consistent. It runs `report`, and saves if that throws or enough time has passed.
   void guard(const std::function<void()>& report);
+  /// Saves at once. The state must be consistent.
+  void save() const;
 
   /// Removes the folder if it is a checkpoint. Call it once the result is stored.
   static void discard(const Path& folder);
 
  private:
-  void save() const;
-
   Path folder_;
   std::string identity_;
   std::vector<std::span<std::byte>> parts_;

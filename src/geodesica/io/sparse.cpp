@@ -14,11 +14,13 @@ void require_sparse_output(const Path& path) {
 
 void write_sparse(const Path& path, const IndexMatrix& columns, const Matrix& values) {
   require_sparse_output(path);
-  std::string text =
-      fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", values.rows(), values.size());
+  std::string text = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", values.rows(),
+                                 (columns.array() >= 0).count());
   for (Index i = 0; i < values.rows(); ++i) {
-    for (Index k = 0; k < values.cols(); ++k)
-      fmt::format_to(std::back_inserter(text), "{} {} {}\n", i + 1, columns(i, k) + 1, values(i, k));
+    for (Index k = 0; k < values.cols(); ++k) {
+      if (columns(i, k) >= 0)
+        fmt::format_to(std::back_inserter(text), "{} {} {}\n", i + 1, columns(i, k) + 1, values(i, k));
+    }
   }
   write_file(path, {text});
 }

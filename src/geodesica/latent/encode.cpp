@@ -4,8 +4,8 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/points.h"
-#include "geodesica/core/quasi_newton.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/quasi_newton.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/differentiate.h"
@@ -32,10 +32,12 @@ class Descent {
       return false;
     }
     if (first || (loss < loss_ && gradient.allFinite())) {
-      if (!first) history_.add(trial - best, gradient - gradient_, same);
+      if (!first) history_.add((trial - best).cast<float>(), (gradient - gradient_).cast<float>());
       small_gains_ = !first && loss_ - loss < least_gain * loss + floor_ ? small_gains_ + 1 : 0;
       std::tie(best, loss_, gradient_, error) = std::tuple(trial, loss, gradient, std::sqrt(square));
-      step_ = history_.descent(gradient, same);
+      FloatMatrix direction;
+      history_.descend(gradient.cast<float>(), direction);
+      step_ = direction.cast<double>();
       step_ *= std::min(1.0, (first ? 0.1 : 1.0) / step_.norm());
     } else {
       step_ /= 4;
@@ -51,9 +53,7 @@ class Descent {
   Status status = Status::iteration_limit;
 
  private:
-  static Matrix same(const Matrix& gradient) { return gradient; }
-
-  QuasiNewton history_{1, 1e-12, 1e12};
+  fitting::QuasiNewton history_{16, 1, 1e-12, 1e12};
   RowVector gradient_;
   RowVector step_;
   double loss_ = 0;

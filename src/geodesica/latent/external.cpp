@@ -62,9 +62,12 @@ class Callback {
 class ExternalMetric final : public Metric {
  public:
   ExternalMetric(ExternalShape shape, const std::optional<net::Graph>& factor, const ExternalDecoder& decoder)
-      : shape_(std::move(shape)), chords_(Callback(decoder, factor), decoder.batch_rows, shape_.scale.norm()) {}
+      : shape_(std::move(shape)),
+        chords_(Callback(decoder, factor), decoder.batch_rows, shape_.scale.norm()),
+        is_flat_(!factor) {}
 
   [[nodiscard]] Index dim() const override { return shape_.dim; }
+  [[nodiscard]] bool chords_are_bounds() const override { return is_flat_; }
   void measure(std::span<Polyline* const> lines) const override { measure_lines(chords_, lines); }
 
   /// The energy of a short segment along v has the gradient 2·M·(its step) in its end.
@@ -102,6 +105,7 @@ class ExternalMetric final : public Metric {
  private:
   ExternalShape shape_;
   RemoteChords chords_;
+  bool is_flat_;  ///< Whether data space is, since no factor varies over it.
 };
 
 }  // namespace

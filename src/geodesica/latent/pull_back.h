@@ -21,6 +21,7 @@ class PullBack final : public Metric {
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
     return tangents_.apply(points, vectors);
   }
+  [[nodiscard]] Vector curvatures(ConstMatrixView points) const override { return tangents_.curvatures(points); }
   [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override {
     return chords().link_energies(points, links);
   }

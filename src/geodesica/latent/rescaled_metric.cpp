@@ -41,6 +41,9 @@ class RescaledMetric final : public Metric {
     return std::pow(length_ / unit_, 2) * sizes.asDiagonal() *
            inner_->apply(convert(points), sizes.cwiseInverse().asDiagonal() * vectors);
   }
+  [[nodiscard]] Vector curvatures(ConstMatrixView points) const override {
+    return inner_->curvatures(convert(points)) / (length_ * length_);
+  }
   [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override {
     return inner_->link_energies(convert(points), links) * (length_ * length_);
   }

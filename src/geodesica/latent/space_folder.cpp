@@ -29,8 +29,7 @@ Space Space::load(const io::Path& folder) {
   parts.fractional = manifest.choice("counts", {"whole", "fractional"}) == 1;
   if (manifest.has("names")) parts.names = io::parse_stored_texts(manifest.bytes("names"));
   parts.schema = io::stored_schema(manifest, "columns");
-  // Format 1 has no tether, and its spaces keep their results.
-  parts.tether = manifest.number("format") >= 2 ? manifest.number("tether") : 0;
+  if (manifest.number("format") >= 2) parts.tether = manifest.number("tether");
   for (const io::Settings& gp : manifest.tables("gp")) {
     parts.process = {to_matrix(gp.array("inducing")), gp.positive("length"), to_matrix(gp.array("factor")),
                      to_matrix(gp.array("scales")).reshaped()};

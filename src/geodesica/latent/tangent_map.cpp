@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/indices.h"
+#include "geodesica/geodesic/maps/curvature.h"
 #include "geodesica/kernels/rows.h"
 #include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
@@ -90,6 +91,36 @@ Matrix TangentMap::apply(ConstMatrixView points, ConstMatrixView vectors) const 
   FloatMatrix result(points.rows(), points.cols());
   round_trip({places.data(), directions.data()}, result.data(), points.rows());
   return result.cast<double>();
+}
+
+Vector TangentMap::curvatures(ConstMatrixView points) const {
+  // From z, w, p and q to M·w, its derivative along p, and the derivative of that along q.
+  const Backend::Function& derivatives = derivatives_.get([&] {
+    const net::Value& z = map_.inputs[0];
+    const net::Values along = net::inputs_like({z, z});
+    const net::Values lowered = net::vjp(map_, lowered_);
+    const net::Values first = net::jvp({{z}, lowered}, {along[0]});
+    const net::Values second = net::jvp({{z}, first}, {along[1]});
+    return std::make_unique<Backend::Function>(backend_->compile(
+        {{z, vector_, along[0], along[1]}, {net::concatenate({lowered[0], first[0], second[0]}, 0)}}));
+  });
+  const Index count = points.rows();
+  const auto axes = [&](const std::array<Index, 4>& chosen) -> FloatMatrix {
+    return FloatMatrix(FloatMatrix::Identity(2, 2)(chosen, Eigen::all)).replicate(count, 1);
+  };
+  const FloatMatrix places = points.cast<float>().replicate(1, 4);
+  const std::array wpq{axes({0, 1, 0, 1}), axes({1, 0, 0, 1}), axes({1, 0, 1, 0})};
+  FloatMatrix rows(4 * count, 6);
+  derivatives({places.data(), wpq[0].data(), wpq[1].data(), wpq[2].data()}, rows.data(), rows.rows());
+  Vector result(count);
+  for (Index i = 0; i < count; ++i) {
+    const Eigen::Matrix<double, 4, 6> r = rows.middleRows(4 * i, 4).cast<double>();
+    result[i] = brioschi({.tensor = {r(0, 0), r(0, 1), r(1, 1)},
+                          .along_u = {r(2, 2), r(2, 3), r(1, 3)},
+                          .along_v = {r(0, 2), r(0, 3), r(3, 3)},
+                          .second = r(2, 5) - r(0, 4) / 2 - r(1, 5) / 2});
+  }
+  return result;
 }
 
 }  // namespace geodesica

@@ -12,9 +12,10 @@ class TangentMap {
  public:
   TangentMap(const Embedding& embedding, std::shared_ptr<const Backend> backend);
 
-  /// As `Metric::tensors` and `Metric::apply`.
+  /// As `Metric::tensors`, `Metric::apply` and `Metric::curvatures`.
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const;
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const;
+  [[nodiscard]] Vector curvatures(ConstMatrixView points) const;
 
  private:
   /// The tensors from the columns of J, which must fit in memory together.
@@ -27,6 +28,7 @@ class TangentMap {
   net::Values lowered_;  ///< A·J·vector
   Lazy<net::Program> forward_;
   Lazy<Backend::Function> round_trip_;
+  Lazy<Backend::Function> derivatives_;
 };
 
 }  // namespace geodesica

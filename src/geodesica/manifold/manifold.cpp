@@ -7,7 +7,19 @@
 namespace geodesica {
 namespace {
 
+/// The tether's part of the length that the solver minimized.
+double tether_length(const Path& path) {
+  return path.length * path.details.tether_share / (1 - path.details.tether_share);
+}
+
 void extend(Path& path, const Path& next) {
+  PathDetails& details = path.details;
+  if (details.route == PathDetails::Route::formula) details.route = next.details.route;
+  details.ending = std::max(details.ending, next.details.ending);
+  details.starts += next.details.starts;
+  details.passes += next.details.passes;
+  const double tether = tether_length(path) + tether_length(next);
+  details.tether_share = tether > 0 ? tether / (tether + path.length + next.length) : 0;
   path.points = stack_rows(path.points, next.points.bottomRows(next.steps.size()));
   path.steps = stack_rows(path.steps, next.steps);
   path.length += next.length;
@@ -20,6 +32,12 @@ void extend(Path& path, const Path& next) {
 
 void Manifold::require(ConstMatrixView points, std::string_view name) const {
   require_points(points, coordinates(), name);
+}
+
+std::vector<Path> Manifold::paths_beside(ConstMatrixView from, ConstMatrixView to, std::span<const Matrix> initial,
+                                         const SolverOptions& options) const {
+  require_curves(initial, from.rows());
+  return paths(from, to, options);
 }
 
 Scalars Manifold::distance(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const {
@@ -37,6 +55,16 @@ void Manifold::require_pairs(ConstMatrixView from, ConstMatrixView to, const Sol
   require(to, "the ends");
   if (from.rows() != to.rows()) throw InputError("{} starts but {} ends; give as many of each", from.rows(), to.rows());
   validate(options);
+}
+
+void Manifold::require_curves(std::span<const Matrix> curves, Index pairs) const {
+  if (std::ssize(curves) != pairs)
+    throw InputError("{} initial curve(s) but {} pair(s); give one curve for each pair", curves.size(), pairs);
+  for (Index i = 0; const Matrix& curve : curves) {
+    const std::string name = fmt::format("initial curve {}", i++);
+    require(curve, name);
+    if (curve.rows() < 2) throw InputError("{} has {} point(s); give at least its two ends", name, curve.rows());
+  }
 }
 
 void Manifold::require_vectors(ConstMatrixView points, ConstMatrixView vectors) const {

@@ -64,7 +64,7 @@ class Chart {
 
 /// For each point, the nearest others, from the nearest on.
 struct NeighborGraph {
-  IndexMatrix indices;
+  IndexMatrix indices;  ///< −1 where the time limit left a point without candidates.
   Matrix distances;
   Matrix errors;
   std::vector<Status> status;  ///< Row after row.
@@ -97,7 +97,13 @@ class Manifold {
   /// The shortest path from each row of `from` to the same row of `to`.
   [[nodiscard]] virtual std::vector<Path> paths(ConstMatrixView from, ConstMatrixView to,
                                                 const SolverOptions& options = {}) const = 0;
-  /// The lengths of those paths.
+  /// The same, each from the first guess `initial[i]`: a polyline of two or more points, whose ends are moved to the
+  /// pair's. The result is the geodesic beside it; `Start::roadmap` tries the usual starts too. A closed form needs
+  /// none.
+  [[nodiscard]] virtual std::vector<Path> paths_beside(ConstMatrixView from, ConstMatrixView to,
+                                                       std::span<const Matrix> initial,
+                                                       const SolverOptions& options = {}) const;
+  /// The lengths of the shortest paths.
   [[nodiscard]] virtual Scalars distance(ConstMatrixView from, ConstMatrixView to,
                                          const SolverOptions& options = {}) const;
 
@@ -126,6 +132,7 @@ class Manifold {
  protected:
   void require_neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const;
   void require_pairs(ConstMatrixView from, ConstMatrixView to, const SolverOptions& options) const;
+  void require_curves(std::span<const Matrix> curves, Index pairs) const;
   void require_vectors(ConstMatrixView points, ConstMatrixView vectors) const;
   void require_surface() const;
 };

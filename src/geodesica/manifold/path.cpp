@@ -1,14 +1,27 @@
 #include "geodesica/manifold/path.h"
 
 #include <algorithm>
+#include <array>
 
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {
 
+std::string_view to_string(PathDetails::Route route) {
+  constexpr std::array names{"formula", "straight", "grid",     "table",       "codes",
+                             "arch",    "initial",  "tangents", "through_data"};
+  return names.at(static_cast<size_t>(route));
+}
+
+std::string_view to_string(PathDetails::Ending ending) {
+  constexpr std::array names{"tolerance", "budget", "resolution", "time", "undefined"};
+  return names.at(static_cast<size_t>(ending));
+}
+
 Path undefined_path(const Matrix& points) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, Status::not_finite};
+  return {points, Vector::Constant(points.rows() - 1, nan),  nan, nan, Status::not_finite,
+          0,      {.ending = PathDetails::Ending::undefined}};
 }
 
 Path reverse(Path path) {

@@ -5,6 +5,40 @@
 
 namespace geodesica {
 
+/// How a path came about.
+struct PathDetails {
+  /// Where its first guess came from.
+  enum class Route : std::uint8_t {
+    formula,       ///< None was needed: the space has a closed form, or the two ends are the same.
+    straight,      ///< The straight line.
+    grid,          ///< A route on the grid, with two or three latents.
+    table,         ///< The same, and the path was also solved on a table of the metric.
+    codes,         ///< A route on the graph of codes.
+    arch,          ///< An arch to one side of the straight line.
+    initial,       ///< An earlier path.
+    tangents,      ///< The ends are too close for chords, so the straight line was measured by the Jacobian.
+    through_data,  ///< It follows the codes, and was not shortened.
+  };
+  /// Why the solver stopped.
+  enum class Ending : std::uint8_t {
+    tolerance,   ///< The error is within the tolerance.
+    budget,      ///< The decoder passes that a pair may take are spent.
+    resolution,  ///< The path cannot be divided more finely.
+    time,        ///< The time limit passed.
+    undefined,   ///< The metric is not finite on any start.
+  };
+
+  Route route = Route::formula;
+  Ending ending = Ending::tolerance;
+  Index starts = 0;  ///< The first guesses that were tried.
+  Index passes = 0;  ///< Forward and backward through the decoder, for this pair alone; a forward one counts half.
+  double tether_share = 0;  ///< Of the length that the solver minimized.
+};
+
+/// The names that the command line prints.
+[[nodiscard]] std::string_view to_string(PathDetails::Route route);
+[[nodiscard]] std::string_view to_string(PathDetails::Ending ending);
+
 /// A polyline between two points, and what is known of its length.
 struct Path {
   Matrix points;      ///< (segments + 1, dim), from the first point to the second.
@@ -15,6 +49,7 @@ struct Path {
   Status status = Status::converged;
   /// How far out its farthest point lies, where 1 is the edge of the bulk of the codes; 0 if there are none.
   double reach = 0;
+  PathDetails details;
 
   /// Past this reach, a path leaves the region of the codes. On the benchmark's decoders, nine in ten
   /// tethered paths stay under 2.3, while bare ones that take a shortcut go to between 5 and 70.

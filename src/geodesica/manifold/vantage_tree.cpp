@@ -106,9 +106,8 @@ NeighborGraph Manifold::neighbors(ConstMatrixView points, Index count, const Sol
   require_neighbors(points, count, options);
   const Index n = points.rows();
   const Matrix unknown = Matrix::Constant(n, count, std::nan(""));
-  // A point that the time limit leaves unsolved names the points after it, with no distance.
-  NeighborGraph graph{IndexMatrix::NullaryExpr(n, count, [n](Index i, Index k) { return (i + 1 + k) % n; }), unknown,
-                      unknown, std::vector(n * count, Status::time_limit)};
+  NeighborGraph graph{IndexMatrix::Constant(n, count, -1), unknown, unknown,
+                      std::vector(n * count, Status::time_limit)};
   Watchdog watchdog(options.time_limit, options.progress);
   in_time([&] {
     const VantageTree tree(*this, points, options);

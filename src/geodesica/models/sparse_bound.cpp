@@ -3,7 +3,6 @@
 #include <numbers>
 
 #include "geodesica/core/algebra.h"
-#include "geodesica/core/quasi_newton.h"
 
 namespace geodesica::models {
 namespace {

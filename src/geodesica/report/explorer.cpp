@@ -31,6 +31,7 @@ struct Explorer::State {
   /// Above two dimensions, a place stands for the nearest code.
   [[nodiscard]] RowVector point_at(const Json& place) const {
     const RowVector at{{place.at(0).get<double>(), place.at(1).get<double>()}};
+    require_points(at, 2, "the place");
     if (map.space.dim() <= 2) return at.head(map.space.dim());
     Index nearest = 0;
     (map.plane.project(map.codes).rowwise() - at).rowwise().squaredNorm().minCoeff(&nearest);

@@ -62,6 +62,7 @@ void add_clusters(const Canvas& c) {
   }
   c.layer("clusters") = {
       {"centers", c.placed(points(medoids, Eigen::all))}, {"points", c.placed(points)}, {"members", members}};
+  c.page.results.emplace_back("clusters", Status::rough);
 }
 
 void add_density(const Canvas& c) {
@@ -71,6 +72,7 @@ void add_density(const Canvas& c) {
       c.manifold.rough_distances(points, c.map.plane.grid(side)) / typical_bandwidth(c.manifold, points);
   const Vector sums = ratios.isFinite().select((-ratios.square() / 2).exp(), 0).colwise().sum();
   c.layer("density") = data_url(shade((sums / sums.maxCoeff()).reshaped<Eigen::RowMajor>(side, side), white, 0x5E3C99));
+  c.page.results.emplace_back("density", Status::rough);
 }
 
 void add_samples(const Canvas& c) {

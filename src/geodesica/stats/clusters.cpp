@@ -80,11 +80,17 @@ std::vector<Index> best_medoids(Matrix costs, Index count, Random& random) {
   return best;
 }
 
-/// What stands in for the geodesic distances once the time is up.
-Matrix coordinate_distances(const Matrix& points) {
-  Matrix distances(points.rows(), points.rows());
-  for (Index i = 0; i < points.rows(); ++i) distances.row(i) = (points.rowwise() - points.row(i)).rowwise().norm();
-  return distances;
+/// What is known before any path is solved.
+Clustering unassigned(const Matrix& points, const Matrix& centers) {
+  const Vector unknown = Vector::Constant(points.rows(), std::nan(""));
+  return {centers,
+          std::vector<Index>(points.rows(), -1),
+          {unknown, unknown, std::vector(points.rows(), Status::time_limit)},
+          std::vector(centers.rows(), Status::time_limit)};
+}
+
+Clustering without_centers(const Matrix& points, Index count) {
+  return unassigned(points, Matrix::Constant(count, points.cols(), std::nan("")));
 }
 
 /// Solves the paths from the centres `starts` to the points `ends`, and keeps each point's shortest.
@@ -137,14 +143,15 @@ void assign_block(const Manifold& manifold, const Matrix& points, Index first, I
 }
 
 /// Replaces each medoid by the member of its cluster with the least sum of true distances to the others, among those
-/// whose `rough` sums are least. False if the time was up.
-bool refine_medoids(const Manifold& manifold, const Matrix& points, const Matrix& rough, const SolverOptions& options,
-                    std::vector<Index>& medoids) {
+/// whose `rough` sums are least. Gives how each choice ended.
+std::vector<Status> refine_medoids(const Manifold& manifold, const Matrix& points, const Matrix& rough,
+                                   const SolverOptions& options, std::vector<Index>& medoids) {
   std::vector<std::vector<Index>> clusters(medoids.size());
   for (Index i = 0, k = 0; i < points.rows(); ++i) {
     nan_to(HUGE_VAL, Vector(rough(medoids, i))).minCoeff(&k);
     clusters[k].push_back(i);
   }
+  std::vector<Status> status(medoids.size(), Status::converged);
   for (size_t k = 0; k < medoids.size(); ++k) {
     if (clusters[k].empty()) continue;
     const Vector sums = finite_costs(rough(clusters[k], clusters[k])).rowwise().sum();
@@ -153,32 +160,36 @@ bool refine_medoids(const Manifold& manifold, const Matrix& points, const Matrix
     rivals.resize(std::min(rivals.size(), medoid_rivals));
     const Matrix members = points(clusters[k], Eigen::all);
     const Distances found = distances(manifold, members(rivals, Eigen::all), members, {options});
-    if (std::ranges::count(found.status, Status::time_limit) > 0) return false;
+    if (found.is_cut_short()) {
+      status[k] = Status::time_limit;
+      continue;
+    }
+    const Vector totals = finite_costs(found.values).rowwise().sum();
     Index best = 0;
-    finite_costs(found.values).rowwise().sum().minCoeff(&best);
+    totals.minCoeff(&best);
     medoids[k] = clusters[k][rivals[best]];
+    // A path that did not converge casts doubt on the choice, unless its rival loses even with that error.
+    for (Index r = 0; r < totals.size(); ++r) {
+      const auto paths = std::span(found.status).subspan(r * members.rows(), members.rows());
+      if (std::ranges::count(paths, Status::iteration_limit) > 0 && (1 - found.errors[r]) * totals[r] <= totals[best])
+        status[k] = Status::iteration_limit;
+    }
   }
-  return true;
+  return status;
 }
 
 }  // namespace
 
 Clustering assign(const Manifold& manifold, const Matrix& points, const Matrix& centers, const SolverOptions& options) {
   const Watchdog watchdog(options.time_limit, options.progress);
-  Clustering result{centers, std::vector<Index>(points.rows())};
-  const Vector unknown = Vector::Constant(points.rows(), std::nan(""));
-  result.distances = {unknown, unknown, std::vector(points.rows(), Status::time_limit)};
-  result.status.resize(centers.rows());
+  Clustering result = unassigned(points, centers);
   const Index block = std::max<Index>(1, 16384 / centers.rows());
   for (Index first = 0; first < points.rows(); first += block) {
     const Index rows = std::min(block, points.rows() - first);
-    // A point that the time limit leaves unsolved goes by its coordinates.
-    for (Index i = first; i < first + rows; ++i)
-      (centers.rowwise() - points.row(i)).rowwise().squaredNorm().minCoeff(&result.members[i]);
     in_time([&] { assign_block(manifold, points, first, rows, options, result); });
   }
-  if (std::ranges::count(result.distances.status, Status::time_limit) > 0)
-    std::ranges::fill(result.status, Status::time_limit);
+  if (std::ranges::count(result.distances.status, Status::time_limit) == 0)
+    std::ranges::fill(result.status, Status::converged);
   return result;
 }
 
@@ -189,7 +200,7 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
   const Matrix sample =
       points(random.choose(std::max<Index>(manifold.dim() == 2 ? 256 : 96, 4 * count), points.rows()), Eigen::all);
   Matrix costs;
-  if (!in_time([&] { costs = manifold.rough_distances(sample, sample); })) costs = coordinate_distances(sample);
+  if (!in_time([&] { costs = manifold.rough_distances(sample, sample); })) return without_centers(points, count);
   Matrix centers = sample(best_medoids(costs.cwiseAbs2(), count, random), Eigen::all);
   std::vector<Status> status(count, Status::converged);
   Clustering before;
@@ -238,16 +249,22 @@ Clustering kmedoids(const Manifold& manifold, const Matrix& points, Index count,
   const Matrix sample = points(rows, Eigen::all);
   const bool rough = sample.rows() >= fewest_rough;
   Matrix costs;
-  bool late = !in_time([&] {
+  const bool measured = in_time([&] {
     costs = rough ? manifold.rough_distances(sample, sample) : distances(manifold, sample, {options.solver}).values;
     Watchdog::check();
   });
-  std::vector<Index> medoids = best_medoids(late ? coordinate_distances(sample) : costs, count, random);
-  if (rough && !late) late = !refine_medoids(manifold, sample, costs, options.solver, medoids);
+  if (!measured) {
+    Clustering result = without_centers(points, count);
+    result.medoids.assign(count, -1);
+    return result;
+  }
+  std::vector<Index> medoids = best_medoids(costs, count, random);
+  const std::vector<Status> choices =
+      rough ? refine_medoids(manifold, sample, costs, options.solver, medoids) : std::vector(count, Status::converged);
   for (Index& medoid : medoids) medoid = rows[medoid];
   Clustering result = assign(manifold, points, points(medoids, Eigen::all), options.solver);
   result.medoids = medoids;
-  if (late) result.status.assign(count, Status::time_limit);
+  for (Index k = 0; k < count; ++k) result.status[k] = std::max(result.status[k], choices[k]);
   return result;
 }
 

@@ -10,11 +10,11 @@ struct ClusterOptions {
 };
 
 struct Clustering {
-  Matrix centers;
-  std::vector<Index> members;  ///< Each point's cluster.
+  Matrix centers;              ///< NaN if the time was up before any were chosen.
+  std::vector<Index> members;  ///< Each point's cluster; −1 if no path has reached it.
   Scalars distances;           ///< From each point to its centre.
   std::vector<Status> status;  ///< Of each cluster. One that has lost all its points has not converged.
-  std::vector<Index> medoids;  ///< For k-medoids, the points that are the centres.
+  std::vector<Index> medoids;  ///< For k-medoids, the points that are the centres; −1 where those are NaN.
 };
 
 /// Lloyd's algorithm with Fréchet means, from the best of several seedings.

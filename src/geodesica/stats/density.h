@@ -1,10 +1,26 @@
 #pragma once
 
+#include <optional>
+
 #include "geodesica/manifold/manifold.h"
 
 namespace geodesica {
 
+struct DensityOptions {
+  SolverOptions solver;
+  std::optional<double> bandwidth;  ///< By default `typical_bandwidth`, which counts towards the time limit.
+  bool log = false;  ///< Gives logarithms, which stay finite far from the points, where a sum rounds to 0.
+};
+
+struct Density {
+  Scalars sums;      ///< Each has the worst status of its paths.
+  double bandwidth;  ///< NaN if the time was up before it was chosen.
+};
+
 /// At each query, Σ exp(−distance² / 2·bandwidth²) over the points.
+[[nodiscard]] Density estimate_density(const Manifold& manifold, const Matrix& queries, const Matrix& points,
+                                       const DensityOptions& options = {});
+/// Its sums for a given bandwidth.
 [[nodiscard]] Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Matrix& points,
                                      double bandwidth, const SolverOptions& options = {});
 

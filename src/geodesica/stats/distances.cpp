@@ -31,7 +31,7 @@ class Blocks {
         side_(manifold.dim() == 2 ? std::clamp<Index>(std::max(a.rows(), b.rows()) / 6, 48, 128) : 48) {}
 
   Distances run() {
-    const Deadline limit(std::min(options_.solver.time_limit, Watchdog::remaining()));
+    const Deadline limit(options_.solver.time_limit);
     const Index size = element_count(Shape{a_.rows(), b_.rows()});
     result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()),
                std::vector(size, Status::converged)};
@@ -59,24 +59,38 @@ class Blocks {
     checkpoint.track(result_.status);
     checkpoint.track(std::span(&next, 1));
     checkpoint.restore();
+    const Index restored = next;
+    bool cut = false;
     const Progress report = [&](Index /*done*/, Index /*total*/) {
       const auto tell = [&] {
         if (solver.progress) solver.progress(next, std::ssize(corners));
       };
       // Results that the time limit cuts short must not be taken over by a later run.
-      limit.passed() ? tell() : checkpoint.guard(tell);
+      cut ? tell() : checkpoint.guard(tell);
     };
     const Watchdog watchdog(limit.remaining(), report);
     while (next < std::ssize(corners)) {
-      fill(corners[next].first, corners[next].second);
+      const Block block = solve(corners[next].first, corners[next].second);
+      const bool is_late = std::ranges::count(block.found.status, Status::time_limit) > 0;
+      if (is_late && !std::exchange(cut, true) && next > restored) checkpoint.save();
+      record(block);
       report(++next, 0);
     }
-    if (options_.fast) result_.errors.setConstant(std::nan(""));
-    if (options_.fast) in_time([&] { sample_errors(); });
+    if (options_.fast) {
+      result_.errors.setConstant(std::nan(""));
+      in_time([&] { sample_errors(); });
+    }
     return std::move(result_);
   }
 
  private:
+  /// Some entries, by their rows and columns.
+  struct Block {
+    std::vector<Index> starts;
+    std::vector<Index> ends;
+    Scalars found;
+  };
+
   /// Rough distances cost a search for each row, however long it is.
   [[nodiscard]] Index width() const { return options_.fast ? 4096 : side_; }
 
@@ -98,7 +112,15 @@ class Blocks {
     if (value > 0) result_.errors[i] = std::max(result_.errors[i], error / value);
   }
 
-  void fill(Index row, Index column) {
+  void record(const Block& block) {
+    const auto& [starts, ends, found] = block;
+    for (Index k = 0; k < found.values.size(); ++k) {
+      record(starts[k], ends[k], found.values[k], found.errors[k], found.status[k]);
+      if (symmetric_) record(ends[k], starts[k], found.values[k], found.errors[k], found.status[k]);
+    }
+  }
+
+  [[nodiscard]] Block solve(Index row, Index column) {
     const Index rows = std::min(side_, a_.rows() - row);
     const Index columns = std::min(width(), b_.rows() - column);
     std::vector<Index> starts;
@@ -116,17 +138,14 @@ class Blocks {
         const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
         for (Index k = 0; k < found.values.size(); ++k) {
           found.values[k] = block(starts[k] - row, ends[k] - column);
-          found.status[k] = std::isfinite(found.values[k]) ? Status::converged : Status::not_finite;
+          found.status[k] = std::isfinite(found.values[k]) ? Status::rough : Status::not_finite;
         }
       });
     } else if (!std::exchange(late_, Watchdog::expired())) {
       found = manifold_.distance(a_(starts, Eigen::all), b_(ends, Eigen::all),
                                  {.tolerance = options_.solver.tolerance, .start = options_.solver.start});
     }
-    for (Index k = 0; k < found.values.size(); ++k) {
-      record(starts[k], ends[k], found.values[k], found.errors[k], found.status[k]);
-      if (symmetric_) record(ends[k], starts[k], found.values[k], found.errors[k], found.status[k]);
-    }
+    return {std::move(starts), std::move(ends), std::move(found)};
   }
 
   void sample_errors() {
@@ -172,6 +191,8 @@ Distances checked(const Manifold& manifold, const Matrix& a, const Matrix& b, bo
 }
 
 }  // namespace
+
+bool Distances::is_cut_short() const { return std::ranges::count(status, Status::time_limit) > 0; }
 
 Distances distances(const Manifold& manifold, const Matrix& points, const DistanceOptions& options) {
   return checked(manifold, points, points, true, options);

@@ -8,12 +8,12 @@ namespace geodesica {
 
 struct DistanceOptions {
   SolverOptions solver;
-  /// Takes the manifold's rough distances. Their error is then measured on a sample, and not bounded.
+  /// Takes the manifold's rough distances. Their status is `rough`, and their error is measured on a sample.
   bool fast = false;
   /// Computes only part `shard`, from 0, of `shards`; the other entries stay NaN.
   Index shard = 0;
   Index shards = 1;
-  /// A folder for the state of the job. The same job goes on from there.
+  /// A folder for the state of the job. The same job goes on from there, also after a time limit.
   std::filesystem::path checkpoint;
 };
 
@@ -26,6 +26,9 @@ struct Distances {
   double fingerprint = 0;      ///< Of the metric; it differs between processors by rounding only.
   Index shard = 0;
   Index shards = 1;
+
+  /// Whether the time limit has left entries unfinished, so that the checkpoint is still needed.
+  [[nodiscard]] bool is_cut_short() const;
 
   /// A folder in the format of docs/formats.md.
   void save(const std::filesystem::path& folder) const;

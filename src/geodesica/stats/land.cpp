@@ -65,6 +65,12 @@ Rows land_log_joint(const Manifold& manifold, const std::vector<Land>& mixture, 
   for (Index k = 0; k < std::ssize(mixture); ++k) {
     const Land& land = mixture[k];
     if (land.weight == 0) continue;
+    if (land.status == Status::time_limit && std::isnan(land.log_normalizer)) {
+      result.values.col(k).setConstant(std::nan(""));
+      result.errors.setConstant(std::nan(""));
+      std::ranges::fill(result.status, Status::time_limit);
+      continue;
+    }
     const Spokes spokes = manifold.fan(points, options)->from(land.center);
     const Vector exponents = stats::gaussian_exponents(spokes.components, land.covariance);
     result.values.col(k) = exponents.array() + std::log(land.weight) - land.log_normalizer;

@@ -27,7 +27,8 @@ struct Land {
 [[nodiscard]] Matrix sample_land(const Manifold& manifold, const Land& land, Index count,
                                  const ClusterOptions& options = {});
 
-/// By expectation maximization, from `start` or else from k-means.
+/// By expectation maximization, from `start` or else from k-means. If the time is up before the first round has ended,
+/// the covariances and weights are NaN.
 [[nodiscard]] std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Index count,
                                           const ClusterOptions& options = {}, const Matrix& start = {});
 

@@ -176,8 +176,9 @@ class Mixture {
       : dim_(static_cast<double>(manifold.dim())),
         shares_(Matrix::Zero(points.rows(), start.centers.rows())),
         random_(options.seed) {
-    for (Index i = 0; i < points.rows(); ++i)
-      shares_(i, start.members[i]) = std::isfinite(start.distances.values[i]) ? 1 : 0;
+    for (Index i = 0; i < points.rows(); ++i) {
+      if (start.members[i] >= 0) shares_(i, start.members[i]) = 1;
+    }
     const Matrix rough = manifold.rough_distances(start.centers, points);
     for (Index k = 0; k < shares_.cols(); ++k) {
       const double reach = cluster_reach * (shares_.col(k).array() > 0).select(rough.row(k).transpose(), 0).maxCoeff();
@@ -266,12 +267,9 @@ std::vector<Land> fit_lands(const Manifold& manifold, const Matrix& points, Inde
   const Clustering first =
       start.size() > 0 ? assign(manifold, points, start, options.solver) : kmeans(manifold, points, count, options);
   std::vector<Land> lands;
-  for (Index k = 0; k < count; ++k) {
-    const double weight =
-        static_cast<double>(std::ranges::count(first.members, k)) / static_cast<double>(points.rows());
-    lands.push_back({first.centers.row(k), Matrix::Identity(manifold.dim(), manifold.dim()), std::nan(""), std::nan(""),
-                     weight, Status::time_limit});
-  }
+  const double nan = std::nan("");
+  for (const auto& center : first.centers.rowwise())
+    lands.push_back({center, Matrix::Constant(manifold.dim(), manifold.dim(), nan), nan, nan, nan, Status::time_limit});
   in_time([&] { Mixture(manifold, points, first, options).fit(lands); });
   return lands;
 }

@@ -19,7 +19,8 @@ Vector shares_of(const Matrix& points, const Vector& weights) {
     throw InputError("{} weights for {} points; give one for each", weights.size(), points.rows());
   if (!weights.allFinite() || weights.minCoeff() < 0 || weights.sum() == 0)
     throw InputError("a weight is negative, or all are 0; give weights of 0 or more");
-  return weights / weights.sum();
+  const Vector scaled = weights / weights.maxCoeff();  // Their own sum may overflow.
+  return scaled / scaled.sum();
 }
 
 /// Among some of the points, and their average in the chart around the best of those.
@@ -50,7 +51,8 @@ Mean frechet_mean(const Manifold& manifold, const Matrix& all_points, const Mean
   const Vector shares = all_shares(counted);
   const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   RowVector start = options.start;
-  if (start.size() == 0 && !in_time([&] { start = most_central(manifold, points, shares); })) start = points.row(0);
+  if (start.size() == 0 && !in_time([&] { start = most_central(manifold, points, shares); }))
+    start.setConstant(points.cols(), std::nan(""));
   return stats::search_mean(manifold, points, shares, start, options.solver, true);
 }
 
@@ -62,15 +64,19 @@ PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& p
   Mean mean = frechet_mean(manifold, points, options);
   if (mean.status == Status::not_finite)
     throw InputError("the metric is not defined on a path to some point; remove the points that 'distances' reports");
-  const Spokes spokes = manifold.fan(points, options.solver)->from(mean.point);
+  Spokes spokes;
   Matrix frame;
-  if (!in_time([&] { frame = manifold.frame(mean.point); })) {
+  if (!in_time([&] {
+        spokes = manifold.fan(points, options.solver)->from(mean.point);
+        Watchdog::check();
+        frame = manifold.frame(mean.point);
+      })) {
     const Vector unknown = Vector::Constant(count, std::nan(""));
     mean.status = Status::time_limit;
     return {mean,
             unknown.replicate(1, points.cols()),
             unknown,
-            {unknown.transpose().replicate(points.rows(), 1), spokes.lengths.errors,
+            {unknown.transpose().replicate(points.rows(), 1), Vector::Constant(points.rows(), std::nan("")),
              std::vector(points.rows(), Status::time_limit)}};
   }
   const Spectrum axes = spectrum(

@@ -16,7 +16,7 @@ Rows Mixture::log_joint(const Matrix& points, const SolverOptions& options) cons
 
 Matrix Mixture::sample(Index component, Index count, const ClusterOptions& options) const {
   const Land& chosen = components.at(component);
-  if (chosen.weight == 0) return Matrix::Constant(count, chosen.center.size(), std::nan(""));
+  if (!(chosen.weight > 0)) return Matrix::Constant(count, chosen.center.size(), std::nan(""));
   const std::uint64_t seed = options.seed + component;
   return is_flat ? sample_gaussian(chosen, count, seed) : sample_land(manifold, chosen, count, {options.solver, seed});
 }

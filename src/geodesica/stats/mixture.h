@@ -8,7 +8,7 @@ namespace geodesica::stats {
 struct Mixture {
   /// log(weight·density), (points, components). What the time limit leaves out is NaN.
   [[nodiscard]] Rows log_joint(const Matrix& points, const SolverOptions& options) const;
-  /// Draws from one component; NaN if that has lost its points.
+  /// Draws from one component; NaN if that has lost its points, or was not fitted in time.
   [[nodiscard]] Matrix sample(Index component, Index count, const ClusterOptions& options) const;
 
   const Manifold& manifold;

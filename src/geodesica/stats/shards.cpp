@@ -96,10 +96,14 @@ Distances Distances::load(const io::Path& folder) {
                  stored.number("fingerprint"),
                  stored.integer("shard", 0, shards - 1),
                  shards};
+  // Only rough distances have no errors. Earlier releases stored them as converged.
+  const bool is_rough = part.errors.hasNaN();
   for (size_t k = 0; k < places.size(); ++k) {
     const auto place = static_cast<Index>(places[k]);
     part.values.data()[place] = known[k];
-    part.status[place] = std::min(static_cast<Status>(states[k]), Status::not_finite);
+    part.status[place] = is_rough && std::isfinite(known[k])
+                             ? Status::rough
+                             : std::min(static_cast<Status>(states[k]), Status::not_finite);
   }
   return part;
 }

@@ -48,6 +48,11 @@ Index central_code(const Manifold& manifold, const Matrix& codes, const std::vec
 
 Scalars pseudotime(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& roots,
                    const SolverOptions& options) {
+  require_rows(codes, roots);
+  if (roots.size() > 1 && Watchdog::expired()) {
+    const Vector unknown = Vector::Constant(codes.rows(), std::nan(""));
+    return {unknown, unknown, std::vector(codes.rows(), Status::time_limit)};
+  }
   const Matrix root = codes.row(central_code(manifold, codes, roots)).replicate(codes.rows(), 1);
   return manifold.distance(root, codes, options);
 }

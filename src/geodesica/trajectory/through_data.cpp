@@ -7,7 +7,7 @@
 #include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/manifold/legs.h"
-#include "geodesica/trajectory/code_graph.h"
+#include "geodesica/trajectory/data_routes.h"
 
 namespace geodesica {
 namespace {
@@ -39,6 +39,13 @@ Matrix smoothed(const Route& route) {
   return points;
 }
 
+/// A line that is yet to be measured.
+Path unmeasured(const Matrix& points) {
+  Path path = undefined_path(points);
+  path.status = Status::time_limit;
+  return path;
+}
+
 /// Halves the segments of each line until that changes its length by no more than the tolerance.
 void measure_lengths(const Metric& metric, std::span<Path> paths, double tolerance) {
   std::vector<Path*> open;
@@ -56,6 +63,7 @@ void measure_lengths(const Metric& metric, std::span<Path> paths, double toleran
       path.error = halvings == 0 ? steps.sum() : (steps - path.steps).cwiseAbs().sum();
       path.steps = steps;
       path.length = steps.sum();
+      path.details.passes += ceil_div(lines[k].nodes.rows(), 2);
       if (halvings == most_halvings) path.status = Status::iteration_limit;
       if (path.error <= tolerance * path.length) path.status = Status::converged;
       if (!std::isfinite(path.length)) path = undefined_path(path.points);
@@ -75,7 +83,7 @@ struct ThroughData::State {
   const MetricManifold& manifold;
   Matrix codes;
   SolverContext context;
-  Lazy<trajectory::CodeGraph> graph;
+  Lazy<trajectory::DataRoutes> graph;
 };
 
 ThroughData::ThroughData(const Manifold& manifold, Matrix codes) {
@@ -99,20 +107,18 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
   const SolverContext& context = state_->context;
   Watchdog watchdog(options.time_limit, options.progress);
   std::vector<Path> found;
-  for (Index i = 0; i < from.rows(); ++i)
-    found.emplace_back(undefined_path(straight_line(from.row(i), to.row(i), 1))).status = Status::time_limit;
+  for (Index i = 0; i < from.rows(); ++i) found.push_back(unmeasured(straight_line(from.row(i), to.row(i), 1)));
   in_time([&] {
     for (Index first = 0; first < from.rows(); first += block_pairs) {
       const Index count = std::min(block_pairs, from.rows() - first);
-      const trajectory::CodeGraph& graph =
-          state_->graph.get([&] { return std::make_unique<trajectory::CodeGraph>(context, state_->codes); });
+      const trajectory::DataRoutes& graph =
+          state_->graph.get([&] { return std::make_unique<trajectory::DataRoutes>(context, state_->codes); });
       for (Index i = first;
            const Route& route : graph.routes(from.middleRows(first, count), to.middleRows(first, count))) {
         if (route.nodes.size() == 0) {
           found[i].status = Status::not_finite;
         } else if (from.row(i) != to.row(i)) {
-          found[i] = undefined_path(smoothed(route));
-          found[i].status = Status::time_limit;
+          found[i] = unmeasured(smoothed(route));
         }
         ++i;
       }
@@ -120,8 +126,16 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
       watchdog.report(first + count, from.rows());
     }
   });
-  if (const CodeRegion* const region = context.region()) {
-    for (Path& path : found) path.reach = region->reach(path.points);
+  const CodeRegion* const region = context.region();
+  for (Path& path : found) {
+    if (region != nullptr) path.reach = region->reach(path.points);
+    using enum PathDetails::Ending;
+    path.details.route = PathDetails::Route::through_data;
+    path.details.starts = path.details.passes > 0 ? 1 : 0;
+    path.details.ending = path.status == Status::converged         ? tolerance
+                          : path.status == Status::iteration_limit ? resolution
+                          : path.status == Status::time_limit      ? time
+                                                                   : undefined;
   }
   return found;
 }

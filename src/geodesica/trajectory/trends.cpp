@@ -9,7 +9,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/fitting/neighbors.h"
-#include "geodesica/geodesic/bulk/neighbors.h"
+#include "geodesica/geodesic/context/solver_context.h"
 #include "geodesica/latent/fisher_rao.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/ops.h"
@@ -55,7 +55,7 @@ void place_codes(const Space& space, std::span<const Path> paths, Trends& trends
   const Matrix& codes = space.codes();
   const auto manifold = space.manifold();
   const SolverContext context({manifold, &manifold->metric()}, codes, manifold->tether());
-  const ConstantMetric flat = flattening(context, codes);
+  const ConstantMetric flat = context.flattening(codes);
   std::vector<Path> some;
   for (const Index i : thin_out(index_range(0, std::ssize(paths)), most_marked_paths)) some.push_back(paths[i]);
   const fitting::Neighbors near =

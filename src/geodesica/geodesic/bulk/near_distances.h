@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/geodesic/search/shortest_path.h"
+#include "geodesica/geodesic/solve.h"
 
 namespace geodesica {
 
@@ -16,7 +16,7 @@ struct NearDistance {
 
 /// For pairs of points that are near each other, and so mostly need less than a search. Links that are near each other
 /// in the list should share their points.
-[[nodiscard]] std::vector<NearDistance> near_distances(const Job& job, ConstMatrixView points,
+[[nodiscard]] std::vector<NearDistance> near_distances(const SolverCall& call, ConstMatrixView points,
                                                        std::span<const Link> links);
 
 }  // namespace geodesica

@@ -1,7 +1,6 @@
 #include "geodesica/geodesic/bulk/neighbors.h"
 
-#include <atomic>
-#include <numeric>
+#include <optional>
 #include <ranges>
 #include <unordered_map>
 
@@ -10,22 +9,16 @@
 #include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/geodesic/bulk/near_distances.h"
+#include "geodesica/geodesic/graph/chord_neighbors.h"
 
 namespace geodesica {
 namespace {
 
-/// Points whose links go to the metric together.
-constexpr Index block_points = 8192;
-/// Rounds of candidates end once one has replaced no more than this share of the neighbours: the 2% that a recall of
-/// 0.98 leaves. Each round replaces fewer than the one before.
-constexpr double settled_share = 0.02;
-/// The neighbours of a point whose own neighbours become its candidates. On bench/bulk.py's counts, more find no more.
-constexpr size_t joined = 16;
+/// The pairs that go to the solver together.
+constexpr size_t block_pairs = 65536;
 
-/// For each point, its candidates from the nearest on: by their distances where those are known, and else by their
-/// chords.
 using Candidate = NearestList::Entry;
-using Lists = std::vector<std::vector<Candidate>>;
+using Lists = NeighborLists;
 
 /// The pairs that have been tried.
 class Outcomes {
@@ -47,148 +40,126 @@ class Outcomes {
   std::unordered_map<Index, NearDistance> known_;
 };
 
-/// Measures the chords to what `propose(point)` names, and keeps the `kept` shortest in each list. Points that are near
-/// each other in `order` share many candidates.
-void add_candidates(const Metric& metric, ConstMatrixView points, std::span<const Index> order, Lists& lists,
-                    Index kept, const std::function<std::vector<Index>(Index)>& propose) {
-  for (Index first = 0; first < points.rows(); first += block_points) {
-    const std::span block = order.subspan(first, std::min(block_points, points.rows() - first));
-    std::vector<std::vector<Index>> proposed(block.size());
-    parallel_for(std::ssize(block), [&](Index k) {
-      std::vector<Index>& others = proposed[k] = propose(block[k]);
-      std::ranges::sort(others);
-      others.erase(std::ranges::unique(others).begin(), others.end());
-      std::erase_if(others, [&, i = block[k]](Index j) {
-        return j == i || std::ranges::count(lists[i], j, &Candidate::index) > 0;
+/// Under steering a path can go around what its chord weighs, so it may be the shorter. A candidate is taken to gain
+/// up to this factor more than any that has been solved for the same point.
+constexpr double unseen_gain = 1.15;
+
+/// The candidates of all points. Each ranks by its distance once that is known, and before by a lower bound on it.
+class Ranking {
+ public:
+  Ranking(const Metric& metric, ConstMatrixView points, Index count, Lists chords)
+      : metric_(metric),
+        points_(points),
+        count_(count),
+        chords_(std::move(chords)),
+        nearest_(points.rows()),
+        settled_(points.rows()) {}
+
+  [[nodiscard]] const std::vector<Index>& nearest(Index i) const { return nearest_[i]; }
+
+  void update(const Outcomes& outcomes) {
+    std::vector<char> exhausted(points_.rows());
+    {
+      const Watchdog::Scope unwatched;
+      parallel_for(points_.rows(), [&](Index i) {
+        const auto is_open = [&](Index j) { return !outcomes.of(i, j).solved(); };
+        if (settled_[i] != 0) return;
+        exhausted[i] = rank(i, outcomes) ? 0 : 1;
+        settled_[i] = exhausted[i] == 0 && std::ranges::none_of(nearest_[i], is_open) ? 1 : 0;
       });
-    });
-    // The links to one candidate follow each other, so that only the block's own decoded points wait in memory.
-    std::vector<Index> places(points.rows() + 1);
-    for (const Index j : proposed | std::views::join) ++places[j + 1];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    std::vector<Link> links(places.back());
-    for (size_t k = 0; k < block.size(); ++k) {
-      for (const Index j : proposed[k]) links[places[j]++] = {block[k], j};
     }
-    const Vector energies = metric.link_energies(points, links);
-    for (Index k = 0; const Link& link : links) lists[link.from].push_back({std::sqrt(energies[k++]), link.to});
-    parallel_for(std::ssize(block), [&](Index k) {
-      std::vector<Candidate>& list = lists[block[k]];
-      std::ranges::sort(list, {}, &Candidate::rank);
-      list = std::vector(list.begin(), list.begin() + std::min(kept, std::ssize(list)));
-    });
-  }
-}
-
-/// One round of nearest-neighbour descent (Dong, Charikar and Li, 2011). Gives the share of the first `count` entries
-/// of the lists that it has replaced.
-double add_neighbors_of_neighbors(const Metric& metric, ConstMatrixView points, std::span<const Index> order,
-                                  Lists& lists, Index count, Index kept) {
-  std::vector<std::vector<Index>> nearest(points.rows());
-  std::vector<std::vector<Index>> around(points.rows());
-  std::vector<std::vector<Index>> before(points.rows());
-  for (Index i = 0; i < points.rows(); ++i) {
-    for (const Candidate& other : lists[i] | std::views::take(count)) before[i].push_back(other.index);
-    for (const Candidate& other : lists[i] | std::views::take(joined)) {
-      nearest[i].push_back(other.index);
-      around[i].push_back(other.index);
-      if (around[other.index].size() < 2 * joined) around[other.index].push_back(i);
+    for (Index i = 0; i < points_.rows() && !Watchdog::expired(); ++i) {
+      while (exhausted[i] != 0 && in_time([&] { widen(i); })) exhausted[i] = rank(i, outcomes) ? 0 : 1;
     }
   }
-  add_candidates(metric, points, order, lists, kept, [&](Index i) {
-    std::vector<Index> others = around[i];
-    for (const Index j : around[i]) others.insert(others.end(), nearest[j].begin(), nearest[j].end());
-    return others;
-  });
-  double replaced = 0;
-  for (Index i = 0; i < points.rows(); ++i) {
-    for (const Candidate& other : lists[i] | std::views::take(count))
-      replaced += std::ranges::count(before[i], other.index) == 0 ? 1 : 0;
-  }
-  return replaced / static_cast<double>(points.rows() * count);
-}
 
-/// Gives an order of the points in which neighbours are near each other.
-std::vector<Index> rank_by_chords(const SolverContext& context, ConstMatrixView points, Index count, Lists& lists) {
-  const Metric& metric = context.metric();
-  const Index kept = 3 * count + 10;
-  const Matrix flat = flattening(context, points).whiten(points.rowwise() - points.row(0));
-  std::vector<Index> order = fitting::spatial_order(flat, 64);
-  IndexMatrix near = fitting::nearest(flat, flat, kept + 1).indices;
-  add_candidates(metric, points, order, lists, kept,
-                 [&](Index i) { return std::vector<Index>(near.row(i).begin(), near.row(i).end()); });
-  near.resize(0, 0);
-  while (add_neighbors_of_neighbors(metric, points, order, lists, count, kept) > settled_share) {
+ private:
+  /// False if a point that is not in the list could be among the nearest.
+  bool rank(Index i, const Outcomes& outcomes) {
+    const bool bounds = metric_.chords_are_bounds();
+    std::vector<Candidate> list = chords_[i];
+    std::vector<bool> solved(list.size());
+    double share = 1;
+    for (size_t k = 0; k < list.size(); ++k) {
+      const NearDistance outcome = outcomes.of(i, list[k].index);
+      if (!outcome.solved()) continue;
+      solved[k] = true;
+      if (outcome.tethered < share * list[k].distance) share = outcome.tethered / list[k].distance;
+      list[k].distance = outcome.tethered;
+    }
+    share = bounds ? 1 : share / unseen_gain;
+    for (size_t k = 0; k < list.size(); ++k) list[k].distance *= solved[k] ? 1 : share;
+    std::ranges::partial_sort(list, list.begin() + count_, {}, &Candidate::rank);
+    nearest_[i].clear();
+    for (const Candidate& other : std::span(list).first(count_)) nearest_[i].push_back(other.index);
+    // While the last candidate is unsolved, it stands for all that the list lacks.
+    return std::ssize(list) + 1 >= points_.rows() || !solved.back() ||
+           !(share * chords_[i].back().distance < list[count_ - 1].distance);
   }
-  return order;
-}
 
-/// Solves the first `count` of each list, until no candidate that is left could be nearer.
-void solve_nearest(const Job& job, ConstMatrixView points, std::span<const Index> order, Index count, Lists& lists,
+  /// Doubles a point's list, from its chords to all others.
+  void widen(Index i) {
+    std::vector<Link> links;
+    for (Index j = 0; j < points_.rows(); ++j) {
+      if (j != i) links.push_back({i, j});
+    }
+    const Vector energies = metric_.link_energies(points_, links);
+    NearestList shortest(2 * std::ssize(chords_[i]));
+    for (Index k = 0; const Link& link : links) shortest.offer(std::sqrt(energies[k++]), link.to);
+    chords_[i] = shortest.sorted();
+  }
+
+  const Metric& metric_;
+  ConstMatrixView points_;
+  Index count_;
+  Lists chords_;
+  std::vector<std::vector<Index>> nearest_;
+  std::vector<char> settled_;  ///< Whether all of a point's nearest are solved, so that they are final.
+};
+
+/// Solves the nearest candidates of each point, until no candidate that is left could be nearer.
+void solve_nearest(const SolverCall& call, ConstMatrixView points, std::span<const Index> order, Ranking& ranking,
                    Outcomes& outcomes) {
-  Watchdog watchdog(HUGE_VAL, job.options.progress);
-  const SolverOptions quiet{.tolerance = job.options.tolerance, .start = job.options.start};
+  Watchdog watchdog(HUGE_VAL, call.options.progress);
+  const SolverOptions quiet{.tolerance = call.options.tolerance, .start = call.options.start};
   for (Index done = 0;;) {
+    ranking.update(outcomes);
     std::vector<Link> links;
     for (const Index i : order) {
-      for (const Candidate& other : std::span(lists[i]).first(count)) {
-        if (outcomes.add(i, other.index)) links.push_back({i, other.index});
+      for (const Index other : ranking.nearest(i)) {
+        if (outcomes.add(i, other)) links.push_back({i, other});
       }
     }
-    if (Watchdog::expired()) return;
-    for (size_t first = 0; first < links.size() && !Watchdog::expired(); first += 8 * block_points) {
+    if (links.empty() || Watchdog::expired()) return;
+    for (size_t first = 0; first < links.size() && !Watchdog::expired(); first += block_pairs) {
       watchdog.report(done + static_cast<Index>(first), done + std::ssize(links));
-      const auto some = std::span(links).subspan(first, std::min<size_t>(8 * block_points, links.size() - first));
-      for (Index k = 0; const NearDistance& found : near_distances({job.context, quiet}, points, some))
-        outcomes.set(some[k++], found);
+      const auto some = std::span(links).subspan(first, std::min(block_pairs, links.size() - first));
+      const SolverCall part{call.context, quiet, std::ssize(links)};
+      for (Index k = 0; const NearDistance& found : near_distances(part, points, some)) outcomes.set(some[k++], found);
     }
     done += std::ssize(links);
     watchdog.report(done, done);
-    const Watchdog::Scope unwatched;
-    std::atomic<bool> changed = false;
-    parallel_for(points.rows(), [&](Index i) {
-      for (Candidate& other : std::span(lists[i]).first(count)) {
-        const NearDistance outcome = outcomes.of(i, other.index);
-        // NaN differs from itself, and ranks as infinity.
-        if (!outcome.solved() || Candidate{outcome.tethered, other.index}.rank() == other.rank()) continue;
-        other.distance = outcome.tethered;
-        changed = true;
-      }
-      std::ranges::sort(lists[i], {}, &Candidate::rank);
-    });
-    if (!changed) return;
   }
 }
 
 }  // namespace
 
-ConstantMetric flattening(const SolverContext& context, ConstMatrixView points) {
-  const Index count = 4 * MeanMetric::tensor_count(context.dim());
-  const Matrix tensors = count > 0 ? context.metric().tensors(spread_rows(points, count)) : Matrix();
-  const RowVector units = context.region() != nullptr ? context.scale() : RowVector();
-  return MeanMetric::of(context.dim(), tensors, units).form;
-}
-
-Lists nearest_by_chords(const SolverContext& context, ConstMatrixView points, Index count) {
-  Lists lists(points.rows());
-  rank_by_chords(context, points, count, lists);
-  for (std::vector<Candidate>& list : lists) list.resize(std::min(count, std::ssize(list)));
-  return lists;
-}
-
-NeighborGraph find_neighbors(const Job& job, ConstMatrixView points, Index count) {
-  Lists lists(points.rows());
+NeighborGraph find_neighbors(const SolverCall& call, ConstMatrixView points, Index count) {
+  const Metric& metric = call.context.metric();
   Outcomes outcomes(points.rows());
   std::vector<Index> order;
-  if (in_time([&] { order = rank_by_chords(job.context, points, count, lists); }))
-    solve_nearest(job, points, order, count, lists, outcomes);
+  std::optional<Ranking> ranking;
+  const auto propose = [&] {
+    const Matrix flat = call.context.flattening(points).whiten(points.rowwise() - points.row(0));
+    order = fitting::spatial_order(flat, 64);
+    ranking.emplace(metric, points, count, nearest_by_chords(metric, points, flat, count, 3 * count + 10));
+  };
+  if (in_time(propose)) solve_nearest(call, points, order, *ranking, outcomes);
   NeighborGraph graph{IndexMatrix(points.rows(), count), Matrix(points.rows(), count), Matrix(points.rows(), count)};
   for (Index i = 0; i < points.rows(); ++i) {
-    // A point that the time limit left without candidates names the points after it, with no distance.
-    for (Index k = std::ssize(lists[i]); k < count; ++k) lists[i].push_back({0, (i + 1 + k) % points.rows()});
-    std::vector<std::pair<Index, NearDistance>> nearest;
-    for (const Candidate& other : std::span(lists[i]).first(count))
-      nearest.emplace_back(other.index, outcomes.of(i, other.index));
+    std::vector<std::pair<Index, NearDistance>> nearest(count, {-1, {}});
+    for (Index k = 0; ranking && k < count; ++k)
+      nearest[k] = {ranking->nearest(i)[k], outcomes.of(i, ranking->nearest(i)[k])};
     const bool whole = std::ranges::all_of(nearest | std::views::values, &NearDistance::solved);
     if (whole)
       std::ranges::stable_sort(nearest, {}, [](const auto& entry) { return Candidate{entry.second.bare}.rank(); });

@@ -1,7 +1,6 @@
 #include "geodesica/geodesic/bulk/rough_distances.h"
 
 #include "geodesica/core/watchdog.h"
-#include "geodesica/geodesic/local/arc_length.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica {

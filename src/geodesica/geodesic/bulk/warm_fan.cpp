@@ -2,16 +2,17 @@
 
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
-#include "geodesica/geodesic/bulk/shared_start.h"
-#include "geodesica/geodesic/local/descent.h"
+#include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/maps/log_map.h"
-#include "geodesica/geodesic/search/batch.h"
 
 namespace geodesica {
 namespace {
 
 /// A mean or a mixture looks from about this many centres.
 constexpr Index usual_looks = 12;
+
+/// The first of fewer segments would not give the path's direction within the tolerance.
+constexpr Index fewest_segments = 5;
 
 class WarmFan final : public Fan {
  public:
@@ -38,22 +39,23 @@ class WarmFan final : public Fan {
   };
 
   void look(const RowVector& center, Spokes& result) {
-    const Job job{*context_, options_, usual_looks};
     const Index count = points_.rows();
+    const SolverCall call{*context_, options_, usual_looks * count};
     const TangentSpace start(context_->metric().tensors(center));
     // Paths from tables are tight already, and cost less than a step on the true metric.
-    const bool relaxes = !uses_tables(job, count);
+    const bool relaxes = !uses_tables(call);
     std::vector<Index> cold;
     for (Index i = 0; i < count; ++i) {
       const auto& [path, origin] = spokes_[i];
       if (!(relaxes && can_follow(path) && start.norm(center - origin) < max_drift * path.length())) cold.push_back(i);
     }
-    std::vector<Geodesic> fresh = shortest_paths(job, center.replicate(std::ssize(cold), 1), points_(cold, Eigen::all));
+    std::vector<Geodesic> fresh =
+        shortest_paths(call, center.replicate(std::ssize(cold), 1), points_(cold, Eigen::all));
     for (size_t k = 0; k < cold.size(); ++k) spokes_[cold[k]] = {std::move(fresh[k]), center};
 
     std::vector<RowVector> velocities(count);
-    Lockstep(context_->metric(), options_.progress).solve(velocities, [&](Probe& probe, Index i) {
-      return follow(probe, spokes_[i].path, center, start, relaxes);
+    Lockstep(context_->metric(), options_.progress).solve(velocities, [&](Oracle& oracle, Index i) {
+      return follow(oracle, spokes_[i].path, center, start, relaxes);
     });
     for (Index i = 0; i < count; ++i) {
       if (velocities[i].size() == 0) continue;
@@ -67,17 +69,18 @@ class WarmFan final : public Fan {
   }
 
   /// Moves the path's start to the centre, relaxes it, and gives its velocity.
-  Task<RowVector> follow(Probe& probe, Geodesic& path, const RowVector& center, const TangentSpace& start,
+  Task<RowVector> follow(Oracle& oracle, Geodesic& path, const RowVector& center, const TangentSpace& start,
                          bool relaxes) const {
     if (relaxes && can_follow(path)) {
-      Polyline line{moved_to(center, path)};
-      SolverContext::Aids aids = co_await context_->aids(probe, line.nodes);
+      const SolverOptions local{.tolerance = options_.tolerance};
+      const SolverCall call{*context_, local};
+      PathProblem problem{center, path.nodes.bottomRows(1)};
+      problem.earlier.push_back(path.steps.size() < 2 * fewest_segments ? path.nodes : relaxed_nodes(path));
       // A direction is only as good as the root of what is left to gain.
-      const double polish = std::max(std::pow(options_.tolerance, 2) / 4, 1e-7);
-      Descent descent(std::move(line), path.length(), std::move(aids), Descent::Origin::near, polish);
-      path = co_await descent.finish(probe, options_.tolerance, row_budget(options_.tolerance));
+      problem.polish = std::max(std::pow(options_.tolerance, 2) / 4, 1e-7);
+      path = co_await shortest_path(oracle, call, std::move(problem));
     }
-    co_return co_await first_velocity(probe, path, start);
+    co_return co_await first_velocity(oracle, path, start);
   }
 
   std::shared_ptr<const SolverContext> context_;

@@ -8,7 +8,7 @@ namespace {
 
 /// Of the mean eigenvalue. It keeps steps along a nearly ignored latent within the range of the codes. Without codes
 /// the latents' scales are unknown, and the floor only keeps the metric regular.
-constexpr double eigenvalue_floor = 0.02;
+constexpr double eigenvalue_floor = 0.002;
 constexpr double least_eigenvalue = 1e-4;
 
 /// The products that a sketch is first made of, and those that show how much of the trace it has missed. On a
@@ -63,7 +63,7 @@ MeanMetric MeanMetric::of(Index dim, const Matrix& tensors, const RowVector& dev
     axes = spectrum(sum * (static_cast<double>(dim) / sum.trace()));
     const Eigen::ArrayXd raised = axes.values.array().max(0) + (has_units ? eigenvalue_floor : least_eigenvalue);
     sideways = product(sideways.cwiseProduct((axes.values.array() / raised).matrix().transpose()), axes.vectors);
-    axes.values = raised;
+    axes.values = raised / raised.mean();
   }
   const ConstantMetric form(units.cwiseInverse(), axes, 1);
   return {form, form.unwhiten(sideways.normalized())};

@@ -2,12 +2,19 @@
 
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
-#include "geodesica/geodesic/context/draft_error.h"
+#include "geodesica/geodesic/graph/code_graph.h"
+#include "geodesica/geodesic/starts/line_marks.h"
 
 namespace geodesica {
+namespace {
 
-SolverContext::SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether)
-    : bare_(std::move(metric)), codes_(std::move(codes)), tether_(tether) {
+/// Their graph takes about as many passes as five usual pairs.
+constexpr Index roadmap_codes = 256;
+
+}  // namespace
+
+SolverContext::SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, const Tuning& tuning)
+    : bare_(std::move(metric)), codes_(std::move(codes)), tether_(tether), tuning_(tuning) {
   if (codes_.rows() > 0) require_points(codes_, dim(), "the codes");
 }
 
@@ -40,27 +47,44 @@ Vector SolverContext::bare_steps(const Matrix& nodes, const Vector& steps) const
 
 RowVector SolverContext::scale() const { return region() != nullptr ? region()->deviations : RowVector::Ones(dim()); }
 
-Task<SolverContext::Aids> SolverContext::aids(Probe& probe, const Matrix& nodes) const {
-  const Index count = MeanMetric::tensor_count(dim());
-  Aids found;
+const std::shared_ptr<const MeanMetric>& SolverContext::shared_mean() const {
+  return mean_.get([&] {
+    const Matrix& codes = region()->sample;
+    const RowVector& units = region()->deviations;
+    const Index count = std::min(MeanMetric::tensor_count(dim()), codes.rows());
+    return std::make_unique<std::shared_ptr<const MeanMetric>>(
+        std::make_shared<MeanMetric>(count > 0 ? MeanMetric::of(dim(), metric().tensors(codes.topRows(count)), units)
+                                               : MeanMetric::sketch(metric(), codes, units)));
+  });
+}
+
+Task<std::shared_ptr<const MeanMetric>> SolverContext::mean_metric(Oracle& oracle, const Matrix& nodes) const {
   if (region() == nullptr) {
-    Matrix tensors = spread_rows(nodes, std::min<Index>(count, 3));
-    if (count > 0) co_await probe.to_tensors(tensors);
-    found.mean = std::make_shared<const MeanMetric>(MeanMetric::of(dim(), tensors, {}));
-    co_return found;
+    const Index count = MeanMetric::tensor_count(dim());
+    Matrix tensors = spread_rows(fill_up(nodes, 9), std::min<Index>(count, 3));
+    if (count > 0) co_await oracle.to_tensors(tensors);
+    co_return std::make_shared<const MeanMetric>(MeanMetric::of(dim(), tensors, {}));
   }
+  std::shared_ptr<const MeanMetric> mean;
   const std::function<void()> fetch = [&] {
-    found = aids_.get([&] {
-      const Matrix& codes = region()->sample;
-      const RowVector& units = region()->deviations;
-      const auto mean = std::make_shared<const MeanMetric>(
-          count > 0 ? MeanMetric::of(dim(), metric().tensors(codes.topRows(std::min(count, codes.rows()))), units)
-                    : MeanMetric::sketch(metric(), codes, units));
-      return std::make_unique<Aids>(Aids{mean, measure_draft_error(metric(), mean->form, codes)});
-    });
+    mean = shared_mean();
+    has_draft_ = metric().has_draft();
   };
-  co_await probe.call(fetch);
-  co_return found;
+  co_await oracle.run(fetch);
+  co_return mean;
+}
+
+ConstantMetric SolverContext::flattening(ConstMatrixView points) const {
+  const Index count = 4 * MeanMetric::tensor_count(dim());
+  const Matrix tensors = count > 0 ? metric().tensors(spread_rows(points, count)) : Matrix();
+  return MeanMetric::of(dim(), tensors, region() != nullptr ? scale() : RowVector()).form;
+}
+
+const std::vector<double>& SolverContext::line_marks() const {
+  return line_marks_.get([&] {
+    return std::make_unique<std::vector<double>>(
+        dim() == 1 && region() != nullptr ? turning_points(metric(), region()->sample) : std::vector<double>());
+  });
 }
 
 Box SolverContext::grid_box() const { return region()->box.padded(0.25); }
@@ -71,25 +95,34 @@ bool SolverContext::covers(ConstRowView point) const {
   return has_grid() && region() != nullptr && grid_box().padded(-1e-6).holds(point);
 }
 
-const MetricGrid& SolverContext::grid() const {
-  return grid_.get([&] {
-    return std::make_unique<MetricGrid>(
-        adaptive_grid(metric(), grid_box(), region()->sample, std::sqrt(2 * variance()), GridUse::shared));
+const GridMap* SolverContext::grid(GridUse use) const {
+  if (region() == nullptr) return nullptr;
+  return &grids_.at(static_cast<size_t>(use)).get([&] {
+    MetricGrid cells = adaptive_grid(metric(), grid_box(), region()->sample, std::sqrt(2 * variance()), use);
+    return std::make_unique<GridMap>(metric(), std::move(cells), use);
   });
+}
+
+std::unique_ptr<GridMap> SolverContext::grid_around(const Matrix& ends) const {
+  const RowVector padding = 0.75 * differences(ends).cwiseQuotient(scale()).norm() * scale();
+  const Box box{ends.colwise().minCoeff() - padding, ends.colwise().maxCoeff() + padding};
+  Polyline straight{.nodes = fill_up(ends, 9)};
+  measure_all(metric(), {&straight, 1});
+  const double typical = straight.energies.allFinite() ? chord_sum(straight) : HUGE_VAL;
+  return std::make_unique<GridMap>(metric(), adaptive_grid(metric(), box, ends, typical, GridUse::single),
+                                   GridUse::single);
 }
 
 const Roadmap* SolverContext::roadmap() const {
   if (region() == nullptr || dim() == 1) return nullptr;
-  return &roadmap_.get([&] {
-    auto map =
-        std::make_unique<Roadmap>(has_grid() ? grid_roadmap(grid(), metric()) : code_roadmap(metric(), *region()));
+  if (has_grid()) return &grid(GridUse::fine)->roadmap;
+  return &code_roadmap_.get([&] {
+    const Matrix codes = region()->sample.topRows(std::min<Index>(region()->sample.rows(), roadmap_codes));
+    const Matrix flat = shared_mean()->form.whiten(codes.rowwise() - region()->mean);
+    auto map = std::make_unique<Roadmap>(code_roadmap(metric(), codes, flat, scale()));
     map->add_landmarks();
     return map;
   });
-}
-
-const MetricTable& SolverContext::grid_table() const {
-  return grid_table_.get([&] { return std::make_unique<MetricTable>(grid()); });
 }
 
 SharedTrees& SolverContext::shared_trees() const {

@@ -3,21 +3,23 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/geodesic/context/mean_metric.h"
 #include "geodesica/geodesic/context/tethered_metric.h"
+#include "geodesica/geodesic/graph/shared_trees.h"
+#include "geodesica/geodesic/grid/grid_map.h"
 #include "geodesica/geodesic/lockstep.h"
-#include "geodesica/geodesic/roadmaps/metric_table.h"
-#include "geodesica/geodesic/roadmaps/shared_trees.h"
+#include "geodesica/geodesic/tuning.h"
 
 namespace geodesica {
 
 /// What all problems under one metric share. Each part is made when it is first needed, by the thread that may call
-/// the metric; a solver asks for it through `Probe::call`.
+/// the metric; a solver asks for it through `Oracle::run`.
 class SolverContext {
  public:
   /// `tether` is the ε of T = ε·(variance / dim)·precision.
-  SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether);
+  SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, const Tuning& tuning = {});
 
   [[nodiscard]] Index dim() const { return bare_->dim(); }
   [[nodiscard]] double tether() const { return tether_; }
+  [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   /// M, in which lengths are reported.
   [[nodiscard]] const Metric& bare() const { return *bare_; }
   /// M + T, in which paths are shortest.
@@ -30,26 +32,26 @@ class SolverContext {
   /// The codes' standard deviation along each axis, or 1 where they have none.
   [[nodiscard]] RowVector scale() const;
 
-  /// What the relaxation of a line needs.
-  struct Aids {
-    std::shared_ptr<const MeanMetric> mean;
-    /// How far the metric's draft may take a segment's length off; infinite if there is no draft or no way to tell.
-    double draft_error = HUGE_VAL;
-    /// If set, it tells of walls that are too thin for a segment's own chords to show.
-    const MetricGrid* grid = nullptr;
-  };
-  /// Without codes, the mean metric is that along `nodes`.
-  Task<Aids> aids(Probe& probe, const Matrix& nodes) const;
+  /// Without codes, it is the mean along `nodes`.
+  Task<std::shared_ptr<const MeanMetric>> mean_metric(Oracle& oracle, const Matrix& nodes) const;
+  /// Whether the metric has a draft. `mean_metric` must have been asked for.
+  [[nodiscard]] bool has_draft() const { return has_draft_; }
+  /// The mean metric over some points. Its whitened coordinates tell which of them may be near each other.
+  [[nodiscard]] ConstantMetric flattening(ConstMatrixView points) const;
+
+  /// With one latent and codes, its `turning_points`; else none.
+  [[nodiscard]] const std::vector<double>& line_marks() const;
 
   /// A grid costs side^dim rows of the decoder, which is too much above three dimensions.
   [[nodiscard]] bool has_grid() const { return dim() == 2 || dim() == 3; }
   /// Whether there is a grid over the codes, and it holds the point.
   [[nodiscard]] bool covers(ConstRowView point) const;
-  /// Over that grid or, in more dimensions, over the codes. Null if there is none.
+  /// Over the fine grid or, in more dimensions, over the codes. Null if there is none.
   [[nodiscard]] const Roadmap* roadmap() const;
-  [[nodiscard]] const MetricGrid& grid() const;
-  /// That grid as a table, in two dimensions.
-  [[nodiscard]] const MetricTable& grid_table() const;
+  /// The coarse or the fine grid over the codes; null if there are none.
+  [[nodiscard]] const GridMap* grid(GridUse use) const;
+  /// A grid around two `ends` that those do not cover.
+  [[nodiscard]] std::unique_ptr<GridMap> grid_around(const Matrix& ends) const;
 
   /// Tables that are measured in every cell, for large batches in two dimensions.
   static constexpr int table_levels = 3;
@@ -62,18 +64,21 @@ class SolverContext {
   [[nodiscard]] const TetheredMetric* tethered() const;
   [[nodiscard]] double variance() const;
   [[nodiscard]] Box grid_box() const;
+  [[nodiscard]] const std::shared_ptr<const MeanMetric>& shared_mean() const;
 
   std::shared_ptr<const Metric> bare_;
   Matrix codes_;
   double tether_;
+  Tuning tuning_;
   Lazy<std::unique_ptr<const CodeRegion>> region_;
   Lazy<double> variance_;
   Lazy<TetheredMetric> tethered_;
-  Lazy<Aids> aids_;
-  Lazy<MetricGrid> grid_;
-  Lazy<Roadmap> roadmap_;
+  Lazy<std::shared_ptr<const MeanMetric>> mean_;
+  mutable std::atomic<bool> has_draft_ = false;
+  std::array<Lazy<GridMap>, 2> grids_;
+  Lazy<std::vector<double>> line_marks_;
+  Lazy<Roadmap> code_roadmap_;
   Lazy<SharedTrees> shared_trees_;
-  Lazy<MetricTable> grid_table_;
   std::array<Lazy<MetricTable>, table_levels> tables_;
 };
 

@@ -30,7 +30,7 @@ class Flight {
         speed_(space_.norm(velocity_)),
         turn_(turn) {}
 
-  Task<Shot> fly(Probe& probe) {
+  Task<Shot> fly(Oracle& oracle) {
     const double shortest = turn_ * turn_ / 16;
     double span = turn_;
     Status status = Status::converged;
@@ -43,10 +43,10 @@ class Flight {
       }
       span = std::min({span, 2 * turn_, 1 - time_});
       if (span <= shortest) {
-        const bool moved = co_await hop(probe, span, shortest);
+        const bool moved = co_await hop(oracle, span, shortest);
         span = moved ? 4 * span : span / 4;
       } else {
-        const double change = co_await step(probe, span);
+        const double change = co_await step(oracle, span);
         span *= std::isfinite(change) ? std::clamp(turn_ / change, 0.25, 2.0) : 0.25;
       }
     }
@@ -55,14 +55,14 @@ class Flight {
 
  private:
   /// Tries one step of duration `span`, and gives how much it changes the velocity. Too large a one is not taken.
-  Task<double> step(Probe& probe, double span) {
+  Task<double> step(Oracle& oracle, double span) {
     const RowVector momentum = space_.lower(velocity_);
     RowVector pace = velocity_ + span / 2 * bend_;
     Polyline line{.weights = Vector::Constant(1, 1 / (2 * span)), .free_ends = true};
     double residual = HUGE_VAL;
     for (int i = 0; i < max_corrections && residual > 0.2 * turn_ * turn_; ++i) {
       line.nodes = straight_line(point_, point_ + span * pace, 1);
-      co_await probe.measure(line);
+      co_await oracle.measure(line);
       const RowVector correction = space_.raise(momentum + line.gradient.row(0));
       pace += correction;
       const double before = std::exchange(residual, space_.norm(correction) / speed_);
@@ -76,7 +76,7 @@ class Flight {
     if (!(change <= 1.5 * turn_)) co_return change;
 
     const RowVector end = point_ + span * pace;
-    TangentSpace next = co_await TangentSpace::at(probe, end);
+    TangentSpace next = co_await TangentSpace::at(oracle, end);
     if (!next.defined()) co_return HUGE_VAL;
     const RowVector velocity = next.raise(momentum + line.gradient.colwise().sum(), pace);
     change =
@@ -89,10 +89,10 @@ class Flight {
 
   /// A very short straight step, across a crease. The momentum changes only along the crease's normal, which is the
   /// force on the segment, and by as much as keeps the speed: Snell's law.
-  Task<bool> hop(Probe& probe, double span, double shortest) {
+  Task<bool> hop(Oracle& oracle, double span, double shortest) {
     Polyline line{straight_line(point_, point_ + span * velocity_, 1), Vector::Constant(1, 1 / (2 * span)), true};
-    co_await probe.measure(line);
-    TangentSpace next = co_await TangentSpace::at(probe, line.nodes.row(1));
+    co_await oracle.measure(line);
+    TangentSpace next = co_await TangentSpace::at(oracle, line.nodes.row(1));
     const double elapsed = std::sqrt(line.energies[0]) / speed_;
     if (!next.defined() || !line.gradient.allFinite() || !(elapsed <= 2 * shortest)) co_return false;
 
@@ -127,36 +127,36 @@ class Flight {
 
 }  // namespace
 
-Task<double> near_distance(Probe& probe, RowVector a, RowVector b) {
+Task<double> near_distance(Oracle& oracle, RowVector a, RowVector b) {
   const Matrix ends = straight_line(a, b, 2);
   Matrix tensors = ends;
-  co_await probe.to_tensors(tensors);
+  co_await oracle.to_tensors(tensors);
   const RowVector step = b - a;
   const auto speed = [&](Index i) { return std::sqrt(std::abs(step.dot(step * tensor_at(tensors, i)))); };
   co_return (speed(0) + 4 * speed(1) + speed(2)) / 6;
 }
 
-Task<Shot> exp_map(Probe& probe, RowVector point, const TangentSpace& start, RowVector vector, double tolerance) {
+Task<Shot> exp_map(Oracle& oracle, RowVector point, const TangentSpace& start, RowVector vector, double tolerance) {
   if (!start.defined()) co_return lost(point.size());
   const double length = start.norm(vector);
   if (length == 0) co_return straight(point, vector, 0);
 
   // Below the resolution of float32, the line is a geodesic as far as its momentum is constant.
   Polyline line{.nodes = straight_line(point, point + vector, 1), .rounding = 0};
-  co_await probe.measure(line);
+  co_await oracle.measure(line);
   if (line.rounding > 0.02 * tolerance) {
-    const TangentSpace end = co_await TangentSpace::at(probe, point + vector);
+    const TangentSpace end = co_await TangentSpace::at(oracle, point + vector);
     const double error = start.norm(start.raise(end.lower(vector) - start.lower(vector)));
     if (error <= tolerance * length) co_return straight(point, vector, error);
   }
 
   double turn = std::min(0.15, std::sqrt(tolerance));
   Flight coarse(point, start, vector, turn);
-  Shot last = co_await coarse.fly(probe);
+  Shot last = co_await coarse.fly(oracle);
   if (last.exhausted) co_return last;
   for (int flight = 1; flight < max_flights; ++flight) {
     Flight finer(point, start, vector, turn /= 2);
-    Shot shot = co_await finer.fly(probe);
+    Shot shot = co_await finer.fly(oracle);
     if (shot.end.status != Status::converged) {
       if (last.end.status != Status::converged) co_return shot;
       last.end.status = Status::iteration_limit;
@@ -167,7 +167,7 @@ Task<Shot> exp_map(Probe& probe, RowVector point, const TangentSpace& start, Row
     // Halving the steps leaves a quarter of the error on a smooth metric, and up to half of it at creases.
     shot.end.error = length;
     if (last.end.status == Status::converged)
-      shot.end.error = co_await near_distance(probe, last.end.value, shot.end.value);
+      shot.end.error = co_await near_distance(oracle, last.end.value, shot.end.value);
     if (shot.end.error <= tolerance * length) co_return shot;
     last = std::move(shot);
   }

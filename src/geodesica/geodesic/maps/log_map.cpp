@@ -1,6 +1,5 @@
 #include "geodesica/geodesic/maps/log_map.h"
 
-#include "geodesica/geodesic/local/descent.h"
 #include "geodesica/geodesic/maps/exp_map.h"
 
 namespace geodesica {
@@ -17,28 +16,43 @@ Matrix rotation(const RowVector& from, const RowVector& to) {
   return result;
 }
 
+/// A path may begin with a hook that is too short to matter to its length, and so is left by relaxation. The segment
+/// then reaches past it, to four times its size.
+Matrix first_segment(const Geodesic& path, const TangentSpace& start) {
+  const Matrix nodes = relaxed_nodes(path);
+  const auto reach = [&](Index k) { return start.norm(nodes.row(k) - nodes.row(0)); };
+  double hook = 0;
+  for (Index k = 1; k + 1 < nodes.rows() && reach(k) <= SolverOptions().tolerance * path.length(); ++k) {
+    if (start.lower(nodes.row(k) - nodes.row(k - 1)).dot(nodes.row(k + 1) - nodes.row(k)) < 0) hook = reach(k);
+  }
+  Index last = 1;
+  while (last + 1 < nodes.rows() && reach(last) < 4 * hook) ++last;
+  return nodes({Index{0}, last}, Eigen::all);
+}
+
 }  // namespace
 
-Task<Geodesic> directed_path(Probe& probe, const Job& job, RowVector a, RowVector b) {
-  Geodesic path = co_await shortest_path(probe, job, std::move(a), std::move(b));
-  // A path that came from the tangent map is too short for chords.
-  if (path.status != Status::converged || path.error.quadrature == 0) co_return path;
-  const double tolerance = job.options.tolerance;
-  SolverContext::Aids aids = co_await job.context.aids(probe, path.nodes);
+Task<Geodesic> directed_path(Oracle& oracle, const SolverCall& call, RowVector a, RowVector b) {
+  PathProblem problem{std::move(a), std::move(b)};
+  const Geodesic path = co_await shortest_path(oracle, call, problem);
+  if (!can_follow(path)) co_return path;
+  const double tolerance = call.options.tolerance;
+  const SolverOptions tighter{.tolerance = std::max(tolerance / 5, 2e-5)};
+  const SolverCall polishing{call.context, tighter};
+  problem.earlier.push_back(path.nodes);
   // An angle θ lengthens a path by θ²/2.
-  Descent descent({path.nodes}, path.length(), std::move(aids), Descent::Origin::near,
-                  std::max(tolerance * tolerance / 50, 2e-7));
-  Geodesic finer =
-      co_await descent.finish(probe, std::max(tolerance / 5, 2e-5), probe.measured() + row_budget(tolerance));
+  problem.polish = std::max(tolerance * tolerance / 50, 2e-7);
+  Geodesic finer = co_await shortest_path(oracle, polishing, std::move(problem));
   finer.status = path.status;
   co_return finer.length() <= path.length() + path.error.total() ? finer : path;
 }
 
-Task<RowVector> first_velocity(Probe& probe, const Geodesic& path, const TangentSpace& start) {
-  Polyline line{path.nodes.topRows(2), Vector::Ones(1), true, true};
+Task<RowVector> first_velocity(Oracle& oracle, const Geodesic& path, const TangentSpace& start) {
+  const Matrix first = first_segment(path, start);
+  Polyline line{first, Vector::Ones(1), true, true};
   line.rounding = 0;
-  co_await probe.measure(line);
-  const RowVector step = path.nodes.row(1) - path.nodes.row(0);
+  co_await oracle.measure(line);
+  const RowVector step = first.row(1) - first.row(0);
   const RowVector momentum = -line.gradient.row(0) * (std::sqrt(line.energies[0]) / 2);
   const RowVector velocity = line.rounding > too_noisy ? step : start.raise(momentum, step);
   const double speed = start.norm(velocity);
@@ -46,25 +60,25 @@ Task<RowVector> first_velocity(Probe& probe, const Geodesic& path, const Tangent
                       : RowVector(path.nodes.bottomRows(1) - path.nodes.row(0));
 }
 
-Task<Answer> log_map(Probe& probe, const Job& job, RowVector a, RowVector b) {
-  const Geodesic path = co_await directed_path(probe, job, a, b);
+Task<Answer> log_map(Oracle& oracle, const SolverCall& call, RowVector a, RowVector b) {
+  const Geodesic path = co_await directed_path(oracle, call, a, b);
   const double length = path.length();
-  const TangentSpace start = co_await TangentSpace::at(probe, a);
-  const TangentSpace goal = co_await TangentSpace::at(probe, b);
+  const TangentSpace start = co_await TangentSpace::at(oracle, a);
+  const TangentSpace goal = co_await TangentSpace::at(oracle, b);
   if (path.status == Status::not_finite || !start.defined() || !goal.defined()) co_return undefined_answer(a.size());
-  RowVector velocity = co_await first_velocity(probe, path, start);
+  RowVector velocity = co_await first_velocity(oracle, path, start);
 
-  const double allowed = job.options.tolerance * length;
+  const double allowed = call.options.tolerance * length;
   Answer best{velocity, length, Status::iteration_limit};
   // Broyden's method in orthonormal frames. In flat space, a miss times `inverse` is the change that mends it.
   Matrix inverse;
   RowVector best_miss;
   double reach = 0.2 * length;
   for (int shots = 0; shots < max_shots; ++shots) {
-    const Shot shot = co_await exp_map(probe, a, start, velocity, job.options.tolerance);
+    const Shot shot = co_await exp_map(oracle, a, start, velocity, call.options.tolerance);
     double error = HUGE_VAL;
     if (shot.end.status != Status::not_finite) {
-      error = co_await near_distance(probe, shot.end.value, b);
+      error = co_await near_distance(oracle, shot.end.value, b);
       const RowVector miss = goal.components(b - shot.end.value);
       if (inverse.size() == 0) {
         inverse = rotation(goal.components(shot.velocity), start.components(velocity));

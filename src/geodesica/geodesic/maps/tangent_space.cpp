@@ -7,8 +7,8 @@ namespace geodesica {
 // The jitter covers the rounding of tensors that were summed in float32.
 TangentSpace::TangentSpace(const Matrix& tensor) : tensor_(tensor_at(tensor, 0)), factor_(cholesky(tensor_, 1e-6)) {}
 
-Task<TangentSpace> TangentSpace::at(Probe& probe, Matrix point) {
-  co_await probe.to_tensors(point);
+Task<TangentSpace> TangentSpace::at(Oracle& oracle, Matrix point) {
+  co_await oracle.to_tensors(point);
   co_return TangentSpace(point);
 }
 
@@ -24,8 +24,8 @@ Matrix TangentSpace::vectors(const Matrix& components) const { return from_frame
 
 Matrix TangentSpace::covector_components(const Matrix& covectors) const { return whiten(factor_, covectors); }
 
-Answer undefined_answer(Index dim) {
-  return {RowVector::Constant(dim, std::nan("")), std::nan(""), Status::not_finite};
+Answer undefined_answer(Index dim, Status status) {
+  return {RowVector::Constant(dim, std::nan("")), std::nan(""), status};
 }
 
 }  // namespace geodesica

@@ -10,7 +10,7 @@ class TangentSpace {
  public:
   /// `tensor` is one row of `Metric::tensors`.
   explicit TangentSpace(const Matrix& tensor);
-  static Task<TangentSpace> at(Probe& probe, Matrix point);
+  static Task<TangentSpace> at(Oracle& oracle, Matrix point);
 
   [[nodiscard]] bool defined() const { return factor_.allFinite(); }
   [[nodiscard]] double norm(const RowVector& vector) const { return std::sqrt(std::abs(lower(vector).dot(vector))); }
@@ -36,6 +36,6 @@ struct Answer {
   Status status = Status::converged;
 };
 
-[[nodiscard]] Answer undefined_answer(Index dim);
+[[nodiscard]] Answer undefined_answer(Index dim, Status status = Status::not_finite);
 
 }  // namespace geodesica

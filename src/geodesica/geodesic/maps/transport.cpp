@@ -11,7 +11,7 @@ constexpr Index max_carried_rows = 4096;
 
 /// Row i says how the momentum at a changes as b moves along axis i of its frame, in a's frame. For an embedding
 /// that is the matrix of inner products between the two frames.
-Task<Matrix> overlap(Probe& probe, RowVector a, const TangentSpace& from, RowVector b, const TangentSpace& to,
+Task<Matrix> overlap(Oracle& oracle, RowVector a, const TangentSpace& from, RowVector b, const TangentSpace& to,
                      double reach) {
   const Index dim = a.size();
   const Matrix axes = to.vectors(Matrix::Identity(dim, dim));
@@ -22,18 +22,18 @@ Task<Matrix> overlap(Probe& probe, RowVector a, const TangentSpace& from, RowVec
     lines.push_back({straight_line(a, b + (i < dim ? 1 : -1) * sizes[i % dim] * axes.row(i % dim), 1),
                      Vector::Constant(1, 0.5), true});
   }
-  co_await probe.measure(lines);
+  co_await oracle.measure(lines);
   Matrix slopes(dim, dim);
   for (Index i = 0; i < dim; ++i)
     slopes.row(i) = (lines[dim + i].gradient.row(0) - lines[i].gradient.row(0)) / (2 * sizes[i]);
   co_return from.covector_components(slopes);
 }
 
-Task<RowVector> carry_along(Probe& probe, Matrix nodes, double step, RowVector vector) {
-  TangentSpace here = co_await TangentSpace::at(probe, nodes.row(0));
+Task<RowVector> carry_along(Oracle& oracle, Matrix nodes, double step, RowVector vector) {
+  TangentSpace here = co_await TangentSpace::at(oracle, nodes.row(0));
   for (Index i = 1; i < nodes.rows() && vector.allFinite(); ++i) {
-    TangentSpace next = co_await TangentSpace::at(probe, nodes.row(i));
-    const Matrix cosines = co_await overlap(probe, nodes.row(i - 1), here, nodes.row(i), next, step / 20);
+    TangentSpace next = co_await TangentSpace::at(oracle, nodes.row(i));
+    const Matrix cosines = co_await overlap(oracle, nodes.row(i - 1), here, nodes.row(i), next, step / 20);
     if (!cosines.allFinite()) co_return undefined_answer(vector.size()).value;
     const Matrix rotation = product(symmetric_power(product(cosines, cosines.transpose()), -0.5, 1e-4), cosines);
     vector = next.vectors(product(here.components(vector), rotation.transpose()));
@@ -44,24 +44,25 @@ Task<RowVector> carry_along(Probe& probe, Matrix nodes, double step, RowVector v
 
 }  // namespace
 
-Task<Answer> parallel_transport(Probe& probe, const Job& job, RowVector a, RowVector b, RowVector vector) {
-  const Geodesic path = co_await directed_path(probe, job, a, b);
-  const TangentSpace start = co_await TangentSpace::at(probe, a);
-  const TangentSpace goal = co_await TangentSpace::at(probe, b);
+Task<Answer> parallel_transport(Oracle& oracle, const SolverCall& call, RowVector a, RowVector b, RowVector vector) {
+  const Geodesic path = co_await directed_path(oracle, call, a, b);
+  const TangentSpace start = co_await TangentSpace::at(oracle, a);
+  const TangentSpace goal = co_await TangentSpace::at(oracle, b);
   if (path.status == Status::not_finite || !start.defined() || !goal.defined()) co_return undefined_answer(a.size());
-  const double allowed = job.options.tolerance * start.norm(vector);
+  const double allowed = call.options.tolerance * start.norm(vector);
 
   // Below the resolution of float32, the vector stays as it is, as far as the metric does.
   Polyline line{.nodes = straight_line(a, b, 1), .rounding = 0};
-  co_await probe.measure(line);
+  co_await oracle.measure(line);
   Answer answer{vector, start.norm(start.raise(goal.lower(vector) - start.lower(vector))), path.status};
-  if (path.length() == 0 || (line.rounding > 1e-3 * job.options.tolerance && answer.error <= allowed)) co_return answer;
+  if (path.length() == 0 || (line.rounding > 1e-3 * call.options.tolerance && answer.error <= allowed))
+    co_return answer;
 
   // Odd counts keep a node off a crease in the middle, where the tangent space is not defined.
   const Index first = std::clamp<Index>(path.steps.size() / 4, 6, 64) | 1;
   const Index most_segments = std::max(4 * first, std::min<Index>(max_carried_rows / a.size(), 1024));
   for (Index segments = first; segments <= most_segments; segments = 2 * segments + 1) {
-    const RowVector carried = co_await carry_along(probe, equal_steps(path.nodes, path.steps, segments),
+    const RowVector carried = co_await carry_along(oracle, equal_steps(path.nodes, path.steps, segments),
                                                    path.length() / static_cast<double>(segments), vector);
     if (!carried.allFinite()) co_return undefined_answer(a.size());
     answer.error = segments == first

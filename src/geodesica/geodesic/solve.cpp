@@ -1,0 +1,426 @@
+#include "geodesica/geodesic/solve.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "geodesica/core/points.h"
+#include "geodesica/geodesic/refine/refinement.h"
+
+namespace geodesica {
+namespace {
+
+using Ending = PathDetails::Ending;
+
+/// Of a straight line that is measured and not relaxed.
+constexpr Index straight_segments = 8;
+/// A pair with an end far from the codes gets the passes of about a hundred usual ones.
+constexpr Index far_budget_share = 40;
+
+/// A start, and what has become of it.
+struct Valley {
+  Valley(RefinementSetting& setting, PathStart first)
+      : start(std::move(first)), line(setting, std::move(start.nodes), start.near, start.length) {}
+
+  PathStart start;
+  Refinement line;
+  Index passes = 0;
+  bool may_merge = true;
+  bool dropped = false;  ///< Whether it has run into another one, or is hopeless.
+};
+
+/// Branch and bound over the valleys of one pair: the line with the least lower bound is refined, until none could
+/// undercut the best path by more than the tolerance.
+class Search {
+ public:
+  Search(const SolverCall& call, PathProblem problem, std::function<void(const Geodesic&)> show)
+      : call_(call),
+        context_(call.context),
+        tuning_(context_.tuning()),
+        problem_(std::move(problem)),
+        show_(std::move(show)) {}
+
+  Task<Geodesic> run(Oracle& oracle) {
+    const Index passes_before = oracle.measured();
+    Geodesic path = co_await solve(oracle);
+    path.details.starts = given_up_ + starts_tried();
+    path.details.passes = oracle.measured() - passes_before;
+    co_return path;
+  }
+
+ private:
+  Task<Geodesic> solve(Oracle& oracle) {
+    ends_ = {.nodes = straight_line(problem_.a, problem_.b, 1), .rounding = 0};
+    co_await oracle.measure(ends_);
+    if (!ends_.energies.allFinite()) {
+      const bool defined = co_await ends_are_defined(oracle);
+      if (!defined) co_return Geodesic::undefined(ends_.nodes);
+    }
+    if (problem_.a == problem_.b) co_return {ends_.nodes, Vector::Zero(1), Vector::Zero(1), {}, Status::converged};
+    if (straight_segments * *ends_.rounding > too_noisy) {
+      co_await measure_straight_line(oracle);
+      if (straight_.rounding > too_noisy) co_return co_await follow_tangents(oracle);
+    }
+    mean_ = co_await context_.mean_metric(oracle, ends_.nodes);
+    setting_.emplace(tuning_, mean_->form, ends_);
+    if (context_.metric().chords_are_bounds()) setting_->least_length = chord_sum(ends_);
+    setting_->polish = problem_.polish;
+    setting_->draft = context_.has_draft() && problem_.polish == 1;
+    // A tight search goes on from the default one, so that it cannot end in a worse valley.
+    set_tolerance(oracle, std::max(call_.options.tolerance, SolverOptions().tolerance));
+    co_await try_starts(oracle);
+    if (problem_.earlier.empty() && context_.dim() > 1) co_await hold_to_straight_line(oracle);
+    if (call_.options.tolerance < setting_->tolerance) {
+      set_tolerance(oracle, call_.options.tolerance);
+      co_await branch_and_bound(oracle);
+    }
+    co_return conclude(oracle);
+  }
+
+  /// The one place that chooses the starts:
+  /// - with one latent, the only line that there is;
+  /// - earlier paths, if there are any; `Start::roadmap` adds the others to them;
+  /// - with `Start::straight`, the straight line;
+  /// - with two or three latents, the routes on a grid;
+  /// - with more, the straight line and, on a sign of other valleys, the route over the codes and arches.
+  Task<bool> try_starts(Oracle& oracle) {
+    const Start choice = call_.options.start;
+    const auto straight = [&] { return straight_start(problem_.a, problem_.b, *mean_, tuning_); };
+    if (context_.dim() == 1) {
+      std::span<const double> marks;
+      const std::function<void()> fetch = [&] { marks = context_.line_marks(); };
+      co_await oracle.run(fetch);
+      co_return co_await explore(oracle, line_start(problem_.a[0], problem_.b[0], marks));
+    }
+    if (!problem_.earlier.empty()) {
+      PathStart start = co_await shortest_earlier_path(oracle);
+      co_await explore(oracle, std::move(start));
+      if (choice != Start::roadmap) co_return true;
+    }
+    if (choice == Start::straight) co_return co_await explore(oracle, straight());
+    if (context_.has_grid()) co_return co_await try_grids(oracle);
+    co_await explore(oracle, straight());
+    co_return co_await try_other_valleys(oracle);
+  }
+
+  Task<bool> try_other_valleys(Oracle& oracle) {
+    const Start choice = call_.options.start;
+    // Each whole unit of risk is worth one start that gains nothing.
+    const double tries =
+        choice == Start::roadmap ? tuning_.fruitless_starts : std::min(risk(), tuning_.fruitless_starts);
+    if (tries < 1) co_return true;
+    std::vector<PathStart> others;
+    const Roadmap* roadmap = nullptr;
+    const std::function<void()> fetch = [&] { roadmap = context_.roadmap(); };
+    co_await oracle.run(fetch);
+    if (roadmap != nullptr) others = code_starts(context_, *roadmap, problem_.a, problem_.b);
+    if (best_ != nullptr) std::ranges::move(arch_starts(context_, best_->line.result()), std::back_inserter(others));
+    for (Index k = 0, fruitless = 0; k < std::ssize(others) && static_cast<double>(fruitless) + 1 <= tries; ++k) {
+      const double before = best_length();
+      co_await explore(oracle, std::move(others[k]));
+      fruitless = best_length() > (1 - tuning_.notable_gain * setting_->tolerance) * before ? fruitless + 1 : 0;
+    }
+    co_return true;
+  }
+
+  [[nodiscard]] bool is_covered() const { return context_.covers(problem_.a) && context_.covers(problem_.b); }
+
+  Task<bool> try_grids(Oracle& oracle) {
+    // Under steering, chords do not show a detour. A pair that needs a grid of its own gains nothing by a coarse one.
+    if (context_.metric().chords_are_bounds() && is_covered() && call_.options.start == Start::automatic) {
+      on_coarse_grid_ = true;
+      co_await try_grid(oracle, GridUse::coarse);
+      const bool suffices = !needs_fine_grid();
+      on_coarse_grid_ = false;
+      if (suffices) co_return true;
+      best_ = nullptr;
+      miss_ = 0;
+      given_up_ = starts_tried();
+      valleys_.clear();
+    }
+    co_return co_await try_grid(oracle, GridUse::fine);
+  }
+
+  /// The routes on one grid, and the straight line unless its chords rule it out.
+  Task<bool> try_grid(Oracle& oracle, GridUse use) {
+    const GridMap* shared = nullptr;
+    const std::function<void()> fetch = [&] {
+      shared = context_.grid(use);
+      if (!is_covered()) own_grid_ = context_.grid_around(ends_.nodes);
+    };
+    co_await oracle.run(fetch);
+    for (const GridMap* map : std::array<const GridMap*, 2>{shared, own_grid_.get()}) {
+      if (map == nullptr) continue;
+      for (PathStart& start : grid_starts(*map, problem_.a, problem_.b, tuning_))
+        valleys_.emplace_back(*setting_, std::move(start));
+    }
+    setting_->grid = shared != nullptr ? &shared->grid : &own_grid_->grid;
+    co_await branch_and_bound(oracle);
+    if (needs_fine_grid()) co_return true;
+    const auto route = [](const Valley& valley) { return valley.start.route; };
+    if (std::ranges::count(valleys_, PathDetails::Route::straight, route) > 0) co_return true;
+    const bool ruled_out = co_await rules_out_straight_line(oracle, setting_->tolerance);
+    if (!ruled_out) co_await explore(oracle, straight_start(problem_.a, problem_.b, *mean_, tuning_));
+    co_return true;
+  }
+
+  /// A coarse grid can miss a gap in a wall, or a narrow pass that would save a long detour.
+  [[nodiscard]] bool needs_fine_grid() const {
+    if (!on_coarse_grid_ || best_ == nullptr) return false;
+    return chord_sum(ends_) < tuning_.direct_share * best_length() ||
+           std::ranges::any_of(valleys_, [](const Valley& valley) { return valley.line.meets_wall(); });
+  }
+
+  void set_tolerance(const Oracle& oracle, double tolerance) {
+    const CodeRegion* const region = context_.region();
+    const bool far = region != nullptr && !(region->reach(ends_.nodes) <= Path::stray_reach);
+    const Index budget = pass_budget(tolerance);
+    setting_->tolerance = tolerance;
+    setting_->budget = oracle.measured() + (far ? budget / far_budget_share : budget);
+    choose_best();
+  }
+
+  Task<bool> explore(Oracle& oracle, PathStart start) {
+    valleys_.emplace_back(*setting_, std::move(start));
+    co_return co_await branch_and_bound(oracle);
+  }
+
+  Task<bool> branch_and_bound(Oracle& oracle) {
+    while (Valley* const valley = most_promising(oracle)) {
+      const Index before = oracle.measured();
+      co_await valley->line.advance(oracle);
+      valley->passes += oracle.measured() - before;
+      if (valley->line.is_done() && valley->start.length > 0)
+        miss_ = std::max(miss_, std::abs(valley->line.result().length() / valley->start.length - 1));
+      valley->dropped = has_merged(*valley) || is_hopeless(*valley, oracle);
+      choose_best();
+      if (best_ == valley) show_(result_of(*valley));
+      if (needs_fine_grid()) break;
+    }
+    co_return true;
+  }
+
+  /// A start's estimate may overstate by as much as those before it proved wrong.
+  [[nodiscard]] double lower_bound(const Valley& valley) const {
+    if (valley.line.has_result()) return valley.line.result().lower_bound();
+    return valley.start.length / (1 + valley.start.margin + miss_) * (1 - setting_->tolerance);
+  }
+
+  [[nodiscard]] Valley* most_promising(const Oracle& oracle) {
+    double bar = HUGE_VAL;
+    if (best_ != nullptr && best_->line.is_done())
+      bar = best_->line.result().upper_bound() - setting_->tolerance * best_length();
+    Valley* chosen = nullptr;
+    for (Valley& valley : valleys_) {
+      if (valley.dropped || valley.line.ending(oracle) || (best_ != nullptr && oracle.measured() >= setting_->budget))
+        continue;
+      if (const double bound = lower_bound(valley); !(bound >= bar)) std::tie(bar, chosen) = std::pair(bound, &valley);
+    }
+    return chosen;
+  }
+
+  /// A line that has not met the tolerance may still hide a ridge, and counts with its whole error.
+  void choose_best() {
+    best_ = nullptr;
+    double least = HUGE_VAL;
+    for (const Valley& valley : valleys_) {
+      if (!valley.line.has_result() || valley.dropped) continue;
+      const Geodesic& line = valley.line.result();
+      const double rank = line.upper_bound() + (valley.line.is_done() ? 0 : line.error.total());
+      if (rank < least) std::tie(least, best_) = std::pair(rank, &valley);
+    }
+  }
+
+  [[nodiscard]] Index starts_tried() const {
+    return std::ranges::count_if(valleys_, [](const Valley& valley) { return valley.line.has_result(); });
+  }
+
+  [[nodiscard]] double best_length() const { return best_ != nullptr ? best_->line.result().length() : HUGE_VAL; }
+
+  /// Whether a line has come much nearer to where another one is, or has been, than it began.
+  [[nodiscard]] bool has_merged(const Valley& valley) const {
+    const std::vector<FloatMatrix>& trail = valley.line.trail();
+    if (!valley.may_merge || trail.size() < 2 || valley.line.is_done()) return false;
+    const auto gap = [](const FloatMatrix& a, const FloatMatrix& b) { return (a - b).rowwise().norm().maxCoeff(); };
+    return std::ranges::any_of(valleys_, [&](const Valley& other) {
+      if (&other == &valley || other.dropped || other.line.trail().size() < 2 ||
+          !std::isfinite(other.line.result().length()))
+        return false;
+      if (!other.line.is_done() && other.line.result().upper_bound() > valley.line.result().upper_bound()) return false;
+      const double near = tuning_.merged_share * gap(trail[0], other.line.trail().back());
+      // Where a line has been tells where this one would go, unless it has crept on by chance from there.
+      const bool strays =
+          context_.has_grid() || (other.line.levels() > tuning_.usual_levels && other.line.is_careful());
+      const auto passed = std::span(other.line.trail()).subspan(strays ? other.line.trail().size() - 1 : 1);
+      return std::ranges::any_of(passed, [&](const FloatMatrix& marks) { return gap(trail.back(), marks) < near; });
+    });
+  }
+
+  /// Whether a line is still longer than a finished path, after many times the passes which that took or all its
+  /// levels. Beside a steep wall it can move to and fro for ever, and its lower bound then says nothing.
+  [[nodiscard]] bool is_hopeless(const Valley& valley, const Oracle& oracle) const {
+    if (best_ == nullptr || !best_->line.is_done() || valley.line.is_done()) return false;
+    const bool costly = static_cast<double>(valley.passes) > tuning_.patience * static_cast<double>(best_->passes);
+    return valley.line.result().length() > best_length() &&
+           (costly || valley.line.ending(oracle) == Ending::resolution);
+  }
+
+  [[nodiscard]] static Geodesic result_of(const Valley& valley) {
+    Geodesic path = valley.line.result();
+    path.details.route = valley.start.route;
+    return path;
+  }
+
+  [[nodiscard]] Geodesic conclude(const Oracle& oracle) const {
+    if (best_ == nullptr) return Geodesic::undefined(ends_.nodes);
+    Geodesic path = result_of(*best_);
+    for (const Valley& valley : valleys_) {
+      if (valley.dropped || !valley.line.has_result() || is_hopeless(valley, oracle)) continue;
+      if (const double undercut = path.lower_bound() - lower_bound(valley); undercut > 0)
+        path.error.relaxation += undercut;
+    }
+    if (path.meets(setting_->tolerance)) {
+      path.status = Status::converged;
+    } else {
+      path.details.ending = best_->line.ending(oracle) == Ending::resolution ? Ending::resolution : Ending::budget;
+    }
+    return path;
+  }
+
+  Task<bool> ends_are_defined(Oracle& oracle) const {
+    if (!(problem_.b - problem_.a).allFinite()) co_return false;
+    const std::vector<Index> twice{0, 0, 1, 1};
+    Polyline points{.nodes = ends_.nodes(twice, Eigen::all)};
+    co_await oracle.measure(points);
+    co_return std::isfinite(points.energies[0] + points.energies[2]) && !std::isinf(points.energies[1]);
+  }
+
+  Task<bool> measure_straight_line(Oracle& oracle) {
+    if (straight_.nodes.size() > 0) co_return true;
+    straight_ = {.nodes = fill_up(ends_.nodes, straight_segments + 1), .rounding = 0, .memo = ends_.memo};
+    co_await oracle.measure(straight_);
+    co_return true;
+  }
+
+  /// The straight line's chords fall short of its length, so they are made as fine as the best path's first.
+  Task<bool> rules_out_straight_line(Oracle& oracle, double share) {
+    if (best_ == nullptr) co_return false;
+    const double bar = (1 - share) * best_length();
+    co_await measure_straight_line(oracle);
+    while (chord_sum(straight_) < bar && straight_.segments() < best_->line.result().steps.size()) {
+      straight_.nodes = fill_up(straight_.nodes, 2 * straight_.segments() + 1);
+      co_await oracle.measure(straight_);
+    }
+    co_return !(chord_sum(straight_) < bar);
+  }
+
+  /// Relaxation can bend a line so that its chords gain at a fold, and finer levels may not undo that. So a path that
+  /// has needed many segments is compared with the straight line, which starts anew if it is the shorter.
+  Task<bool> hold_to_straight_line(Oracle& oracle) {
+    if (best_ == nullptr || best_->line.result().steps.size() <= 2 * straight_segments) co_return true;
+    const bool ruled_out = co_await rules_out_straight_line(oracle, tuning_.relaxation_share * setting_->tolerance);
+    if (ruled_out) co_return true;
+    PathStart start{straight_.nodes, PathDetails::Route::straight, true, chord_sum(straight_)};
+    Valley& valley = valleys_.emplace_back(*setting_, std::move(start));
+    valley.line.measure_first();
+    valley.may_merge = false;
+    co_return co_await branch_and_bound(oracle);
+  }
+
+  /// Geodesics that start together can meet again only where the space curves. The signs of that are a path much longer
+  /// than its chord, a path that turns far in data space, and an uneven speed along it. A line that has taken many
+  /// levels may be caught at a fold.
+  [[nodiscard]] double risk() const {
+    if (best_ == nullptr) return HUGE_VAL;
+    const Refinement& line = best_->line;
+    const double room = std::max(1 - chord_sum(ends_) / best_length(), 0.0);
+    const double bend = context_.metric().chords_are_bounds() ? tuning_.bend_risk : tuning_.steered_risk;
+    const double creeping = tuning_.level_risk * std::max(line.levels() - tuning_.usual_levels, 0.0);
+    return creeping +
+           (tuning_.room_risk * room + bend * line.bending()) * std::pow(line.difficulty(), tuning_.risk_power);
+  }
+
+  Task<PathStart> shortest_earlier_path(Oracle& oracle) const {
+    std::vector<PathStart> starts;
+    std::vector<Polyline> lines;
+    for (const Matrix& nodes : problem_.earlier)
+      starts.push_back(earlier_start(nodes, problem_.a, problem_.b, context_.scale()));
+    if (starts.size() == 1) co_return starts[0];
+    Index most = 0;
+    for (const PathStart& start : starts) most = std::max(most, start.nodes.rows());
+    for (const PathStart& start : starts) lines.push_back({.nodes = fill_up(start.nodes, most), .memo = ends_.memo});
+    co_await oracle.measure(lines);
+    const auto length = [](const Polyline& line) { return line.energies.allFinite() ? chord_sum(line) : HUGE_VAL; };
+    co_return starts[std::ranges::min_element(lines, {}, length) - lines.begin()];
+  }
+
+  /// For points too close for float32 differences. The line is a geodesic as far as M·v is constant along it.
+  Task<Geodesic> follow_tangents(Oracle& oracle) const {
+    const Matrix steps = differences(straight_.nodes);
+    const Matrix middles = straight_.nodes.topRows(steps.rows()) + steps / 2;
+    const double extent = steps.row(0).cwiseQuotient(context_.scale()).norm();
+    Matrix lowered;
+    const std::function<void()> apply = [&] { lowered = extent * context_.metric().apply(middles, steps / extent); };
+    co_await oracle.run(apply);
+    Geodesic line{straight_.nodes, lowered.cwiseProduct(steps).rowwise().sum().cwiseAbs().cwiseSqrt()};
+    if (!line.steps.allFinite()) co_return Geodesic::undefined(line.nodes);
+    line.bare_steps = context_.bare_steps(line.nodes, line.steps);
+    const double change = (lowered.rowwise() - lowered.colwise().mean()).squaredNorm();
+    line.error.relaxation = change == 0 ? 0 : line.length() * change / lowered.squaredNorm();
+    if (line.meets(call_.options.tolerance)) line.status = Status::converged;
+    line.details = {PathDetails::Route::tangents,
+                    line.status == Status::converged ? Ending::tolerance : Ending::resolution};
+    co_return line;
+  }
+
+  const SolverCall& call_;
+  const SolverContext& context_;
+  const Tuning& tuning_;
+  PathProblem problem_;
+  std::function<void(const Geodesic&)> show_;
+  Polyline ends_;
+  Polyline straight_;
+  std::shared_ptr<const MeanMetric> mean_;
+  std::unique_ptr<GridMap> own_grid_;
+  bool on_coarse_grid_ = false;  ///< Whether the fine grid may still take over.
+  Index given_up_ = 0;           ///< The starts from the coarse grid, once it has.
+  std::optional<RefinementSetting> setting_;
+  std::deque<Valley> valleys_;
+  const Valley* best_ = nullptr;
+  double miss_ = 0;  ///< The largest share by which the estimate of a start has proved wrong.
+};
+
+}  // namespace
+
+Task<Geodesic> shortest_path(Oracle& oracle, const SolverCall& call, PathProblem problem, Geodesic* so_far) {
+  // Solving each pair in one fixed direction makes distances exactly symmetric.
+  const bool reversed = std::ranges::lexicographical_compare(problem.b, problem.a);
+  if (reversed) {
+    problem.a.swap(problem.b);
+    for (Matrix& nodes : problem.earlier) nodes.colwise().reverseInPlace();
+  }
+  Search search(call, std::move(problem), [=](const Geodesic& line) {
+    if (so_far == nullptr) return;
+    *so_far = line;
+    so_far->status = Status::time_limit;
+    so_far->details.ending = Ending::time;
+    if (reversed) so_far->reverse();
+  });
+  Geodesic found = co_await search.run(oracle);
+  if (reversed) found.reverse();
+  co_return found;
+}
+
+Matrix relaxed_nodes(const Geodesic& path) {
+  if (path.details.route == PathDetails::Route::table || path.details.route == PathDetails::Route::tangents ||
+      path.steps.size() % 2 != 0)
+    return path.nodes;
+  return path.nodes(Eigen::seq(0, Eigen::last, 2), Eigen::all);
+}
+
+bool can_follow(const Geodesic& path) {
+  using enum PathDetails::Route;
+  return path.status == Status::converged && path.details.route != tangents && path.details.route != formula;
+}
+
+}  // namespace geodesica
