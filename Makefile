@@ -52,6 +52,8 @@ docs: configure-all $(VENV)/docs.installed
 bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/paths.py
 	$(VENV)/bin/python bench/accuracy.py
+	$(VENV)/bin/python bench/compiled.py
+	$(VENV)/bin/python bench/first_path.py
 	$(VENV)/bin/python bench/other_decoders.py
 	$(VENV)/bin/python bench/scaling.py
 	$(VENV)/bin/python bench/bulk.py

@@ -1,6 +1,6 @@
-"""How far default paths exceed the shortest known: on the stored decoders, and on fresh ones from a seed.
+"""How far default paths exceed the shortest known: on the stored decoders, and on fresh ones from seeds.
 
-Fresh decoders and their references take a quarter of an hour, and are kept in build/accuracy/SEED.
+Fresh decoders and their references take some minutes for each seed, and are kept in build/accuracy/SEED.
 """
 
 import argparse
@@ -97,24 +97,26 @@ def print_verdict(name: str, verdicts: np.ndarray, seconds: float) -> None:
     print_row(name, f"{converged.sum()}/{len(excess)}", *over, worst, int(longer.sum()), f"{seconds:.2f}")
 
 
-def report_fresh(seed: int) -> None:
+def report_fresh(seeds: list[int]) -> None:
+    """Each row pools the seeds."""
     print_header(
         "latents, decoder", "converged", "of those over 1%", "over 3%", "worst", "tighter is longer", "seconds"
     )
     results = []
-    for case in fresh_cases(seed):
-        results.append(judge(case))
-        print_verdict(case.name, *results[-1])
+    for cases in zip(*map(fresh_cases, seeds), strict=True):
+        verdicts, seconds = zip(*map(judge, cases), strict=True)
+        results.append((np.hstack(verdicts), sum(seconds)))
+        print_verdict(cases[0].name, *results[-1])
     print_verdict("all", np.hstack([verdicts for verdicts, _ in results]), sum(seconds for _, seconds in results))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seed", type=int, default=REPORTED_SEEDS[0], help="the solver's constants were chosen on seeds 0 to 8"
+        "--seed", type=int, nargs="+", default=REPORTED_SEEDS, help="the solver's constants were chosen on seeds 0 to 8"
     )
-    seed = parser.parse_args().seed
+    seeds = parser.parse_args().seed
     with tempfile.TemporaryDirectory() as folder:
         report_stored(Path(folder))
         report_tether(Path(folder))
-    report_fresh(seed)
+    report_fresh(seeds)

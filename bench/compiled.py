@@ -25,11 +25,12 @@ Judge = Callable[[np.ndarray], np.ndarray]
 
 
 def own_seconds(make_space: Callable[[], geodesica.Space], pairs: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """After a first call on eight other pairs, and without that call; and the curves."""
-    warm, cold = [], []
+    """After a first call on 64 other pairs, and without that call; and the curves."""
+    warm: list[float] = []
+    cold: list[float] = []
     for _ in range(3):
         used, fresh = make_space(), make_space()
-        used.path(used.codes[:8], used.codes[-8:], progress=False)
+        used.path(used.codes[:64], used.codes[-64:], progress=False)
         for space, times in ((used, warm), (fresh, cold)):
             times.append(processor_seconds(lambda space=space: space.path(*pairs.swapaxes(0, 1), progress=False)))  # type: ignore[misc]
     return min(warm), min(cold), used.path(*pairs.swapaxes(0, 1), progress=False).points
