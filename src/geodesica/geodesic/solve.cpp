@@ -130,7 +130,7 @@ class Search {
     if (context_.metric().chords_are_bounds() && is_covered() && call_.options.start == Start::automatic) {
       on_coarse_grid_ = true;
       co_await try_grid(oracle, GridUse::coarse);
-      const bool suffices = !needs_fine_grid();
+      const bool suffices = best_ != nullptr && !needs_fine_grid();
       on_coarse_grid_ = false;
       if (suffices) co_return true;
       best_ = nullptr;
