@@ -28,15 +28,6 @@ Matrix equal_steps(ConstMatrixView nodes, const Vector& lengths, Index segments)
   return points;
 }
 
-Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen) {
-  Matrix finer(nodes.rows() + std::ranges::count(chosen, true), nodes.cols());
-  for (Index i = 0, row = 0; i < nodes.rows(); ++i) {
-    finer.row(row++) = nodes.row(i);
-    if (i + 1 < nodes.rows() && chosen[i]) finer.row(row++) = (nodes.row(i) + nodes.row(i + 1)) / 2;
-  }
-  return finer;
-}
-
 Matrix fill_up(ConstMatrixView nodes, Index count) {
   Matrix filled(count, nodes.cols());
   const Index segments = nodes.rows() - 1;

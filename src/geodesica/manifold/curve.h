@@ -16,9 +16,6 @@ using ConstRowView = const Eigen::Ref<const RowVector>&;
 /// `segments` + 1 points on the polyline, at equal steps of length. `lengths` has one entry for each of its segments.
 [[nodiscard]] Matrix equal_steps(ConstMatrixView nodes, const Vector& lengths, Index segments);
 
-/// The polyline with a node in the middle of each chosen segment.
-[[nodiscard]] Matrix split_segments(ConstMatrixView nodes, const std::vector<bool>& chosen);
-
 /// The same polyline with `count` nodes, the added ones spread over its segments.
 [[nodiscard]] Matrix fill_up(ConstMatrixView nodes, Index count);
 
