@@ -37,7 +37,6 @@ class ConstantMetric {
 
   /// The parts, for loops that keep their own memory.
   [[nodiscard]] const RowVector& scales() const { return scales_; }
-  [[nodiscard]] const Power& whole() const { return whole_; }
   [[nodiscard]] const Power& root() const { return root_; }
   [[nodiscard]] const Power& inverse_root() const { return inverse_root_; }
 

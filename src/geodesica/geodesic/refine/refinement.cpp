@@ -98,11 +98,10 @@ void Refinement::keep_halves(const std::vector<bool>& chosen) {
 }
 
 Task<bool> Refinement::measure(Oracle& oracle, Polyline& line) {
-  // A line in one dimension cannot move.
   // Away from walls, a grid has seen what the check's gradient would show, and its many segments are rarely all halved.
   const bool is_known =
       &line == &halved_ && setting_.grid != nullptr && !crosses_wall_ && line_.segments() > tuning_.few_segments;
-  line.balances = line.nodes.cols() > 1 && !is_known;
+  line.balances = line.nodes.cols() > 1 && !is_known;  // A line in one dimension cannot move.
   line.weights.setOnes(line.balances ? line.segments() : 0);
   line.draft = setting_.draft;
   if (&line != &line_) std::swap(line.memo, line_.memo);
