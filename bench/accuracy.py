@@ -5,13 +5,13 @@ Fresh decoders and their references take some minutes for each seed, and are kep
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from fresh_decoders import MAKERS, Case, make_case
+from fresh_decoders import MAKERS, WISH_MAKERS, Case, make_case
 from judge_paths import Workload
 from program import ROOT, geodesica, print_header, print_row
 from reference_paths import Metric, reference_lengths
@@ -69,8 +69,8 @@ def solve(case: Case, metric: Metric, *options: object) -> Solved:
     return Solved(lengths, errors, np.array([row["status"] == "converged" for row in run.rows]), run.seconds)
 
 
-def fresh_cases(seed: int) -> Iterator[Case]:
-    return (make_case(name, seed, ROOT / f"build/accuracy/{seed}") for name in MAKERS)
+def fresh_cases(seed: int, names: Iterable[str] = MAKERS) -> Iterator[Case]:
+    return (make_case(name, seed, ROOT / f"build/accuracy/{seed}") for name in names)
 
 
 def reference(case: Case, metric: Metric) -> np.ndarray:
@@ -97,13 +97,13 @@ def print_verdict(name: str, verdicts: np.ndarray, seconds: float) -> None:
     print_row(name, f"{converged.sum()}/{len(excess)}", *over, worst, int(longer.sum()), f"{seconds:.2f}")
 
 
-def report_fresh(seeds: list[int]) -> None:
+def report_fresh(seeds: list[int], names: Iterable[str]) -> None:
     """Each row pools the seeds."""
     print_header(
         "latents, decoder", "converged", "of those over 1%", "over 3%", "worst", "tighter is longer", "seconds"
     )
     results = []
-    for cases in zip(*map(fresh_cases, seeds), strict=True):
+    for cases in zip(*(fresh_cases(seed, names) for seed in seeds), strict=True):
         verdicts, seconds = zip(*map(judge, cases), strict=True)
         results.append((np.hstack(verdicts), sum(seconds)))
         print_verdict(cases[0].name, *results[-1])
@@ -119,4 +119,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         report_stored(Path(folder))
         report_tether(Path(folder))
-    report_fresh(seeds)
+    report_fresh(seeds, MAKERS)
+    report_fresh(seeds, WISH_MAKERS)

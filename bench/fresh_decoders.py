@@ -90,6 +90,20 @@ def vae(widths: list[int], activation: Callable[[], nn.Module], std: bool = Fals
     return make
 
 
+def avoiding(widths: list[int], activation: Callable[[], nn.Module]) -> Maker:
+    """Under `--avoid`, which also stays near the data. The class is the brightest quarter of the pictures."""
+
+    def make(folder: Path, random: np.random.Generator) -> None:
+        vae(widths, activation)(folder, random)
+        brightness = np.load(folder / "data.npy").mean(1)
+        np.save(folder / "labels.npy", (brightness > np.quantile(brightness, 0.75)).astype(int))
+        parts = [word for name in ("codes", "data", "labels") for word in (f"--{name}", folder / f"{name}.npy")]
+        geodesica("import", folder / "decoder.onnx", *parts, "--no-std", "-o", folder / "space")
+        geodesica("metric", folder / "space", "--avoid", 1, "-o", folder / "fitted")
+
+    return make
+
+
 def untrained(widths: list[int], activation: Callable[[], nn.Module], gain: float) -> Maker:
     """Random weights. With few outputs and an activation that turns back, the decoder folds."""
 
@@ -205,6 +219,13 @@ MAKERS: dict[str, Maker] = {
     "128 tanh": vae([128, 96, 64], nn.Tanh),
     "256 relu": vae([256, 96], nn.ReLU),
 }
+# The peers have no such terms.
+WISH_MAKERS: dict[str, Maker] = {
+    "2 tanh avoiding": avoiding([2, 64, 64], nn.Tanh),
+    "3 relu avoiding": avoiding([3, 64, 64], nn.ReLU),
+    "8 tanh avoiding": avoiding([8, 64, 64], nn.Tanh),
+    "16 leaky avoiding": avoiding([16, 64, 64], leaky),
+}
 
 
 @dataclass
@@ -215,7 +236,8 @@ class Case:
     @property
     def options(self) -> list[object]:
         """What `geodesica path` needs to solve the pairs."""
-        steering = ["--metric", self.folder / "steer.toml"] if (self.folder / "steer.toml").exists() else []
+        metrics = [path for name in ("steer.toml", "fitted") if (path := self.folder / name).exists()]
+        steering = ["--metric", *metrics] if metrics else []
         return [self.folder / "space", "--pairs", self.folder / "pairs.npy", *steering]
 
 
@@ -226,7 +248,7 @@ def make_case(name: str, seed: int, root: Path) -> Case:
         folder.mkdir(parents=True, exist_ok=True)
         random = np.random.default_rng([seed, *name.encode()])
         torch.manual_seed(random.integers(2**31))
-        MAKERS[name](folder, random)
+        (MAKERS | WISH_MAKERS)[name](folder, random)
         codes = np.load(folder / "space/codes.npy")
         np.save(folder / "pairs.npy", codes[random.choice(len(codes), (PAIRS, 2), replace=False)])
     return Case(name, folder)

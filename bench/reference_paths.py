@@ -3,6 +3,7 @@
 import itertools
 import tomllib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -13,6 +14,26 @@ from torch import Tensor
 from torch_decoder import TorchDecoder
 
 GRID_SIDES = {2: 360, 3: 44}
+
+
+class Wish:
+    """The factor of a fitted `nearness` term, or of a `class` to avoid."""
+
+    def __init__(self, folder: Path, term: dict[str, Any]) -> None:
+        self.view, self.centers, self.radii = (
+            torch.tensor(np.load(folder / term[key])).float() for key in ("view", "centers", "bandwidths")
+        )
+        self.odds = TorchDecoder(folder / term["network"]) if "network" in term else None
+        self.strength = float(term["strength"])
+
+    def __call__(self, outputs: Tensor) -> Tensor:
+        seen = outputs @ self.view.T
+        if self.odds is not None:
+            cost = self.odds((seen - self.centers) / self.radii)[0].flatten().sigmoid()
+        else:
+            remoteness = -0.2 * (-(torch.cdist(seen, self.centers) / self.radii).square() / 0.2).logsumexp(1)
+            cost = (30 * ((remoteness + 0.1).relu() / 30).log1p()).square()
+        return torch.as_tensor(1 + self.strength * cost)
 
 
 class Metric:
@@ -29,6 +50,9 @@ class Metric:
         if (folder / "steer.toml").exists():
             self.cost = tomllib.loads((folder / "steer.toml").read_text())["term"][0]
             self.centers = torch.tensor(np.load(folder / self.cost["centers"]))
+        fitted = folder / "fitted/fitted.toml"
+        terms = tomllib.loads(fitted.read_text())["term"] if fitted.exists() else []
+        self.wishes = [Wish(fitted.parent, term) for term in terms]
         self.tether = torch.zeros(self.dim, self.dim)
         chords = self.energies(torch.stack([self.codes, self.codes.roll(1, 0)], 1))
         variance = chords.clamp(max=10 * chords.median()).mean() / 2
@@ -47,6 +71,8 @@ class Metric:
         if self.cost is not None:
             squares = (outputs[0][:, None] - self.centers).square().sum(-1)
             factors = 1 + self.cost["strength"] * torch.exp(-squares / (2 * self.cost["bandwidth"] ** 2)).sum(1)
+        for wish in self.wishes:
+            factors = factors * wish(outputs[0])
         return torch.cat(outputs, 1), factors
 
     def energies(self, curves: Tensor) -> Tensor:

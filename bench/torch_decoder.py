@@ -76,10 +76,11 @@ class TorchDecoder(torch.nn.Module):
             )
             for node in graph.node
         ]
+        self.input = graph.input[0].name
         self.outputs = [port.name for port in graph.output]
 
     def forward(self, z: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        values = {**self.weights, "z": z}
+        values = {**self.weights, self.input: z}
         for rule, inputs, outputs, attributes in self.steps:
             results = rule(*(values[name] for name in inputs), **attributes)
             values.update(zip(outputs, results if len(outputs) > 1 else [results], strict=True))

@@ -19,7 +19,8 @@ struct Outcome {
 
 Outcome solve(const Space& space, const Matrix& pairs, const Tuning& tuning) {
   const std::shared_ptr<const MetricManifold> manifold = space.manifold();
-  const SolverContext context({manifold, &manifold->metric()}, space.codes(), manifold->tether(), tuning);
+  const SolverContext context({manifold, &manifold->metric()}, space.codes(), manifold->tether(), manifold->hints(),
+                              tuning);
   const SolverOptions options;
   Outcome outcome{Eigen::ArrayXd(pairs.rows())};
   for (Index i = 0; const Geodesic& path : shortest_paths({context, options, pairs.rows()}, pairs.leftCols(space.dim()),

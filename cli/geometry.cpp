@@ -21,6 +21,7 @@ Geometry::Geometry(Arguments& arguments, const std::string& help) {
                      "Examples of what to keep away from: an array, or a folder of pictures; repeatable");
   arguments.optional("--prefer-like", prefer_like_, "Examples of what to keep near, likewise");
   arguments.optional("--typical", request_.wishes.typical, "Keep pictures from fading or blurring on the way");
+  arguments.optional("--strength", request_.wishes.strength, "A factor on the costs of all these wishes");
   arguments.after_parse([this] {
     request_.source = recipe_;
     request_.wishes.avoid_like.assign(avoid_like_.begin(), avoid_like_.end());

@@ -37,7 +37,9 @@ class Geometry {
   [[nodiscard]] Matrix points_or_codes(const std::string& file);
 
   /// Whether any option changes the metric.
-  [[nodiscard]] bool is_steered() const { return request_.adds_to_recipe() || !recipe_.empty(); }
+  [[nodiscard]] bool is_steered() const {
+    return request_.adds_to_recipe() || !recipe_.empty() || request_.wishes.strength != 1;
+  }
 
  private:
   std::string name_;

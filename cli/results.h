@@ -10,11 +10,6 @@
 
 namespace geodesica::cli {
 
-/// Whether a result is less than was asked for. A rough one was asked for.
-[[nodiscard]] constexpr bool is_failure(Status status) {
-  return status != Status::converged && status != Status::rough;
-}
-
 /// What a command prints to standard output.
 class Results {
  public:

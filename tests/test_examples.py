@@ -24,7 +24,7 @@ def printed_for_faces(name):
 
 
 def figures(name, pattern):
-    draws = name.startswith(("paper", "weekdays", "diffusion", "digit", "pyramid"))
+    draws = name.startswith(("paper", "weekdays", "diffusion", "digit", "pyramid", "motions"))
     return [float(number) for number in re.findall(pattern, printed_by(name, *(["picture.png"] if draws else [])))]
 
 
@@ -39,7 +39,6 @@ def test_metric_samples_halve_the_share_off_the_data_and_keep_the_recall():
     [
         ("b_samples", r"precision (\S+),", 0, 2),
         ("c_avoid", r"probability (\S+),", 2, 1),
-        ("d_metrics", r"(\S+)%", 3, 0),
         ("e_means", r"lies (\S+) from", 1, 2),
         ("g_noise", r"largest (\S+)%", 2, 1),
         ("f_densities", r"(\S+)%", 2, 1),
@@ -48,6 +47,23 @@ def test_metric_samples_halve_the_share_off_the_data_and_keep_the_recall():
 def test_the_metric_moves_each_figure_the_right_way(name, pattern, lower, higher):
     found = figures(f"paper/{name}.py", pattern)
     assert found[lower] < found[higher]
+
+
+def test_each_metric_of_figure_8_does_its_part_on_every_seed():
+    found = figures("paper/d_metrics.py", r"(\S+)%")
+    assert len(found) == 30
+    for first in (0, 10, 20):
+        twos, near = (found[first + k : first + 10 : 2] for k in (0, 1))
+        plain, lda, covariance, both, costed = range(5)
+        assert max(twos[lda], twos[both]) < twos[plain]
+        assert min(near[covariance], near[both]) > near[plain]
+        assert near[costed] < near[both]
+
+
+def test_a_motion_keeps_out_of_a_ball_and_to_its_shape():
+    clearance, miss, _ = figures("motions.py", r": (\d+\.\d+)")
+    assert clearance >= 1
+    assert miss < 0.1
 
 
 def test_the_walk_through_the_weekdays_is_shorter_than_the_line_and_not_below_its_bound():

@@ -8,6 +8,7 @@
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
+#include "geodesica/latent/comparison.h"
 #include "geodesica/latent/steering_effect.h"
 #include "geodesica/manifold/curve.h"
 #include "geodesica/report/movie.h"
@@ -27,6 +28,12 @@ void note_effect(const std::vector<Path>& paths, Geometry& geometry) {
     if (const auto effect = steering_effect(*geometry.space().manifold(), geometry.manifold(), paths))
       fmt::print(stderr, "{}{}\n", effect->is_negligible() ? "warning: " : "", effect->text());
   });
+}
+
+void note_outcomes(const std::vector<Matrix>& frames, const std::vector<std::string>& names, Geometry& geometry) {
+  if (geometry.is_closed_form()) return;
+  const std::vector<latent::Outcome> outcomes = latent::compare_frames(geometry.space(), geometry.metric(), frames);
+  for (size_t k = 0; k < outcomes.size(); ++k) fmt::print(stderr, "{:<13} {}\n", names[k] + ":", outcomes[k].text());
 }
 
 void require_strip_output(const Space& space, const std::string& file, Index frames) {
@@ -156,8 +163,9 @@ Results run_path(Arguments& arguments) {
   arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
   arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
   arguments.optional("--movie", movie, "A GIF to write: the same frames as a film, with the paths side by side");
-  arguments.optional("--compare", compare,
-                     "Put the straight line and the plain shortest path above each path of the strip or the movie");
+  arguments.optional(
+      "--compare", compare,
+      "Compare each path with the straight line and the plain shortest path, also in the strip or the movie");
   arguments.optional("--classify", classifier, "An ONNX classifier to run on the frames, and on the straight line's");
   arguments.optional("--frames", frames, "Frames for each path");
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
@@ -185,7 +193,7 @@ Results run_path(Arguments& arguments) {
   }
   // The plain paths go first, with half of the time: they are the quicker ones, and leave the rest to the others.
   std::vector<Path> plain;
-  if (draws && compare && geometry.is_steered()) {
+  if (compare && geometry.is_steered()) {
     const Watchdog half(Watchdog::remaining() / 2);
     plain = geometry.space().manifold()->paths(pairs.from, pairs.to, solver.options());
   }
@@ -201,25 +209,31 @@ Results run_path(Arguments& arguments) {
   const Watchdog::Scope unwatched;  // The frames that were asked for are decoded in any case.
 
   if (!output.empty()) io::write_array(output, stack_paths(paths));
-  if (draws) {
-    std::vector<Matrix> rows;
-    if (compare) rows.push_back(straight_frames(pairs, frames));
-    if (!plain.empty()) rows.push_back(sample_paths(plain, frames));
-    rows.push_back(sample_paths(paths, frames));
-    if (!strip.empty()) io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames)});
-    if (!movie.empty()) {
-      const FloatArray films = geometry.space().decode(interleave(rows, rows[0].rows()));
-      io::write_file(movie, {movie_gif(films, frames, pairs.from.rows())});
+  std::vector<Matrix> rows;
+  std::vector<std::string> names;
+  if (compare) {
+    rows = {straight_frames(pairs, frames)};
+    names = {"straight"};
+    if (geometry.is_steered()) {
+      rows.push_back(geometry.space().manifold()->frames(plain, frames));
+      names.emplace_back("shortest");
     }
+    names.emplace_back(geometry.is_steered() ? "steered" : through_data ? "through data" : "shortest");
+  }
+  if (draws || compare || !classifier.empty()) rows.push_back(manifold.frames(paths, frames));
+  if (compare) note_outcomes(rows, names, geometry);
+  if (!strip.empty()) io::write_file(strip, {strip_png(geometry.space(), interleave(rows, frames), frames, names)});
+  if (!movie.empty()) {
+    const FloatArray films = geometry.space().decode(interleave(rows, rows[0].rows()));
+    io::write_file(movie, {movie_gif(films, frames, pairs.from.rows())});
   }
   Results results =
       classifier.empty()
           ? list_lengths(paths, details)
-          : list_probabilities(paths, details, geometry.space().classify(classifier, sample_paths(paths, frames)),
-                               on_line, frames);
+          : list_probabilities(paths, details, geometry.space().classify(classifier, rows.back()), on_line, frames);
   for (Index i = 0; i < std::ssize(plain); ++i) {
     if (plain[i].status != Status::converged)
-      results.flag(fmt::format("the plain path of pair {} in the strip ended with {}", i, to_string(plain[i].status)));
+      results.flag(fmt::format("the plain path of pair {} ended with {}", i, to_string(plain[i].status)));
   }
   return results;
 }

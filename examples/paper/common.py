@@ -33,10 +33,10 @@ def images(folder: Path | None, classes: list[int], each: int) -> tuple[np.ndarr
     return pixels.reshape(-1, 28, 28)[rows].astype(np.float32) / 255, labels[rows]
 
 
-def four_classes(folder: Path | None) -> Space:
+def four_classes(folder: Path | None, seed: int = 0) -> Space:
     """A 2-D VAE on the digits 0 to 3."""
     data, labels = images(folder, [0, 1, 2, 3], 1000)
-    return Space.fit(data, 2, labels, hidden=[256, 128])
+    return Space.fit(data, 2, labels, hidden=[256, 128], seed=seed)
 
 
 def avoiding(space: Space, spots: np.ndarray) -> tuple[Space, np.ndarray]:
@@ -62,8 +62,3 @@ def scatter(ax: Any, points: np.ndarray, groups: Any, size: float = 3) -> None:
 def tile(ax: Any, frames: np.ndarray) -> None:
     """Shows (rows, columns, height, width) as one picture."""
     ax.imshow(np.vstack([np.hstack(row) for row in frames]), cmap="gray", vmin=0, vmax=1)
-
-
-def nearest_labels(space: Space, points: np.ndarray) -> np.ndarray:
-    assert space.labels is not None
-    return space.labels[np.linalg.norm(points[..., None, :] - space.codes, axis=-1).argmin(-1)]

@@ -1,31 +1,46 @@
-"""A 2-D VAE on four classes, under LDA, local covariance, a cost and their sums."""
-
-from typing import Any
+"""Fig. 8: a 2-D VAE on four digits, under LDA, a local covariance, their sum, and a cost. No number is set by hand."""
 
 import numpy as np
-from common import arguments, four_classes, nearest_labels, panels, scatter
+from common import arguments, four_classes, panels, scatter
+from scipy.spatial import cKDTree
+
+from geodesica import Path, Space
+
+PAIRS, FRAMES = 24, 60
+
+
+def three_points(space: Space, ends: np.ndarray) -> np.ndarray:
+    """Codes that the plain paths leave aside: the 3s nearest to a quarter, half and three quarters of the way."""
+    threes = space.codes[space.labels == "3"]
+    return np.asarray(threes[cKDTree(threes).query(np.linspace(*ends.mean(1), 5)[1:4])[1]])
+
+
+def shares(space: Space, paths: Path, *groups: np.ndarray) -> list[float]:
+    """Of the frames whose nearest code is in each group of rows."""
+    nearest = cKDTree(space.codes).query(paths.sample(FRAMES))[1]
+    return [np.isin(nearest, rows).mean() for rows in groups]
+
 
 args = arguments(__doc__)
-space = four_classes(args.data)
-LDA = {"kind": "local_lda", "groups": [[0, 1, 3], [2]]}
-COVARIANCE = {"kind": "local_covariance"}
-COST = {"kind": "cost", "label": 2}
-RECIPES: dict[str, list[Any]] = {
-    "Euclidean": [{"kind": "euclidean"}],
-    "LDA: 2 against the rest": [LDA],
-    "local covariance": [COVARIANCE],
-    "cost on 2": [COST],
-    "LDA + cost": [LDA, COST],
-    "LDA + covariance + cost": [LDA, COVARIANCE, COST],
-}
-ends = np.random.default_rng(0).choice(space.codes[space.labels != "2"], (2, 100))
-figure, axes = panels(list(RECIPES), 3)
-for ax, (name, terms) in zip(axes, RECIPES.items(), strict=True):
-    paths = space.steer({"projection": {"components": 10}, "term": terms}).path(ends[0], ends[1])
-    scatter(ax, space.codes, space.labels)
-    paths[:15].plot(ax, linewidth=1, markersize=2)
-    ax.set(xlabel="", ylabel="")
-    points = np.stack([curve[np.linspace(0, len(curve) - 1, 30).astype(int)] for curve in paths.points])
-    print(f"{name}: {(nearest_labels(space, points) == '2').mean():.1%} of the nodes lie in class 2")
-axes[0].legend(markerscale=4, title="class", loc="best")
+NAMES = ["Euclidean", "LDA: 2 against the rest", "local covariance", "their sum", "the sum and a cost"]
+figure, axes = panels(NAMES + [""] * 10, 5, (2.4, 2.4))
+for seed in range(3):
+    space = four_classes(args.data, seed)
+    random = np.random.default_rng(seed)
+    ends = np.stack([random.choice(space.codes[space.labels == label], PAIRS) for label in "10"])
+    points = three_points(space, ends)
+    around = np.unique(cKDTree(space.codes).query(points, 100)[1])
+    lda = {"kind": "local_lda", "groups": [[0, 1, 3], [2]]}
+    covariance = {"kind": "local_covariance", "data": space.decode(space.codes[around])}
+    cost = {"kind": "cost", "data": covariance["data"]}
+    recipes = [[{"kind": "euclidean"}], [lda], [covariance], [lda, covariance], [lda, covariance, cost]]
+    for ax, name, terms in zip(axes[5 * seed :], NAMES, recipes, strict=False):
+        paths = space.steer({"projection": {"components": 10}, "term": terms}).path(*ends)
+        scatter(ax, space.codes, space.labels)
+        paths[:8].plot(ax, linewidth=1, markersize=2)
+        ax.scatter(*points.T, color="red", marker="x", zorder=9)
+        ax.set(xlabel="", ylabel="")
+        twos, near = shares(space, paths, np.flatnonzero(space.labels == "2"), around)
+        print(f"seed {seed}, {name}: {twos:.1%} of the frames among the 2s, and {near:.1%} around the three points")
+axes[0].legend(markerscale=4, loc="best")
 figure.savefig(args.picture, dpi=80)

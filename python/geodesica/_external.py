@@ -187,16 +187,37 @@ class ExternalSpace:
 
     def fit_metric(self, recipe: Any, seed: int) -> Any:
         data = data_of(self.data, self.labels)
-        return _native.fit_external_metric(recipe, self.codes, self.output_shape, data, self.decode, seed)
+        return _native.fit_external_metric(recipe, self.codes, self.output_shape, data, self.decode, self._noise, seed)
+
+    def _noise(self) -> Array:
+        """σ at a few codes; no rows if there is none."""
+        points = (
+            self.codes[np.linspace(0, len(self.codes) - 1, 3).astype(int)]
+            if len(self.codes)
+            else self.sample_prior(3, 0)
+        )
+        if not self.has_std:
+            return np.empty((0, 0), np.float32)
+        mean, std = self.backend.run(points, lambda outputs: outputs, False)[0]
+        return np.array(std if std.size == mean.size else np.broadcast_to(std, mean.shape), np.float32).reshape(3, -1)
 
     def manifold(self, metric: Any, cost: Cost | None = None) -> Any:
-        def connect(measures: bool, projected: int, projection: Array, uses_std: bool) -> tuple[Any, Any]:
-            plain = Link(self.backend, cost, measures, projected, projection, uses_std)
+        def connect(bare: bool, measures: bool, projected: int, projection: Array, uses_std: bool) -> tuple[Any, Any]:
+            plain = Link(self.backend, None if bare else cost, measures, projected, projection, uses_std)
             link = PaddedLink(plain, self.batch) if isinstance(self.backend, JaxBackend) else plain
             return link.forward, link.backward
 
         scale, reading = scale_of(self.codes), self.backend.reading
         likelihood = (reading.likelihood or "gaussian", reading.dispersion)
         return _native.external_manifold(
-            self.codes, self.output_shape, self.has_std, scale, self.batch, metric, connect, self.tether, *likelihood
+            self.codes,
+            self.output_shape,
+            self.has_std,
+            scale,
+            self.batch,
+            metric,
+            connect,
+            cost is not None,
+            self.tether,
+            *likelihood,
         )

@@ -32,7 +32,7 @@ class PathDetails:
         The tether's share of the length that the solver minimized.
     ending
         Why the solver stopped: the "tolerance" was met, the "budget" of passes was spent, the "resolution" of the
-        numbers was reached, the "time" was up, or the metric is "undefined".
+        numbers was reached, the "time" was up, the metric is "undefined", or every line was "blocked" by a keep-out.
     """
 
     route: Any
@@ -135,7 +135,9 @@ class Path:
         return Trends(_native.find_trends(native, *self._packed(), frames, counts_for(native, data, layer)))
 
     def sample(self, count: int = 10) -> Array:
-        """Points at equal steps of length along the path, so that the decoded output changes at an even pace.
+        """Points along the path between which the decoded output changes at an even pace, whatever the steering.
+
+        They lie on a smooth curve through the path's `points`.
 
         Parameters
         ----------
@@ -148,7 +150,8 @@ class Path:
         """
         if count < 0:
             raise _native.InputError(f"the count is {count}; ask for some points")
-        points: Array = _native.sample_paths(*self._packed(), max(count, 2))
+        with self.space._lock:
+            points: Array = self.space._manifold.frames(*self._packed(), max(count, 2))
         return points.reshape(*self.points.shape[:-2], max(count, 2), self.points.shape[-1])[..., :count, :]
 
     def decode(self, count: int = 10) -> Array:
@@ -175,7 +178,7 @@ class Path:
         file
             The name of the GIF file.
         frames
-            How many pictures, at equal steps of length; 2 or more.
+            How many pictures, as `sample` spaces them; 2 or more.
         """
         _native.require_movie_output(file)
         if frames < 2 or self.points.size == 0:

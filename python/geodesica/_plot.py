@@ -105,10 +105,7 @@ def plot_paths(
         places, lines = space.codes @ axes, list(curves @ axes)
     else:
         # An embedding bends even a straight segment.
-        fine = (
-            _native.sample_paths(curve.reshape(1, -1), np.ones((1, len(curve) - 1)), 4 * len(curve) + 61)
-            for curve in curves
-        )
+        fine = (_native.fill_up(np.array(curve), 4 * len(curve) + 61) for curve in curves)
         lines, name = [_native.place_among(space.codes, places, curve) for curve in fine], "embedding "
     if numbers is not None:
         dots = ax.scatter(*places.T, c=numbers, s=6, linewidths=0)

@@ -8,7 +8,9 @@ import numpy as np
 from ._checks import warn
 from ._inputs import Array
 
-_STATUS = np.array(["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range", "rough"], dtype=object)
+_STATUS = np.array(
+    ["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range", "rough", "not_found"], dtype=object
+)
 
 
 class ConvergenceWarning(UserWarning):
@@ -41,7 +43,7 @@ class Estimate:
         A text for each result. "converged" has met the tolerance. "iteration_limit" ran out of steps or of precision,
         and "time_limit" out of time; both hold the best result so far. "not_finite" met NaN or infinity on the way.
         "out_of_range" marks data that lies far outside what the decoder can make. "rough" marks a quick estimate that
-        was asked for, and that nothing has checked.
+        was asked for, and that nothing has checked. "not_found" means that no way around a keep-out was found.
     """
 
     value: Any

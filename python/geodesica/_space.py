@@ -10,7 +10,7 @@ import geodesica._native as _native
 
 from ._anndata import counts_for
 from ._checks import warn
-from ._cost import manifold_of
+from ._cost import CostedManifold
 from ._counterfactual import Explaining
 from ._decoders import onnx_of
 from ._docstrings import shared_parameters
@@ -86,7 +86,18 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         self._schema = source.schema_of_codes() if self.route == "native" else None
         self._latent_shape = external.latent_shape if external else ()
         self._has_told = False
-        super().__init__(manifold_of(source, self._metric, cost), source.codes.reshape(-1, source.dim))
+        self._costed = None if cost is None else CostedManifold(source, self._metric, cost)
+        native = source.manifold(self._metric) if self._costed is None else self._costed.native
+        super().__init__(native, source.codes.reshape(-1, source.dim))
+
+    def _paths(self, *job: Any) -> tuple[Array, ...]:
+        parts = super()._paths(*job)
+        with self._lock:
+            if self._costed is None or not self._costed.is_outdated_by(parts[0]):
+                return parts
+            self._manifold = self._costed.native
+            vars(self).pop("_through_data", None)
+        return super()._paths(*job)
 
     def _like(self, source: Any, external: ExternalSpace | None, metric: Any, cost: Cost | None) -> "Space":
         """Another space, which stays on this one's device if its source does."""
@@ -112,7 +123,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
         self.device = device
         points = self.codes[[0, -1]] if len(self.codes) > 1 else self.sample_prior(2)
-        on_cpu = manifold_of(_native.on_cpu(self._source), self._metric, self._cost)
+        on_cpu = Space(_native.on_cpu(self._source), None, self._metric, self._cost)._manifold
         check_against_cpu(self._manifold, on_cpu, points, device)
 
     def to(self, device: Any) -> "Space":
@@ -208,6 +219,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         prefer_like: Any = None,
         stay_near_data: bool = False,
         typical: bool = False,
+        strength: float = 1,
         cost: Cost | None = None,
         noise: str = "",
         seed: int = 0,
@@ -224,25 +236,27 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
             folder of a fitted metric. In a dict, arrays may stand for files, and a PyTorch module for an ONNX file. The
             manual's page on steering lists the terms.
         avoid
-            One or several labels. A step through their data counts about ten times.
+            One or several labels. A step through their class counts thirty times, and paths stay near the data.
         prefer
-            One or several labels. A step away from their data counts up to twenty times.
+            One or several labels. A step outside their class counts sixty times, and paths stay near the data.
         avoid_like, prefer_like
             Some dozens of examples of what to keep away from, or near: shape (examples, ...) like the decoder's
             outputs, or the name of a file or of a folder of pictures. What sets them apart from typical outputs is
             learned.
         stay_near_data
-            Whether a step away from all data counts up to thirty times. It is meant for a decoder without a standard
-            deviation, such as a GAN's.
+            Whether steps count more and more as they leave the data. Pictures then also keep their contrast.
         typical
             Whether to keep pictures from fading or blurring on the way.
+        strength
+            A factor on the costs of all these wishes, from 0.001 to 1000.
         cost
             A function from decoded means, (n, ...), to n positive factors on the squared length of a step there. It is
-            written in PyTorch, JAX or NumPy; NumPy's derivatives cost two decodings for each latent.
+            written in PyTorch, JAX or NumPy; NumPy's derivatives cost two decodings for each latent. No path enters
+            a region where it is infinite.
         noise
-            How the decoder's standard deviation σ counts. "relaxed", the default, measures its change like that of the
-            mean. "exact" keeps a recipe's projection from cancelling that change. "sampled" averages over fixed draws
-            of the noise. "none" measures only the mean.
+            How the decoder's standard deviation σ counts. "relaxed" measures its change like that of the mean. "exact"
+            keeps a recipe's projection from cancelling that change. By default, one of these two is chosen. "sampled"
+            averages over fixed draws of the noise. "none" measures only the mean.
         {seed}
 
         Returns
@@ -261,6 +275,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
             stay_near_data,
             *likes,
             typical,
+            strength,
             noise,
         )
 

@@ -1,3 +1,4 @@
+#include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/geodesic/tensor_field.h"
@@ -38,6 +39,15 @@ PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates) {
                     unpack_details(found));
 }
 
+std::vector<Path> packed_paths(const Matrix& points, const Matrix& steps) {
+  std::vector<Path> paths;
+  for (Index i = 0; i < points.rows(); ++i) {
+    paths.push_back({points.row(i).reshaped<Eigen::RowMajor>(steps.cols() + 1, points.cols() / (steps.cols() + 1)),
+                     steps.row(i).transpose(), steps.row(i).sum()});
+  }
+  return paths;
+}
+
 void bind_manifolds(nb::module_& module) {
   nb::class_<SolverOptions>(module, "Options")
       .def("__init__", [](SolverOptions* self, double tolerance, double time_limit, const std::string& start,
@@ -69,6 +79,13 @@ void bind_manifolds(nb::module_& module) {
             return unpack_paths(m.paths_beside(from, to, initial, options), from.cols());
           },
           Unlocked())
+      .def(
+          "frames",
+          [](M m, X points, X steps, Index count) {
+            require_sample_count(count, std::max<Index>(points.size() / (steps.cols() + 1), 1));
+            return m.frames(packed_paths(points, steps), count);
+          },
+          Interruptible())
       .def(
           "distance", [](M m, X from, X to, O options) { return unpack(m.distance(from, to, options)); }, Unlocked())
       .def(

@@ -24,5 +24,7 @@ using DetailArrays = std::tuple<std::vector<std::string>, Counts, Counts, Counts
 /// The curves filled up to one array, each one's steps likewise, the lengths, the reaches, and the details.
 using PathArrays = std::tuple<Matrix, Matrix, std::tuple<Vector, Vector, StatusCodes>, Vector, DetailArrays>;
 [[nodiscard]] PathArrays unpack_paths(const std::vector<Path>& found, Index coordinates);
+/// From the flat curves and the steps that `unpack_paths` gives.
+[[nodiscard]] std::vector<Path> packed_paths(const Matrix& points, const Matrix& steps);
 
 }  // namespace geodesica::python

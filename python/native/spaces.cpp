@@ -69,9 +69,9 @@ void bind_inputs(nb::module_& module) {
       .def_static("open", &io::Settings::open);
   module.def("resolve_metric",
              [](const std::string& source, const io::Settings& recipe, Labels avoid, Labels prefer, bool stay_near_data,
-                const nb::list& avoid_like, const nb::list& prefer_like, bool typical, const std::string& noise,
-                const std::function<AmbientMetric(io::Settings)>& fit) {
-               Wishes wishes{std::move(avoid), std::move(prefer), stay_near_data, {}, {}, typical};
+                const nb::list& avoid_like, const nb::list& prefer_like, bool typical, double strength,
+                const std::string& noise, const std::function<AmbientMetric(io::Settings)>& fit) {
+               Wishes wishes{std::move(avoid), std::move(prefer), stay_near_data, {}, {}, typical, strength};
                for (const nb::handle examples : avoid_like) wishes.avoid_like.push_back(to_settings(examples));
                for (const nb::handle examples : prefer_like) wishes.prefer_like.push_back(to_settings(examples));
                return ambient::Request{source, recipe, wishes, noise}.resolve(fit);

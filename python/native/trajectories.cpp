@@ -1,4 +1,4 @@
-#include "geodesica/core/points.h"
+#include "geodesica/manifold/curve.h"
 #include "geodesica/report/report.h"
 #include "geodesica/trajectory/gaps.h"
 #include "geodesica/trajectory/pseudotime.h"
@@ -6,19 +6,6 @@
 #include "python/native/results.h"
 
 namespace geodesica::python {
-namespace {
-
-/// From the flat curves and the steps that `unpack_paths` gives.
-std::vector<Path> packed_paths(const Matrix& points, const Matrix& steps) {
-  std::vector<Path> paths;
-  for (Index i = 0; i < points.rows(); ++i) {
-    paths.push_back({points.row(i).reshaped<Eigen::RowMajor>(steps.cols() + 1, points.cols() / (steps.cols() + 1)),
-                     steps.row(i).transpose(), steps.row(i).sum()});
-  }
-  return paths;
-}
-
-}  // namespace
 
 void bind_trajectories(nb::module_& module) {
   nb::class_<ThroughData>(module, "ThroughData")
@@ -33,10 +20,7 @@ void bind_trajectories(nb::module_& module) {
              [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
   module.def("gap_note",
              [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
-  module.def("sample_paths", [](X points, X steps, Index count) {
-    require_sample_count(count, std::max<Index>(points.size() / (steps.cols() + 1), 1));
-    return sample_paths(packed_paths(points, steps), count);
-  });
+  module.def("fill_up", [](X nodes, Index count) { return fill_up(nodes, count); });
   module.def("central_code", central_code, Interruptible());
   module.def("late_codes", late_codes, Interruptible());
   module.def(

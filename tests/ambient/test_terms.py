@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 from sklearn.decomposition import PCA
 from support import Builder, assert_close, call, column, computed, refusal, run, runtime, saved
@@ -129,11 +129,32 @@ def test_a_classifier_as_a_cost_and_along_a_path(ending):
         assert_close(column(rows, name), expected[:2].ravel(), 1e-4)
 
 
-def test_terms_add_up_by_their_weights():
+def test_raw_terms_add_up_by_their_weights():
     _, x = make_space(3)
     first, second = '[[term]]\nkind = "local_lda"\n', '[[term]]\nkind = "support"\n'
-    total, _ = tensors(f'{first}weight = 0.5\n{second}weight = 3\n[[term]]\nkind = "euclidean"', x)
+    total, _ = tensors(f'weights = "raw"\n{first}weight = 0.5\n{second}weight = 3\n[[term]]\nkind = "euclidean"', x)
     assert_close(total, 0.5 * tensors(first, x)[0] + 3 * tensors(second, x)[0] + np.eye(3), 1e-5)
+
+
+def test_weights_are_shares_in_any_unit_and_are_told():
+    data, x = make_space(3)
+    recipe = '[[term]]\nkind = "local_covariance"\nweight = 3\n[[term]]\nkind = "euclidean"'
+    total, _ = tensors(recipe, x)
+    assert "local_covariance 75%, euclidean 25%" in call("metric", "space", "--metric", "recipe.toml", "-o", "m").stderr
+    run("import", "--data", saved("data", 1000 * data), "-o", "space")
+    assert_close(tensors(recipe, 1000 * x)[0], total, 1e-3)
+
+
+@pytest.mark.parametrize("dim", [2, 40])
+def test_nearness_is_near_1_on_the_data_and_rises_without_a_plateau(dim):
+    data, _ = make_space(dim)
+    x = np.vstack([data[:1] + np.outer([10, 20, 40, 80], np.eye(dim)[0]), data])
+    actual, term = tensors('[[term]]\nkind = "nearness"', x)
+    squares = -2 * logs(x @ term.get("view", np.eye(dim)).T, term["centers"], term["bandwidths"])
+    remoteness = np.maximum(0.1 - 0.2 * logsumexp(-squares / 0.2, 1), 0)
+    np.testing.assert_allclose(actual[:, 0, 0], 1 + 100 * (30 * np.log1p(remoteness / 30)) ** 2, rtol=1e-2)
+    assert (np.diff(actual[:4, 0, 0]) > 0).all()
+    assert np.median(actual[4:, 0, 0]) < actual[0, 0, 0] / 100
 
 
 @pytest.mark.parametrize(("size", "count"), [(30, 4), (400, 12), (2200, 1000)])
@@ -160,7 +181,7 @@ def test_chosen_numbers_are_printed():
     make_space(2)
     result = call("path", "space", "--from", 0, "--to", 2, "--avoid", 1)
     assert result.returncode == 0
-    assert "bandwidth = " in result.stderr
+    assert "balls = " in result.stderr
     assert "strength = " in result.stderr
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy.spatial import cKDTree
@@ -84,3 +86,17 @@ def test_closed_forms_go_by_name():
     assert column(run("curvature", "poincare:2", pair), "curvature") == pytest.approx([-1, -1])
     assert "pair.npy: point 0 (from 0) is not on the unit sphere" in refusal("tensor", "sphere:1", pair, "-o", "g.npy")
     assert "did you mean 'poincare'" in refusal("path", "poincaré:2", "--pairs", pair)
+
+
+def test_a_comparison_tells_what_is_left_of_the_class_and_how_far_the_frames_lie_from_the_data():
+    points = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    labels = np.where(np.linalg.norm(points, axis=1) < 0.4, "disc", "rest")
+    run("import", "--data", saved("x", points), "--labels", saved("labels", labels), "-o", "field")
+    pair = np.array([[-0.8, 0], [0.8, 0]])
+    told = call("path", "field", "--pairs", saved("pair", pair), "--avoid", "disc", "--compare", "--frames", 40).stderr
+    found = re.findall(r"(\w+): +class disc: (\S+)% of the frames; distance from the data: (\S+)", told)
+    assert [name for name, _, _ in found] == ["straight", "shortest", "steered"]
+    distances, nearest = cKDTree(points).query(np.linspace(*pair, 40))
+    assert float(found[0][1]) == pytest.approx(100 * np.mean(labels[nearest] == "disc"), abs=1)
+    assert float(found[0][2]) == pytest.approx(distances.mean(), rel=0.01)
+    assert float(found[2][1]) < 5

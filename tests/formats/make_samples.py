@@ -41,6 +41,13 @@ KIND_USES = {
     "models": ["flow", "log-prob", "models", "names.csv", "--given", "seen.npy"],
     "disk": ["hierarchy", "export", "disk"],
 }
+RECIPE = """term = [
+  { kind = "cost", centers = [[0, 0, 0]], bandwidth = 0.05 },
+  { kind = "local_covariance" },
+  { kind = "keep_out", centers = [[9, 9, 9]], radius = 1 },
+  { kind = "keep_out", columns = [1], lower = [[8]], upper = [[9]] },
+]
+"""
 # A run that is long enough to be stopped, and whose small steps let no rounding grow.
 RESUMED = ["similarity", "fit", "rows.npy", "--labels", "classes.npy", "--dim", "2", "--hidden", "2", "-o", "resumed"]
 RESUMED += ["--epochs", "20000", "--learning-rate", "1e-5", "--validation", "0"]
@@ -125,7 +132,8 @@ def make():
     saved("codes", x[:4, :2])
     run("fit", *data, "--dim", 2, "--hidden", 4, "-o", "space")
     run("fit", *data, "--dim", 2, "--model", "gplvm", "--inducing", 4, "-o", "gp")
-    run("metric", "space", "--avoid", "=a", "--stay-near-data", "-o", "metric")
+    Path("recipe.toml").write_text(RECIPE)
+    run("metric", "space", "--metric", "recipe.toml", "--avoid", "=a", "-o", "metric")
     for shard in (1, 2):
         run("distances", "euclidean:3", "rows.npy", "--shard", f"{shard}/2", "-o", f"shard{shard}")
     Path("edges.tsv").write_text("dog\tanimal\ncat\tanimal\nbig cat\tcat\n")
@@ -141,7 +149,7 @@ def make():
     make_tables()
     make_kinds()
     make_pickles()
-    for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "result.npy"):
+    for name in ("x.npy", "labels.npy", "theta.npy", "edges.tsv", "recipe.toml", "result.npy"):
         Path(name).unlink()
 
 

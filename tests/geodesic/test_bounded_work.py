@@ -89,7 +89,7 @@ def test_ctrl_c_ends_a_call_from_python(work):
 def test_compare_keeps_the_time_limit_and_the_tolerance_for_its_plain_row(digits):
     words = ["path", digits, "--from", 0, "--to", 1500, "--compare", "--strip", "strip.png"]
     late = call(*words, "--avoid", 2, "--time-limit", 0)
-    assert "the plain path of pair 0 in the strip ended with time_limit" in late.stderr
+    assert "the plain path of pair 0 ended with time_limit" in late.stderr
 
     def plain_row(*options):
         run(*words, *options)

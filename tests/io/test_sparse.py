@@ -216,5 +216,6 @@ def test_a_matrix_without_entries_is_stored():
 
 def test_a_stored_sample_opens_with_the_same_results():
     shutil.copytree(Path(__file__).parents[1] / "formats/samples/2/sparse", "space")
-    tensors = computed("tensor", "space", "space/codes.npy", "--stay-near-data")
+    Path("support.toml").write_text('[[term]]\nkind = "support"\n')
+    tensors = computed("tensor", "space", "space/codes.npy", "--metric", "support.toml")
     np.testing.assert_allclose(tensors, np.load("space/expected.npy"), atol=1e-3 * tensors.max())

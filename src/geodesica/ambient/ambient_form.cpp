@@ -46,11 +46,12 @@ AmbientForm::AmbientForm(const AmbientMetric& metric, Index size, const RowVecto
 
 double AmbientForm::convert(const Units& units) {
   if (units.plain() || !has_terms()) return units.unit;
-  Matrix origin = units.origin.size() > 0 ? units.origin : RowVector::Zero(size_);
-  if (projects()) origin = product(origin, projection_.transpose());
+  const Matrix whole = units.origin.size() > 0 ? units.origin : RowVector::Zero(size_);
+  const Matrix projected = in_view(whole, projection_);
   double largest = 0;
   for (auto& [term, weight, multiplies, view] : terms_) {
-    const double taken_out = term->convert(view.size() > 0 ? product(origin, view.transpose()) : origin, units.unit);
+    const double taken_out =
+        term->convert(term->sight() == Term::Sight::point ? whole : in_view(projected, view), units.unit);
     if (!multiplies) largest = std::max(largest, weight *= taken_out);
   }
   if (!(largest > 0)) return units.unit;
@@ -68,7 +69,10 @@ bool AmbientForm::sees_points() const {
   return std::ranges::any_of(terms_, [](const Weighted& each) { return each.term->sight() == Term::Sight::point; });
 }
 
+bool AmbientForm::has_narrow_terms() const { return std::ranges::any_of(terms_, &Weighted::narrow); }
+
 Matrix AmbientForm::views() const {
+  if (has_narrow_terms()) return {};
   Matrix all(0, projects() ? projection_.rows() : size_);
   for (const Weighted& each : terms_) {
     if (each.view.size() > 0) all = stack_rows(all, each.view);
@@ -79,12 +83,16 @@ Matrix AmbientForm::views() const {
 
 Value AmbientForm::scale_along_views(const Value& coordinates) const {
   Index first = 0;
-  return sum([&](const Weighted& each) -> Place {
-           const Index count = each.view.rows();
-           return {nullptr,
-                   count > 0 ? net::slice(coordinates, 0, std::exchange(first, first + count), count) : nullptr};
-         })
-      .scale;
+  const auto part = [&](const Weighted& each) {
+    const Index count = each.view.rows();
+    return each.term->at(
+        {.projected = count > 0 ? net::slice(coordinates, 0, std::exchange(first, first + count), count) : nullptr});
+  };
+  return sum(part).scale;
+}
+
+double AmbientForm::plain_length(const RowVector& direction) const {
+  return weights_.size() > 0 ? direction.cwiseProduct(weights_).norm() : in_view(direction, projection_).norm();
 }
 
 Value AmbientForm::project(const Value& x) const {
@@ -92,18 +100,37 @@ Value AmbientForm::project(const Value& x) const {
   return projects() ? net::dense(net::flatten(x), as_constant(projection_), true) : net::flatten(x);
 }
 
+LocalTensor Segment::mean(LocalTensor tensor) const {
+  if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
+  if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
+  for (LocalTensor::Blend& blend : tensor.blends) blend.weights = middle(blend.weights);
+  for (auto& map : tensor.maps) map.weight = map.weight->constant ? map.weight : middle(map.weight);
+  return tensor;
+}
+
+Place AmbientForm::Weighted::seen(Place place) const {
+  if (view.size() > 0) place.projected = net::dense(place.projected, as_constant(view), true);
+  return place;
+}
+
 LocalTensor AmbientForm::at(const Place& place) const {
-  return sum([&](const Weighted& each) -> Place {
-    return {place.point,
-            each.view.size() > 0 ? net::dense(place.projected, as_constant(each.view), true) : place.projected};
+  return sum([&](const Weighted& each) { return each.term->at(each.seen(place)); });
+}
+
+LocalTensor AmbientForm::along(const Place& place, const Segment& segment) const {
+  if (!has_narrow_terms()) return segment.mean(at(place));
+  return sum([&](const Weighted& each) -> LocalTensor {
+    if (each.narrow() == nullptr) return segment.mean(each.term->at(each.seen(place)));
+    const Value x = each.narrow()->coordinates(each.seen(place));
+    return {.scale = each.narrow()->across(segment.middle(x), segment.span(x))};
   });
 }
 
-LocalTensor AmbientForm::sum(const std::function<Place(const Weighted&)>& place_of) const {
+LocalTensor AmbientForm::sum(const std::function<LocalTensor(const Weighted&)>& part_of) const {
   Value logs;
   std::vector<std::pair<LocalTensor, double>> added;
   for (const Weighted& each : terms_) {
-    LocalTensor part = each.term->at(place_of(each));
+    LocalTensor part = part_of(each);
     if (each.multiplies) {
       net::accumulate(logs, net::map(net::Function::log, part.scale) * net::scalar(each.weight));
     } else {

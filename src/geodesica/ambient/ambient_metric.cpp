@@ -5,14 +5,17 @@
 #include <algorithm>
 
 #include "geodesica/ambient/ambient_form.h"
+#include "geodesica/ambient/shares.h"
 
 namespace geodesica {
 namespace {
 
 using io::Settings;
 
-constexpr int format = 1;
+constexpr int format = 2;
 constexpr const char* manifest = "fitted.toml";
+/// A blur lies nearer to all pictures than a sharp one, so a nearness needs more than the usual weight against fading.
+constexpr double contrast_near_data = 1.5;
 
 /// The projection that divides each value by its unit; empty if there are no units.
 Matrix unit_projection(const Examples& examples) {
@@ -54,10 +57,39 @@ std::string describe_choices(const Settings& given, const Settings& fitted) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+/// Whether the signs of a projection cancel most of the decoder's σ, whose values all rise together off the data.
+bool cancels_noise(const Matrix& projection, const Examples& examples) {
+  const Matrix noise = examples.noise ? Matrix(examples.noise().cast<double>()) : Matrix();
+  return noise.size() > 0 && ambient::in_view(noise, projection).squaredNorm() <
+                                 ambient::in_view(noise.cwiseAbs2(), projection.cwiseAbs2()).sum() / 2;
+}
+
+/// Divides the weight of each term that is added up by its mean squared stretch, unless they are to stay `raw`. Gives a
+/// line on each one's share of the sum.
+std::string share_out(Settings::List& terms, const Settings& base, const ambient::Material& material, bool raw) {
+  std::vector<size_t> places;
+  Settings::List added;
+  for (size_t k = 0; k < terms.size(); ++k) {
+    if (ambient::kind_of(terms[k]).multiplies || terms[k].number("weight") == 0) continue;
+    places.push_back(k);
+    added.push_back(terms[k]);
+  }
+  Vector shares = added.size() > 1 ? ambient::mean_stretches(base, added, material).cwiseAbs2() : Vector();
+  for (Index k = 0; k < shares.size(); ++k) {
+    Settings& term = terms[places[k]];
+    if (!raw) term.set("weight", term.number("weight") / shares[k]);
+    shares[k] *= term.number("weight");
+  }
+  std::vector<std::string> parts;
+  for (Index k = 0; k < shares.size(); ++k)
+    parts.push_back(fmt::format("{} {:.3g}%", added[k].text("kind"), 100 * shares[k] / shares.sum()));
+  return parts.empty() ? "" : fmt::format("shares of the sum on the data: {}", fmt::join(parts, ", "));
+}
+
 }  // namespace
 
 AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& examples, std::uint64_t seed) {
-  recipe.allow_only({"projection", "term", "noise", "draws"});
+  recipe.allow_only({"projection", "term", "noise", "draws", "weights"});
   AmbientMetric metric;
   Settings& fitted = metric.fitted_;
   fitted.set("size", static_cast<double>(element_count(examples.shape)));
@@ -85,14 +117,21 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     fitted.set("projection", projection);
     if (!table.has("matrix") && !table.has("components"))
       metric.choices_.push_back(fmt::format("projection: components = {}", projection.rows()));
+    if (!recipe.has("noise") && cancels_noise(projection, examples)) {
+      fitted.set("noise", "exact");
+      metric.choices_.emplace_back("noise = exact, since the projection would cancel the decoder's standard deviation");
+    }
   }
   if (projection.size() == 0 && examples.units.size() > 0 && recipe.has("term")) {
     projection = unit_projection(examples);
     fitted.set("projection", projection);
   }
   const ambient::Material material(telling, projection, seed);
+  const bool raw = recipe.choice("weights", {"shares", "raw"}) == 1;
+  Settings::List terms;
   std::optional<double> total;
-  for (Index number = 1; const Settings& term : recipe.tables("term")) {
+  for (Index number = 0; const Settings& term : recipe.tables("term")) {
+    ++number;
     const ambient::TermKind& kind = ambient::kind_of(term);
     std::vector<std::string> keys = kind.keys;
     keys.insert(keys.end(), {"kind", "weight"});
@@ -101,16 +140,23 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     if (weight < 0) throw InputError("{}: {} is negative; give a weight of 0 or more", term.place("weight"), weight);
     if (!kind.multiplies) total = total.value_or(0) + weight;
     Settings result = kind.fit(term, material);
+    if (kind.multiplies && result.keys().empty()) continue;
     const std::string choices = describe_choices(term, result);
     if (!choices.empty()) metric.choices_.push_back(fmt::format("term {} ({}): {}", number, kind.name, choices));
     if (result.has("warning"))
       metric.choices_.push_back(fmt::format("term {} ({}): warning: {}", number, kind.name, result.text("warning")));
+    if (term.has("label")) {
+      const std::vector<std::string> labels = term.texts("label");
+      result.set("label", Settings::List(labels.begin(), labels.end()));
+    }
     result.set("kind", kind.name);
     result.set("weight", weight);
-    fitted.append("term", std::move(result));
-    ++number;
+    terms.push_back(std::move(result));
   }
   if (total == 0) throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
+  if (std::string shares = share_out(terms, fitted, material, raw); !shares.empty())
+    metric.choices_.push_back(std::move(shares));
+  for (Settings& term : terms) fitted.append("term", std::move(term));
   return metric;
 }
 
@@ -134,21 +180,28 @@ void AmbientMetric::require_output(const io::Path& folder) { Settings::require_o
 void AmbientMetric::save(const io::Path& folder) const { fitted_.save(folder, manifest); }
 
 Settings with_wishes(Settings recipe, const Wishes& wishes) {
-  Settings::List terms;
-  for (const std::string& label : wishes.avoid) terms.push_back({{"kind", "cost"}, {"label", label}});
-  if (!wishes.prefer.empty())
-    terms.push_back({{"kind", "support"},
-                     {"label", Settings::List(wishes.prefer.begin(), wishes.prefer.end())},
-                     {"epsilon", 0.0025}});
-  if (wishes.stay_near_data) terms.push_back({{"kind", "support"}});
-  for (Settings& term : terms) {
-    term.set("weight", 1 / static_cast<double>(terms.size()));
-    recipe.append("term", term);
+  if (!(wishes.strength >= 1e-3 && wishes.strength <= 1e3))
+    throw InputError("the strength is {}; choose one from 0.001 to 1000", wishes.strength);
+  const auto add = [&](Settings term) {
+    if (wishes.strength != 1) term.set("boost", wishes.strength);
+    recipe.append("term", std::move(term));
+  };
+  for (const auto& [labels, wish] : {std::pair(wishes.avoid, "avoid"), std::pair(wishes.prefer, "prefer")}) {
+    if (!labels.empty())
+      add({{"kind", "class"}, {"label", Settings::List(labels.begin(), labels.end())}, {"wish", wish}});
   }
-  for (const Settings& examples : wishes.avoid_like) recipe.append("term", {{"kind", "likeness"}, {"data", examples}});
+  for (const Settings& examples : wishes.avoid_like) add({{"kind", "likeness"}, {"data", examples}});
   for (const Settings& examples : wishes.prefer_like)
-    recipe.append("term", {{"kind", "likeness"}, {"data", examples}, {"wish", "prefer"}});
-  if (wishes.typical) recipe.append("term", {{"kind", "contrast"}});
+    add({{"kind", "likeness"}, {"data", examples}, {"wish", "prefer"}});
+  // Without these two, a path gets away from a class most cheaply through outputs that are like no data, or blurred.
+  const bool keeps_to_data = wishes.stay_near_data || !wishes.avoid.empty() || !wishes.prefer.empty();
+  if (keeps_to_data) add({{"kind", "nearness"}});
+  const double contrast = keeps_to_data ? contrast_near_data : 1;
+  if (wishes.typical) {
+    recipe.append("term", {{"kind", "contrast"}, {"weight", contrast * std::log2(1 + wishes.strength)}});
+  } else if (keeps_to_data) {
+    recipe.append("term", {{"kind", "contrast"}, {"weight", contrast}, {"on", "pictures"}});
+  }
   return recipe;
 }
 

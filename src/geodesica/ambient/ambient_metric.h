@@ -33,7 +33,7 @@ class AmbientMetric {
   [[nodiscard]] const io::Settings& fitted() const { return fitted_; }
 
  private:
-  io::Settings fitted_{{"format", 1.0}};
+  io::Settings fitted_{{"format", 2.0}};
   std::vector<std::string> choices_;
 };
 
@@ -46,9 +46,10 @@ struct Wishes {
   io::Settings::List avoid_like;
   io::Settings::List prefer_like;
   bool typical = false;  ///< Whether pictures keep their edge contrast along a path.
+  double strength = 1;   ///< Scales the costs of all of these.
 };
 
-/// The recipe with a term for each wish. The weights of the new terms that are added up have a sum of 1.
+/// The recipe with a factor for each wish. Throws InputError for a strength out of range.
 [[nodiscard]] io::Settings with_wishes(io::Settings recipe, const Wishes& wishes);
 
 }  // namespace geodesica

@@ -60,7 +60,7 @@ io::Settings learn_blend(const io::Settings& term, const Material& material, Ind
   Sample sample = material.sample(term);
   const std::vector<Index> classes = material.classes(term, sample);
   const Index clusters =
-      term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 25, 1, usual_clusters));
+      term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 10, 1, usual_clusters));
   const Matrix centers =
       term.has("centers") ? material.centers(term) : fitting::kmeans(sample.points, clusters, material.seed()).centers;
   std::vector<LowRank> matrices(centers.rows());

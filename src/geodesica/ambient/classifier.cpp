@@ -57,8 +57,6 @@ bool gives_probabilities(const net::Graph& graph) {
   return rows.minCoeff() >= 0 && (rows.rowwise().sum().array() - 1).abs().maxCoeff() < 1e-3F;
 }
 
-}  // namespace
-
 std::string take_network(const std::string& bytes, const io::Path& folder, const std::string& output) {
   onnx::Model model = onnx::parse_model(bytes, folder);
   model.graph.outputs.resize(std::min<size_t>(1, model.graph.outputs.size()));
@@ -73,6 +71,17 @@ std::string take_network(const std::string& bytes, const io::Path& folder, const
     throw InputError("the network has {} inputs; export it with one, the data", model.graph.inputs.size());
   onnx::require_independent_rows(model);
   return onnx::serialize(model);
+}
+
+}  // namespace
+
+std::string network_of(const io::Settings& term, std::string_view key, const std::string& output) {
+  const io::Path file = term.has_text(key) ? term.path(key) : io::Path();
+  const std::string bytes = term.bytes(key);
+  return with_place(term.place(key), [&] {
+    const auto take = [&] { return take_network(bytes, file.parent_path(), output); };
+    return file.empty() ? take() : with_place(file.string(), take);
+  });
 }
 
 std::string read_classifier(const io::Path& path) {

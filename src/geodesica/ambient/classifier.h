@@ -3,14 +3,15 @@
 #include <string>
 
 #include "geodesica/io/file.h"
+#include "geodesica/io/settings.h"
 #include "geodesica/net/graph/graph.h"
 
 namespace geodesica::ambient {
 
-/// An ONNX model with any external weights taken in from `folder`, and one output: the value named, or its first.
-[[nodiscard]] std::string take_network(const std::string& bytes, const io::Path& folder, const std::string& output);
-/// The same for a file, with its first output.
+/// The ONNX model in a file, with any external weights taken in, and only its first output.
 [[nodiscard]] std::string read_classifier(const io::Path& path);
+/// The same for a term's key, which names a file or holds a model. `output` may name another of its values.
+[[nodiscard]] std::string network_of(const io::Settings& term, std::string_view key, const std::string& output = "");
 
 /// The model's flat output at `x`, a point in data space. An image is resized to what the model takes, and grey is
 /// repeated for colour.

@@ -21,6 +21,8 @@ struct Examples {
   RowVector units;    ///< If there are any, terms and principal components see each value divided by its own.
   /// If it is set, it brings a recipe's own data to the form of these, and gives notes on how.
   std::function<std::vector<std::string>(io::Data& data)> adapt;
+  /// If it is set, it gives the decoder's standard deviation at a few codes, a row for each; or no rows.
+  std::function<FloatMatrix()> noise;
 };
 
 }  // namespace geodesica

@@ -17,6 +17,16 @@ namespace geodesica::ambient {
 namespace {
 
 constexpr Index max_values = Index{1} << 24;
+constexpr Index fewest_of_a_class = 64;
+
+Matrix axes_of(const Matrix& points, Index count, std::uint64_t seed) {
+  const FloatMatrix offsets = (points.rowwise() - points.row(0)).cast<float>();
+  return fitting::principal_components(io::Dataset::of(offsets), count, seed, 3).axes;
+}
+
+RowVector deviations_of(const Matrix& points) {
+  return (points.rowwise() - RowVector(points.colwise().mean())).colwise().stableNorm() / std::sqrt(points.rows());
+}
 
 void require_labels(const io::Settings& term, std::string_view key, const std::vector<std::string>& wanted,
                     const std::vector<std::string>& labels) {
@@ -50,6 +60,7 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes, cons
                                     : io::Data{examples_.data};
   if (term.has("data") && examples_.adapt) with_place(term.place("data"), [&] { return examples_.adapt(own); });
   const io::Dataset& data = own.rows;
+  const bool tells_apart = !selects && decodes;
   decodes = !term.has("data") && examples_.codes > 0 && (decodes || data.rows() == 0);
   const Index count = decodes ? examples_.codes : data.rows();
   if (count == 0)
@@ -63,12 +74,22 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes, cons
     labels = with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
 
   std::vector<Index> rows = index_range(0, count);
-  if (selects && term.has("label")) {
+  const Index most = term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192));
+  std::vector<Index> chosen;
+  if (term.has("label")) {
     const std::vector<std::string> wanted = term.texts("label");
     require_labels(term, "label", wanted, labels);
-    std::erase_if(rows, [&](Index row) { return std::ranges::count(wanted, labels[row]) == 0; });
+    std::ranges::copy_if(rows, std::back_inserter(chosen),
+                         [&](Index row) { return std::ranges::count(wanted, labels[row]) > 0; });
+    if (selects) rows = chosen;
   }
-  rows = thin_out(rows, term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192)));
+  rows = thin_out(rows, most);
+  // A rare class must not be thinned out of a sample that is to tell it from the others.
+  if (tells_apart && std::ssize(chosen) * most < count * fewest_of_a_class) {
+    std::vector<Index> both;
+    std::ranges::set_union(rows, thin_out(chosen, fewest_of_a_class), std::back_inserter(both));
+    rows = both;
+  }
   Sample sample;
   const Index block = std::max<Index>(1, max_values / 4 / size);
   for (Index first = 0; first < std::ssize(rows); first += block) {
@@ -88,6 +109,14 @@ Sample Material::sample(const io::Settings& term) const { return read(term, true
 
 Matrix Material::rendered(const io::Settings& term) const { return read(term, true, true).points; }
 
+std::pair<Sample, Matrix> Material::rendered_in_view(const io::Settings& term, Index count, bool selects) const {
+  Sample sample = read(term, selects, true);
+  count = term.integer("components", 1, 1000, count);
+  const Matrix view = count < dim() ? axes_of(sample.points, count, seed_) : Matrix();
+  sample.points = in_view(sample.points, view);
+  return {std::move(sample), view};
+}
+
 Matrix Material::examples(const io::Settings& term, const Reduce& reduce) const {
   const std::optional<io::FrameLayout> layout = io::frame_layout(shape());
   const bool resizes = layout && layout->height == layout->width && term.has_text("data") &&
@@ -96,9 +125,32 @@ Matrix Material::examples(const io::Settings& term, const Reduce& reduce) const 
 }
 
 Matrix Material::typical(Index count, const Reduce& reduce) const {
-  if (examples_.codes == 0 && examples_.data.rows() == 0)
+  if (!has_points())
     throw InputError("the space has neither codes nor data to show what is typical; import it with either");
   return read({{"points", static_cast<double>(count)}}, false, true, reduce).points;
+}
+
+Matrix Material::some_points() const {
+  const Index count = std::clamp<Index>((Index{1} << 20) / element_count(shape()), 8, 256);
+  return has_points() ? typical(count, std::identity()) : Matrix(0, element_count(shape()));
+}
+
+RowVector Material::deviations(const std::vector<Index>& columns) const {
+  return has_points() ? deviations_of(some_points()(Eigen::all, columns)) : RowVector::Zero(std::ssize(columns));
+}
+
+double Material::spread(const Matrix& view) const {
+  return has_points() ? deviations_of(in_view(project(some_points()), view)).stableNorm() : std::nan("");
+}
+
+std::vector<std::string> Material::column_names() const {
+  std::vector<std::string> names;
+  if (examples_.schema.names().empty()) return names;
+  for (const io::Column& column : examples_.schema.columns) {
+    if (column.categories.empty()) names.push_back(column.name);
+    for (const std::string& category : column.categories) names.push_back(column.name + "=" + category);
+  }
+  return names;
 }
 
 Matrix Material::centers(const io::Settings& term) const {
@@ -134,9 +186,7 @@ std::vector<Index> Material::classes(const io::Settings& term, Sample& sample) c
 }
 
 Matrix Material::principal_axes(const io::Settings& term, Index count) const {
-  const Matrix points = read(term, false, false).points;
-  const FloatMatrix offsets = (points.rowwise() - points.row(0)).cast<float>();
-  return fitting::principal_components(io::Dataset::of(offsets), count, seed_, 3).axes;
+  return axes_of(read(term, false, false).points, count, seed_);
 }
 
 Matrix Material::view(const io::Settings& term) const {

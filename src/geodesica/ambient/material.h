@@ -30,10 +30,25 @@ class Material {
   [[nodiscard]] Sample sample(const io::Settings& term) const;
   /// The same as the decoder renders them, which is where paths run. Strengths are set there.
   [[nodiscard]] Matrix rendered(const io::Settings& term) const;
+  /// Those along at most `count` principal axes, or as many as the key `components` says; and that view. Unless it
+  /// `selects`, the key `label` only makes sure that its classes are among the points.
+  [[nodiscard]] std::pair<Sample, Matrix> rendered_in_view(const io::Settings& term, Index count, bool selects) const;
   /// As `rendered`, but a folder of pictures is brought to the decoder's size.
   [[nodiscard]] Matrix examples(const io::Settings& term, const Reduce& reduce) const;
   /// Up to `count` of the decoded codes or, if there are none, of the data.
   [[nodiscard]] Matrix typical(Index count, const Reduce& reduce) const;
+  /// Whether there are any of those.
+  [[nodiscard]] bool has_points() const { return examples_.codes > 0 || examples_.data.rows() > 0; }
+  /// A few of them in data space, for a rough idea of their size; or none.
+  [[nodiscard]] Matrix some_points() const;
+  /// Their standard deviation in some columns of data space; 0 without points.
+  [[nodiscard]] RowVector deviations(const std::vector<Index>& columns) const;
+  /// Their root mean square distance from their mean, in a view of the recipe's space; NaN without points.
+  [[nodiscard]] double spread(const Matrix& view) const;
+  /// For each value of a table, its column's name, or "column=category"; else none.
+  [[nodiscard]] std::vector<std::string> column_names() const;
+  /// From data space to the recipe's.
+  [[nodiscard]] Matrix project(const Matrix& rows) const;
   /// The key `centers`, which is in data space.
   [[nodiscard]] Matrix centers(const io::Settings& term) const;
   /// Each point's class from 0 on, by its label and the key `groups`. Points in no group are removed.
@@ -48,7 +63,6 @@ class Material {
  private:
   [[nodiscard]] Sample read(const io::Settings& term, bool selects, bool decodes, const Reduce& reduce = nullptr,
                             Index image_size = 0) const;
-  [[nodiscard]] Matrix project(const Matrix& rows) const;
 
   const Examples& examples_;
   Matrix projection_;

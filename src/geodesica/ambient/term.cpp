@@ -17,10 +17,15 @@ TermKind euclidean_kind() {
 }  // namespace
 
 const std::vector<TermKind>& term_kinds() {
-  static const std::vector kinds{euclidean_kind(),        support_kind(),   cost_kind(),
-                                 local_covariance_kind(), local_lda_kind(), mixture_kind(),
-                                 features_kind(),         likeness_kind(),  contrast_kind()};
+  static const std::vector kinds{euclidean_kind(), support_kind(),  cost_kind(),     local_covariance_kind(),
+                                 local_lda_kind(), mixture_kind(),  features_kind(), likeness_kind(),
+                                 contrast_kind(),  nearness_kind(), class_kind(),    keep_out_kind()};
   return kinds;
+}
+
+io::Settings with_view(const Matrix& view) {
+  if (view.size() == 0) return {};
+  return {{"components", static_cast<double>(view.rows())}, {"view", view}};
 }
 
 Kernels::Kernels(const io::Settings& fitted, Index dim) : Bumps{fitted.rows("centers", dim)} {

@@ -1,5 +1,7 @@
 #include "geodesica/core/points.h"
 
+#include <algorithm>
+
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 
@@ -40,6 +42,27 @@ Matrix stack_rows(ConstMatrixView top, ConstMatrixView bottom) {
 
 Matrix spread_rows(ConstMatrixView matrix, Index count) {
   return matrix(thin_out(index_range(0, matrix.rows()), count), Eigen::all);
+}
+
+std::vector<std::vector<Index>> equal_rows(ConstMatrixView points) {
+  std::vector<Index> order = index_range(0, points.rows());
+  const auto before = [&](Index i, Index j) {
+    return std::ranges::lexicographical_compare(points.row(i), points.row(j));
+  };
+  std::ranges::stable_sort(order, before);
+  std::vector<std::vector<Index>> groups;
+  for (const Index i : order) {
+    if (groups.empty() || before(groups.back()[0], i)) groups.emplace_back();
+    groups.back().push_back(i);
+  }
+  return groups;
+}
+
+Matrix distinct_rows(ConstMatrixView points) {
+  std::vector<Index> rows;
+  for (const std::vector<Index>& group : equal_rows(points)) rows.push_back(group[0]);
+  std::ranges::sort(rows);
+  return points(rows, Eigen::all);
 }
 
 void require_cluster_count(Index count, Index points) {

@@ -23,6 +23,11 @@ void require_sample_count(Index count, Index dim);
 /// At most `count` rows, at equal steps through the matrix.
 [[nodiscard]] Matrix spread_rows(ConstMatrixView matrix, Index count);
 
+/// The rows that are equal, group by group.
+[[nodiscard]] std::vector<std::vector<Index>> equal_rows(ConstMatrixView points);
+/// The first of each such group, in their order.
+[[nodiscard]] Matrix distinct_rows(ConstMatrixView points);
+
 /// Throws InputError unless that many points can form `count` clusters.
 void require_cluster_count(Index count, Index points);
 

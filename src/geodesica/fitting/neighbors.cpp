@@ -136,6 +136,15 @@ Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count) 
   return result;
 }
 
+Vector local_spacings(const Neighbors& neighbors) {
+  // The tenth neighbour of a uniform point on a curve is farther than this many times the median once in 14.
+  constexpr double widest = 1.5;
+  const Vector own = neighbors.distances.rightCols(1);
+  Vector spacings(own.size());
+  for (Index i = 0; i < own.size(); ++i) spacings[i] = std::min(own[i], widest * median(own(neighbors.indices.row(i))));
+  return spacings;
+}
+
 double typical_spacing(ConstMatrixView points, Index rank) {
   const Matrix queries = spread_rows(points, 512);
   for (;; rank *= 4) {

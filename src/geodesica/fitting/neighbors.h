@@ -17,6 +17,10 @@ struct Neighbors {
 /// The `count` points nearest to each query in Euclidean distance, or all if there are fewer.
 [[nodiscard]] Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count);
 
+/// The spacing at each point, from its own neighbours: the distance to the last of them. A lone point does not pass on
+/// its wide spacing to the data beside it, since none is far above that of its neighbours.
+[[nodiscard]] Vector local_spacings(const Neighbors& neighbors);
+
 /// A typical distance from a point to its `rank`-th nearest other point. It is 1 if all points are the same.
 [[nodiscard]] double typical_spacing(ConstMatrixView points, Index rank);
 

@@ -117,7 +117,7 @@ void measure_last_batch(const Metric& bare, std::vector<Geodesic>& paths) {
 
 bool uses_tables(const SolverCall& call) {
   return call.context.dim() == 2 && call.context.region() != nullptr && call.options.start != Start::straight &&
-         call.options.tolerance >= 0.003 && pays(call.pairs, 1);
+         !call.context.hints().has_narrow_costs && call.options.tolerance >= 0.003 && pays(call.pairs, 1);
 }
 
 std::vector<Geodesic> shortest_paths(const SolverCall& call, ConstMatrixView from, ConstMatrixView to,
@@ -153,7 +153,7 @@ std::vector<Geodesic> shortest_paths(const SolverCall& call, ConstMatrixView fro
     return shortest_path(oracle, call, std::move(problem), &solved[k]);
   });
   for (size_t k = 0; k < rest.size(); ++k) paths[rest[k]] = std::move(solved[k]);
-  measure_last_batch(call.context.bare(), paths);
+  if (!call.context.hints().keep_outs) measure_last_batch(call.context.bare(), paths);
   return paths;
 }
 

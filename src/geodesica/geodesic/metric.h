@@ -1,6 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -74,6 +77,27 @@ class Metric {
   /// The energy of each link. A metric overrides this to visit each point once; it may count on links that are
   /// near each other in the list sharing their points.
   [[nodiscard]] virtual Vector link_energies(ConstMatrixView points, std::span<const Link> links) const;
+};
+
+/// What the solvers cannot learn from a metric by measuring it.
+struct MetricHints {
+  /// It is called when the metric is first needed.
+  using Maker = std::function<std::shared_ptr<const Metric>()>;
+
+  /// The change of the decoder's mean alone, without steering or σ. Empty if the metric is that.
+  Maker outputs;
+  /// A metric that is not finite on any segment that enters a keep-out. Empty if there is none.
+  Maker keep_outs;
+  /// The steering that a route along the codes obeys, without the walls around them. Empty for the whole metric.
+  Maker wishes;
+  bool is_steered = false;
+  /// Whether it has costs that a grid can miss, and that only a whole segment shows.
+  bool has_narrow_costs = false;
+  /// What makes steps long away from the codes.
+  enum class Wall : std::uint8_t { none, noise, nearness };
+  Wall wall = Wall::none;
+  /// The most codes that may be decoded to find a first guess along them.
+  Index route_codes = 0;
 };
 
 /// The sum of a measured line's chords.

@@ -8,6 +8,7 @@
 #include "geodesica/geodesic/bulk/rough_distances.h"
 #include "geodesica/geodesic/bulk/shared_start.h"
 #include "geodesica/geodesic/bulk/warm_fan.h"
+#include "geodesica/geodesic/frames.h"
 #include "geodesica/geodesic/maps/curvature.h"
 #include "geodesica/geodesic/maps/exp_map.h"
 #include "geodesica/geodesic/maps/transport.h"
@@ -81,14 +82,20 @@ void validate_tether(double tether) {
 MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes)
     : MetricManifold(std::move(metric), std::move(codes), 0) {}
 
-MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether)
-    : context_(std::make_shared<SolverContext>(std::move(metric), std::move(codes), tether)) {
+MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints)
+    : context_(std::make_shared<SolverContext>(std::move(metric), std::move(codes), tether, std::move(hints))) {
   validate_tether(tether);
 }
 
 const Metric& MetricManifold::metric() const { return context_->bare(); }
 
 double MetricManifold::tether() const { return context_->tether(); }
+
+const MetricHints& MetricManifold::hints() const { return context_->hints(); }
+
+Matrix MetricManifold::frames(std::span<const Path> paths, Index count) const {
+  return even_frames(*context_, paths, count);
+}
 
 Matrix MetricManifold::tensors(ConstMatrixView points) const {
   require(points, "the points");

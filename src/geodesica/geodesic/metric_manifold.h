@@ -19,12 +19,14 @@ class MetricManifold final : public Manifold {
   explicit MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes = {});
   /// The same with a tether of the strength ε (docs/paths.md), if there are codes. Paths, maps and frames are then
   /// those of M + T; lengths, tensors, volumes and curvatures stay those of M.
-  MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether);
+  MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints = {});
 
   /// M, without the tether.
   [[nodiscard]] const Metric& metric() const;
   /// The tether's strength ε.
   [[nodiscard]] double tether() const;
+  /// As they were given.
+  [[nodiscard]] const MetricHints& hints() const;
 
   [[nodiscard]] Index dim() const override { return metric().dim(); }
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override;
@@ -45,6 +47,10 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] Rows transport(ConstMatrixView from, ConstMatrixView to, ConstMatrixView vectors,
                                const SolverOptions& options = {}) const override;
   [[nodiscard]] Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const override;
+
+  /// The steps are equal in the decoder's mean, whatever the steering, and the points lie on a smooth curve through the
+  /// path's nodes.
+  [[nodiscard]] Matrix frames(std::span<const Path> paths, Index count) const override;
 
   [[nodiscard]] std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const override;
   [[nodiscard]] std::unique_ptr<Chart> chart(const RowVector& center) const override;

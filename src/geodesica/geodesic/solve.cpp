@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "geodesica/core/points.h"
-#include "geodesica/geodesic/refine/refinement.h"
+#include "geodesica/geodesic/valleys.h"
 
 namespace geodesica {
 namespace {
@@ -17,20 +16,7 @@ constexpr Index straight_segments = 8;
 /// A pair with an end far from the codes gets the passes of about a hundred usual ones.
 constexpr Index far_budget_share = 40;
 
-/// A start, and what has become of it.
-struct Valley {
-  Valley(RefinementSetting& setting, PathStart first)
-      : start(std::move(first)), line(setting, std::move(start.nodes), start.near, start.length) {}
-
-  PathStart start;
-  Refinement line;
-  Index passes = 0;
-  bool may_merge = true;
-  bool dropped = false;  ///< Whether it has run into another one, or is hopeless.
-};
-
-/// Branch and bound over the valleys of one pair: the line with the least lower bound is refined, until none could
-/// undercut the best path by more than the tolerance.
+/// Chooses the starts of one pair, and finds the shortest path that they lead to.
 class Search {
  public:
   Search(const SolverCall& call, PathProblem problem, std::function<void(const Geodesic&)> show)
@@ -43,7 +29,6 @@ class Search {
   Task<Geodesic> run(Oracle& oracle) {
     const Index passes_before = oracle.measured();
     Geodesic path = co_await solve(oracle);
-    path.details.starts = given_up_ + starts_tried();
     path.details.passes = oracle.measured() - passes_before;
     co_return path;
   }
@@ -56,6 +41,11 @@ class Search {
       const bool defined = co_await ends_are_defined(oracle);
       if (!defined) co_return Geodesic::undefined(ends_.nodes);
     }
+    for (const RowVector* end : {&problem_.a, &problem_.b}) {
+      const Matrix point = end->replicate(2, 1);
+      const bool is_inside = co_await is_blocked(oracle, context_, point);
+      if (is_inside) co_return Geodesic::undefined(ends_.nodes, Status::not_found);
+    }
     if (problem_.a == problem_.b) co_return {ends_.nodes, Vector::Zero(1), Vector::Zero(1), {}, Status::converged};
     if (straight_segments * *ends_.rounding > too_noisy) {
       co_await measure_straight_line(oracle);
@@ -63,6 +53,7 @@ class Search {
     }
     mean_ = co_await context_.mean_metric(oracle, ends_.nodes);
     setting_.emplace(tuning_, mean_->form, ends_);
+    valleys_.emplace(context_, *setting_, show_);
     if (context_.metric().chords_are_bounds()) setting_->least_length = chord_sum(ends_);
     setting_->polish = problem_.polish;
     setting_->draft = context_.has_draft() && problem_.polish == 1;
@@ -72,17 +63,20 @@ class Search {
     if (problem_.earlier.empty() && context_.dim() > 1) co_await hold_to_straight_line(oracle);
     if (call_.options.tolerance < setting_->tolerance) {
       set_tolerance(oracle, call_.options.tolerance);
-      co_await branch_and_bound(oracle);
+      co_await refine(oracle);
     }
-    co_return conclude(oracle);
+    co_return valleys_->conclude(oracle);
   }
 
   /// The one place that chooses the starts:
   /// - with one latent, the only line that there is;
-  /// - earlier paths, if there are any; `Start::roadmap` adds the others to them;
+  /// - earlier paths, if there are any. The others are added with `Start::roadmap`, or if those lead into a keep-out;
   /// - with `Start::straight`, the straight line;
+  /// - the route along the data: over two latents, at once under a nearness term, and else if the path found may have
+  /// left the data;
   /// - with two or three latents, the routes on a grid;
-  /// - with more, the straight line and, on a sign of other valleys, the route over the codes and arches.
+  /// - with more, or if those are blocked, the straight line and, on a sign of other valleys, the route over a few
+  ///   codes and arches.
   Task<bool> try_starts(Oracle& oracle) {
     const Start choice = call_.options.start;
     const auto straight = [&] { return straight_start(problem_.a, problem_.b, *mean_, tuning_); };
@@ -95,12 +89,49 @@ class Search {
     if (!problem_.earlier.empty()) {
       PathStart start = co_await shortest_earlier_path(oracle);
       co_await explore(oracle, std::move(start));
-      if (choice != Start::roadmap) co_return true;
+      if (choice != Start::roadmap && !valleys_->is_shut_out()) co_return true;
     }
     if (choice == Start::straight) co_return co_await explore(oracle, straight());
-    if (context_.has_grid()) co_return co_await try_grids(oracle);
-    co_await explore(oracle, straight());
-    co_return co_await try_other_valleys(oracle);
+    const bool is_drawn = context_.hints().wall == MetricHints::Wall::nearness;
+    if (context_.has_grid()) {
+      if (is_drawn && context_.dim() > 2) co_await try_data(oracle);
+      co_await try_grids(oracle);
+    } else if (!is_drawn) {
+      valleys_->add(straight());
+      co_await valleys_->refine(oracle, [this] { return is_astray(); });
+    }
+    bool is_walled_in = false;
+    if ((is_drawn && !context_.has_grid()) || is_astray())
+      is_walled_in = co_await try_data_first(oracle);
+    else if (!is_drawn && valleys_->is_shut_out())
+      co_await try_data(oracle);
+    if (!(context_.has_grid() || is_walled_in) || valleys_->is_shut_out()) co_await try_other_valleys(oracle);
+    co_return true;
+  }
+
+  [[nodiscard]] bool is_astray() const {
+    return context_.hints().wall == MetricHints::Wall::noise && context_.dim() > 2 && best() != nullptr &&
+           valleys_->best_length() > tuning_.astray_ratio * chord_sum(ends_);
+  }
+
+  /// A line that climbs a wall takes the most passes of all, and its lower bound says nothing until the end. So it
+  /// waits for the route along the data, and must then catch up quickly. True if the route is the shorter.
+  Task<bool> try_data_first(Oracle& oracle) {
+    if (context_.has_grid()) co_return co_await try_data(oracle);
+    valleys_->clear();
+    co_await try_data(oracle);
+    Valley& straight = valleys_->add(straight_start(problem_.a, problem_.b, *mean_, tuning_));
+    straight.patience = tuning_.climbing_patience;
+    co_await refine(oracle);
+    co_return best() != nullptr&& best() != &straight.line;
+  }
+
+  Task<bool> try_data(Oracle& oracle) {
+    std::vector<PathStart> starts;
+    const std::function<void()> fetch = [&] { starts = data_starts(context_, problem_.a, problem_.b); };
+    co_await oracle.run(fetch);
+    for (PathStart& start : starts) co_await explore(oracle, std::move(start));
+    co_return true;
   }
 
   Task<bool> try_other_valleys(Oracle& oracle) {
@@ -114,11 +145,14 @@ class Search {
     const std::function<void()> fetch = [&] { roadmap = context_.roadmap(); };
     co_await oracle.run(fetch);
     if (roadmap != nullptr) others = code_starts(context_, *roadmap, problem_.a, problem_.b);
-    if (best_ != nullptr) std::ranges::move(arch_starts(context_, best_->line.result()), std::back_inserter(others));
+    if (best() != nullptr || valleys_->is_shut_out())
+      std::ranges::move(arch_starts(context_, best() != nullptr ? best()->result().nodes : ends_.nodes),
+                        std::back_inserter(others));
     for (Index k = 0, fruitless = 0; k < std::ssize(others) && static_cast<double>(fruitless) + 1 <= tries; ++k) {
-      const double before = best_length();
+      const double before = valleys_->best_length();
       co_await explore(oracle, std::move(others[k]));
-      fruitless = best_length() > (1 - tuning_.notable_gain * setting_->tolerance) * before ? fruitless + 1 : 0;
+      fruitless =
+          valleys_->best_length() > (1 - tuning_.notable_gain * setting_->tolerance) * before ? fruitless + 1 : 0;
     }
     co_return true;
   }
@@ -130,13 +164,10 @@ class Search {
     if (context_.metric().chords_are_bounds() && is_covered() && call_.options.start == Start::automatic) {
       on_coarse_grid_ = true;
       co_await try_grid(oracle, GridUse::coarse);
-      const bool suffices = best_ != nullptr && !needs_fine_grid();
+      const bool suffices = best() != nullptr && !needs_fine_grid();
       on_coarse_grid_ = false;
       if (suffices) co_return true;
-      best_ = nullptr;
-      miss_ = 0;
-      given_up_ = starts_tried();
-      valleys_.clear();
+      valleys_->clear();
     }
     co_return co_await try_grid(oracle, GridUse::fine);
   }
@@ -151,14 +182,13 @@ class Search {
     co_await oracle.run(fetch);
     for (const GridMap* map : std::array<const GridMap*, 2>{shared, own_grid_.get()}) {
       if (map == nullptr) continue;
-      for (PathStart& start : grid_starts(*map, problem_.a, problem_.b, tuning_))
-        valleys_.emplace_back(*setting_, std::move(start));
+      for (PathStart& start : grid_starts(context_, *map, problem_.a, problem_.b)) valleys_->add(std::move(start));
     }
-    setting_->grid = shared != nullptr ? &shared->grid : &own_grid_->grid;
-    co_await branch_and_bound(oracle);
+    if (!context_.hints().has_narrow_costs) setting_->grid = shared != nullptr ? &shared->grid : &own_grid_->grid;
+    co_await refine(oracle);
     if (needs_fine_grid()) co_return true;
     const auto route = [](const Valley& valley) { return valley.start.route; };
-    if (std::ranges::count(valleys_, PathDetails::Route::straight, route) > 0) co_return true;
+    if (std::ranges::count(valleys_->all(), PathDetails::Route::straight, route) > 0) co_return true;
     const bool ruled_out = co_await rules_out_straight_line(oracle, setting_->tolerance);
     if (!ruled_out) co_await explore(oracle, straight_start(problem_.a, problem_.b, *mean_, tuning_));
     co_return true;
@@ -166,9 +196,9 @@ class Search {
 
   /// A coarse grid can miss a gap in a wall, or a narrow pass that would save a long detour.
   [[nodiscard]] bool needs_fine_grid() const {
-    if (!on_coarse_grid_ || best_ == nullptr) return false;
-    return chord_sum(ends_) < tuning_.direct_share * best_length() ||
-           std::ranges::any_of(valleys_, [](const Valley& valley) { return valley.line.meets_wall(); });
+    if (!on_coarse_grid_ || best() == nullptr) return false;
+    return chord_sum(ends_) < tuning_.direct_share * valleys_->best_length() ||
+           std::ranges::any_of(valleys_->all(), [](const Valley& valley) { return valley.line.meets_wall(); });
   }
 
   void set_tolerance(const Oracle& oracle, double tolerance) {
@@ -177,115 +207,19 @@ class Search {
     const Index budget = pass_budget(tolerance);
     setting_->tolerance = tolerance;
     setting_->budget = oracle.measured() + (far ? budget / far_budget_share : budget);
-    choose_best();
+    valleys_->choose_best();
   }
 
   Task<bool> explore(Oracle& oracle, PathStart start) {
-    valleys_.emplace_back(*setting_, std::move(start));
-    co_return co_await branch_and_bound(oracle);
+    valleys_->add(std::move(start));
+    co_return co_await refine(oracle);
   }
 
-  Task<bool> branch_and_bound(Oracle& oracle) {
-    while (Valley* const valley = most_promising(oracle)) {
-      const Index before = oracle.measured();
-      co_await valley->line.advance(oracle);
-      valley->passes += oracle.measured() - before;
-      if (valley->line.is_done() && valley->start.length > 0)
-        miss_ = std::max(miss_, std::abs(valley->line.result().length() / valley->start.length - 1));
-      valley->dropped = has_merged(*valley) || is_hopeless(*valley, oracle);
-      choose_best();
-      if (best_ == valley) show_(result_of(*valley));
-      if (needs_fine_grid()) break;
-    }
-    co_return true;
+  Task<bool> refine(Oracle& oracle) {
+    return valleys_->refine(oracle, [this] { return needs_fine_grid(); });
   }
 
-  /// A start's estimate may overstate by as much as those before it proved wrong.
-  [[nodiscard]] double lower_bound(const Valley& valley) const {
-    if (valley.line.has_result()) return valley.line.result().lower_bound();
-    return valley.start.length / (1 + valley.start.margin + miss_) * (1 - setting_->tolerance);
-  }
-
-  [[nodiscard]] Valley* most_promising(const Oracle& oracle) {
-    double bar = HUGE_VAL;
-    if (best_ != nullptr && best_->line.is_done())
-      bar = best_->line.result().upper_bound() - setting_->tolerance * best_length();
-    Valley* chosen = nullptr;
-    for (Valley& valley : valleys_) {
-      if (valley.dropped || valley.line.ending(oracle) || (best_ != nullptr && oracle.measured() >= setting_->budget))
-        continue;
-      if (const double bound = lower_bound(valley); !(bound >= bar)) std::tie(bar, chosen) = std::pair(bound, &valley);
-    }
-    return chosen;
-  }
-
-  /// A line that has not met the tolerance may still hide a ridge, and counts with its whole error.
-  void choose_best() {
-    best_ = nullptr;
-    double least = HUGE_VAL;
-    for (const Valley& valley : valleys_) {
-      if (!valley.line.has_result() || valley.dropped) continue;
-      const Geodesic& line = valley.line.result();
-      const double rank = line.upper_bound() + (valley.line.is_done() ? 0 : line.error.total());
-      if (rank < least) std::tie(least, best_) = std::pair(rank, &valley);
-    }
-  }
-
-  [[nodiscard]] Index starts_tried() const {
-    return std::ranges::count_if(valleys_, [](const Valley& valley) { return valley.line.has_result(); });
-  }
-
-  [[nodiscard]] double best_length() const { return best_ != nullptr ? best_->line.result().length() : HUGE_VAL; }
-
-  /// Whether a line has come much nearer to where another one is, or has been, than it began.
-  [[nodiscard]] bool has_merged(const Valley& valley) const {
-    const std::vector<FloatMatrix>& trail = valley.line.trail();
-    if (!valley.may_merge || trail.size() < 2 || valley.line.is_done()) return false;
-    const auto gap = [](const FloatMatrix& a, const FloatMatrix& b) { return (a - b).rowwise().norm().maxCoeff(); };
-    return std::ranges::any_of(valleys_, [&](const Valley& other) {
-      if (&other == &valley || other.dropped || other.line.trail().size() < 2 ||
-          !std::isfinite(other.line.result().length()))
-        return false;
-      if (!other.line.is_done() && other.line.result().upper_bound() > valley.line.result().upper_bound()) return false;
-      const double near = tuning_.merged_share * gap(trail[0], other.line.trail().back());
-      // Where a line has been tells where this one would go, unless it has crept on by chance from there.
-      const bool strays =
-          context_.has_grid() || (other.line.levels() > tuning_.usual_levels && other.line.is_careful());
-      const auto passed = std::span(other.line.trail()).subspan(strays ? other.line.trail().size() - 1 : 1);
-      return std::ranges::any_of(passed, [&](const FloatMatrix& marks) { return gap(trail.back(), marks) < near; });
-    });
-  }
-
-  /// Whether a line is still longer than a finished path, after many times the passes which that took or all its
-  /// levels. Beside a steep wall it can move to and fro for ever, and its lower bound then says nothing.
-  [[nodiscard]] bool is_hopeless(const Valley& valley, const Oracle& oracle) const {
-    if (best_ == nullptr || !best_->line.is_done() || valley.line.is_done()) return false;
-    const bool costly = static_cast<double>(valley.passes) > tuning_.patience * static_cast<double>(best_->passes);
-    return valley.line.result().length() > best_length() &&
-           (costly || valley.line.ending(oracle) == Ending::resolution);
-  }
-
-  [[nodiscard]] static Geodesic result_of(const Valley& valley) {
-    Geodesic path = valley.line.result();
-    path.details.route = valley.start.route;
-    return path;
-  }
-
-  [[nodiscard]] Geodesic conclude(const Oracle& oracle) const {
-    if (best_ == nullptr) return Geodesic::undefined(ends_.nodes);
-    Geodesic path = result_of(*best_);
-    for (const Valley& valley : valleys_) {
-      if (valley.dropped || !valley.line.has_result() || is_hopeless(valley, oracle)) continue;
-      if (const double undercut = path.lower_bound() - lower_bound(valley); undercut > 0)
-        path.error.relaxation += undercut;
-    }
-    if (path.meets(setting_->tolerance)) {
-      path.status = Status::converged;
-    } else {
-      path.details.ending = best_->line.ending(oracle) == Ending::resolution ? Ending::resolution : Ending::budget;
-    }
-    return path;
-  }
+  [[nodiscard]] const Refinement* best() const { return valleys_->best(); }
 
   Task<bool> ends_are_defined(Oracle& oracle) const {
     if (!(problem_.b - problem_.a).allFinite()) co_return false;
@@ -304,10 +238,10 @@ class Search {
 
   /// The straight line's chords fall short of its length, so they are made as fine as the best path's first.
   Task<bool> rules_out_straight_line(Oracle& oracle, double share) {
-    if (best_ == nullptr) co_return false;
-    const double bar = (1 - share) * best_length();
+    if (best() == nullptr) co_return false;
+    const double bar = (1 - share) * valleys_->best_length();
     co_await measure_straight_line(oracle);
-    while (chord_sum(straight_) < bar && straight_.segments() < best_->line.result().steps.size()) {
+    while (chord_sum(straight_) < bar && straight_.segments() < best()->result().steps.size()) {
       straight_.nodes = fill_up(straight_.nodes, 2 * straight_.segments() + 1);
       co_await oracle.measure(straight_);
     }
@@ -317,23 +251,23 @@ class Search {
   /// Relaxation can bend a line so that its chords gain at a fold, and finer levels may not undo that. So a path that
   /// has needed many segments is compared with the straight line, which starts anew if it is the shorter.
   Task<bool> hold_to_straight_line(Oracle& oracle) {
-    if (best_ == nullptr || best_->line.result().steps.size() <= 2 * straight_segments) co_return true;
+    if (best() == nullptr || best()->result().steps.size() <= 2 * straight_segments) co_return true;
     const bool ruled_out = co_await rules_out_straight_line(oracle, tuning_.relaxation_share * setting_->tolerance);
     if (ruled_out) co_return true;
     PathStart start{straight_.nodes, PathDetails::Route::straight, true, chord_sum(straight_)};
-    Valley& valley = valleys_.emplace_back(*setting_, std::move(start));
+    Valley& valley = valleys_->add(std::move(start));
     valley.line.measure_first();
     valley.may_merge = false;
-    co_return co_await branch_and_bound(oracle);
+    co_return co_await refine(oracle);
   }
 
   /// Geodesics that start together can meet again only where the space curves. The signs of that are a path much longer
   /// than its chord, a path that turns far in data space, and an uneven speed along it. A line that has taken many
   /// levels may be caught at a fold.
   [[nodiscard]] double risk() const {
-    if (best_ == nullptr) return HUGE_VAL;
-    const Refinement& line = best_->line;
-    const double room = std::max(1 - chord_sum(ends_) / best_length(), 0.0);
+    if (best() == nullptr) return HUGE_VAL;
+    const Refinement& line = *best();
+    const double room = std::max(1 - chord_sum(ends_) / valleys_->best_length(), 0.0);
     const double bend = context_.metric().chords_are_bounds() ? tuning_.bend_risk : tuning_.steered_risk;
     const double creeping = tuning_.level_risk * std::max(line.levels() - tuning_.usual_levels, 0.0);
     return creeping +
@@ -383,11 +317,8 @@ class Search {
   std::shared_ptr<const MeanMetric> mean_;
   std::unique_ptr<GridMap> own_grid_;
   bool on_coarse_grid_ = false;  ///< Whether the fine grid may still take over.
-  Index given_up_ = 0;           ///< The starts from the coarse grid, once it has.
   std::optional<RefinementSetting> setting_;
-  std::deque<Valley> valleys_;
-  const Valley* best_ = nullptr;
-  double miss_ = 0;  ///< The largest share by which the estimate of a start has proved wrong.
+  std::optional<Valleys> valleys_;
 };
 
 }  // namespace

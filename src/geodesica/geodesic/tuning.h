@@ -19,18 +19,21 @@ struct Tuning {
   double route_margin = 0.04;  ///< The share by which a route that was pulled taut may still overstate its geodesic.
   Index taut_segments = 8;
   double direct_share = 0.45;  ///< A path whose chord is under this share of its length needs the fine grid.
+  double astray_ratio = 2.2;   ///< A path this many times as long as its chord may have climbed the wall of σ.
 
   // The search. Its risk of another valley is (room_risk·room + bend_risk·bending)·difficulty^risk_power.
   double room_risk = 5;
   double bend_risk = 0.082;
   double steered_risk = 0.1;  ///< In place of `bend_risk`, where chords are no bounds.
   double risk_power = 1.3;
-  double usual_levels = 5;      ///< Each level past these
-  double level_risk = 0.5;      ///< adds this to the risk.
-  double fruitless_starts = 3;  ///< The most in a row that may fail to gain
-  double notable_gain = 0.24;   ///< this share of the tolerance.
-  double merged_share = 0.21;   ///< A line has joined another once this share of their first distance is left.
-  double patience = 4.5;        ///< A longer line is dropped after this many times the passes of the best path.
+  double usual_levels = 5;         ///< Each level past these
+  double level_risk = 0.5;         ///< adds this to the risk.
+  double fruitless_starts = 3;     ///< The most in a row that may fail to gain
+  double notable_gain = 0.24;      ///< this share of the tolerance.
+  double merged_share = 0.21;      ///< A line has joined another once this share of their first distance is left.
+  double patience = 4.5;           ///< A longer line is dropped after this many times the passes of the best path.
+  double climbing_patience = 0.2;  ///< The same for a straight line that leaves the data.
+  Index blocked_levels = 6;        ///< A line is dropped once it has been in a keep-out for this many levels in a row.
 
   // Relaxation.
   Index history = 16;        ///< The steps that L-BFGS remembers.

@@ -7,6 +7,7 @@
 #include "geodesica/latent/fisher_rao.h"
 #include "geodesica/latent/process_kernels.h"
 #include "geodesica/net/graph/constants.h"
+#include "geodesica/net/graph/operators.h"
 
 namespace geodesica {
 namespace {
@@ -23,16 +24,15 @@ class Builder {
   Value middle(const Value& value) { return middles_[enlist(value)]; }
   Value step(const Value& value) { return steps_[enlist(value)]; }
 
-  ambient::LocalTensor tensor_at(Value point, const Value& projected) {
+  ambient::LocalTensor tensor_at(const Value& converted, const Value& projected) {
     // A classifier takes the data's own units.
-    point = point * net::scalar(data_.unit);
+    Value point = converted * net::scalar(data_.unit);
     if (data_.origin.size() > 0) point = point + net::as_constant(data_.origin, point->shape);
-    ambient::LocalTensor tensor = form_.at({point, projected});
-    if (tensor.scale && !tensor.scale->constant) tensor.scale = middle(tensor.scale);
-    if (tensor.diagonal) tensor.diagonal = middle(tensor.diagonal);
-    for (ambient::LocalTensor::Blend& blend : tensor.blends) blend.weights = middle(blend.weights);
-    for (auto& map : tensor.maps) map.weight = map.weight->constant ? map.weight : middle(map.weight);
-    return tensor;
+    const auto span = [&](const Value& value) {
+      return spans_.emplace_back(net::input(value->shape), step(value)).first;
+    };
+    return form_.along({point, projected, net::flatten(converted)},
+                       {[&](const Value& value) { return middle(value); }, span});
   }
 
   void add_maps(const ambient::LocalTensor& tensor, double share = 1) {
@@ -63,9 +63,19 @@ class Builder {
       for (Value& output : map.outputs) output = net::beneath_views(output) * net::scalar(std::sqrt(weight));
       return {map};
     }
-    net::Graph form{middles_, {energy_ * net::scalar(weight)}};
-    form.inputs.insert(form.inputs.end(), steps_.begin(), steps_.end());
-    return {map, form, chord_ ? std::optional(net::Graph{form.inputs, {chord_}}) : std::nullopt};
+    net::Values both = middles_;
+    both.insert(both.end(), steps_.begin(), steps_.end());
+    const auto with_spans = [&](const Value& energy, bool whole) -> net::Graph {
+      net::Graph open{both, {energy * net::scalar(weight)}};
+      net::Values arguments = both;
+      for (const auto& [span, step] : spans_) {
+        open.inputs.push_back(span);
+        arguments.push_back(whole ? step : net::filled(step->shape, 0));
+      }
+      return {both, net::call(open, arguments)};
+    };
+    if (!chord_ && spans_.empty()) return {map, with_spans(energy_, false)};
+    return {map, with_spans(energy_, false), with_spans(chord_ ? chord_ : energy_, true)};
   }
 
  private:
@@ -84,9 +94,23 @@ class Builder {
   net::Values outputs_;
   net::Values middles_;
   net::Values steps_;
+  std::vector<std::pair<Value, Value>> spans_;  ///< Inputs that stand for a step in a chord, and for 0 in the form.
   Value energy_;
   Value chord_;
 };
+
+/// A value that is one number times a constant, as the fitted σ is: that number, and the constant. Else null.
+std::pair<Value, RowVector> as_multiple(const Value& value) {
+  if (value->size == 1) return {value, RowVector::Ones(1)};
+  const Value source = net::viewed(value);
+  if (net::arithmetic_of(source) != net::Arithmetic::multiply) return {};
+  const size_t fixed = source->inputs[0]->constant ? 0 : 1;
+  if (!source->inputs[fixed]->constant) return {};
+  const Value& other = source->inputs[1 - fixed];
+  const auto [number, direction] = as_multiple(other);
+  if (!number) return {};
+  return {number, net::values_of(net::as_constant(direction, other->shape) * source->inputs[fixed])};
+}
 
 /// Draws come in opposite pairs, so that the terms odd in ε cancel.
 void add_draws(Builder& builder, const AmbientForm& form, const net::Graph& decoder) {
@@ -110,9 +134,12 @@ void add_radius(Embedding& embedding, double scale) {
   embedding.map.outputs.push_back(net::map(net::Function::log, net::squared_norm(embedding.map.inputs[0])) *
                                   net::scalar(scale / 2));
   if (!embedding.form) return;
-  auto& [inputs, outputs] = *embedding.form;
-  inputs.insert(inputs.begin() + std::ssize(inputs) / 2, net::input({1}));
-  outputs[0] = outputs[0] + net::squared_norm(inputs.emplace_back(net::input({1})));
+  const auto extend = [](net::Graph& form) {
+    form.inputs.insert(form.inputs.begin() + std::ssize(form.inputs) / 2, net::input({1}));
+    form.outputs[0] = form.outputs[0] + net::squared_norm(form.inputs.emplace_back(net::input({1})));
+  };
+  extend(*embedding.form);
+  if (embedding.chord) extend(*embedding.chord);
 }
 
 Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts, const AmbientForm& form,
@@ -148,7 +175,14 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
     if (uncertain) builder.add(tensor, *parts.process, decoder.inputs[0]);
     if (has_std && noise == Noise::exact)
       builder.add(form.diagonal_length(tensor, builder.step(net::flatten(decoder.outputs[1]))));
-    if (has_std && noise != Noise::exact) builder.add(tensor, form.project(decoder.outputs[1]));
+    if (!has_std || noise == Noise::exact) continue;
+    // Under a multiple of the identity, one number can stand for all the values of such a σ.
+    const auto [level, direction] = as_multiple(decoder.outputs[1]);
+    if (level && direction.size() == mean->size && !tensor.diagonal && tensor.blends.empty()) {
+      builder.add(tensor, net::flatten(level) * net::scalar(form.plain_length(direction)));
+    } else {
+      builder.add(tensor, form.project(decoder.outputs[1]));
+    }
   }
   const bool euclidean = !form.has_terms() && !uncertain && (noise == Noise::relaxed || noise == Noise::none);
   return builder.finish(decoders[0].inputs, std::ssize(decoders), euclidean);

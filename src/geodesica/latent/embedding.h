@@ -13,7 +13,7 @@ struct Embedding {
   /// The squared length of a small step. Its inputs are a place for each output of `map`, then a step for each; its
   /// output is one number, quadratic in the steps. Without a form, the length is the Euclidean one.
   std::optional<net::Graph> form;
-  /// The squared length of a step of any size, with the same inputs, if the form overstates that.
+  /// The squared length of a step of any size, with the same inputs, where the form does not give that.
   std::optional<net::Graph> chord;
 };
 

@@ -27,7 +27,8 @@ net::Graph whole_energy(const Shape& shape, Index outputs, const AmbientForm& fo
     arguments[from.size() + k] = to[k] - from[k];
     net::accumulate(squares, net::squared_norm(to[k] - from[k]));
   }
-  return {ends, embedding.form ? net::call(*embedding.form, arguments) : net::Values{squares}};
+  return {ends,
+          embedding.form ? net::call(embedding.chord.value_or(*embedding.form), arguments) : net::Values{squares}};
 }
 
 /// For terms that only scale the Euclidean metric, and look along a few axes to do so.

@@ -8,8 +8,8 @@ namespace {
 
 class ScaledMetric final : public Metric {
  public:
-  ScaledMetric(std::shared_ptr<const Metric> metric, Factors factors)
-      : metric_(std::move(metric)), factors_(std::move(factors)) {}
+  ScaledMetric(std::shared_ptr<const Metric> metric, LinkScaling scaling)
+      : metric_(std::move(metric)), scaling_(std::move(scaling)) {}
 
   [[nodiscard]] Index dim() const override { return metric_->dim(); }
 
@@ -22,23 +22,28 @@ class ScaledMetric final : public Metric {
       rows += line->nodes.rows();
     }
     Matrix points(rows, dim());
-    for (Index row = 0; const Polyline* line : lines)
+    std::vector<Link> links;
+    for (Index row = 0; const Polyline* line : lines) {
+      for (Index k = row; k < row + line->segments(); ++k) links.push_back({k, k + 1});
       points.middleRows(std::exchange(row, row + line->nodes.rows()), line->nodes.rows()) = line->nodes;
+    }
     measure_all(*metric_, plain);
     const auto is_weighted = [](const Polyline* line) { return line->weights.size() > 0; };
-    const auto [factors, slopes] = factors_(points, std::ranges::any_of(lines, is_weighted));
+    const auto [factors, slopes] = scaling_(points, links, std::ranges::any_of(lines, is_weighted));
 
     std::vector<Polyline*> weighted;
-    for (Index i = 0, row = 0; i < std::ssize(lines); row += lines[i++]->nodes.rows()) {
+    for (Index i = 0, row = 0; i < std::ssize(lines); row += lines[i++]->segments()) {
       Polyline& line = *lines[i];
-      const Vector means = (factors.segment(row, line.segments()) + factors.segment(row + 1, line.segments())) / 2;
+      const Vector means = factors.segment(row, line.segments());
       line.rounding = plain[i].rounding;
       line.energies.resize(line.segments());
       for (Index k = 0; k < line.segments(); ++k) line.record(k, means[k] * plain[i].energies[k]);
       if (!is_weighted(&line)) continue;
       line.gradient.setZero(line.nodes.rows(), dim());
-      for (Index k = 0; k < line.segments(); ++k)
-        line.gradient.middleRows(k, 2) += line.weights[k] * plain[i].energies[k] / 2 * slopes.middleRows(row + k, 2);
+      for (const Index side : {0, 1}) {
+        line.gradient.middleRows(side, line.segments()) += line.weights.cwiseProduct(plain[i].energies).asDiagonal() *
+                                                           slopes.at(side).middleRows(row, line.segments());
+      }
       plain[i].weights = line.weights.cwiseProduct(means);
       weighted.push_back(&plain[i]);
     }
@@ -49,27 +54,44 @@ class ScaledMetric final : public Metric {
   }
 
   [[nodiscard]] Matrix tensors(ConstMatrixView points) const override {
-    return factors_(points, false).first.asDiagonal() * metric_->tensors(points);
+    return factors_at(points).asDiagonal() * metric_->tensors(points);
   }
   [[nodiscard]] Matrix apply(ConstMatrixView points, ConstMatrixView vectors) const override {
-    return factors_(points, false).first.asDiagonal() * metric_->apply(points, vectors);
+    return factors_at(points).asDiagonal() * metric_->apply(points, vectors);
   }
   [[nodiscard]] Vector link_energies(ConstMatrixView points, std::span<const Link> links) const override {
-    const Vector factors = factors_(points, false).first;
-    Vector energies = metric_->link_energies(points, links);
-    for (Index i = 0; const Link& link : links) energies[i++] *= (factors[link.from] + factors[link.to]) / 2;
-    return energies;
+    return metric_->link_energies(points, links).cwiseProduct(scaling_(points, links, false).values);
   }
 
  private:
+  [[nodiscard]] Vector factors_at(const Matrix& points) const {
+    std::vector<Link> links;
+    for (Index i = 0; i < points.rows(); ++i) links.push_back({i, i});
+    return scaling_(points, links, false).values;
+  }
+
   std::shared_ptr<const Metric> metric_;
-  Factors factors_;
+  LinkScaling scaling_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Metric> scaled_metric(std::shared_ptr<const Metric> metric, Factors factors) {
-  return std::make_shared<ScaledMetric>(std::move(metric), std::move(factors));
+std::shared_ptr<const Metric> scaled_metric(std::shared_ptr<const Metric> metric, LinkScaling scaling) {
+  return std::make_shared<ScaledMetric>(std::move(metric), std::move(scaling));
+}
+
+LinkScaling mean_of_ends(Factors factors) {
+  return [factors = std::move(factors)](const Matrix& points, std::span<const Link> links, bool with_gradients) {
+    const auto [values, slopes] = factors(points, with_gradients);
+    std::array<std::vector<Index>, 2> ends;
+    for (const Link& link : links) {
+      ends[0].push_back(link.from);
+      ends[1].push_back(link.to);
+    }
+    LinkFactors means{(values(ends[0]) + values(ends[1])) / 2};
+    if (with_gradients) means.slopes = {slopes(ends[0], Eigen::all) / 2, slopes(ends[1], Eigen::all) / 2};
+    return means;
+  };
 }
 
 }  // namespace geodesica

@@ -11,6 +11,7 @@
 #include "geodesica/latent/space_access.h"
 #include "geodesica/latent/space_metric.h"
 #include "geodesica/latent/spread.h"
+#include "geodesica/latent/steered_manifold.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
@@ -69,6 +70,13 @@ struct Space::Networks {
     return std::move(net::evaluate({decoders[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
   }
 
+  /// The mean of the decoders' means, without final rounding.
+  [[nodiscard]] net::Graph smooth_mean() const {
+    net::Value sum;
+    for (const net::Graph& decoder : decoders) net::accumulate(sum, decoder.outputs[0]);
+    return {decoders[0].inputs, {sum * net::scalar(1 / static_cast<double>(decoders.size()))}};
+  }
+
   std::vector<net::Graph> decoders;  ///< They share their input, and have no final rounding.
   net::Value mean;                   ///< With it.
   bool rounds = false;
@@ -99,14 +107,12 @@ Matrix SpaceAccess::pull(const Space& space, const Matrix& points, const FloatMa
   const Backend::Function& function = networks.pull.get([&] {
     const net::Value& z = networks.decoders[0].inputs[0];
     const net::Value cotangent = net::input(networks.mean->shape);
-    net::Value sum;
-    for (const net::Graph& decoder : networks.decoders) net::accumulate(sum, decoder.outputs[0]);
-    const net::Value gradient = net::vjp({{z}, {sum}}, {cotangent})[0];
+    const net::Value gradient = net::vjp(networks.smooth_mean(), {cotangent})[0];
     return std::make_unique<Backend::Function>(networks.backend->compile({{z, cotangent}, {gradient}}));
   });
   FloatMatrix gradients(points.rows(), points.cols());
   function({FloatMatrix(points.cast<float>()).data(), cotangents.data()}, gradients.data(), points.rows());
-  return gradients.cast<double>() / static_cast<double>(networks.decoders.size());
+  return gradients.cast<double>();
 }
 
 const latent::OutputRange& SpaceAccess::output_range(const Space& space) {
@@ -254,6 +260,13 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
   Examples examples{output_shape(), dim(),        parts_->data,   parts_->labels,
                     codes().rows(), decode_codes, parts_->schema, parts_->units};
   examples.adapt = [&](io::Data& data) { return latent::adapt(data, *this); };
+  if (has_std()) {
+    examples.noise = [&]() -> FloatMatrix {
+      const net::Value& std = networks_->decoders[0].outputs[1];
+      return as_rows(networks_->run(std->size == networks_->mean->size ? std : net::broadcast(std, output_shape()),
+                                    codes().rows() > 0 ? spread_rows(codes(), 3) : sample_prior(3)));
+    };
+  }
   // A table's points have more digits than a decoder gives.
   if (latent::is_identity(networks_->decoders) && examples.data.rows() == 0 && codes().rows() > 0) {
     examples.data = io::Dataset::of_doubles(to_array(codes()));
@@ -263,8 +276,15 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
 }
 
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  return std::make_shared<MetricManifold>(
-      latent::space_metric(networks_->decoders, *parts_, metric, networks_->backend), codes(), parts_->tether);
+  const auto pull_back = [space = *this](const AmbientMetric& ambient, bool mean_only) {
+    const Networks& networks = *space.networks_;
+    if (!mean_only) return latent::space_metric(networks.decoders, space.parts(), ambient, networks.backend);
+    SpaceParts certain = space.parts();
+    certain.process.reset();
+    return latent::space_metric({networks.smooth_mean()}, certain, ambient, networks.backend);
+  };
+  return latent::steered_manifold({output_shape(), has_std() || parts_->process, pull_back}, metric, codes(),
+                                  parts_->tether);
 }
 
 }  // namespace geodesica

@@ -1,10 +1,12 @@
 #include "geodesica/latent/spread.h"
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
+#include "geodesica/fitting/balls.h"
+#include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/pca.h"
-#include "geodesica/fitting/products.h"
 #include "geodesica/fitting/rbf.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
@@ -17,41 +19,72 @@ namespace {
 
 using net::as_constant;
 
-constexpr Index max_bumps = 100;
-constexpr int rounds = 8;
-/// Far from the codes, σ is this many times its usual size.
-constexpr float wall = 1000;
+/// The balls of that many codes cost about as much as a layer of 256 × 128 weights.
+constexpr Index covered_codes = 2560;
+/// The regions that have a noise level of their own.
+constexpr Index most_regions = 16;
+/// The wall starts beyond this share of the codes.
+constexpr double inner_share = 0.95;
+/// Its height for a unit of remoteness, in radii of a ball. A path pays only to climb it, and can then cross a gap at
+/// one height, so a low wall is no bar. A steeper one takes more passes.
+constexpr double steepness = 30;
+/// With fewer components, a shape and its near twin, such as a J upside down, fall into the same balls.
+constexpr Index place_axes = 32;
+/// Their spread, as a share of the codes'.
+constexpr double axes_share = 0.5;
 
-/// Of a bump, as a multiple of its cluster's spread.
-constexpr double breadth = 1.25;
-
-/// From a code and its decoded mean to the space in which the bumps lie: the code beside the mean's principal
-/// components. A VAE squeezes the gaps in its data shut, so bumps on the codes alone would reach across them.
+/// From a code and its decoded mean to the space in which the balls lie: the code beside the mean's principal
+/// components. A VAE squeezes the gaps in its data shut, so balls on the codes alone would reach across them.
 net::Graph places(const net::Graph& mean, const Matrix& codes, const FloatMatrix& decoded, const RowVector& noise,
                   std::uint64_t seed) {
   const RowVector inverse = noise.cwiseInverse();
-  const fitting::PrincipalComponents components = fitting::principal_components(
-      io::Dataset::of(decoded * inverse.cast<float>().asDiagonal()), std::min<Index>(8, noise.size()), seed, 3);
+  const fitting::PrincipalComponents components =
+      fitting::principal_components(io::Dataset::of(decoded * inverse.cast<float>().asDiagonal()),
+                                    std::min<Index>(place_axes, noise.size()), seed, 3);
   const double code_variance = fitting::column_moments(io::Dataset::of(codes.cast<float>())).variance.sum();
-  const Matrix axes =
-      2 * std::sqrt(code_variance / (components.variances.sum() + 1e-30)) * components.axes * inverse.asDiagonal();
+  const Matrix axes = axes_share * std::sqrt(code_variance / (components.variances.sum() + 1e-30)) * components.axes *
+                      inverse.asDiagonal();
   const net::Values inputs{net::input({codes.cols()}), net::input(mean.outputs[0]->shape)};
   const net::Value centered =
       net::flatten(inputs[1]) - as_constant(components.mean.cwiseProduct(noise), {noise.size()});
   return {inputs, {net::concatenate({inputs[0], net::dense(centered, as_constant(axes), true)}, 0)}};
 }
 
-/// The weights W ≥ 0, (bumps, columns), under which squares of about 1 are most likely if their precision is
-/// features·W. These are the steps of expectation maximization.
-FloatMatrix fit_precision(const FloatMatrix& features, const Vector& even, const FloatMatrix& squares) {
-  const FloatMatrix transposed = features.transpose();
-  const FloatMatrix evidence = fitting::times(transposed, squares);
-  FloatMatrix weights = even.cast<float>().replicate(1, squares.cols());
-  for (int round = 0; round < rounds; ++round) {
-    const FloatMatrix variances = (fitting::times(features, weights).array() + 1 / (wall * wall)).inverse();
-    weights.array() *= fitting::times(transposed, variances).array() / (evidence.array() + 1e-30F);
-  }
-  return weights;
+/// A smooth function of the place, whose square is about the `squares` of the `points` around it.
+net::Value noise_level(const net::Value& place, const Matrix& points, const Vector& squares, std::uint64_t seed) {
+  const fitting::Bumps regions = fitting::cover(points, std::clamp<Index>(points.rows() / 100, 1, most_regions), seed);
+  const net::Value x = net::input({points.cols()});
+  const FloatMatrix inputs = points.cast<float>();
+  const FloatArray found =
+      net::evaluate({{x}, {net::softmax(regions.logs(x), {0})}}, {inputs.data()}, points.rows())[0];
+  const Matrix shares = as_rows(found).cast<double>();
+  // Each region has one more point of the usual noise, so that an empty one has a level too.
+  const RowVector levels = ((squares.transpose() * shares).array() + 1) / (shares.colwise().sum().array() + 1);
+  return net::total(net::softmax(regions.logs(place), {0}) * net::as_values(levels.cwiseSqrt()));
+}
+
+/// 0 among the points. Away from them it rises as their remoteness does, with a rounded start.
+net::Value wall(const net::Value& place, const Matrix& points) {
+  const fitting::Balls balls = fitting::cover_by_balls(points, covered_codes);
+  const net::Value x = net::input({points.cols()});
+  const FloatMatrix inputs = points.cast<float>();
+  const FloatArray inner = net::evaluate({{x}, {balls.remoteness(x)}}, {inputs.data()}, points.rows())[0];
+  const double edge = quantile(as_rows(inner).cast<double>(), inner_share);
+  const net::Value past = net::map(net::Function::relu, balls.remoteness(place) - net::scalar(edge));
+  return past * (past / (past + net::scalar(1)));
+}
+
+/// How far the output moves across the radius of a usual ball.
+double ball_length(const Matrix& points, const FloatMatrix& decoded, const Eigen::RowVectorXf& weight) {
+  const std::vector<Index> sample = thin_out(index_range(0, points.rows()), covered_codes);
+  const std::vector<Index> some = thin_out(sample, 256);
+  const IndexMatrix near =
+      fitting::nearest(points(some, Eigen::all), points(sample, Eigen::all), fitting::ball_neighbors + 1).indices;
+  Vector squares(some.size());
+  for (Index k = 0; k < squares.size(); ++k)
+    squares[k] =
+        (decoded.row(some[k]) - decoded.row(sample[near(k, Eigen::last)])).cwiseAbs2().cwiseQuotient(weight).sum();
+  return std::sqrt(median(squares) > 0 ? median(squares) : squares.mean());
 }
 
 }  // namespace
@@ -68,35 +101,23 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   const FloatMatrix inputs = codes.cast<float>();
   const FloatMatrix decoded = as_rows(net::evaluate(mean, {inputs.data()}, inputs.rows())[0]);
 
-  FloatMatrix squares = (data.read(rows) - decoded).cwiseAbs2();
+  const FloatMatrix squares = (data.read(rows) - decoded).cwiseAbs2();
   // A value that is reconstructed almost exactly, such as a pixel that is always black, keeps some noise.
   const RowVector variances = fitting::column_moments(io::Dataset::of(decoded)).variance;
   Eigen::RowVectorXf usual = (fitting::column_moments(io::Dataset::of(squares)).mean + 1e-4 * variances).cast<float>();
   const Eigen::RowVectorXf weight = (units.size() > 0 ? units : RowVector::Ones(size)).cwiseAbs2().cast<float>();
   const float least = size >= 64 ? 1e-3F * static_cast<float>(median(usual.cwiseQuotient(weight).cast<double>())) : 0;
   usual = (usual + least * weight).array() + 1e-24F;
-  squares = (squares * usual.cwiseInverse().asDiagonal()).array() + 0.1F;
+  const Vector relative = (squares * usual.cwiseInverse().transpose()).cast<double>() / static_cast<double>(size);
   const RowVector noise = usual.cast<double>().cwiseSqrt();
 
   const net::Graph place = places(mean, codes, decoded, noise, seed);
   const Matrix points = as_rows(net::evaluate(place, {inputs.data(), decoded.data()}, inputs.rows())[0]).cast<double>();
-  const fitting::Bumps bumps =
-      fitting::cover(points, std::clamp<Index>(points.rows() / 12, 1, max_bumps), seed, breadth);
-  const Matrix features = bumps.at(points);
-  Vector even = fitting::fit_to_one(features);
-  even = even.cwiseMax(0.2 * even.mean());
-  // The tails of the bumps would let paths cut corners, so the precision falls faster once their sum h is less than at
-  // nearly any code.
-  const Eigen::ArrayXd heights = features * even;
-  const double edge = quantile(heights, 0.02) / 2;
-  const Vector gates = heights.square() / (heights.square() + edge * edge);
-  const Matrix weights = fit_precision((gates.asDiagonal() * features).cast<float>(), even, squares).cast<double>();
-
-  const net::Value phi = net::map(net::Function::exp, bumps.logs(place.outputs[0]));
-  const net::Value square = net::power(net::dense(phi, as_constant(even)), net::scalar(2));
-  const net::Value precision = net::dense(phi * (square / (square + net::scalar(edge * edge))), as_constant(weights),
-                                          false, net::filled({size}, 1 / (wall * wall)));
-  const net::Value std = net::map(net::Function::reciprocal_sqrt, precision) * as_constant(noise, {size});
+  // Where the decoder is flat, the noise itself sets the scale.
+  const double reach = ball_length(points, decoded, weight) / std::sqrt(usual.cwiseQuotient(weight).sum());
+  const net::Value level = noise_level(place.outputs[0], points, relative.array() + 0.1, seed) +
+                           wall(place.outputs[0], points) * net::scalar(steepness * (reach > 0 ? reach : 1));
+  const net::Value std = level * as_constant(noise, {size});
   onnx::Writer(model).add_outputs({place.inputs, {net::reshape(std, mean.outputs[0]->shape)}}, {"z", "mean"}, {"std"});
   return onnx::serialize(model);
 }

@@ -6,8 +6,8 @@
 
 namespace geodesica::latent {
 
-/// An ONNX decoder with the output `std`, if it has none, fitted to the residuals of `data` at the codes. The precision
-/// 1/σ² is a positive RBF network plus a small constant, so σ rises steeply off the codes and paths stay among them.
+/// An ONNX decoder with the output `std`, if it has none, fitted to the residuals of `data` at the codes. It is each
+/// value's usual noise times one number, which rises without end off the codes, so that paths stay among them.
 /// `units`, if not empty, make the values comparable.
 [[nodiscard]] std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes, const io::Dataset& data,
                                           std::uint64_t seed, const RowVector& units = {});

@@ -118,6 +118,12 @@ class Manifold {
   /// The Gaussian curvature. Throws InputError unless `dim` is 2.
   [[nodiscard]] virtual Scalars curvature(ConstMatrixView points, const SolverOptions& options = {}) const = 0;
 
+  /// `count` points on each path, one path after the other, between which the output changes at an even pace. `count`
+  /// is at least 2.
+  [[nodiscard]] virtual Matrix frames(std::span<const Path> paths, Index count) const {
+    return sample_paths(paths, count);
+  }
+
   /// A `Fan` of these points. It refers to the manifold, and must not outlive it. This and the next three have generic
   /// versions, which a manifold may replace by faster ones.
   [[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;

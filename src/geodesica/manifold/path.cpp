@@ -14,14 +14,24 @@ std::string_view to_string(PathDetails::Route route) {
 }
 
 std::string_view to_string(PathDetails::Ending ending) {
-  constexpr std::array names{"tolerance", "budget", "resolution", "time", "undefined"};
+  constexpr std::array names{"tolerance", "budget", "resolution", "time", "undefined", "blocked"};
   return names.at(static_cast<size_t>(ending));
 }
 
-Path undefined_path(const Matrix& points) {
+PathDetails::Ending ending_of(Status status) {
+  using enum PathDetails::Ending;
+  switch (status) {
+    case Status::converged: return tolerance;
+    case Status::iteration_limit: return resolution;
+    case Status::time_limit: return time;
+    case Status::not_found: return blocked;
+    default: return undefined;
+  }
+}
+
+Path undefined_path(const Matrix& points, Status status) {
   const double nan = std::numeric_limits<double>::quiet_NaN();
-  return {points, Vector::Constant(points.rows() - 1, nan),  nan, nan, Status::not_finite,
-          0,      {.ending = PathDetails::Ending::undefined}};
+  return {points, Vector::Constant(points.rows() - 1, nan), nan, nan, status, 0, {.ending = ending_of(status)}};
 }
 
 Path reverse(Path path) {

@@ -26,6 +26,7 @@ struct PathDetails {
     resolution,  ///< The path cannot be divided more finely.
     time,        ///< The time limit passed.
     undefined,   ///< The metric is not finite on any start.
+    blocked,     ///< Every line that was tried enters a keep-out.
   };
 
   Route route = Route::formula;
@@ -56,8 +57,11 @@ struct Path {
   static constexpr double stray_reach = 3;
 };
 
-/// The result for a line on which the metric is not defined.
-[[nodiscard]] Path undefined_path(const Matrix& points);
+/// The ending that goes with a status, for a result that tells no more.
+[[nodiscard]] PathDetails::Ending ending_of(Status status);
+
+/// The result for a line that has no length.
+[[nodiscard]] Path undefined_path(const Matrix& points, Status status = Status::not_finite);
 
 /// From the second point to the first.
 [[nodiscard]] Path reverse(Path path);

@@ -60,16 +60,21 @@ struct Explorer::State {
     if (wished == wishes) return;
     if (wished[0].size() + wished[1].size() > max_wishes)
       throw InputError("more than {} things are avoided; clear some", max_wishes);
-    std::vector<std::string> terms;
+    std::vector<std::string> labels;
     for (const Json& entry : wished[0]) {
       if (entry.get<size_t>() >= map.classes.names.size()) throw InputError("there is no such class; reload the page");
-      terms.push_back(fmt::format("label = {}\n", serialized(map.classes.names[entry.get<size_t>()])));
+      labels.push_back(serialized(map.classes.names[entry.get<size_t>()]));
     }
-    for (const Json& place : wished[1]) terms.push_back(spot_keys(place));
     std::string text = base;
-    for (const std::string& keys : terms)
-      text +=
-          fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(terms.size()), keys);
+    // The terms of --avoid.
+    if (!labels.empty()) {
+      text += fmt::format("\n[[term]]\nkind = \"class\"\nlabel = [{}]\n", fmt::join(labels, ", "));
+      text += "\n[[term]]\nkind = \"nearness\"\n\n[[term]]\nkind = \"contrast\"\non = \"pictures\"\n";
+    }
+    for (const Json& place : wished[1]) {
+      text += fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(wished[1].size()),
+                          spot_keys(place));
+    }
     steered = text.empty() && !fitted ? nullptr : map.space.manifold(metric_of(io::Settings::parse(text, file)));
     recipe = fitted ? "" : text;  // No recipe can name a fitted metric.
     wishes = wished;

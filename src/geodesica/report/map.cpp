@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "geodesica/core/indices.h"
 #include "geodesica/geodesic/metric.h"
+#include "geodesica/latent/comparison.h"
 #include "geodesica/manifold/curve.h"
 
 namespace geodesica::report {
@@ -56,20 +59,28 @@ std::vector<std::vector<Way>> Map::connect(const Matrix& from, const Matrix& to,
   std::vector<std::vector<Way>> pairs(from.rows());
   for (Index i = 0; i < from.rows(); ++i) {
     const Matrix line = straight_line(from.row(i), to.row(i), stops_a_way - 1);
-    const auto add = [&](const char* kind, const Path& path, double plain_length) {
-      const bool is_line = pairs[i].empty() || path.status == Status::not_finite;
+    const auto add = [&](const char* kind, const Manifold& manifold, const Path& path, double plain_length) {
+      const bool is_line = pairs[i].empty() || is_undefined(path.status);
       Way& way = pairs[i].emplace_back(Way{kind, path, plain_length});
-      way.stops = is_line ? line : sample_paths({&path, 1}, stops_a_way);
+      way.stops = is_line ? line : manifold.frames({&path, 1}, stops_a_way);
       way.frames = decode(way.stops);
       if (!classifier.empty()) way.probabilities = space.classify(classifier, way.stops);
     };
     Path straight = measured(plain->metric(), line);
     straight.points = line;
-    add("straight", straight, straight.length);
-    add("shortest", shortest[i], shortest[i].length);
-    if (steered != nullptr) add("steered", turned[i], measured(plain->metric(), turned[i].points).length);
+    add("straight", *plain, straight, straight.length);
+    add("shortest", *plain, shortest[i], shortest[i].length);
+    if (steered != nullptr) add("steered", *steered, turned[i], measured(plain->metric(), turned[i].points).length);
   }
   return pairs;
+}
+
+void Map::compare(std::vector<std::vector<Way>>& pairs, const AmbientMetric& metric) const {
+  std::vector<Matrix> stops;
+  for (const Way& way : pairs | std::views::join) stops.push_back(way.stops);
+  const std::vector<latent::Outcome> outcomes = latent::compare_frames(space, metric, stops);
+  if (outcomes.empty()) return;
+  for (size_t k = 0; Way & way : pairs | std::views::join) way.outcome = outcomes[k++].text();
 }
 
 Json Map::json(const std::vector<Way>& ways) const {
@@ -90,6 +101,7 @@ Json Map::json(const std::vector<Way>& ways) const {
                     {"error", way.path.error},
                     {"plainLength", way.plain_length},
                     {"status", to_string(way.path.status)},
+                    {"outcome", way.outcome},
                     {"points", json_rows(plane.project(way.path.points))},
                     {"stops", json_rows(plane.project(way.stops))},
                     {"frames", frames.json(way.frames, stops_a_way)},

@@ -40,6 +40,7 @@ struct Way {
   Matrix stops;  ///< Latent points at equal steps.
   FloatMatrix frames;
   Matrix probabilities;  ///< At the stops, if there is a classifier.
+  std::string outcome;   ///< How its frames compare with the data, if that was asked for.
 };
 
 /// What the page of a space and the explorer share.
@@ -49,6 +50,8 @@ struct Map {
   /// For each pair, its ways. `steered` may be null.
   [[nodiscard]] std::vector<std::vector<Way>> connect(const Matrix& from, const Matrix& to,
                                                       const MetricManifold* steered) const;
+  /// Gives each way its `outcome`.
+  void compare(std::vector<std::vector<Way>>& pairs, const AmbientMetric& metric) const;
   [[nodiscard]] Json json(const std::vector<Way>& ways) const;
   /// The codes, their labels, and what the decoder gives across the map.
   [[nodiscard]] Json json() const;

@@ -41,8 +41,7 @@ std::string Page::html(bool live) const {
                                {"url", "data:image/svg+xml;base64," + base64(figure.svg())}});
   }
   for (const auto& [name, status] : results) {
-    if (status != Status::converged && status != Status::rough)
-      data["failures"].push_back(fmt::format("{}: {}", name, to_string(status)));
+    if (is_failure(status)) data["failures"].push_back(fmt::format("{}: {}", name, to_string(status)));
   }
   // Users' text enters the page only through this JSON, in which no tag can begin.
   std::string json;

@@ -60,7 +60,8 @@ Report Report::of_space(const Space& space, const AmbientMetric& metric, const R
   const bool steers = metric.steers();
   const std::shared_ptr<const MetricManifold> manifold = steers ? space.manifold(metric) : map.plain;
   const auto [from, to] = options.from.size() > 0 ? std::pair(options.from, options.to) : far_pairs(map);
-  const std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
+  std::vector<std::vector<report::Way>> pairs = map.connect(from, to, steers ? manifold.get() : nullptr);
+  map.compare(pairs, metric);
   const report::Field field(*manifold, map.plane);
 
   report::Page page{options.title.empty() ? "A latent space" : options.title, map.summary()};

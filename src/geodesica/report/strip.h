@@ -4,8 +4,10 @@
 
 namespace geodesica {
 
-/// The bytes of a PNG picture of the decoded points, `columns` in a row. `sample_paths` gives such points.
-[[nodiscard]] std::string strip_png(const Space& space, const Matrix& points, Index columns);
+/// The bytes of a PNG picture of the decoded points, `columns` in a row. `Manifold::frames` gives such points.
+/// The `names`, if there are any, are written to the right of the rows, over and over.
+[[nodiscard]] std::string strip_png(const Space& space, const Matrix& points, Index columns,
+                                    const std::vector<std::string>& names = {});
 
 /// Throws what `strip_png` would for that many points, so that no long work is wasted.
 void require_strip(const Space& space, Index points);

@@ -107,7 +107,7 @@ void try_centers(const Manifold& manifold, const Matrix& points, const std::vect
   // A path that did not converge casts doubt on its point, unless it is too long to matter even with its error.
   for (Index pair = 0; pair < all.values.size(); ++pair) {
     const Index i = ends[pair];
-    if (all.status[pair] != Status::not_finite && !(all.values[pair] - all.errors[pair] > lengths[i]))
+    if (!is_undefined(all.status[pair]) && !(all.values[pair] - all.errors[pair] > lengths[i]))
       status[i] = std::max(status[i], all.status[pair]);
   }
 }
@@ -138,7 +138,7 @@ void assign_block(const Manifold& manifold, const Matrix& points, Index first, I
   try_centers(manifold, points, starts, ends, options, result);
   for (Index i = 0; i < rows; ++i) {
     Status& status = result.distances.status[first + i];
-    if (before[i] != Status::not_finite) status = std::max(status, before[i]);
+    if (!is_undefined(before[i])) status = std::max(status, before[i]);
   }
 }
 

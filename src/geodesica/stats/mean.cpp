@@ -62,7 +62,7 @@ PrincipalGeodesics principal_geodesics(const Manifold& manifold, const Matrix& p
     throw InputError("{} components in {} dimension(s); ask for 1 to {}", count, manifold.dim(), manifold.dim());
   const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   Mean mean = frechet_mean(manifold, points, options);
-  if (mean.status == Status::not_finite)
+  if (is_undefined(mean.status))
     throw InputError("the metric is not defined on a path to some point; remove the points that 'distances' reports");
   Spokes spokes;
   Matrix frame;

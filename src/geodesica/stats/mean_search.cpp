@@ -29,7 +29,7 @@ class MeanSearch {
   /// Keeps `mean` at the best point so far.
   void run(Mean& mean, bool verifies) {
     move_to(look(mean.point), mean);
-    if (here_.status == Status::not_finite) {
+    if (is_undefined(here_.status)) {
       mean = {mean.point * std::nan(""), std::nan(""), std::nan(""), Status::not_finite};
       return;
     }
@@ -76,7 +76,7 @@ class MeanSearch {
     if (!point.allFinite()) return {point};
     const Spokes spokes = fan_->from(point);
     const Status status = std::ranges::max(spokes.lengths.status);
-    if (status == Status::not_finite) return {point};
+    if (is_undefined(status)) return {point};
     if (status == Status::time_limit) throw TimeIsUp();
     return {point,
             manifold_.chart(point),
@@ -115,7 +115,7 @@ class MeanSearch {
       const double least_share = goal() / 2 / pull.norm();
       share = radius > 0 ? least_share : std::max(share, least_share);
       View next = look(step_from(manifold_, here_.point, pull, share));
-      if (next.status == Status::not_finite) {
+      if (is_undefined(next.status)) {
         if (share <= least_share) break;
         share /= 4;
         continue;
@@ -149,8 +149,7 @@ class MeanSearch {
       double size = probe_share * spread();
       const View view = look(step_from(manifold_, here_.point, next, size));
       basis = stack_rows(basis, next);
-      images =
-          stack_rows(images, view.status == Status::not_finite ? next : RowVector((here_.pull - pull_of(view)) / size));
+      images = stack_rows(images, is_undefined(view.status) ? next : RowVector((here_.pull - pull_of(view)) / size));
       next = images.bottomRows(1) - product(product(images.bottomRows(1), basis.transpose()), basis);
       // An eigenvalue that differs by 1 from the others would leave about 1 / √dim here.
       if (basis.rows() == std::min(dim, max_probes) || !(next.norm() > resolution / std::sqrt(dim))) break;

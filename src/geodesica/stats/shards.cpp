@@ -101,9 +101,10 @@ Distances Distances::load(const io::Path& folder) {
   for (size_t k = 0; k < places.size(); ++k) {
     const auto place = static_cast<Index>(places[k]);
     part.values.data()[place] = known[k];
-    part.status[place] = is_rough && std::isfinite(known[k])
-                             ? Status::rough
-                             : std::min(static_cast<Status>(states[k]), Status::not_finite);
+    const auto status = static_cast<Status>(states[k]);
+    part.status[place] = is_rough && std::isfinite(known[k]) ? Status::rough
+                         : status == Status::not_found       ? status
+                                                             : std::min(status, Status::not_finite);
   }
   return part;
 }

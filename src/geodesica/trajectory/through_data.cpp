@@ -5,9 +5,9 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/graph/data_routes.h"
 #include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/manifold/legs.h"
-#include "geodesica/trajectory/data_routes.h"
 
 namespace geodesica {
 namespace {
@@ -40,10 +40,16 @@ Matrix smoothed(const Route& route) {
 }
 
 /// A line that is yet to be measured.
-Path unmeasured(const Matrix& points) {
-  Path path = undefined_path(points);
-  path.status = Status::time_limit;
-  return path;
+Path unmeasured(const Matrix& points) { return undefined_path(points, Status::time_limit); }
+
+/// The smoothest form of a chain that enters no keep-out.
+Path along(const SolverContext& context, const DataRoutes& graph, const DataRoutes::Chain& chain) {
+  const Matrix smooth = smoothed(graph.centered(chain));
+  if (!context.is_blocked(smooth)) return unmeasured(smooth);
+  const Matrix rough = smoothed({chain.nodes, Vector::Ones(chain.nodes.rows() - 1)});
+  if (!context.is_blocked(rough)) return unmeasured(rough);
+  if (!context.is_blocked(chain.nodes)) return unmeasured(chain.nodes);
+  return undefined_path(straight_line(chain.nodes.topRows(1), chain.nodes.bottomRows(1), 1), Status::not_found);
 }
 
 /// Halves the segments of each line until that changes its length by no more than the tolerance.
@@ -78,12 +84,12 @@ struct ThroughData::State {
   State(const MetricManifold& own, Matrix points)
       : manifold(own),
         codes(std::move(points)),
-        context({std::shared_ptr<void>(), &own.metric()}, codes, own.tether()) {}
+        context({std::shared_ptr<void>(), &own.metric()}, codes, own.tether(), own.hints()) {}
 
   const MetricManifold& manifold;
   Matrix codes;
   SolverContext context;
-  Lazy<trajectory::DataRoutes> graph;
+  Lazy<DataRoutes> graph;
 };
 
 ThroughData::ThroughData(const Manifold& manifold, Matrix codes) {
@@ -111,14 +117,13 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
   in_time([&] {
     for (Index first = 0; first < from.rows(); first += block_pairs) {
       const Index count = std::min(block_pairs, from.rows() - first);
-      const trajectory::DataRoutes& graph =
-          state_->graph.get([&] { return std::make_unique<trajectory::DataRoutes>(context, state_->codes); });
+      const DataRoutes& graph = state_->graph.get([&] { return std::make_unique<DataRoutes>(context, state_->codes); });
       for (Index i = first;
-           const Route& route : graph.routes(from.middleRows(first, count), to.middleRows(first, count))) {
-        if (route.nodes.size() == 0) {
-          found[i].status = Status::not_finite;
+           const DataRoutes::Chain& chain : graph.chains(from.middleRows(first, count), to.middleRows(first, count))) {
+        if (chain.codes.empty()) {
+          found[i].status = context.keep_outs() != nullptr ? Status::not_found : Status::not_finite;
         } else if (from.row(i) != to.row(i)) {
-          found[i] = unmeasured(smoothed(route));
+          found[i] = along(context, graph, chain);
         }
         ++i;
       }
@@ -129,13 +134,9 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
   const CodeRegion* const region = context.region();
   for (Path& path : found) {
     if (region != nullptr) path.reach = region->reach(path.points);
-    using enum PathDetails::Ending;
     path.details.route = PathDetails::Route::through_data;
     path.details.starts = path.details.passes > 0 ? 1 : 0;
-    path.details.ending = path.status == Status::converged         ? tolerance
-                          : path.status == Status::iteration_limit ? resolution
-                          : path.status == Status::time_limit      ? time
-                                                                   : undefined;
+    path.details.ending = ending_of(path.status);
   }
   return found;
 }

@@ -20,6 +20,12 @@ constexpr Index contrast_pictures = 32;
 /// Of the typical e². It bounds the factor on a blank picture.
 constexpr double blank_share = 0.01;
 
+/// A flat row or a small array is as likely a table's.
+bool are_pictures(const Shape& shape) {
+  const std::optional<io::FrameLayout> layout = io::frame_layout(shape);
+  return layout && shape.size() > 1 && std::min(layout->height, layout->width) >= 8;
+}
+
 Value squared_contrast(const Value& x) {
   const std::optional<io::FrameLayout> layout = io::frame_layout(x->shape);
   if (!layout || std::min(layout->height, layout->width) < 2) {
@@ -39,6 +45,7 @@ Value squared_contrast(const Value& x) {
 }
 
 Settings fit_contrast(const Settings& term, const Material& material) {
+  if (term.choice("on", {"all", "pictures"}) == 1 && !are_pictures(material.shape())) return {};
   const Value x = net::input(material.shape());
   const net::Graph graph{{x}, {with_place(term.place(), [&] { return squared_contrast(x); })}};
   if (term.has("typical")) return {{"typical", term.positive("typical")}};
@@ -47,6 +54,7 @@ Settings fit_contrast(const Settings& term, const Material& material) {
     return as_rows(net::evaluate(graph, {rows.data()}, rows.rows())[0]).cast<double>();
   });
   const double typical = std::sqrt(median(squares.col(0)));
+  if (!(typical > 0) && term.has("on")) return {};
   if (!(typical > 0)) throw InputError("{}: most of the space's pictures are blank; give 'typical'", term.place());
   return {{"typical", typical}};
 }
@@ -68,7 +76,11 @@ struct Contrast final : Term {
 }  // namespace
 
 TermKind contrast_kind() {
-  return {.name = "contrast", .keys = {"typical"}, .fit = fit_contrast, .read = read_as<Contrast>, .multiplies = true};
+  return {.name = "contrast",
+          .keys = {"typical", "on"},
+          .fit = fit_contrast,
+          .read = read_as<Contrast>,
+          .multiplies = true};
 }
 
 }  // namespace geodesica::ambient

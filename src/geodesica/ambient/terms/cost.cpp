@@ -1,5 +1,7 @@
 // A(x) = (1 + strength·c(x))·I, where c is a sum of kernels or a classifier's probability (Eq. 6, not inverted).
 
+#include <numbers>
+
 #include "geodesica/ambient/classifier.h"
 #include "geodesica/ambient/term.h"
 #include "geodesica/core/points.h"
@@ -14,19 +16,20 @@ namespace {
 using io::Settings;
 using net::Value;
 
-/// By default, a step through what is avoided counts ten times.
-constexpr double usual_cost = 100;
+/// A path has some ten segments for the spread of the data, which can step over any kernel that is narrower than one.
+constexpr double narrow_share = 0.1;
+/// Of all centres. A narrow cost holds this many differences for each segment.
+constexpr Index most_narrow_values = Index{1} << 16;
 
-double strength_of(const Settings& term, double typical) {
+double cost_strength(const Settings& term, double typical) {
   return term.has("strength") && term.number("strength") == 0
              ? 0
-             : term.positive("strength", usual_cost / std::max(typical, 1e-20));
+             : term.positive("strength", usual_strength / std::max(typical, 1e-20));
 }
 
 Settings fit_classifier(const Settings& term, const Material& material) {
   require_alone(term, "classifier", {"centers", "data", "label", "bandwidth", "clusters", "components"});
-  const std::string model =
-      with_place(term.place("classifier"), [&] { return read_classifier(term.path("classifier")); });
+  const std::string model = network_of(term, "classifier");
   const Index count =
       with_place(term.place("classifier"), [&] { return classify(model, net::input(material.shape()))->size; });
   Matrix chosen = Matrix::Zero(1, count);
@@ -36,7 +39,7 @@ Settings fit_classifier(const Settings& term, const Material& material) {
     }
     chosen(0, static_cast<Index>(number)) = 1;
   }
-  return {{"strength", strength_of(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
+  return {{"strength", cost_strength(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
 }
 
 Settings fit_cost(const Settings& term, const Material& material) {
@@ -47,8 +50,7 @@ Settings fit_cost(const Settings& term, const Material& material) {
   }
   require_alone(term, "centers", {"data", "label", "clusters"});
   const Matrix view = material.view(term);
-  Settings fitted;
-  if (view.size() > 0) fitted = {{"components", static_cast<double>(view.rows())}, {"view", view}};
+  Settings fitted = with_view(view);
   fitting::Bumps bumps{in_view(term.has("centers") ? material.centers(term) : material.sample(term).points, view)};
   double bandwidth = 0;
   if (term.has("clusters") || !(term.has("centers") || term.has("bandwidth"))) {
@@ -70,19 +72,48 @@ Settings fit_cost(const Settings& term, const Material& material) {
   const Matrix probes = term.has("centers") ? bumps.centers : in_view(material.rendered(term), view);
   fitted.set("centers", bumps.centers);
   fitted.set("bandwidth", bandwidth);
-  fitted.set("strength", strength_of(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
+  fitted.set("strength", cost_strength(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
+  if ((term.has("centers") || term.has("bandwidth")) && bumps.centers.size() <= most_narrow_values &&
+      !(bandwidth >= narrow_share * material.spread(view)))
+    fitted.set("width", "narrow");
   return fitted;
-}
-
-LocalTensor costing(const Value& cost, double strength) {
-  return {.scale = cost * net::scalar(strength) + net::scalar(1)};
 }
 
 struct KernelCost final : Term {
   KernelCost(const Settings& fitted, Index dim) : kernels(fitted, dim), strength(fitted.number("strength")) {}
 
   [[nodiscard]] LocalTensor at(const Place& place) const override {
-    return costing(net::total(net::map(net::Function::exp, kernels.logs(place.projected))), strength);
+    return {.scale = costing(net::total(net::map(net::Function::exp, kernels.logs(place.projected))), strength)};
+  }
+  double convert(const RowVector& origin, double unit) override {
+    kernels.convert(origin, unit);
+    return 1;
+  }
+
+  Kernels kernels;
+  double strength;
+};
+
+/// The same cost, as its mean along a segment of ℓ bandwidths. A kernel counts as if the segment's middle could move by
+/// up to h towards its centre, and is lowered by √2π / (√2π + 2h), which keeps its integral along the line. With
+/// h = ℓ/2 · ℓ² / (ℓ² + 8), a long segment meets every kernel that it passes, and a short one has the midpoint rule.
+struct NarrowCost final : NarrowTerm {
+  NarrowCost(const Settings& fitted, Index dim) : kernels(fitted, dim), strength(fitted.number("strength")) {}
+
+  [[nodiscard]] Value coordinates(const Place& place) const override { return place.projected; }
+  [[nodiscard]] Value across(const Value& middle, const Value& step) const override {
+    using net::scalar;
+    const Value unit = scalar(1 / kernels.bandwidths[0]);
+    const Value offsets =
+        (net::as_constant(kernels.centers.transpose()) - net::reshape(middle, {middle->size, 1})) * unit;
+    const Value square = net::squared_norm(step * unit) + scalar(1e-12);
+    const Value length = net::map(net::Function::sqrt, square);
+    const Value direction = net::reshape(step * unit / length, {step->size, 1});
+    const Value reach = length * square / (square + scalar(8)) * scalar(0.5);
+    const Value moves = net::minimum(net::maximum(net::sum(offsets * direction, {0}), -reach), reach);
+    const Value rest = offsets - moves * direction;
+    const Value sum = net::total(net::map(net::Function::exp, net::sum(rest * rest, {0}) * scalar(-0.5)));
+    return costing(sum / (reach * scalar(std::sqrt(2 / std::numbers::pi)) + scalar(1)), strength);
   }
   double convert(const RowVector& origin, double unit) override {
     kernels.convert(origin, unit);
@@ -104,7 +135,7 @@ struct ClassCost final : Term {
     const Value all = classify(classifier, place.point);
     if (chosen.size() != all->size)
       throw InputError("{}: this does not fit the classifier; fit the metric again", source);
-    return costing(net::total(all * net::as_constant(chosen, all->shape)), strength);
+    return {.scale = costing(net::total(all * net::as_constant(chosen, all->shape)), strength)};
   }
   [[nodiscard]] Sight sight() const override { return Sight::point; }
 
@@ -115,7 +146,8 @@ struct ClassCost final : Term {
 };
 
 std::unique_ptr<Term> read_cost(const Settings& fitted, Index dim) {
-  return (fitted.has("classifier") ? read_as<ClassCost> : read_as<KernelCost>)(fitted, dim);
+  if (fitted.has("classifier")) return read_as<ClassCost>(fitted, dim);
+  return (fitted.choice("width", {"wide", "narrow"}) == 1 ? read_as<NarrowCost> : read_as<KernelCost>)(fitted, dim);
 }
 
 }  // namespace

@@ -9,14 +9,9 @@ namespace {
 using io::Settings;
 
 Settings fit_features(const Settings& term, const Material& material) {
-  const std::string output = term.has("output") ? term.text("output") : "";
-  const io::Path file = term.has_text("network") ? term.path("network") : io::Path();
-  const std::string bytes = term.bytes("network");
-  return with_place(term.place("network"), [&]() -> Settings {
-    const std::string model = take_network(bytes, file.parent_path(), output);
-    static_cast<void>(features(model, net::input(material.shape())));
-    return {{"network", Settings::File{".onnx", model}}};
-  });
+  const std::string model = network_of(term, "network", term.has("output") ? term.text("output") : "");
+  with_place(term.place("network"), [&] { return features(model, net::input(material.shape())); });
+  return {{"network", Settings::File{".onnx", model}}};
 }
 
 struct Features final : Term {

@@ -22,6 +22,8 @@ constexpr double sharpness = 8;
 /// The strongest shrinkage is taken that keeps this share of the best separation. A weaker one leans on directions in
 /// which outputs hardly vary, where a path can change its score without changing its look.
 constexpr double kept_separation = 0.9;
+/// In standard deviations. Past it, a step among the examples would count more than a hundred times.
+constexpr double widest_gap = 10;
 
 /// Sums over blocks of pixels, scaled so that they are the coordinates along orthonormal axes.
 class Thumbnails {
@@ -117,10 +119,13 @@ Settings fit_likeness(const Settings& term, const Material& material) {
   const RowVector direction = product(discriminant(seen.colwise().sum(), variances, found.ridge), components.axes);
 
   // Examples may lie beyond what the decoder makes; and a gap under one standard deviation would make a wall of noise.
-  const double gap = std::max(std::min(found.mean, in_view(offsets, direction).maxCoeff() / unit), 1.0) * unit;
+  const double deviations = std::max(std::min(found.mean, in_view(offsets, direction).maxCoeff() / unit), 1.0);
+  const double gap = deviations * unit;
+  // The usual cost is reached within one standard deviation, however far away the examples are.
+  const double strength = strength_of(term, usual_strength * std::pow(std::min(deviations, widest_gap), 2));
   const double sign = prefers ? -1 : 1;
   Settings fitted{{"separation", found.mean},
-                  {"strength", term.positive("strength", 100)},
+                  {"strength", strength},
                   {"view", Matrix(sign * (thumbnails ? thumbnails->enlarge(direction) : direction))},
                   {"centers", Matrix{{sign * (middle.dot(direction) + (prefers ? gap : 0))}}},
                   {"bandwidths", Matrix{{gap}}}};
@@ -138,7 +143,7 @@ struct Likeness final : Term {
     const Value t =
         (net::total(place.projected) - net::scalar(ramp.centers(0, 0))) * net::scalar(sharpness / ramp.bandwidths[0]);
     const Value rise = net::map(net::Function::softplus, t) * net::scalar(1 / sharpness);
-    return {.scale = rise * rise * net::scalar(strength) + net::scalar(1)};
+    return {.scale = costing(rise * rise, strength)};
   }
   double convert(const RowVector& origin, double unit) override {
     ramp.convert(RowVector::Constant(1, origin.sum()), unit);
@@ -153,7 +158,7 @@ struct Likeness final : Term {
 
 TermKind likeness_kind() {
   return {.name = "likeness",
-          .keys = {"data", "labels", "label", "points", "typical", "wish", "strength"},
+          .keys = {"data", "labels", "label", "points", "typical", "wish", "strength", "boost"},
           .fit = fit_likeness,
           .read = read_as<Likeness>,
           .multiplies = true};

@@ -13,10 +13,13 @@ namespace {
 using io::Settings;
 using net::Value;
 
+/// The default bandwidth reaches the neighbour of this rank. Steps stay cheap for some three bandwidths beside the
+/// data, so a wider one lets paths cut the bends of a thin curve.
+constexpr Index reached_neighbor = 4;
+
 Settings fit_local_covariance(const Settings& term, const Material& material) {
   const Matrix points = material.sample(term).points;
-  const double bandwidth =
-      term.positive("bandwidth", fitting::typical_spacing(points, std::clamp<Index>(points.rows() / 50, 4, 32)));
+  const double bandwidth = term.positive("bandwidth", fitting::typical_spacing(points, reached_neighbor));
   const Eigen::ArrayXXd squares =
       fitting::squared_distances(spread_rows(points, 128), points) / (bandwidth * bandwidth);
   const double typical = median((squares * (-squares / 2).exp()).rowwise().sum()) * bandwidth * bandwidth /

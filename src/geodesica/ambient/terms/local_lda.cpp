@@ -40,7 +40,7 @@ io::Settings fit_local_lda(const io::Settings& term, const Material& material) {
   const Index rounds = term.integer("rounds", 1, 100, 3);
   const double epsilon = term.positive("epsilon", 1e-3);
   return learn_blend(
-      term, material, 32, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+      term, material, 200, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
         const Matrix offsets = points.rowwise() - center;
         const RowVector floors = variance_floors(points);
         LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};

@@ -54,8 +54,7 @@ Vector fit_gmm(const Settings& term, const Matrix& points, const Matrix& probes,
 Settings fit_support(const Settings& term, const Material& material) {
   const Matrix view = material.view(term);
   const Matrix points = in_view(material.sample(term).points, view);
-  Settings fitted;
-  if (view.size() > 0) fitted = {{"components", static_cast<double>(view.rows())}, {"view", view}};
+  Settings fitted = with_view(view);
   const auto model = term.choice("model", {"rbf", "gmm"}) == 0 ? fit_rbf : fit_gmm;
   const Vector heights = model(term, points, in_view(material.rendered(term), view), material.seed(), fitted);
   fitted.set("alpha", term.positive("alpha", 1 / std::max(median(heights), 1e-20)));

@@ -3,6 +3,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/graph/code_graph.h"
+#include "geodesica/geodesic/graph/data_routes.h"
 #include "geodesica/geodesic/starts/line_marks.h"
 
 namespace geodesica {
@@ -10,12 +11,34 @@ namespace {
 
 /// Their graph takes about as many passes as five usual pairs.
 constexpr Index roadmap_codes = 256;
+/// The decoded curve leaves the chords of this many parts of a segment by 1/64 of what it leaves the segment's by.
+constexpr Index checked_parts = 8;
 
 }  // namespace
 
-SolverContext::SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, const Tuning& tuning)
-    : bare_(std::move(metric)), codes_(std::move(codes)), tether_(tether), tuning_(tuning) {
+SolverContext::SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints,
+                             const Tuning& tuning)
+    : bare_(std::move(metric)), codes_(std::move(codes)), tether_(tether), hints_(std::move(hints)), tuning_(tuning) {
   if (codes_.rows() > 0) require_points(codes_, dim(), "the codes");
+}
+
+SolverContext::~SolverContext() = default;
+
+const SolverContext& SolverContext::outputs() const {
+  if (!hints_.outputs) return *this;
+  return outputs_.get([&] { return std::make_unique<SolverContext>(hints_.outputs(), codes_, tether_); });
+}
+
+const Metric* SolverContext::keep_outs() const {
+  if (!hints_.keep_outs) return nullptr;
+  return keep_outs_.get([&] { return std::make_unique<std::shared_ptr<const Metric>>(hints_.keep_outs()); }).get();
+}
+
+bool SolverContext::is_blocked(const Matrix& nodes) const {
+  if (keep_outs() == nullptr) return false;
+  Polyline line{.nodes = fill_up(nodes, checked_parts * (nodes.rows() - 1) + 1)};
+  measure_all(*keep_outs(), {&line, 1});
+  return !line.energies.allFinite();
 }
 
 const CodeRegion* SolverContext::region() const {
@@ -27,7 +50,12 @@ const CodeRegion* SolverContext::region() const {
 }
 
 double SolverContext::variance() const {
-  return variance_.get([&] { return std::make_unique<double>(decoded_variance(*bare_, *region())); });
+  return variance_.get([&] {
+    // A chord that crosses a narrow cost says nothing of the distance between its ends.
+    return std::make_unique<double>(hints_.has_narrow_costs && hints_.outputs
+                                        ? outputs().variance() * usual_factor(*bare_, outputs().bare(), *region())
+                                        : decoded_variance(*bare_, *region()));
+  });
 }
 
 const TetheredMetric* SolverContext::tethered() const {
@@ -123,6 +151,12 @@ const Roadmap* SolverContext::roadmap() const {
     map->add_landmarks();
     return map;
   });
+}
+
+const DataRoutes* SolverContext::data_routes() const {
+  if (region() == nullptr || hints_.route_codes == 0) return nullptr;
+  return &data_routes_.get(
+      [&] { return std::make_unique<DataRoutes>(*this, spread_rows(codes_, hints_.route_codes)); });
 }
 
 SharedTrees& SolverContext::shared_trees() const {

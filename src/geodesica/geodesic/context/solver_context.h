@@ -10,22 +10,34 @@
 
 namespace geodesica {
 
+class DataRoutes;
+
 /// What all problems under one metric share. Each part is made when it is first needed, by the thread that may call
 /// the metric; a solver asks for it through `Oracle::run`.
 class SolverContext {
  public:
   /// `tether` is the ε of T = ε·(variance / dim)·precision.
-  SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, const Tuning& tuning = {});
+  SolverContext(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints = {},
+                const Tuning& tuning = {});
+  ~SolverContext();
 
   [[nodiscard]] Index dim() const { return bare_->dim(); }
   [[nodiscard]] double tether() const { return tether_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
+  [[nodiscard]] const MetricHints& hints() const { return hints_; }
   /// M, in which lengths are reported.
   [[nodiscard]] const Metric& bare() const { return *bare_; }
   /// M + T, in which paths are shortest.
   [[nodiscard]] const Metric& metric() const;
   /// The lengths under M of segments that have the lengths `steps` under M + T, and a nearly even speed.
   [[nodiscard]] Vector bare_steps(const Matrix& nodes, const Vector& steps) const;
+
+  /// The same codes and tether under the change of the outputs alone.
+  [[nodiscard]] const SolverContext& outputs() const;
+  /// Null if there are none.
+  [[nodiscard]] const Metric* keep_outs() const;
+  /// Whether any point of a polyline lies in a keep-out.
+  [[nodiscard]] bool is_blocked(const Matrix& nodes) const;
 
   /// Null if there are no codes that differ.
   [[nodiscard]] const CodeRegion* region() const;
@@ -48,6 +60,8 @@ class SolverContext {
   [[nodiscard]] bool covers(ConstRowView point) const;
   /// Over the fine grid or, in more dimensions, over the codes. Null if there is none.
   [[nodiscard]] const Roadmap* roadmap() const;
+  /// Along as many codes as the hints allow. Null if there are none.
+  [[nodiscard]] const DataRoutes* data_routes() const;
   /// The coarse or the fine grid over the codes; null if there are none.
   [[nodiscard]] const GridMap* grid(GridUse use) const;
   /// A grid around two `ends` that those do not cover.
@@ -69,7 +83,11 @@ class SolverContext {
   std::shared_ptr<const Metric> bare_;
   Matrix codes_;
   double tether_;
+  MetricHints hints_;
   Tuning tuning_;
+  Lazy<SolverContext> outputs_;
+  Lazy<std::shared_ptr<const Metric>> keep_outs_;
+  Lazy<DataRoutes> data_routes_;
   Lazy<std::unique_ptr<const CodeRegion>> region_;
   Lazy<double> variance_;
   Lazy<TetheredMetric> tethered_;

@@ -33,6 +33,14 @@ double decoded_variance(const Metric& metric, const CodeRegion& region) {
   return energies.cwiseMin(longest_counted * median(energies)).mean() / 2;
 }
 
+double usual_factor(const Metric& metric, const Metric& plain, const CodeRegion& region) {
+  const Matrix codes = region.sample.topRows(std::min(region.sample.rows(), chord_codes));
+  const Matrix points = stack_rows(codes, codes + 0.01 * (codes.colwise().reverse() - codes));
+  std::vector<Link> links;
+  for (Index i = 0; i < codes.rows(); ++i) links.push_back({i, codes.rows() + i});
+  return median(nan_to(1, metric.link_energies(points, links).cwiseQuotient(plain.link_energies(points, links))));
+}
+
 Vector TetheredMetric::tether_energies(const Matrix& nodes) const {
   return strength_() * precision_.norms(differences(nodes)).cwiseAbs2();
 }

@@ -10,6 +10,9 @@ namespace geodesica {
 /// Half the mean squared chord between random codes. For a plain decoder, that is the total variance of its outputs.
 [[nodiscard]] double decoded_variance(const Metric& metric, const CodeRegion& region);
 
+/// How many times its energy under `plain` a short step at a code usually has.
+[[nodiscard]] double usual_factor(const Metric& metric, const Metric& plain, const CodeRegion& region);
+
 /// M + T, where the tether T = strength·precision makes every step cost something, and most where the codes vary least.
 /// Without it, a path can gain by long detours through outputs that the decoder never learned.
 class TetheredMetric final : public Metric {

@@ -65,7 +65,8 @@ Task<Answer> log_map(Oracle& oracle, const SolverCall& call, RowVector a, RowVec
   const double length = path.length();
   const TangentSpace start = co_await TangentSpace::at(oracle, a);
   const TangentSpace goal = co_await TangentSpace::at(oracle, b);
-  if (path.status == Status::not_finite || !start.defined() || !goal.defined()) co_return undefined_answer(a.size());
+  if (is_undefined(path.status)) co_return undefined_answer(a.size(), path.status);
+  if (!start.defined() || !goal.defined()) co_return undefined_answer(a.size());
   RowVector velocity = co_await first_velocity(oracle, path, start);
 
   const double allowed = call.options.tolerance * length;

@@ -48,7 +48,8 @@ Task<Answer> parallel_transport(Oracle& oracle, const SolverCall& call, RowVecto
   const Geodesic path = co_await directed_path(oracle, call, a, b);
   const TangentSpace start = co_await TangentSpace::at(oracle, a);
   const TangentSpace goal = co_await TangentSpace::at(oracle, b);
-  if (path.status == Status::not_finite || !start.defined() || !goal.defined()) co_return undefined_answer(a.size());
+  if (is_undefined(path.status)) co_return undefined_answer(a.size(), path.status);
+  if (!start.defined() || !goal.defined()) co_return undefined_answer(a.size());
   const double allowed = call.options.tolerance * start.norm(vector);
 
   // Below the resolution of float32, the vector stays as it is, as far as the metric does.

@@ -26,8 +26,7 @@ struct Geodesic {
 
   [[nodiscard]] static Geodesic undefined(const Matrix& nodes, Status status = Status::not_finite) {
     const Vector unknown = Vector::Constant(nodes.rows() - 1, std::nan(""));
-    using enum PathDetails::Ending;
-    return {nodes, unknown, unknown, {unknown[0]}, status, {.ending = status == Status::time_limit ? time : undefined}};
+    return {nodes, unknown, unknown, {unknown[0]}, status, {.ending = ending_of(status)}};
   }
 
   [[nodiscard]] double length() const { return steps.sum(); }

@@ -47,8 +47,18 @@ PathStart start_beside(const GridMap& map, const Route& route, const Tuning& tun
 
 }  // namespace
 
-std::vector<PathStart> grid_starts(const GridMap& map, ConstRowView a, ConstRowView b, const Tuning& tuning) {
+std::vector<PathStart> grid_starts(const SolverContext& context, const GridMap& map, ConstRowView a, ConstRowView b) {
+  const Tuning& tuning = context.tuning();
   std::vector<PathStart> starts;
+  // Only the roads have been measured as whole segments. A shortcut that the cells allow could cross a narrow cost.
+  if (context.hints().has_narrow_costs) {
+    for (const Route& route : map.roadmap.routes(a, b, tuning.routes, tuning.route_slack)) {
+      const Matrix nodes = without_straight_nodes(route.nodes, context.scale());
+      starts.push_back(
+          {fill_up(nodes, std::max(nodes.rows(), tuning.other_segments + 1)), PathDetails::Route::grid, true});
+    }
+    return starts;
+  }
   double overstated = 0;
   const auto search = [&](Index count, double slack) {
     starts.clear();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geodesica/core/indices.h"
+#include "geodesica/geodesic/graph/data_routes.h"
 
 namespace geodesica {
 namespace {
@@ -92,11 +93,21 @@ std::vector<PathStart> code_starts(const SolverContext& context, const Roadmap& 
   return starts;
 }
 
-std::vector<PathStart> arch_starts(const SolverContext& context, const Geodesic& found) {
+std::vector<PathStart> data_starts(const SolverContext& context, ConstRowView a, ConstRowView b) {
+  const DataRoutes* const routes = context.data_routes();
+  const DataRoutes::Chain chain = routes != nullptr ? routes->chains(a, b)[0] : DataRoutes::Chain();
+  if (chain.codes.empty()) return {};
+  Matrix nodes = routes->centered(chain).nodes;
+  if (context.is_blocked(nodes)) nodes = without_straight_nodes(chain.nodes, context.scale());
+  return {
+      {fill_up(nodes, std::max(nodes.rows(), context.tuning().other_segments + 1)), PathDetails::Route::codes, true}};
+}
+
+std::vector<PathStart> arch_starts(const SolverContext& context, const Matrix& found) {
   const Tuning& tuning = context.tuning();
   const auto segments = tuning.other_segments;
-  const Matrix line = straight_line(found.nodes.topRows(1), found.nodes.bottomRows(1), segments);
-  const Matrix bent = equal_steps(found.nodes, scaled_extents(found.nodes, context.scale()), segments);
+  const Matrix line = straight_line(found.topRows(1), found.bottomRows(1), segments);
+  const Matrix bent = equal_steps(found, scaled_extents(found, context.scale()), segments);
   std::vector<PathStart> starts{{line - (bent - line), PathDetails::Route::arch}};
   const CodeRegion* const region = context.region();
   for (Index k = 0; region != nullptr && k < std::min(tuning.arch_codes, region->sample.rows()); ++k) {

@@ -30,8 +30,11 @@ struct PathStart {
 [[nodiscard]] Matrix without_straight_nodes(const Matrix& curve, const RowVector& scale);
 
 /// A route in each valley of a grid that may hold the shortest path.
-[[nodiscard]] std::vector<PathStart> grid_starts(const GridMap& map, ConstRowView a, ConstRowView b,
-                                                 const Tuning& tuning);
+[[nodiscard]] std::vector<PathStart> grid_starts(const SolverContext& context, const GridMap& map, ConstRowView a,
+                                                 ConstRowView b);
+
+/// The route along the data, if one joins the two points. It calls the metric.
+[[nodiscard]] std::vector<PathStart> data_starts(const SolverContext& context, ConstRowView a, ConstRowView b);
 
 /// The route on the graph of codes, if that joins the two points.
 [[nodiscard]] std::vector<PathStart> code_starts(const SolverContext& context, const Roadmap& roadmap, ConstRowView a,
@@ -39,6 +42,6 @@ struct PathStart {
 
 /// Lines that lead elsewhere than a geodesic: its mirror image in the straight line, and arches towards and away from
 /// some codes.
-[[nodiscard]] std::vector<PathStart> arch_starts(const SolverContext& context, const Geodesic& found);
+[[nodiscard]] std::vector<PathStart> arch_starts(const SolverContext& context, const Matrix& found);
 
 }  // namespace geodesica

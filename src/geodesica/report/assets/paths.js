@@ -32,7 +32,8 @@ function showWays(panel, ways, onslide) {
       followers.push((stop) => (frames.textContent = rowText(way.frames.rows[stop], "  ")));
     }
     const bars = way.classes.length ? probabilityBars(way) : "";
-    panel.append(make("div", { className: "way", id: way.kind }, ...heading, status, frames, bars));
+    const outcome = way.outcome ? make("div", { className: "quiet" }, way.outcome) : "";
+    panel.append(make("div", { className: "way", id: way.kind }, ...heading, status, frames, bars, outcome));
   }
   const slide = () => followers.forEach((follow) => follow(Number(slider.value)));
   const slider = make("input", { type: "range", max: count - 1, value: count >> 1, ariaLabel: "Along the path" });

@@ -1,0 +1,60 @@
+// A factor of 1 + strength·max(u + 0.1, 0)², where u is the remoteness from balls that cover the data.
+
+#include "geodesica/ambient/term.h"
+#include "geodesica/fitting/balls.h"
+
+namespace geodesica::ambient {
+namespace {
+
+using io::Settings;
+using net::Value;
+
+constexpr Index covered_points = 4096;
+constexpr Index nearness_axes = 32;
+/// That of a point which several balls cover. In many dimensions a blend of two points is in more balls than either,
+/// so a factor that started at 0 would hardly touch it.
+constexpr double free_remoteness = -0.1;
+/// Past this, only its logarithm counts, so that a far end keeps the factor in the range of float32.
+constexpr double far_remoteness = 30;
+
+Settings fit_nearness(const Settings& term, const Material& material) {
+  const auto [points, view] = material.rendered_in_view(term, nearness_axes, true);
+  const fitting::Balls balls = fitting::cover_by_balls(points.points, covered_points);
+  Settings fitted = with_view(view);
+  fitted.set("balls", static_cast<double>(balls.radii.size()));
+  fitted.set("strength", strength_of(term, usual_strength));
+  if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
+  fitted.set("centers", balls.centers);
+  fitted.set("bandwidths", Matrix(balls.radii.transpose()));
+  return fitted;
+}
+
+struct Nearness final : Term {
+  Nearness(const Settings& fitted, Index dim) : balls(fitted, dim), strength(fitted.positive("strength")) {}
+
+  [[nodiscard]] LocalTensor at(const Place& place) const override {
+    const Value u = fitting::Balls{balls.centers, balls.bandwidths}.remoteness(place.projected);
+    const Value past = net::map(net::Function::relu, u - net::scalar(free_remoteness));
+    const Value eased = net::map(net::Function::log1p, past * net::scalar(1 / far_remoteness));
+    return {.scale = costing(eased * eased, strength * far_remoteness * far_remoteness)};
+  }
+  double convert(const RowVector& origin, double unit) override {
+    balls.convert(origin, unit);
+    return 1;
+  }
+
+  Kernels balls;
+  double strength;
+};
+
+}  // namespace
+
+TermKind nearness_kind() {
+  return {.name = "nearness",
+          .keys = {"data", "labels", "label", "points", "components", "strength", "boost"},
+          .fit = fit_nearness,
+          .read = read_as<Nearness>,
+          .multiplies = true};
+}
+
+}  // namespace geodesica::ambient

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "geodesica/core/matrix.h"
+#include "geodesica/net/graph/graph.h"
+
+namespace geodesica::fitting {
+
+/// Balls that cover some points, and are as small as those lie close. They tell how far any place is from the points.
+struct Balls {
+  Matrix centers;
+  Vector radii;
+
+  /// A soft minimum of ‖x − center‖² / radius² over the balls: under about ½ among the points, and rising without end
+  /// away from them.
+  [[nodiscard]] net::Value remoteness(const net::Value& x) const;
+};
+
+/// The rank of the neighbour that a ball reaches.
+inline constexpr Index ball_neighbors = 12;
+
+/// About one ball for three points, of a sample of at most `most_points`; and one for each point that those miss.
+[[nodiscard]] Balls cover_by_balls(ConstMatrixView points, Index most_points);
+
+}  // namespace geodesica::fitting
