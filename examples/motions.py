@@ -13,9 +13,24 @@ from scipy.spatial import cKDTree
 
 from geodesica import Space
 
-SHAPES = (
-    "Angle BendedLine CShape DoubleBendedLine GShape JShape Khamesh Leaf_1 NShape PShape Sharpc Sine Snake Sshape Worm Zshape"
-).split()
+SHAPES = [
+    "Angle",
+    "BendedLine",
+    "CShape",
+    "DoubleBendedLine",
+    "GShape",
+    "JShape",
+    "Khamesh",
+    "Leaf_1",
+    "NShape",
+    "PShape",
+    "Sharpc",
+    "Sine",
+    "Snake",
+    "Sshape",
+    "Worm",
+    "Zshape",
+]
 
 
 def densely(nodes: np.ndarray) -> np.ndarray:

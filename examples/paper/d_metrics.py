@@ -10,9 +10,10 @@ PAIRS, FRAMES = 24, 60
 
 
 def three_points(space: Space, ends: np.ndarray) -> np.ndarray:
-    """Codes that the plain paths leave aside: the 3s nearest to a quarter, half and three quarters of the way."""
-    threes = space.codes[space.labels == "3"]
-    return np.asarray(threes[cKDTree(threes).query(np.linspace(*ends.mean(1), 5)[1:4])[1]])
+    """In the middle of the 3s, which the plain paths leave aside, and lined up in the direction of those paths."""
+    threes, direction = space.codes[space.labels == "3"], ends[1].mean(0) - ends[0].mean(0)
+    along = (threes - np.median(threes, 0)) @ direction / (direction @ direction)
+    return np.asarray(np.median(threes, 0) + np.outer(np.quantile(along, [0.25, 0.5, 0.75]), direction))
 
 
 def shares(space: Space, paths: Path, *groups: np.ndarray) -> list[float]:

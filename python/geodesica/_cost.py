@@ -113,7 +113,7 @@ class Factors:
 
 
 class CostedManifold:
-    """The native manifold under a cost. Once the cost has been infinite anywhere, every segment is searched for that."""
+    """The native manifold under a cost. Once that has been infinite anywhere, every segment is searched for it."""
 
     def __init__(self, source: Any, metric: Any, cost: Cost) -> None:
         self.source, self.metric, self.factors = source, metric, Factors(source, cost)

@@ -103,3 +103,20 @@ def test_a_saved_keep_out_gives_the_same_path():
     words = job('kind = "keep_out"\nlower = [-0.1, -0.3]\nupper = [0.1, 0.5]')
     run("metric", "points.npy", "--metric", "recipe.toml", "-o", "fitted")
     assert call(*words).stdout == call(*words[:-1], "fitted").stdout
+
+
+@pytest.mark.parametrize("dim", [2, 3, 6])
+def test_an_earlier_path_is_led_around_new_balls_and_keeps_its_shape(dim):
+    angles = np.linspace(0, 5, 1500)
+    ring = np.c_[np.cos(angles), np.sin(angles), np.zeros((1500, dim - 2))]
+    points = saved("points", ring + np.random.default_rng(0).normal(0, 0.04, ring.shape))
+    words = ["path", points, "--from", 0, "--to", 1499, "--stay-near-data"]
+    run(*words, "-o", "first.npy")
+    first = densely(np.load("first.npy")[0], 4)
+    centers = first[[len(first) // 3, 2 * len(first) // 3]]
+    Path("balls.toml").write_text(f'[[term]]\nkind = "keep_out"\ncenters = {centers.tolist()}\nradius = 0.08')
+    (row,) = run(*words, "--metric", "balls.toml", "--initial", "first.npy", "--details", "-o", "second.npy")
+    second = densely(np.load("second.npy")[0], 20)
+    assert row["route"] == "initial"
+    assert np.linalg.norm(second[:, None] - centers, axis=2).min() >= 0.08
+    assert np.linalg.norm(ring[:, None] - second[::5], axis=2).min(1).max() < 0.25

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "geodesica/core/points.h"
+#include "geodesica/geodesic/starts/detours.h"
 #include "geodesica/geodesic/valleys.h"
 
 namespace geodesica {
@@ -15,6 +16,9 @@ using Ending = PathDetails::Ending;
 constexpr Index straight_segments = 8;
 /// A pair with an end far from the codes gets the passes of about a hundred usual ones.
 constexpr Index far_budget_share = 40;
+
+/// An earlier path that enters keep-outs more often is no help.
+constexpr Index most_detours = 16;
 
 /// Chooses the starts of one pair, and finds the shortest path that they lead to.
 class Search {
@@ -88,7 +92,8 @@ class Search {
     }
     if (!problem_.earlier.empty()) {
       PathStart start = co_await shortest_earlier_path(oracle);
-      co_await explore(oracle, std::move(start));
+      const bool is_free = co_await lead_around_keep_outs(oracle, start.nodes);
+      if (is_free) co_await explore(oracle, std::move(start));
       if (choice != Start::roadmap && !valleys_->is_shut_out()) co_return true;
     }
     if (choice == Start::straight) co_return co_await explore(oracle, straight());
@@ -286,6 +291,28 @@ class Search {
     co_await oracle.measure(lines);
     const auto length = [](const Polyline& line) { return line.energies.allFinite() ? chord_sum(line) : HUGE_VAL; };
     co_return starts[std::ranges::min_element(lines, {}, length) - lines.begin()];
+  }
+
+  /// Solves each stretch of a line that enters a keep-out by itself, and tells if the line is then free. Relaxing the
+  /// whole line out of a keep-out would throw the rest of it out of its valley.
+  Task<bool> lead_around_keep_outs(Oracle& oracle, Matrix& nodes) const {
+    for (Index round = 0;; ++round) {
+      const bool blocked = co_await is_blocked(oracle, context_, nodes);
+      if (!blocked || round == most_detours) co_return !blocked;
+      Detours detours;
+      const std::function<void()> fetch = [&] { detours = find_detours(context_, nodes); };
+      co_await oracle.run(fetch);
+      if (detours.ways.empty()) co_return false;
+      SolverOptions options = call_.options;
+      options.start = Start::automatic;
+      const SolverCall call{context_, options, call_.pairs};
+      PathProblem part{detours.before.bottomRows(1), detours.after.topRows(1), std::move(detours.ways)};
+      Search search(call, std::move(part), [](const Geodesic&) {});
+      const Geodesic way = co_await search.run(oracle);
+      if (!std::isfinite(way.length())) co_return false;
+      nodes = stack_rows(stack_rows(detours.before.topRows(detours.before.rows() - 1), relaxed_nodes(way)),
+                         detours.after.bottomRows(detours.after.rows() - 1));
+    }
   }
 
   /// For points too close for float32 differences. The line is a geodesic as far as M·v is constant along it.

@@ -1,5 +1,6 @@
 #include "geodesica/geodesic/context/solver_context.h"
 
+#include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/graph/code_graph.h"
@@ -34,11 +35,13 @@ const Metric* SolverContext::keep_outs() const {
   return keep_outs_.get([&] { return std::make_unique<std::shared_ptr<const Metric>>(hints_.keep_outs()); }).get();
 }
 
-bool SolverContext::is_blocked(const Matrix& nodes) const {
-  if (keep_outs() == nullptr) return false;
+std::vector<Index> SolverContext::blocked_segments(const Matrix& nodes) const {
+  if (keep_outs() == nullptr) return {};
   Polyline line{.nodes = fill_up(nodes, checked_parts * (nodes.rows() - 1) + 1)};
   measure_all(*keep_outs(), {&line, 1});
-  return !line.energies.allFinite();
+  std::vector<Index> blocked = index_range(0, nodes.rows() - 1);
+  std::erase_if(blocked, [&](Index i) { return line.energies.segment(i * checked_parts, checked_parts).allFinite(); });
+  return blocked;
 }
 
 const CodeRegion* SolverContext::region() const {

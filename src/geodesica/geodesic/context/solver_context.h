@@ -36,8 +36,9 @@ class SolverContext {
   [[nodiscard]] const SolverContext& outputs() const;
   /// Null if there are none.
   [[nodiscard]] const Metric* keep_outs() const;
-  /// Whether any point of a polyline lies in a keep-out.
-  [[nodiscard]] bool is_blocked(const Matrix& nodes) const;
+  /// Those of a polyline that have any point in a keep-out.
+  [[nodiscard]] std::vector<Index> blocked_segments(const Matrix& nodes) const;
+  [[nodiscard]] bool is_blocked(const Matrix& nodes) const { return !blocked_segments(nodes).empty(); }
 
   /// Null if there are no codes that differ.
   [[nodiscard]] const CodeRegion* region() const;

@@ -15,10 +15,6 @@ constexpr int end_halvings = 4;
 /// Of a user's curve. The refinement adds those that the tolerance needs.
 constexpr Index most_initial_segments = 256;
 
-Vector scaled_extents(const Matrix& nodes, const RowVector& scale) {
-  return (differences(nodes) * scale.cwiseInverse().asDiagonal()).rowwise().norm();
-}
-
 /// Adds an arch that is `height` in the middle, and 0 at the ends.
 Matrix arched(Matrix nodes, const RowVector& height) {
   const auto last = static_cast<double>(nodes.rows() - 1);
@@ -30,6 +26,10 @@ Matrix arched(Matrix nodes, const RowVector& height) {
 }
 
 }  // namespace
+
+Vector scaled_extents(const Matrix& nodes, const RowVector& scale) {
+  return (differences(nodes) * scale.cwiseInverse().asDiagonal()).rowwise().norm();
+}
 
 PathStart straight_start(ConstRowView a, ConstRowView b, const MeanMetric& mean, const Tuning& tuning) {
   const RowVector nudge = tuning.nudge_share * mean.form.norms(b - a)[0] * mean.sideways;

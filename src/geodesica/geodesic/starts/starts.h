@@ -44,4 +44,7 @@ struct PathStart {
 /// some codes.
 [[nodiscard]] std::vector<PathStart> arch_starts(const SolverContext& context, const Matrix& found);
 
+/// The length of each segment, with each latent in units of its `scale`.
+[[nodiscard]] Vector scaled_extents(const Matrix& nodes, const RowVector& scale);
+
 }  // namespace geodesica
