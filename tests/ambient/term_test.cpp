@@ -42,7 +42,11 @@ TEST(Terms, EveryKindsGradientMatchesFiniteDifferences) {
   for (const ambient::TermKind& kind : ambient::term_kinds()) {
     if (kind.name == "features" || kind.name == "contrast") continue;  // They need a network or pictures.
     Settings& term = terms.emplace_back(Settings{{"kind", kind.name}});
-    if (kind.name == "cost" || kind.name == "likeness") term.set("label", "left");
+    if (kind.name == "cost" || kind.name == "likeness" || kind.name == "class") term.set("label", "left");
+    if (kind.name != "keep_out") continue;
+    term.set("columns", Settings::List{0.0});
+    term.set("centers", Matrix{{9.0}});
+    term.set("radius", 1.0);
   }
   for (const Settings& term : terms) {
     SCOPED_TRACE(term.text("kind"));

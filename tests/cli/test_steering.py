@@ -43,8 +43,7 @@ def test_avoiding_a_label_halves_its_share_and_preferring_it_raises_it(digits):
         share_of(2, computed("path", digits, "--pairs", pairs, *wish)) for wish in ([], ["--avoid", 2], ["--prefer", 2])
     )
     assert avoiding < plain / 2
-    # Paths at a tenth of the tolerance give 1.50.
-    assert preferring / plain == pytest.approx(1.5, abs=0.05)
+    assert preferring > 1.7 * plain
 
 
 def test_a_path_on_a_table_stays_on_its_ring():

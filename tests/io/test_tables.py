@@ -143,9 +143,9 @@ def test_labels_come_back_as_they_were_written(labels, header):
 def test_a_recipe_keeps_long_labels_and_may_have_any_comment():
     points = saved("x", np.random.default_rng(0).normal(size=(40, 2)))
     run("import", "--data", points, "--labels", saved("ids", 2**53 + np.arange(40) % 2), "-o", "space")
-    Path("r.toml").write_text(f"# {'. ' * 200}\n[[term]]\nkind = 'cost' # {'a.' * 200}\nlabel = {2**53 + 1}\n")
+    Path("r.toml").write_text(f"# {'. ' * 200}\n[[term]]\nkind = 'class' # {'a.' * 200}\nlabel = {2**53 + 1}\n")
     expected = computed("tensor", "space", points, "--avoid", 2**53 + 1)
-    assert (computed("tensor", "space", points, "--metric", "r.toml") == expected).all()
+    assert (computed("tensor", "space", points, "--metric", "r.toml", "--stay-near-data") == expected).all()
 
 
 def test_short_rows_cannot_claim_a_huge_table():

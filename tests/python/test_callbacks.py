@@ -159,7 +159,7 @@ def test_only_small_arrays_leave_the_device(monkeypatch):
     widths, cpu = [], torch.Tensor.cpu
     monkeypatch.setattr(torch.Tensor, "cpu", lambda tensor: widths.append(tensor[0].numel()) or cpu(tensor))
     space.path(0, 1)
-    assert max(widths) == 16
+    assert max(widths) == 64  # The components that the class and the nearness look at.
 
 
 @pytest.mark.parametrize("wishes", [{}, {"avoid": 1}])

@@ -85,8 +85,8 @@ def test_the_strength_scales_a_wish(field):
 
 @pytest.mark.parametrize("through_data", [False, True])
 def test_frames_are_even_in_the_output_however_the_path_is_steered(field, through_data):
-    frames = field.steer(avoid="a").path([-0.45, 0.1], [1, 0.5], through_data=through_data).decode(30)
-    steps = np.linalg.norm(np.diff(frames, axis=0), axis=1)
+    frames = field.steer(avoid="a").path([-0.45, 0.1], [1, 0.5], through_data=through_data).decode(151)
+    steps = np.linalg.norm(np.diff(frames, axis=0), axis=1).reshape(30, 5).sum(1)
     np.testing.assert_allclose(steps, steps.mean(), rtol=0.1)
 
 

@@ -25,7 +25,7 @@ def frames_of(file, mode):
 def test_a_movie_shows_the_frames_of_the_strip(digits):
     words = ["path", digits, "--from", "0,7", "--to", "1500,12", "--frames", 6, "--compare"]
     run(*words, "--movie", "movie.gif", "--strip", "strip.png")
-    strip = np.asarray(Image.open("strip.png")).reshape(2, 2, 28, 6, 28)  # pair, kind, y, step, x
+    strip = np.asarray(Image.open("strip.png"))[:, : 6 * 28].reshape(2, 2, 28, 6, 28)  # pair, kind, y, step, x
     np.testing.assert_array_equal(frames_of("movie.gif", "L"), strip.transpose(3, 1, 2, 0, 4).reshape(6, 56, 56))
     assert ".gif" in refusal(*words, "--movie", "movie.mp4")
 

@@ -114,7 +114,7 @@ def test_features_of_an_inner_value_of_an_onnx_model_add_to_other_terms(noise):
     term = {"kind": "features", "network": "features.onnx", "output": inner, "weight": 2}
     j = jacobians(lambda z: np.tanh(space.decode(z) @ weights), CODES[:3])
     assert_close(space.steer({"term": [term]}, noise=noise).tensor(CODES[:3]), 2 * j.mT @ j, 2e-3)
-    both = space.steer({"term": [term, {"kind": "euclidean"}]}, noise=noise)
+    both = space.steer({"term": [term, {"kind": "euclidean"}], "weights": "raw"}, noise=noise)
     assert_close(both.tensor(CODES[:3]), 2 * j.mT @ j + space.tensor(CODES[:3]), 2e-3)
     with pytest.raises(InputError, match="unknown output"):
         space.steer({"term": [term | {"output": "missing"}]})

@@ -38,6 +38,8 @@ struct Blended final : Term {
 
 }  // namespace
 
+// At the full spacing of the centres, a boundary between two classes is blurred away. At half of it, the noise of
+// single centres shows.
 io::Settings blend_settings(const io::Settings& term, const Matrix& centers, const std::vector<LowRank>& matrices) {
   Index rank = 1;
   for (const LowRank& matrix : matrices) rank = std::max(rank, matrix.factor.rows());
@@ -48,7 +50,7 @@ io::Settings blend_settings(const io::Settings& term, const Matrix& centers, con
     diagonals.row(k) = matrices[k].diagonal;
   }
   return {{"clusters", static_cast<double>(centers.rows())},
-          {"bandwidth", term.positive("bandwidth", fitting::typical_spacing(centers, 1) / 2)},
+          {"bandwidth", term.positive("bandwidth", 0.7 * fitting::typical_spacing(centers, 1))},
           {"centers", centers},
           {"factors", factors},
           {"diagonals", diagonals}};

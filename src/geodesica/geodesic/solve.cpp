@@ -109,7 +109,7 @@ class Search {
     if ((is_drawn && !context_.has_grid()) || is_astray())
       is_walled_in = co_await try_data_first(oracle);
     else if (!is_drawn && valleys_->is_shut_out())
-      co_await try_data(oracle);
+      co_await try_ways_around(oracle);
     if (!(context_.has_grid() || is_walled_in) || valleys_->is_shut_out()) co_await try_other_valleys(oracle);
     co_return true;
   }
@@ -137,6 +137,13 @@ class Search {
     co_await oracle.run(fetch);
     for (PathStart& start : starts) co_await explore(oracle, std::move(start));
     co_return true;
+  }
+
+  Task<bool> try_ways_around(Oracle& oracle) {
+    PathStart bent{ends_.nodes, PathDetails::Route::arch, true};
+    const bool is_free = co_await lead_around_keep_outs(oracle, bent.nodes);
+    if (is_free && bent.nodes.rows() > 2) co_await explore(oracle, std::move(bent));
+    co_return co_await try_data(oracle);
   }
 
   Task<bool> try_other_valleys(Oracle& oracle) {

@@ -25,6 +25,8 @@ constexpr Index covered_codes = 2560;
 constexpr Index most_regions = 16;
 /// The wall starts beyond this share of the codes.
 constexpr double inner_share = 0.95;
+/// But not below this remoteness, which most chance holes within a cloud of points stay under.
+constexpr double least_edge = 0.1;
 /// Its height for a unit of remoteness, in radii of a ball. A path pays only to climb it, and can then cross a gap at
 /// one height, so a low wall is no bar. A steeper one takes more passes.
 constexpr double steepness = 30;
@@ -53,14 +55,15 @@ net::Graph places(const net::Graph& mean, const Matrix& codes, const FloatMatrix
 /// A smooth function of the place, whose square is about the `squares` of the `points` around it.
 net::Value noise_level(const net::Value& place, const Matrix& points, const Vector& squares, std::uint64_t seed) {
   const fitting::Bumps regions = fitting::cover(points, std::clamp<Index>(points.rows() / 100, 1, most_regions), seed);
+  // Bumps are wide enough to cover the points together, and at a third of that width they part them.
+  const auto shares_at = [&](const net::Value& at) { return net::softmax(regions.logs(at) * net::scalar(9), {0}); };
   const net::Value x = net::input({points.cols()});
   const FloatMatrix inputs = points.cast<float>();
-  const FloatArray found =
-      net::evaluate({{x}, {net::softmax(regions.logs(x), {0})}}, {inputs.data()}, points.rows())[0];
+  const FloatArray found = net::evaluate({{x}, {shares_at(x)}}, {inputs.data()}, points.rows())[0];
   const Matrix shares = as_rows(found).cast<double>();
   // Each region has one more point of the usual noise, so that an empty one has a level too.
   const RowVector levels = ((squares.transpose() * shares).array() + 1) / (shares.colwise().sum().array() + 1);
-  return net::total(net::softmax(regions.logs(place), {0}) * net::as_values(levels.cwiseSqrt()));
+  return net::total(shares_at(place) * net::as_values(levels.cwiseSqrt()));
 }
 
 /// 0 among the points. Away from them it rises as their remoteness does, with a rounded start.
@@ -69,7 +72,7 @@ net::Value wall(const net::Value& place, const Matrix& points) {
   const net::Value x = net::input({points.cols()});
   const FloatMatrix inputs = points.cast<float>();
   const FloatArray inner = net::evaluate({{x}, {balls.remoteness(x)}}, {inputs.data()}, points.rows())[0];
-  const double edge = quantile(as_rows(inner).cast<double>(), inner_share);
+  const double edge = std::max(quantile(as_rows(inner).cast<double>(), inner_share), least_edge);
   const net::Value past = net::map(net::Function::relu, balls.remoteness(place) - net::scalar(edge));
   return past * (past / (past + net::scalar(1)));
 }
@@ -115,7 +118,7 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   const Matrix points = as_rows(net::evaluate(place, {inputs.data(), decoded.data()}, inputs.rows())[0]).cast<double>();
   // Where the decoder is flat, the noise itself sets the scale.
   const double reach = ball_length(points, decoded, weight) / std::sqrt(usual.cwiseQuotient(weight).sum());
-  const net::Value level = noise_level(place.outputs[0], points, relative.array() + 0.1, seed) +
+  const net::Value level = noise_level(place.outputs[0], points, relative.array() + 0.01, seed) +
                            wall(place.outputs[0], points) * net::scalar(steepness * (reach > 0 ? reach : 1));
   const net::Value std = level * as_constant(noise, {size});
   onnx::Writer(model).add_outputs({place.inputs, {net::reshape(std, mean.outputs[0]->shape)}}, {"z", "mean"}, {"std"});

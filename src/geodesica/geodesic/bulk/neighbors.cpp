@@ -41,19 +41,23 @@ class Outcomes {
 };
 
 /// Under steering a path can go around what its chord weighs, so it may be the shorter. A candidate is taken to gain
-/// up to this factor more than any that has been solved for the same point.
+/// up to this factor more than any that has been solved for the same point, on its steered or on its plain chord.
 constexpr double unseen_gain = 1.15;
 
 /// The candidates of all points. Each ranks by its distance once that is known, and before by a lower bound on it.
 class Ranking {
  public:
-  Ranking(const Metric& metric, ConstMatrixView points, Index count, Lists chords)
-      : metric_(metric),
+  Ranking(const SolverContext& context, ConstMatrixView points, Index count, Lists chords)
+      : metric_(context.metric()),
+        plain_(metric_.chords_are_bounds() ? metric_ : context.outputs().metric()),
         points_(points),
         count_(count),
         chords_(std::move(chords)),
         nearest_(points.rows()),
-        settled_(points.rows()) {}
+        settled_(points.rows()),
+        plain_chords_(points.rows()) {
+    measure_plainly(0, points.rows());
+  }
 
   [[nodiscard]] const std::vector<Index>& nearest(Index i) const { return nearest_[i]; }
 
@@ -74,21 +78,37 @@ class Ranking {
   }
 
  private:
+  void measure_plainly(Index first, Index end) {
+    if (metric_.chords_are_bounds()) return;
+    std::vector<Link> links;
+    for (Index i = first; i < end; ++i) {
+      for (const Candidate& other : chords_[i]) links.push_back({i, other.index});
+    }
+    const Vector chords = plain_.link_energies(points_, links).cwiseSqrt();
+    for (Index i = first, taken = 0; i < end; taken += std::ssize(chords_[i++]))
+      plain_chords_[i] = chords.segment(taken, std::ssize(chords_[i]));
+  }
+
   /// False if a point that is not in the list could be among the nearest.
   bool rank(Index i, const Outcomes& outcomes) {
     const bool bounds = metric_.chords_are_bounds();
     std::vector<Candidate> list = chords_[i];
     std::vector<bool> solved(list.size());
     double share = 1;
+    double stretch = HUGE_VAL;
     for (size_t k = 0; k < list.size(); ++k) {
       const NearDistance outcome = outcomes.of(i, list[k].index);
       if (!outcome.solved()) continue;
       solved[k] = true;
       if (outcome.tethered < share * list[k].distance) share = outcome.tethered / list[k].distance;
+      if (!bounds) stretch = std::fmin(stretch, outcome.tethered / plain_chords_[i][static_cast<Index>(k)]);
       list[k].distance = outcome.tethered;
     }
     share = bounds ? 1 : share / unseen_gain;
-    for (size_t k = 0; k < list.size(); ++k) list[k].distance *= solved[k] ? 1 : share;
+    for (Index k = 0; !bounds && k < std::ssize(list); ++k) {
+      if (!solved[k])
+        list[k].distance = std::fmin(share * list[k].distance, stretch / unseen_gain * plain_chords_[i][k]);
+    }
     std::ranges::partial_sort(list, list.begin() + count_, {}, &Candidate::rank);
     nearest_[i].clear();
     for (const Candidate& other : std::span(list).first(count_)) nearest_[i].push_back(other.index);
@@ -107,14 +127,17 @@ class Ranking {
     NearestList shortest(2 * std::ssize(chords_[i]));
     for (Index k = 0; const Link& link : links) shortest.offer(std::sqrt(energies[k++]), link.to);
     chords_[i] = shortest.sorted();
+    measure_plainly(i, i + 1);
   }
 
   const Metric& metric_;
+  const Metric& plain_;
   ConstMatrixView points_;
   Index count_;
   Lists chords_;
   std::vector<std::vector<Index>> nearest_;
   std::vector<char> settled_;  ///< Whether all of a point's nearest are solved, so that they are final.
+  std::vector<Vector> plain_chords_;
 };
 
 /// Solves the nearest candidates of each point, until no candidate that is left could be nearer.
@@ -152,7 +175,7 @@ NeighborGraph find_neighbors(const SolverCall& call, ConstMatrixView points, Ind
   const auto propose = [&] {
     const Matrix flat = call.context.flattening(points).whiten(points.rowwise() - points.row(0));
     order = fitting::spatial_order(flat, 64);
-    ranking.emplace(metric, points, count, nearest_by_chords(metric, points, flat, count, 3 * count + 10));
+    ranking.emplace(call.context, points, count, nearest_by_chords(metric, points, flat, count, 3 * count + 10));
   };
   if (in_time(propose)) solve_nearest(call, points, order, *ranking, outcomes);
   NeighborGraph graph{IndexMatrix(points.rows(), count), Matrix(points.rows(), count), Matrix(points.rows(), count)};

@@ -21,6 +21,8 @@ constexpr Index attach_candidates = 64;
 /// Past this many usual lengths, the cost grows only in proportion. Behind a wider gap, a sum of powers in float32
 /// could no longer tell the usual steps apart.
 constexpr double widest_raised = 20;
+/// A neighbour by chord that is this many spacings away in the mean metric lies beyond a fold of the decoder.
+constexpr double folded_ratio = 8;
 constexpr Index block_links = Index{1} << 16;
 
 /// 1 if none is above 0.
@@ -104,8 +106,10 @@ double DataRoutes::cost(double length, double spacing, double other_spacing) con
 }
 
 std::vector<DataRoutes::Edges> DataRoutes::attach(ConstMatrixView points) const {
+  // Where a decoder folds, codes that are far apart have a short chord, so most codes must stay out of reach.
+  const Index candidates = std::clamp(points_.rows() / 4, joined_neighbors, attach_candidates);
   const IndexMatrix near =
-      fitting::nearest(flattening_.whiten(points.rowwise() - points_.row(0)), flat_, attach_candidates).indices;
+      fitting::nearest(flattening_.whiten(points.rowwise() - points_.row(0)), flat_, candidates).indices;
   std::vector<Link> links;
   for (Index i = 0; i < points.rows(); ++i) {
     for (const Index code : near.row(i)) links.push_back({points_.rows() + i, code});
@@ -122,13 +126,20 @@ std::vector<DataRoutes::Edges> DataRoutes::attach(ConstMatrixView points) const 
   return attached;
 }
 
-DataRoutes::Chain DataRoutes::chain(const Graph::Tree& tree, ConstRowView a, ConstRowView b,
+DataRoutes::Chain DataRoutes::chain(const Graph::Tree& tree, ConstRowView a, ConstRowView b, const Edges& sources,
                                     const Edges& targets) const {
   if (tree.reach(targets) == Graph::unreached) return {};
   const auto total = [&](const Graph::Edge& edge) { return tree.distances[edge.to] + edge.length; };
   std::vector<Index> codes;
   for (Index code = std::ranges::min(targets, {}, total).to; code != Graph::no_parent; code = tree.parents[code])
     codes.push_back(code);
+  // An end that is a code belongs to the chain. It costs nothing, so rounding would decide that.
+  const auto add_end = [&](ConstRowView end, const Edges& edges) {
+    if (codes.back() != edges[0].to && points_.row(edges[0].to) == end) codes.push_back(edges[0].to);
+    std::ranges::reverse(codes);
+  };
+  add_end(a, sources);
+  add_end(b, targets);
   std::ranges::reverse(codes);
   return {stack_rows(stack_rows(a, points_(codes, Eigen::all)), b), codes};
 }
@@ -140,7 +151,7 @@ std::vector<DataRoutes::Chain> DataRoutes::chains(ConstMatrixView from, ConstMat
   std::vector<Chain> found(from.rows());
   parallel_for(std::ssize(groups), [&](Index g) {
     const Graph::Tree tree = graph_.search(sources[groups[g][0]]);
-    for (const Index i : groups[g]) found[i] = chain(tree, from.row(i), to.row(i), targets[i]);
+    for (const Index i : groups[g]) found[i] = chain(tree, from.row(i), to.row(i), sources[i], targets[i]);
   });
   return found;
 }
@@ -161,7 +172,10 @@ Route DataRoutes::centered(const Chain& chain) const {
   for (Index k = 0, before = codes.front(); k < std::ssize(codes); ++k) {
     if (overlap(codes[k], before) || overlap(codes[k], codes.back())) continue;
     before = codes[k];
-    nodes.row(kept.emplace_back(k + 1)) = points_(nearest_.row(before), Eigen::all).colwise().mean();
+    std::vector<Index> around(nearest_.row(before).begin(), nearest_.row(before).end());
+    const double reach = folded_ratio * usual_spacing_ * std::max(spacings_[before], 1.0);
+    std::erase_if(around, [&](Index code) { return (flat_.row(code) - flat_.row(before)).norm() > reach; });
+    nodes.row(kept.emplace_back(k + 1)) = points_(around, Eigen::all).colwise().mean();
   }
   kept.push_back(nodes.rows() - 1);
   if (reversed) std::ranges::reverse(kept);

@@ -30,7 +30,8 @@ class DataRoutes {
   [[nodiscard]] double cost(double length, double spacing, double other_spacing) const;
   /// The edges from each point to its nearest codes.
   [[nodiscard]] std::vector<Edges> attach(ConstMatrixView points) const;
-  [[nodiscard]] Chain chain(const Graph::Tree& tree, ConstRowView a, ConstRowView b, const Edges& targets) const;
+  [[nodiscard]] Chain chain(const Graph::Tree& tree, ConstRowView a, ConstRowView b, const Edges& sources,
+                            const Edges& targets) const;
 
   const SolverContext& context_;
   const Metric& plain_;
