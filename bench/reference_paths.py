@@ -24,7 +24,7 @@ class Wish:
             torch.tensor(np.load(folder / term[key])).float() for key in ("view", "centers", "bandwidths")
         )
         self.odds = TorchDecoder(folder / term["network"]) if "network" in term else None
-        self.strength = float(term["strength"])
+        self.strength, self.free = float(term["strength"]), float(term.get("free", 0))
 
     def __call__(self, outputs: Tensor) -> Tensor:
         seen = outputs @ self.view.T
@@ -32,7 +32,7 @@ class Wish:
             cost = self.odds((seen - self.centers) / self.radii)[0].flatten().sigmoid()
         else:
             remoteness = -0.2 * (-(torch.cdist(seen, self.centers) / self.radii).square() / 0.2).logsumexp(1)
-            cost = (30 * ((remoteness + 0.1).relu() / 30).log1p()).square()
+            cost = (30 * ((remoteness - self.free).relu() / 30).log1p()).square()
         return torch.as_tensor(1 + self.strength * cost)
 
 

@@ -151,7 +151,7 @@ def test_nearness_is_near_1_on_the_data_and_rises_without_a_plateau(dim):
     x = np.vstack([data[:1] + np.outer([10, 20, 40, 80], np.eye(dim)[0]), data])
     actual, term = tensors('[[term]]\nkind = "nearness"', x)
     squares = -2 * logs(x @ term.get("view", np.eye(dim)).T, term["centers"], term["bandwidths"])
-    remoteness = np.maximum(0.1 - 0.2 * logsumexp(-squares / 0.2, 1), 0)
+    remoteness = np.maximum(-0.2 * logsumexp(-squares / 0.2, 1) - term["free"], 0)
     np.testing.assert_allclose(actual[:, 0, 0], 1 + 100 * (30 * np.log1p(remoteness / 30)) ** 2, rtol=1e-2)
     assert (np.diff(actual[:4, 0, 0]) > 0).all()
     assert np.median(actual[4:, 0, 0]) < actual[0, 0, 0] / 100

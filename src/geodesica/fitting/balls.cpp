@@ -4,7 +4,9 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
 
@@ -46,6 +48,15 @@ net::Value Balls::remoteness(const net::Value& x) const {
   const net::Value logs = net::dense(net::concatenate({moved, net::squared_norm(moved)}, 0), net::as_constant(weights),
                                      true, net::as_constant(rates.cwiseProduct(offsets.rowwise().squaredNorm())));
   return net::log_sum_exp(logs, {0}) * net::scalar(-softness);
+}
+
+// A fence like Tukey's. It is close along a curve, whose points are all about as remote, and farther in a cloud.
+double Balls::edge_of(ConstMatrixView points) const {
+  const net::Value x = net::input({points.cols()});
+  const FloatMatrix inputs = points.cast<float>();
+  const Vector own = as_rows(net::evaluate({{x}, {remoteness(x)}}, {inputs.data()}, points.rows())[0]).cast<double>();
+  const double outer = quantile(own, 0.95);
+  return outer + 1.5 * (outer - median(own));
 }
 
 Balls cover_by_balls(ConstMatrixView points, Index most_points) {

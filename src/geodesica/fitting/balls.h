@@ -13,6 +13,8 @@ struct Balls {
   /// A soft minimum of ‖x − center‖² / radius² over the balls: under about ½ among the points, and rising without end
   /// away from them.
   [[nodiscard]] net::Value remoteness(const net::Value& x) const;
+  /// The remoteness past which a place no longer lies among the points, nor in a chance hole between them.
+  [[nodiscard]] double edge_of(ConstMatrixView points) const;
 };
 
 /// The rank of the neighbour that a ball reaches.

@@ -23,12 +23,8 @@ using net::as_constant;
 constexpr Index covered_codes = 2560;
 /// The regions that have a noise level of their own.
 constexpr Index most_regions = 16;
-/// The wall starts beyond this share of the codes.
-constexpr double inner_share = 0.95;
-/// But not below this remoteness, which most chance holes within a cloud of points stay under.
-constexpr double least_edge = 0.1;
-/// Its height for a unit of remoteness, in radii of a ball. A path pays only to climb it, and can then cross a gap at
-/// one height, so a low wall is no bar. A steeper one takes more passes.
+/// The wall's height for a unit of remoteness, in radii of a ball. A path pays only to climb it, and can then cross a
+/// gap at one height, so a low wall is no bar. A steeper one takes more passes.
 constexpr double steepness = 30;
 /// With fewer components, a shape and its near twin, such as a J upside down, fall into the same balls.
 constexpr Index place_axes = 32;
@@ -69,10 +65,7 @@ net::Value noise_level(const net::Value& place, const Matrix& points, const Vect
 /// 0 among the points. Away from them it rises as their remoteness does, with a rounded start.
 net::Value wall(const net::Value& place, const Matrix& points) {
   const fitting::Balls balls = fitting::cover_by_balls(points, covered_codes);
-  const net::Value x = net::input({points.cols()});
-  const FloatMatrix inputs = points.cast<float>();
-  const FloatArray inner = net::evaluate({{x}, {balls.remoteness(x)}}, {inputs.data()}, points.rows())[0];
-  const double edge = std::max(quantile(as_rows(inner).cast<double>(), inner_share), least_edge);
+  const double edge = balls.edge_of(points);
   const net::Value past = net::map(net::Function::relu, balls.remoteness(place) - net::scalar(edge));
   return past * (past / (past + net::scalar(1)));
 }

@@ -1,4 +1,4 @@
-// A factor of 1 + strength·max(u + 0.1, 0)², where u is the remoteness from balls that cover the data.
+// A factor of 1 + strength·max(u − free, 0)², where u is the remoteness from balls that cover the data.
 
 #include "geodesica/ambient/term.h"
 #include "geodesica/fitting/balls.h"
@@ -11,9 +11,11 @@ using net::Value;
 
 constexpr Index covered_points = 4096;
 constexpr Index nearness_axes = 32;
-/// That of a point which several balls cover. In many dimensions a blend of two points is in more balls than either,
-/// so a factor that started at 0 would hardly touch it.
-constexpr double free_remoteness = -0.1;
+/// With more latents than these, a blend of two points is in more balls than either, so the factor must rise among the
+/// data too. With fewer, that would only make each chance hole a hill, with a valley on either side.
+constexpr Index few_latents = 3;
+/// That of a point which several balls cover.
+constexpr double inner_remoteness = -0.1;
 /// Past this, only its logarithm counts, so that a far end keeps the factor in the range of float32.
 constexpr double far_remoteness = 30;
 
@@ -23,6 +25,7 @@ Settings fit_nearness(const Settings& term, const Material& material) {
   Settings fitted = with_view(view);
   fitted.set("balls", static_cast<double>(balls.radii.size()));
   fitted.set("strength", strength_of(term, usual_strength));
+  fitted.set("free", material.latent_dim() > few_latents ? inner_remoteness : balls.edge_of(points.points));
   if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
   fitted.set("centers", balls.centers);
   fitted.set("bandwidths", Matrix(balls.radii.transpose()));
@@ -30,11 +33,12 @@ Settings fit_nearness(const Settings& term, const Material& material) {
 }
 
 struct Nearness final : Term {
-  Nearness(const Settings& fitted, Index dim) : balls(fitted, dim), strength(fitted.positive("strength")) {}
+  Nearness(const Settings& fitted, Index dim)
+      : balls(fitted, dim), strength(fitted.positive("strength")), free(fitted.number("free")) {}
 
   [[nodiscard]] LocalTensor at(const Place& place) const override {
     const Value u = fitting::Balls{balls.centers, balls.bandwidths}.remoteness(place.projected);
-    const Value past = net::map(net::Function::relu, u - net::scalar(free_remoteness));
+    const Value past = net::map(net::Function::relu, u - net::scalar(free));
     const Value eased = net::map(net::Function::log1p, past * net::scalar(1 / far_remoteness));
     return {.scale = costing(eased * eased, strength * far_remoteness * far_remoteness)};
   }
@@ -45,6 +49,7 @@ struct Nearness final : Term {
 
   Kernels balls;
   double strength;
+  double free;
 };
 
 }  // namespace
