@@ -51,8 +51,10 @@ net::Graph places(const net::Graph& mean, const Matrix& codes, const FloatMatrix
 /// A smooth function of the place, whose square is about the `squares` of the `points` around it.
 net::Value noise_level(const net::Value& place, const Matrix& points, const Vector& squares, std::uint64_t seed) {
   const fitting::Bumps regions = fitting::cover(points, std::clamp<Index>(points.rows() / 100, 1, most_regions), seed);
-  // Bumps are wide enough to cover the points together, and at a third of that width they part them.
-  const auto shares_at = [&](const net::Value& at) { return net::softmax(regions.logs(at) * net::scalar(9), {0}); };
+  // Kernels with heavy tails: between Gaussians of unequal widths, the level would change in a thin cliff.
+  const auto shares_at = [&](const net::Value& at) {
+    return net::softmax(net::map(net::Function::log, net::scalar(1) - regions.logs(at)) * net::scalar(-4), {0});
+  };
   const net::Value x = net::input({points.cols()});
   const FloatMatrix inputs = points.cast<float>();
   const FloatArray found = net::evaluate({{x}, {shares_at(x)}}, {inputs.data()}, points.rows())[0];
