@@ -48,7 +48,7 @@ std::shared_ptr<const Manifold> scaled_manifold(const std::shared_ptr<const Mani
                                                 const std::function<Vector(Matrix)>& is_infinite,
                                                 const RowVector& scale) {
   const auto& own = dynamic_cast<const MetricManifold&>(*manifold);
-  const std::shared_ptr<const Metric> unscaled(manifold, &own.metric());
+  std::shared_ptr<const Metric> unscaled(manifold, &own.metric());
   std::shared_ptr<const Metric> metric = scaled_metric(unscaled, mean_of_ends(factors));
   MetricHints hints = own.hints();
   if (!hints.outputs) hints.outputs = [unscaled] { return unscaled; };

@@ -38,8 +38,6 @@ struct Blended final : Term {
 
 }  // namespace
 
-// At the full spacing of the centres, a boundary between two classes is blurred away. At half of it, the noise of
-// single centres shows.
 io::Settings blend_settings(const io::Settings& term, const Matrix& centers, const std::vector<LowRank>& matrices) {
   Index rank = 1;
   for (const LowRank& matrix : matrices) rank = std::max(rank, matrix.factor.rows());
@@ -49,8 +47,11 @@ io::Settings blend_settings(const io::Settings& term, const Matrix& centers, con
     factors.middleRows(k * rank, matrices[k].factor.rows()) = matrices[k].factor;
     diagonals.row(k) = matrices[k].diagonal;
   }
+  // A few centres need their full spacing to even out each other's noise. Many can trace a boundary, which that would
+  // blur.
+  const double share = std::clamp(5 / std::sqrt(centers.rows()), 0.5, 1.0);
   return {{"clusters", static_cast<double>(centers.rows())},
-          {"bandwidth", term.positive("bandwidth", 0.7 * fitting::typical_spacing(centers, 1))},
+          {"bandwidth", term.positive("bandwidth", share * fitting::typical_spacing(centers, 1))},
           {"centers", centers},
           {"factors", factors},
           {"diagonals", diagonals}};
