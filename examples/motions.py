@@ -31,6 +31,7 @@ SHAPES = [
     "Worm",
     "Zshape",
 ]
+STRENGTH = 10  # At 1, paths cut the sharpest corners by up to 12% of a shape's size.
 
 
 def densely(nodes: np.ndarray) -> np.ndarray:
@@ -45,13 +46,13 @@ for ax, name in zip(axes.flat, SHAPES, strict=True):
     ends, size = demonstrations[0, [0, -1]], np.ptp(space.codes, axis=0).max()
 
     started = time.perf_counter()
-    first = space.steer(stay_near_data=True).path(*ends)
+    first = space.steer(stay_near_data=True, strength=STRENGTH).path(*ends)
     first_seconds = time.perf_counter() - started
 
     center, radius = first.sample(3)[1], size / 20
     ball = {"kind": "keep_out", "centers": center, "radius": radius}
     started = time.perf_counter()
-    second = space.steer({"term": [ball]}, stay_near_data=True).path(*ends, initial=first)
+    second = space.steer({"term": [ball]}, stay_near_data=True, strength=STRENGTH).path(*ends, initial=first)
     shares.append((time.perf_counter() - started) / first_seconds)
 
     curve = densely(second.points)

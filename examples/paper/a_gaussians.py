@@ -14,7 +14,7 @@ for seed in range(5):
     data = 2 * np.c_[np.cos(angles), np.sin(angles)][random.integers(7, size=3500)] + 0.1 * random.normal(
         size=(3500, 2)
     )
-    space = Space.fit(data, 2, model="wgan", seed=seed).steer(stay_near_data=True)
+    space = Space.fit(data, 2, model="wgan", seed=seed).steer({"term": [{"kind": "support"}]})
     samples = [space.decode(z) for z in (space.sample_prior(3500, seed=seed), space.sample(3500, seed=seed).points)]
     figures.append([(1 - precision, recall) for precision, recall in (score(data, points) for points in samples)])
 for name, (off, recall) in zip(("prior", "metric"), np.median(figures, 0), strict=True):

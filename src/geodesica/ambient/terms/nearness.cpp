@@ -14,6 +14,8 @@ constexpr Index nearness_axes = 32;
 /// With more latents than these, a blend of two points is in more balls than either, so the factor must rise among the
 /// data too. With fewer, that would only make each chance hole a hill, with a valley on either side.
 constexpr Index few_latents = 3;
+/// That of a point which a ball was made to cover, if the data is a curve. Past it, paths would cut sharp corners.
+constexpr double covered_remoteness = 0.1;
 /// That of a point which several balls cover.
 constexpr double inner_remoteness = -0.1;
 /// Past this, only its logarithm counts, so that a far end keeps the factor in the range of float32.
@@ -25,7 +27,7 @@ Settings fit_nearness(const Settings& term, const Material& material) {
   Settings fitted = with_view(view);
   fitted.set("balls", static_cast<double>(balls.radii.size()));
   fitted.set("strength", strength_of(term, usual_strength));
-  fitted.set("free", material.latent_dim() > few_latents ? inner_remoteness : balls.edge_of(points.points));
+  fitted.set("free", material.latent_dim() > few_latents ? inner_remoteness : covered_remoteness);
   if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
   fitted.set("centers", balls.centers);
   fitted.set("bandwidths", Matrix(balls.radii.transpose()));
