@@ -19,7 +19,7 @@ from reference_paths import Metric, reference_lengths
 TOLERANCE = 0.01
 TIGHT = 0.002
 JUDGES_ROUNDING = 1e-5  # It sums thousands of float32 chords, and measures the same curve twice with this difference.
-REPORTED_SEEDS = [25]
+REPORTED_SEEDS = [27]
 STORED = [folder for kind in ("workloads", "zoo") for folder in sorted((ROOT / "bench" / kind).iterdir())]
 
 

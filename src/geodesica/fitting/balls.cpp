@@ -50,13 +50,14 @@ net::Value Balls::remoteness(const net::Value& x) const {
   return net::log_sum_exp(logs, {0}) * net::scalar(-softness);
 }
 
-// A fence like Tukey's. It is close along a curve, whose points are all about as remote, and farther in a cloud.
-double Balls::edge_of(ConstMatrixView points) const {
+// A fence like Tukey's. It is close along a curve, whose points are all about as remote, and farther in a cloud. Codes
+// with few latents fill their region, and only his outer fence lies beyond the holes that chance leaves between them.
+double Balls::edge_of(ConstMatrixView points, Index latents) const {
   const net::Value x = net::input({points.cols()});
   const FloatMatrix inputs = points.cast<float>();
   const Vector own = as_rows(net::evaluate({{x}, {remoteness(x)}}, {inputs.data()}, points.rows())[0]).cast<double>();
   const double outer = quantile(own, 0.95);
-  return outer + 1.5 * (outer - median(own));
+  return outer + (latents > few_latents ? 1.5 : 3) * (outer - median(own));
 }
 
 Balls cover_by_balls(ConstMatrixView points, Index most_points) {

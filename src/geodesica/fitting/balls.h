@@ -14,11 +14,13 @@ struct Balls {
   /// away from them.
   [[nodiscard]] net::Value remoteness(const net::Value& x) const;
   /// The remoteness past which a place no longer lies among the points, nor in a chance hole between them.
-  [[nodiscard]] double edge_of(ConstMatrixView points) const;
+  [[nodiscard]] double edge_of(ConstMatrixView points, Index latents) const;
 };
 
 /// The rank of the neighbour that a ball reaches.
 inline constexpr Index ball_neighbors = 12;
+/// Up to so many latents, the codes fill their region.
+constexpr Index few_latents = 3;
 
 /// About one ball for three points, of a sample of at most `most_points`; and one for each point that those miss.
 [[nodiscard]] Balls cover_by_balls(ConstMatrixView points, Index most_points);

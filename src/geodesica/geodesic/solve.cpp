@@ -77,13 +77,12 @@ class Search {
   /// - earlier paths, if there are any. The others are added with `Start::roadmap`, or if those lead into a keep-out;
   /// - with `Start::straight`, the straight line;
   /// - the route along the data: over two latents, at once under a nearness term, and else if the path found may have
-  /// left the data;
+  ///   left the data. Under a nearness term and over three latents, the route over a few codes follows it;
   /// - with two or three latents, the routes on a grid;
   /// - with more, or if those are blocked, the straight line and, on a sign of other valleys, the route over a few
   ///   codes and arches.
   Task<bool> try_starts(Oracle& oracle) {
     const Start choice = call_.options.start;
-    const auto straight = [&] { return straight_start(problem_.a, problem_.b, *mean_, tuning_); };
     if (context_.dim() == 1) {
       std::span<const double> marks;
       const std::function<void()> fetch = [&] { marks = context_.line_marks(); };
@@ -96,39 +95,54 @@ class Search {
       if (is_free) co_await explore(oracle, std::move(start));
       if (choice != Start::roadmap && !valleys_->is_shut_out()) co_return true;
     }
-    if (choice == Start::straight) co_return co_await explore(oracle, straight());
-    const bool is_drawn = context_.hints().wall == MetricHints::Wall::nearness;
-    if (context_.has_grid()) {
-      if (is_drawn && context_.dim() > 2) co_await try_data(oracle);
-      co_await try_grids(oracle);
-    } else if (!is_drawn) {
-      valleys_->add(straight());
-      co_await valleys_->refine(oracle, [this] { return is_astray(); });
-    }
-    bool is_walled_in = false;
-    if ((is_drawn && !context_.has_grid()) || is_astray())
-      is_walled_in = co_await try_data_first(oracle);
-    else if (!is_drawn && valleys_->is_shut_out())
-      co_await try_ways_around(oracle);
-    if (!(context_.has_grid() || is_walled_in) || valleys_->is_shut_out()) co_await try_other_valleys(oracle);
-    co_return true;
+    if (choice == Start::straight)
+      co_return co_await explore(oracle, straight_start(problem_.a, problem_.b, *mean_, tuning_));
+    if (context_.has_grid()) co_return co_await try_few_latents(oracle);
+    co_return co_await try_many_latents(oracle);
   }
+
+  [[nodiscard]] bool is_drawn_to_data() const { return context_.hints().wall == MetricHints::Wall::nearness; }
 
   [[nodiscard]] bool is_astray() const {
     return context_.hints().wall == MetricHints::Wall::noise && context_.dim() > 2 && best() != nullptr &&
            valleys_->best_length() > tuning_.astray_ratio * chord_sum(ends_);
   }
 
+  Task<bool> try_few_latents(Oracle& oracle) {
+    if (is_drawn_to_data() && context_.dim() > 2) co_await try_data(oracle);
+    co_await try_grids(oracle);
+    if (is_astray())
+      co_await try_data(oracle);
+    else if (!is_drawn_to_data() && valleys_->is_shut_out())
+      co_await try_ways_around(oracle);
+    if (valleys_->is_shut_out()) co_await try_other_valleys(oracle);
+    co_return true;
+  }
+
   /// A line that climbs a wall takes the most passes of all, and its lower bound says nothing until the end. So it
-  /// waits for the route along the data, and must then catch up quickly. True if the route is the shorter.
-  Task<bool> try_data_first(Oracle& oracle) {
-    if (context_.has_grid()) co_return co_await try_data(oracle);
-    valleys_->clear();
-    co_await try_data(oracle);
-    Valley& straight = valleys_->add(straight_start(problem_.a, problem_.b, *mean_, tuning_));
-    straight.patience = tuning_.climbing_patience;
-    co_await refine(oracle);
-    co_return best() != nullptr&& best() != &straight.line;
+  /// waits for the route along the data, and must then catch up quickly.
+  Task<bool> try_many_latents(Oracle& oracle) {
+    const auto straight = [&] { return straight_start(problem_.a, problem_.b, *mean_, tuning_); };
+    if (!is_drawn_to_data()) {
+      valleys_->add(straight());
+      co_await valleys_->refine(oracle, [this] { return is_astray(); });
+    }
+    if (is_drawn_to_data() || is_astray()) {
+      valleys_->clear();
+      co_await try_data(oracle);
+      Valley& climbing = valleys_->add(straight());
+      climbing.patience = tuning_.climbing_patience;
+      co_await refine(oracle);
+      if (best() != nullptr && best() != &climbing.line) {
+        std::vector<PathStart> others;
+        if (is_drawn_to_data()) others = co_await routes_over_codes(oracle);
+        for (PathStart& start : others) valleys_->add(std::move(start)).patience = tuning_.rippled_patience;
+        co_return co_await refine(oracle);
+      }
+    } else if (valleys_->is_shut_out()) {
+      co_await try_ways_around(oracle);
+    }
+    co_return co_await try_other_valleys(oracle);
   }
 
   Task<bool> try_data(Oracle& oracle) {
@@ -146,17 +160,20 @@ class Search {
     co_return co_await try_data(oracle);
   }
 
+  Task<std::vector<PathStart>> routes_over_codes(Oracle& oracle) const {
+    const Roadmap* roadmap = nullptr;
+    const std::function<void()> fetch = [&] { roadmap = context_.roadmap(); };
+    co_await oracle.run(fetch);
+    co_return roadmap != nullptr ? code_starts(context_, *roadmap, problem_.a, problem_.b) : std::vector<PathStart>();
+  }
+
   Task<bool> try_other_valleys(Oracle& oracle) {
     const Start choice = call_.options.start;
     // Each whole unit of risk is worth one start that gains nothing.
     const double tries =
         choice == Start::roadmap ? tuning_.fruitless_starts : std::min(risk(), tuning_.fruitless_starts);
     if (tries < 1) co_return true;
-    std::vector<PathStart> others;
-    const Roadmap* roadmap = nullptr;
-    const std::function<void()> fetch = [&] { roadmap = context_.roadmap(); };
-    co_await oracle.run(fetch);
-    if (roadmap != nullptr) others = code_starts(context_, *roadmap, problem_.a, problem_.b);
+    std::vector<PathStart> others = co_await routes_over_codes(oracle);
     if (best() != nullptr || valleys_->is_shut_out())
       std::ranges::move(arch_starts(context_, best() != nullptr ? best()->result().nodes : ends_.nodes),
                         std::back_inserter(others));

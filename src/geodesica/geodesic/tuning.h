@@ -9,14 +9,15 @@ namespace geodesica {
 /// them.
 struct Tuning {
   // Starts.
-  Index first_segments = 3;    ///< Of the straight line: the fewest that can bend in an S.
-  double nudge_share = 0.038;  ///< How far that line is bent, as a share of its extent.
-  Index other_segments = 4;    ///< Of an arch, and at least of a route over the codes.
-  Index arch_codes = 3;        ///< Each gives two arches,
-  double arch_share = 1;       ///< whose height is this share of its offset from the codes' mean.
-  Index routes = 4;            ///< The most from a grid,
-  double route_slack = 0.12;   ///< which may be longer than its shortest by this share.
-  double route_margin = 0.04;  ///< The share by which a route that was pulled taut may still overstate its geodesic.
+  Index first_segments = 3;     ///< Of the straight line: the fewest that can bend in an S.
+  double nudge_share = 0.038;   ///< How far that line is bent, as a share of its extent.
+  Index other_segments = 4;     ///< Of an arch, and at least of a route over the codes.
+  Index arch_codes = 3;         ///< Each gives two arches,
+  double arch_share = 1;        ///< whose height is this share of its offset from the codes' mean.
+  Index routes = 4;             ///< The most from a grid,
+  double route_slack = 0.12;    ///< which may be longer than its shortest by this share.
+  double route_margin = 0.04;   ///< The share by which a route that was pulled taut may still overstate its geodesic.
+  double rippled_margin = 0.5;  ///< The same under a nearness term, whose walls are thinner than the cells.
   Index taut_segments = 8;
   double direct_share = 0.45;  ///< A path whose chord is under this share of its length needs the fine grid.
   double astray_ratio = 2.2;   ///< A path this many times as long as its chord may have climbed the wall of σ.
@@ -33,6 +34,7 @@ struct Tuning {
   double merged_share = 0.21;      ///< A line has joined another once this share of their first distance is left.
   double patience = 4.5;           ///< A longer line is dropped after this many times the passes of the best path.
   double climbing_patience = 0.2;  ///< The same for a straight line that leaves the data.
+  double rippled_patience = 0.5;   ///< The same for a second route under a nearness term, which has many valleys.
   Index blocked_levels = 6;        ///< A line is dropped once it has been in a keep-out for this many levels in a row.
 
   // Relaxation.

@@ -65,9 +65,9 @@ net::Value noise_level(const net::Value& place, const Matrix& points, const Vect
 }
 
 /// 0 among the points. Away from them it rises as their remoteness does, with a rounded start.
-net::Value wall(const net::Value& place, const Matrix& points) {
+net::Value wall(const net::Value& place, const Matrix& points, Index latents) {
   const fitting::Balls balls = fitting::cover_by_balls(points, covered_codes);
-  const double edge = balls.edge_of(points);
+  const double edge = balls.edge_of(points, latents);
   const net::Value past = net::map(net::Function::relu, balls.remoteness(place) - net::scalar(edge));
   return past * (past / (past + net::scalar(1)));
 }
@@ -113,8 +113,9 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   const Matrix points = as_rows(net::evaluate(place, {inputs.data(), decoded.data()}, inputs.rows())[0]).cast<double>();
   // Where the decoder is flat, the noise itself sets the scale.
   const double reach = ball_length(points, decoded, weight) / std::sqrt(usual.cwiseQuotient(weight).sum());
-  const net::Value level = noise_level(place.outputs[0], points, relative.array() + 0.01, seed) +
-                           wall(place.outputs[0], points) * net::scalar(steepness * (reach > 0 ? reach : 1));
+  const net::Value level =
+      noise_level(place.outputs[0], points, relative.array() + 0.01, seed) +
+      wall(place.outputs[0], points, codes.cols()) * net::scalar(steepness * (reach > 0 ? reach : 1));
   const net::Value std = level * as_constant(noise, {size});
   onnx::Writer(model).add_outputs({place.inputs, {net::reshape(std, mean.outputs[0]->shape)}}, {"z", "mean"}, {"std"});
   return onnx::serialize(model);

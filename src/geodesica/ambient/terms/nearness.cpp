@@ -11,12 +11,8 @@ using net::Value;
 
 constexpr Index covered_points = 4096;
 constexpr Index nearness_axes = 32;
-/// With more latents than these, a blend of two points is in more balls than either, so the factor must rise among the
-/// data too. With fewer, that would only make each chance hole a hill, with a valley on either side.
-constexpr Index few_latents = 3;
-/// That of a point which a ball was made to cover, if the data is a curve. Past it, paths would cut sharp corners.
-constexpr double covered_remoteness = 0.1;
-/// That of a point which several balls cover.
+/// That of a point which several balls cover. With many latents, a blend of two points is in more balls than either, so
+/// the factor must rise among the data too. With few, that would only make each chance hole a hill.
 constexpr double inner_remoteness = -0.1;
 /// Past this, only its logarithm counts, so that a far end keeps the factor in the range of float32.
 constexpr double far_remoteness = 30;
@@ -27,7 +23,9 @@ Settings fit_nearness(const Settings& term, const Material& material) {
   Settings fitted = with_view(view);
   fitted.set("balls", static_cast<double>(balls.radii.size()));
   fitted.set("strength", strength_of(term, usual_strength));
-  fitted.set("free", material.latent_dim() > few_latents ? inner_remoteness : covered_remoteness);
+  fitted.set("free", material.latent_dim() > fitting::few_latents
+                         ? inner_remoteness
+                         : balls.edge_of(points.points, material.latent_dim()));
   if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
   fitted.set("centers", balls.centers);
   fitted.set("bandwidths", Matrix(balls.radii.transpose()));

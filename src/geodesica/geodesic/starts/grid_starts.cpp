@@ -71,6 +71,9 @@ std::vector<PathStart> grid_starts(const SolverContext& context, const GridMap& 
   // Where the metric is far from isotropic, the roads' few directions overstate some valleys much more than others.
   if (overstated > tuning.route_margin)
     search(2 * tuning.routes, tuning.route_slack + unseen_overstatement * overstated);
+  if (context.hints().wall == MetricHints::Wall::nearness && context.dim() > 2) {
+    for (PathStart& start : starts) start.margin = tuning.rippled_margin;
+  }
   return starts;
 }
 
