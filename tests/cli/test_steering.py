@@ -23,6 +23,13 @@ def share_of(label, curves):
     return np.mean(shares)
 
 
+def test_a_high_and_even_factor_is_not_taken_for_rounding(digits):
+    pair = saved("pair", [[[0.144, 2.266], [0.133, 2.909]]])  # Among the ones, where a step counts √4001 times.
+    plain, steered = (run("path", digits, "--pairs", pair, "--details", *wish)[0] for wish in ([], ["--prefer", 2]))
+    assert steered["route"] == "grid"
+    assert float(steered["length"]) == pytest.approx(4001**0.5 * float(plain["length"]), rel=0.01)
+
+
 def test_a_recipe_gives_the_reference_tensors_and_lengths(digits):
     steer = ("--metric", DIGITS / "steer.toml")
     for actual, expected in zip(

@@ -54,8 +54,12 @@ net::Value Balls::remoteness(const net::Value& x) const {
 // with few latents fill their region, and only his outer fence lies beyond the holes that chance leaves between them.
 double Balls::edge_of(ConstMatrixView points, Index latents) const {
   const net::Value x = net::input({points.cols()});
-  const FloatMatrix inputs = points.cast<float>();
-  const Vector own = as_rows(net::evaluate({{x}, {remoteness(x)}}, {inputs.data()}, points.rows())[0]).cast<double>();
+  // Remoteness has no unit, and float32 has a narrow range.
+  const double unit = radii.maxCoeff();
+  const Balls scaled{(centers.rowwise() - centers.row(0)) / unit, radii / unit};
+  const FloatMatrix inputs = ((points.rowwise() - centers.row(0)) / unit).cast<float>();
+  const Vector own =
+      as_rows(net::evaluate({{x}, {scaled.remoteness(x)}}, {inputs.data()}, points.rows())[0]).cast<double>();
   const double outer = quantile(own, 0.95);
   return outer + (latents > few_latents ? 1.5 : 3) * (outer - median(own));
 }

@@ -18,6 +18,10 @@ constexpr Index most_waiting = Index{3} << 26;
 
 LinePrograms::LinePrograms(const Embedding& embedding) : dim(embedding.map.inputs[0]->size) {
   for (const net::Value& output : embedding.map.outputs) sizes.push_back(output->size);
+  const net::Values read = embedding.form ? net::topological_order(embedding.form->outputs) : net::Values();
+  for (size_t k = 0; k < sizes.size(); ++k) {
+    if (!embedding.form || std::ranges::count(read, embedding.form->inputs[sizes.size() + k]) > 0) stepped.push_back(k);
+  }
   const StagedGraph staged = map_stages(embedding);
   map = net::compile(staged.inputs, staged.stages);
   if (const std::optional<StagedGraph> chord = chord_stages(embedding))
@@ -57,12 +61,12 @@ void LinePass::note(const Stretch& stretch, Index node, NodeOutputs previous, No
   if ((node == 0 || node == line.segments()) && !line.free_ends && memo.empty()) remember(memo, outputs);
   if (stretch.first > 0 || !line.rounding) return;
   if (node == 0) squared_steps_ = 0;
-  for (size_t k = 0; k < previous.size(); ++k)
-    squared_steps_ += kernels::squared_distance(previous[k], outputs[k], programs_.sizes[k]);
+  for (const size_t k : programs_.stepped)
+    squared_steps_ += previous.empty() ? 0 : kernels::squared_distance(previous[k], outputs[k], programs_.sizes[k]);
   if (node < stretch.last) return;
   // Rounding moves a node by a share of its size, in the latent space and again in the outputs.
   double squared_size = 0;
-  for (size_t k = 0; k < outputs.size(); ++k) squared_size += kernels::dot(outputs[k], outputs[k], programs_.sizes[k]);
+  for (const size_t k : programs_.stepped) squared_size += kernels::dot(outputs[k], outputs[k], programs_.sizes[k]);
   const double in_outputs =
       squared_size > 0 ? std::sqrt(squared_size * static_cast<double>(stretch.last) / squared_steps_) : 0;
   const double in_latents = line.nodes.row(0).norm() / (line.nodes.row(1) - line.nodes.row(0)).norm();

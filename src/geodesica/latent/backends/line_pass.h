@@ -14,6 +14,7 @@ struct LinePrograms {
 
   Index dim;
   std::vector<Index> sizes;           ///< Of the outputs.
+  std::vector<size_t> stepped;        ///< The outputs whose steps count. The others are only factors on those.
   std::unique_ptr<net::Program> map;  ///< As `map_stages` and `chord_stages` give them.
   std::unique_ptr<net::Program> form;
   Index block_rows;
