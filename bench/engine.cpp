@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
   const Embedding embedding = embed({onnx::lower(onnx::parse_model(space.parts().decoders[0]))}, space.parts(),
                                     {{}, element_count(space.output_shape()), space.parts().units});
   const auto counted = std::make_shared<Counted>(embedding);
-  const MetricManifold manifold(counted, space.codes(), space.parts().tether);
+  const MetricManifold manifold(counted, space.codes(), space.tether());
   static_cast<void>(manifold.paths(from, to));
   const double rows = counted->rows / static_cast<double>(pairs.rows());
   Vector alone(std::min<Index>(pairs.rows(), 5));

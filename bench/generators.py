@@ -1,4 +1,4 @@
-"""Large pretrained decoders: a forward pass against ONNX Runtime, and one with its adjoint against PyTorch."""
+"""Large pretrained decoders: their passes against ONNX Runtime and PyTorch, and paths through the face generator."""
 
 import argparse
 import os
@@ -31,7 +31,7 @@ def fastest(*works: Callable[[], object]) -> list[float]:
 
 def compare(name: str, generator: Generator) -> None:
     model, codes = generator.folder / "decoder.onnx", np.load(generator.folder / "codes.npy")
-    space, z = Space.from_onnx(model, codes), codes[: generator.batch]
+    space, z = Space.from_onnx(model, codes, resolution=0), codes[: generator.batch]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = len(os.sched_getaffinity(0))
     session = onnxruntime.InferenceSession(model, options)
@@ -53,29 +53,22 @@ def compare(name: str, generator: Generator) -> None:
     print_row(name, *cells, f"{both[1] / both[0]:.2f}", f"{miss:.0e}")
 
 
-def face_line() -> None:
-    """How many segments the straight line between two faces needs before its chords give its length."""
+def face_paths(scratch: Path) -> None:
+    """The commands' times, also in forward passes. Further pairs share a process, and with it the preconditioner."""
     folder = GENERATORS["face"]().folder
-    codes = np.load(folder / "codes.npy")
-    space, counts = Space.from_onnx(folder / "decoder.onnx", codes), [16, 32, 64, 128, 256]
-    lengths = dict.fromkeys(counts, 0.0)
-    last: dict[int, np.ndarray] = {}
-    for i, z in enumerate(np.linspace(codes[0], codes[1], counts[-1] + 1)):
-        image = space.decode(z)
-        for count in (count for count in counts if i % (counts[-1] // count) == 0):
-            lengths[count] += float(np.sqrt(np.square(image - last.get(count, image)).sum(dtype=float)))
-            last[count] = image
-    print_header("segments", *map(str, counts))
-    print_row("sum of chords", *(f"{length:.0f}" for length in lengths.values()))
-
-
-def face_path(scratch: Path) -> None:
-    folder = GENERATORS["face"]().folder
-    geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / "space")
-    run = geodesica("path", scratch / "space", "--from", 0, "--to", 1, "--time-limit", 600)
-    share = float(run.rows[0]["error"]) / float(run.rows[0]["length"])
-    print_header("one path through the face generator", "error", "seconds", "MB")
-    print_row(run.rows[0]["status"], f"{share:.1%}", f"{run.seconds:.0f}", f"{run.megabytes:.0f}")
+    imported = geodesica("import", folder / "decoder.onnx", "--codes", folder / "codes.npy", "-o", scratch / "space")
+    first = geodesica("path", scratch / "space", "--from", 0, "--to", 1, "--tolerance", 0.05)
+    space = Space.load(scratch / "space")
+    (forward,) = fastest(lambda: space.decode(0))
+    print_header("the face generator", "status", "seconds", "forward passes", "MB")
+    for name, run, status in ("import", imported, ""), ("first path", first, first.rows[0]["status"]):
+        print_row(name, status, f"{run.seconds:.0f}", f"{run.seconds / forward:.0f}", f"{run.megabytes:.0f}")
+    space.path(0, 1, tolerance=0.05)
+    for start in range(20, 36, 2):  # The solver was tuned on the codes before these.
+        began = time.perf_counter()
+        status = space.path(start, start + 1, tolerance=0.05).status
+        seconds = time.perf_counter() - began
+        print_row(f"from {start} to {start + 1}", status, f"{seconds:.0f}", f"{seconds / forward:.0f}", "")
 
 
 if __name__ == "__main__":
@@ -86,6 +79,5 @@ if __name__ == "__main__":
     for part in (part for part in parts if part != "path"):
         compare(part, GENERATORS[part]())
     if "path" in parts:
-        face_line()
         with tempfile.TemporaryDirectory() as temporary:
-            face_path(Path(temporary))
+            face_paths(Path(temporary))

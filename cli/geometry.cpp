@@ -34,10 +34,22 @@ Geometry::Geometry(Arguments& arguments, const std::string& help) {
 
 void declare_tether(Arguments& arguments, std::optional<double>& tether) {
   const auto value = std::make_shared<double>(std::nan(""));
-  arguments.optional("--tether", *value,
-                     "How firmly paths are kept among the codes; 0 for not at all. A new space has 0.001");
+  arguments.optional(
+      "--tether", *value,
+      "How firmly paths are kept among the codes; 0 for not at all. A new space has 0.001, or 1 for a large generator");
   arguments.after_parse([&arguments, &tether, value] {
     if (arguments.given("--tether")) validate_tether(tether.emplace(*value));
+  });
+}
+
+void declare_resolution(Arguments& arguments, std::optional<Index>& resolution) {
+  const auto value = std::make_shared<Index>(0);
+  arguments.optional(
+      "--resolution", *value,
+      "The longer side to which pictures are averaged down to measure them; 0 for all pixels. By default, "
+      "pictures of over 128 pixels are measured at 64");
+  arguments.after_parse([&arguments, &resolution, value] {
+    if (arguments.given("--resolution")) resolution = *value;
   });
 }
 

@@ -56,5 +56,7 @@ class Geometry {
 
 /// Declares --tether. `tether` gets a value if it is given.
 void declare_tether(Arguments& arguments, std::optional<double>& tether);
+/// The same for --resolution.
+void declare_resolution(Arguments& arguments, std::optional<Index>& resolution);
 
 }  // namespace geodesica::cli

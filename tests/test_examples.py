@@ -83,15 +83,14 @@ def test_a_path_through_stable_diffusions_vae_is_shorter_than_the_line():
 
 
 def test_faces_lose_their_blond_hair_gain_a_smile_and_keep_their_contrast():
-    pattern = r"colour (?P<blond>\S+), smiling (?P<smile>\S+), contrast (?P<contrast>\S+), length (?P<length>[\d.]+)"
-    straight, _, typical, _, avoiding, serious, smiling = (
+    pattern = r"colour (?P<blond>\S+), smiling (?P<smile>\S+), contrast (?P<contrast>[\d.]+)"
+    straight, _, avoiding, serious, _, smiling = (
         {name: float(value) for name, value in row.groupdict().items()}
         for row in re.finditer(pattern, printed_for_faces("steer.py"))
     )
     assert avoiding["blond"] <= straight["blond"] / 2
     assert serious["smile"] < 0.5 < smiling["smile"]
-    assert typical["contrast"] >= straight["contrast"]
-    assert typical["length"] < straight["length"]
+    assert smiling["contrast"] >= 0.8 * serious["contrast"]
 
 
 def test_the_explanations_reach_their_figures_on_fashion_mnist():

@@ -45,6 +45,7 @@ Results run_fit(Arguments& arguments) {
   arguments.optional("--inducing", options.inducing, "A gplvm's inducing points");
   std::optional<double> tether;
   declare_tether(arguments, tether);
+  declare_resolution(arguments, options.resolution);
   TrainingArguments training(arguments);
   arguments.parse("data.csv --label-column species --dim 2 -o space");
 

@@ -7,6 +7,7 @@
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/latent/assembly.h"
+#include "geodesica/latent/space_access.h"
 
 namespace geodesica::cli {
 namespace {
@@ -69,32 +70,36 @@ Results run_import(Arguments& arguments) {
                      "A negative binomial's r: a number, or a file with one for each output");
   std::optional<double> tether;
   declare_tether(arguments, tether);
+  std::optional<Index> resolution;
+  declare_resolution(arguments, resolution);
   arguments.parse("decoder.onnx --codes codes.npy --labels labels.csv -o space");
 
   if (decoders.empty()) {
-    if (!codes.empty() || likelihood != "gaussian")
-      throw InputError("--codes and --likelihood describe a decoder; give one");
+    if (!codes.empty() || likelihood != "gaussian" || resolution)
+      throw InputError("--codes, --likelihood and --resolution describe a decoder; give one");
     if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
     table_space(data_arguments.read(data, {}, true)).with_tether(tether.value_or(default_tether)).save(output);
     return Results();
   }
   for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
   SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
-  parts.tether = tether.value_or(default_tether);
+  parts.tether = tether;
+  parts.resolution = resolution;
   const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
   parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
   if (!codes.empty()) parts.codes = to_matrix(read_numbers(codes));
-  latent::Assembly assembly(std::move(parts), options, logits);
-  for (const std::string& decoder : decoders) print_notes(decoder, assembly.add_decoder(decoder, codes));
-  if (!data.empty()) {
-    print_notes(data, assembly.add_data(data_arguments.read(data), data));
-  } else if (!data_arguments.labels().empty()) {
+  Space space = latent::imported_space(std::move(parts), {decoders.begin(), decoders.end()}, options, logits, codes);
+  io::Data known = data.empty() ? io::Data() : data_arguments.read(data);
+  if (data.empty() && !data_arguments.labels().empty()) {
     if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-    assembly.parts.labels = read_label_file(data_arguments.labels(), assembly.parts.codes.rows());
+    known.labels = read_label_file(data_arguments.labels(), space.codes().rows());
   }
+  space = latent::with_data(space, known, data);
+  print_notes(data, known.notes);
   Space::require_output(output);
-  ProgressBar bar("encoding");
-  Space::complete(std::move(assembly.parts), !no_std, seed, bar.callback()).save(output);
+  space = SpaceAccess::complete(space, !no_std, seed, ProgressBar("fitting").callback());
+  print_notes(decoders[0], space.notes());
+  space.save(output);
   return Results();
 }
 

@@ -23,7 +23,9 @@ Results run_info(Arguments& arguments) {
   results.add({"classes", std::ssize(std::set(parts.labels.begin(), parts.labels.end()))});
   results.add({"data_rows", parts.data.rows()});
   results.add({"instruction_set", std::string(kernels::instruction_set())});
-  results.add({"tether", parts.codes.rows() > 1 ? parts.tether : 0.0});
+  results.add({"tether", parts.codes.rows() > 1 ? space.tether() : 0.0});
+  results.add({"resolution", parts.resolution.value_or(0)});
+  results.add({"has_draft", parts.draft.empty() ? "no" : "yes"});
   return results;
 }
 

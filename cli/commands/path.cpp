@@ -85,7 +85,7 @@ void note_strays(const std::vector<Path>& paths, Geometry& geometry) {
       stderr,
       "{} path(s) leave the region of the codes, where the decoder may not be trained; pair {} goes {:.3g} times as "
       "far out as its edge. Unless their ends lie there, raise --tether from {}\n",
-      count, farthest - paths.begin(), farthest->reach, geometry.space().parts().tether);
+      count, farthest - paths.begin(), farthest->reach, geometry.space().tether());
 }
 
 void note_gaps(const std::vector<Path>& paths, Geometry& geometry, bool through_data) {

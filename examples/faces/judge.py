@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import timm
 import torch
-from generator import shrink
+from pictures import shrink
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline

@@ -122,7 +122,7 @@ class Counterfactuals:
         """
         if self._level is None:
             raise _native.InputError("a report shows rows of data; plot a path, or start from rows with counterfactual")
-        native = self._space._need_native("a report")
+        native = self._space._source
         return Report(lambda options: _native.counterfactual_report(native, self._answers, self._level, options), title)
 
 
@@ -228,7 +228,7 @@ class Explaining:
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
-        native = space._need_native("a counterfactual")
+        native = space._source
         given = rows_for(native, rows)
         decision = decision_of(native, classifier, target, given)
         limits = [_range(native, column, allowed) for column, allowed in (ranges or {}).items()]
@@ -255,7 +255,7 @@ class Explaining:
     ) -> Counterfactuals:
         """The shortest path from each latent point to any that a classifier takes for the target class.
 
-        This is ``geodesica counterfactual --latent``. It also works for a decoder on the callback route.
+        This is ``geodesica counterfactual --latent``.
 
         Parameters
         ----------
@@ -277,15 +277,9 @@ class Explaining:
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
-        starts, native = space._points(points)[0], space._exported()
-        outputs = Rows(starts[:0], space.output_shape, np.float32)
-        if native is not None or is_native(classifier):
-            native = space._need_native("such a classifier")
-            outputs = Decoded(native) if _native.holds_table(native) else outputs
-            decision = decision_of(native, classifier, target, outputs).after_decoding(native)
-        else:
-            decide = function_of(classifier, target, outputs)
-            decision = _native.Decision.of_function(lambda z, sources: decide(space.decode(z), sources))
+        starts, native = space._points(points)[0], space._source
+        outputs = Decoded(native) if _native.holds_table(native) else Rows(starts[:0], space.output_shape, np.float32)
+        decision = decision_of(native, classifier, target, outputs).after_decoding(native)
         with space._solver("points", options) as solver:
             wanted = _native.CounterfactualOptions(probability, solver, frames, [], [], [], [], 1, False)
             answers = _native.paths_to_class(space._manifold, space.codes, starts, decision, wanted)
@@ -331,7 +325,7 @@ class Explaining:
         """
         options = options_of(tolerance, time_limit, start, progress)
         space = cast("Space", self)
-        native = space._need_native("fairness")
+        native = space._source
         given = rows_for(native, rows)
         decision = decision_of(native, classifier, target, given)
         with space._solver("rows", options) as solver:

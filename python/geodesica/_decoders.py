@@ -1,9 +1,9 @@
 """From a user's module or function to a space that runs it."""
 
+import contextlib
 import math
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ import numpy as np
 import geodesica._native as _native
 
 from ._backends import JaxBackend
+from ._callback import Callback
+from ._checks import warn
 from ._export import faster_in_framework, to_native
-from ._external import ExternalSpace, scale_of
 from ._folders import pack
-from ._inputs import Array, labels_of, numbers_of, points_of, rows_of
+from ._inputs import Array, data_of, numbers_of, points_of, rows_of
 from ._numpy import NumpyBackend
 from ._outputs import Reading
+from ._progress import progress_bar
 
 
 def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
@@ -32,9 +34,7 @@ def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
     return points_of(array), array.shape[1:] or (1,)
 
 
-def from_module(
-    model: Any, codes: Any, labels: Any, data: Any, dim: Any, reading: Reading, batch: int | None
-) -> ExternalSpace:
+def from_module(model: Any, codes: Any, dim: Any, reading: Reading, batch: int | None) -> Callback:
     import torch
 
     from ._torch import TorchBackend, declared_input, decoder_of
@@ -45,38 +45,70 @@ def from_module(
     rows, shape = codes_and_shape(codes, own if dim is None else dim)
     backend = TorchBackend(decoder, codes, shape, reading)
     with torch.random.fork_rng([]):
-        return ExternalSpace(backend, rows, labels_of(labels), rows_of(data), batch, shape)
+        return Callback(backend, rows, batch, shape)
+
+
+def _is_in_jax(function: Callable[[Any], Any], points: Array, reading: Reading) -> bool:
+    """Most functions in JAX take a NumPy array too. One that does not shows itself by taking JAX's."""
+    try:
+        result = function(points)
+    except Exception:  # A user's function can fail in any way, which its trial then reports.
+        return "jax" in sys.modules and _takes(function, sys.modules["jax"].numpy.asarray(points))
+    return type(reading(result)[0]).__module__.startswith("jax")
+
+
+def _takes(function: Callable[[Any], Any], points: Any) -> bool:
+    with contextlib.suppress(Exception):
+        function(points)
+        return True
+    return False
 
 
 def from_function(
-    function: Callable[[Any], Any], codes: Any, labels: Any, data: Any, dim: Any, reading: Reading, batch: int | None
-) -> ExternalSpace:
+    function: Callable[[Any], Any], codes: Any, dim: Any, reading: Reading, batch: int | None
+) -> Callback:
     rows = codes_and_shape(codes, dim)[0]
-    probe = reading(function(np.resize(rows if len(rows) else 0.0, (2, rows.shape[1]))))[0]
-    is_jax = type(probe).__module__.startswith("jax")
-    backend = JaxBackend(function, reading) if is_jax else NumpyBackend(function, scale_of(rows), reading)
-    return ExternalSpace(backend, rows, labels_of(labels), rows_of(data), batch, rows.shape[1:])
+    if _is_in_jax(function, np.resize(rows if len(rows) else 0.0, (2, rows.shape[1])), reading):
+        return Callback(JaxBackend(function, reading), rows, batch, rows.shape[1:])
+    scale = _native.latent_scale(rows, rows.shape[1])
+    return Callback(NumpyBackend(function, scale, reading), rows, batch, rows.shape[1:])
 
 
-def choose_route(external: ExternalSpace, route: str, load: Callable[[Path], Any], verbose: bool) -> Any:
-    """The space that solves: `external`, or the native one that `load` makes of its export."""
-    backend: Any = external.backend
-    native, reason = None, "as asked" if route == "callback" else "which is not the CPU"
+def choose_route(callback: Callback, parts: Any, route: str, verbose: bool) -> Any:
+    """The native space, which runs the module's export or calls the module."""
+    backend: Any = callback.backend
+    called, exported, reason = (
+        callback.space(parts),
+        None,
+        "as asked" if route == "callback" else "which is not the CPU",
+    )
     if route == "native" or (route == "auto" and backend.device.type == "cpu"):
-        native, reason = to_native(external, load)
-    if native is None and route == "native":
+        exported, reason = to_native(callback, called, parts)
+    if exported is None and route == "native":
         raise _native.InputError(f"the decoder cannot run natively: {reason}; give route='callback'")
-    if native is not None:
-        external.native = native = native.with_tether(external.tether)
-    if native is not None and route == "auto" and (reason := faster_in_framework(external)):
-        native = None
+    if exported is not None and route == "auto":
+        reason = faster_in_framework(exported, called)
     if verbose:
-        where = "the native engine" if native else f"PyTorch on {backend.device} ({reason})"
+        where = f"PyTorch on {backend.device} ({reason})" if reason else "the native engine"
         print(f"geodesica: the decoder runs in {where}", file=sys.stderr)
-    return native or external
+    if exported is None:
+        return called
+    return _native.with_callback_of(exported, called) if reason else exported
 
 
-def onnx_of(network: Callable[[Any], Any], inputs: Array, load: Callable[[Path], Any]) -> bytes:
+def completed(bare: Any, labels: Any, data: Any, fit_std: bool, seed: int = 0, callback: Callback | None = None) -> Any:
+    """The native space with its data, and with all that is fitted to that."""
+    known = data_of(data, labels)
+    with progress_bar("fitting") as show:
+        native = bare.completed(known, fit_std, seed, show)
+    for note in native.notes + known.notes:
+        warn(note)
+    if callback is not None and not native.is_exported:
+        callback.data, callback.fit_std = rows_of(data), fit_std
+    return native
+
+
+def onnx_of(network: Callable[[Any], Any], inputs: Array) -> bytes:
     """A PyTorch network that takes rows like `inputs`, with all the tensors that it gives flattened into one."""
     import torch
     from torch.utils._pytree import tree_leaves
@@ -84,7 +116,8 @@ def onnx_of(network: Callable[[Any], Any], inputs: Array, load: Callable[[Path],
     def flat(x: Any) -> Any:
         return torch.cat([y.reshape(x.shape[0], -1) for y in tree_leaves(network(x)) if torch.is_tensor(y)], 1)
 
-    native, reason = to_native(from_module(flat, inputs, None, None, None, Reading(), None), load)
+    callback = from_module(flat, inputs, None, Reading(), None)
+    native, reason = to_native(callback, callback.space(callback.parts()), callback.parts())
     if native is None:
         raise _native.InputError(f"the network cannot be exported: {reason}; add it to the decoder instead")
     return next(contents for name, contents in pack(native).items() if name.endswith(".onnx"))

@@ -80,7 +80,7 @@ class _Chords:
         """Without `links`, each point is joined to the next."""
         last, state = int(wants_gradient), dict[int, Tensor]()
         form_state = dict[int, Tensor]()
-        with full_precision(), torch.inference_mode():
+        with full_precision(self.device), torch.inference_mode():
             z = torch.tensor(points, dtype=torch.float32, device=self.device)
             outputs = self.embedding.run(0, state, {0: z}, last)
             sides = torch.tensor(links.T, device=self.device) if len(links) else (slice(-1), slice(1, None))
@@ -92,7 +92,7 @@ class _Chords:
                 energies = self.form.run(0, form_state, dict(enumerate(starts + ends)), last)[0][:, 0]
 
         def gradient(weights: Array) -> Array:
-            with full_precision(), torch.inference_mode():
+            with full_precision(self.device), torch.inference_mode():
                 w = torch.tensor(weights, dtype=torch.float32, device=self.device)[:, None]
                 if self.form is None:
                     pulls = [sign * w * step for sign in (-2, 2) for step in steps]
@@ -128,7 +128,7 @@ def on_device(native: Any, name: Any) -> tuple[Any, str]:
         program = _Program(graph, device)
 
         def run(inputs: list[Array]) -> Array:
-            with full_precision(), torch.inference_mode():
+            with full_precision(device), torch.inference_mode():
                 given = {i: torch.tensor(x, device=device) for i, x in enumerate(inputs)}
                 return _fetch(program.run(0, {}, given, 0)[0], np.float32)
 

@@ -1,7 +1,6 @@
 """Moves a PyTorch decoder to the native engine, if that gives the same outputs, and compares the speed of both."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._external import ExternalSpace, scale_of
+from ._callback import Callback
 
 # A line that the native engine measures in less time than this would spend as long in PyTorch's calls alone.
 _QUICK_SECONDS = 0.01
@@ -17,20 +16,21 @@ _QUICK_SECONDS = 0.01
 _MUCH_FASTER = 1.5
 
 
-def to_native(external: ExternalSpace, load: Callable[[Path], Any]) -> tuple[Any, str]:
+def to_native(callback: Callback, called: Any, parts: Any) -> tuple[Any, str]:
     """The native space, or None and the reason. Tracing is quick; the newer exporter knows more operators."""
-    backend: Any = external.backend
-    random = np.random.default_rng(0)
-    middle = external.codes.mean(0) if len(external.codes) else 0
-    probes = middle + scale_of(external.codes) * random.normal(size=(7, external.dim))
-    expected = external.decode(probes)
+    backend: Any = callback.backend
+    codes, random = callback.codes, np.random.default_rng(0)
+    middle = codes.mean(0) if len(codes) else 0
+    probes = middle + _native.latent_scale(codes, called.dim) * random.normal(size=(7, called.dim))
+    expected = called.decode(probes)
+    names = dict.fromkeys(("latent", "mean", "std", "variance", "log_variance"), "")
     reasons = []
     for dynamo in (False, True):
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "decoder.onnx")
             try:
-                backend.export(probes[:2], 1 + external.has_std, file, dynamo)
-                native = load(file)
+                backend.export(probes[:2], 1 + callback.has_std, file, dynamo)
+                native = _native.Space.of_onnx([file], parts, False, names, {})
             except Exception as error:  # An exporter can fail in any way.
                 reasons.append(str(error).replace(f"{file}: ", "").strip().partition("\n")[0] or type(error).__name__)
                 continue
@@ -41,10 +41,10 @@ def to_native(external: ExternalSpace, load: Callable[[Path], Any]) -> tuple[Any
     return None, reasons[0]
 
 
-def faster_in_framework(external: ExternalSpace) -> str:
+def faster_in_framework(exported: Any, called: Any) -> str:
     """Why the callback route should solve although there is a native one; empty if it should not."""
-    ends = external.codes[[0, -1]] if len(external.codes) > 1 else external.sample_prior(2, 0)
-    native, callback = (space.manifold(_native.Metric()) for space in (external.native, external))
+    ends = called.codes[[0, -1]] if len(called.codes) > 1 else called.sample_prior(2, 0)
+    native, callback = (space.manifold(_native.Metric()) for space in (exported, called))
 
     def seconds(manifold: Any, nodes: int) -> float:
         """The first pass also packs weights and takes memory."""

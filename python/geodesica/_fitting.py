@@ -51,6 +51,7 @@ class Fitting:
         beta: float = USUAL_BETA,
         inducing: int = 64,
         tether: float = _native.default_tether,
+        resolution: int | None = None,
         label_column: str = "",
         image_size: int = 0,
         categorical: Any = None,
@@ -103,7 +104,7 @@ class Fitting:
             A VAE's weight on its KL term. For an AnnData object or a .h5ad file it is 4, unless you give one.
         inducing
             The number of a "gplvm"'s inducing points.
-        {tether}
+        {tether, resolution}
         label_column
             The column of a table, by its name or its number from 1, or of an AnnData object's ``obs``, that holds the
             labels.
@@ -145,7 +146,7 @@ class Fitting:
                 known = cells_of(data, values, labels, label_column, layer, covariate, genes, **reading)
             else:
                 known = data_of(data, labels, label_column, image_size, **reading)
-            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, options)
+            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, resolution, options)
         native, *figures, unconverged, notes = fitted
         print_notes(data, notes)
         space = Space(native.with_tether(tether))

@@ -8,12 +8,10 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._checks import warn
-from ._decoders import choose_route, from_function, from_module
+from ._decoders import choose_route, completed, from_function, from_module
 from ._docstrings import shared_parameters
-from ._inputs import File, columns_of, data_of, labels_of, numbers_of, points_of
+from ._inputs import File, columns_of, labels_of, numbers_of, points_of
 from ._outputs import Reading
-from ._progress import progress_bar
 from ._tables import is_frame, print_notes, table_of
 
 if TYPE_CHECKING:
@@ -65,7 +63,8 @@ class Importing:
         dispersion: Any = (),
         fit_std: bool = True,
         seed: int = 0,
-        tether: float = _native.default_tether,
+        tether: float | None = None,
+        resolution: int | None = None,
     ) -> "Space":
         """The space of a decoder in an ONNX file, as from ``geodesica import``.
 
@@ -90,12 +89,10 @@ class Importing:
             At most one of them: the name of the output that holds the decoder's uncertainty in that form. An output
             that is called "std" is found without.
         {likelihood, logits, dispersion}
-        fit_std
-            Whether a Gaussian decoder without a standard deviation gets one fitted to `data`. It rises away from the
-            data, which keeps paths near it.
+        {fit_std}
         seed
             For that fit.
-        {tether}
+        {tether, resolution}
 
         Returns
         -------
@@ -103,19 +100,12 @@ class Importing:
         """
         from ._space import Space
 
-        _native.validate_tether(tether)
         files = [model] if isinstance(model, str | os.PathLike) else list(model)
         names = {"latent": latent, "mean": mean, "std": std, "variance": variance, "log_variance": log_variance}
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
         rows = np.empty((0, 0)) if codes is None else points_of(codes)
-        known, r = data_of(data, labels), numbers_of(dispersion).ravel()
-        with progress_bar("encoding") as show:
-            native = _native.Space.from_onnx(
-                files, rows, known, likelihood, logits, r, names, fixed, fit_std, seed, show
-            )
-        for note in native.notes + known.notes:
-            warn(note)
-        return Space(native.with_tether(tether))
+        parts = _native.Parts(rows, likelihood, numbers_of(dispersion).ravel(), tether, resolution)
+        return Space(completed(_native.Space.of_onnx(files, parts, logits, names, fixed), labels, data, fit_std, seed))
 
     @staticmethod
     @shared_parameters
@@ -132,7 +122,9 @@ class Importing:
         route: str = "auto",
         batch: int | None = None,
         verbose: bool = True,
-        tether: float = _native.default_tether,
+        fit_std: bool = True,
+        tether: float | None = None,
+        resolution: int | None = None,
     ) -> "Space":
         """The space of a PyTorch decoder, which runs in evaluation mode and is left as it was.
 
@@ -148,19 +140,20 @@ class Importing:
             dim).
         {labels}
         data
-            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes.
+            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes, and
+            missing codes are found from it.
         dim
             The size or the shape of one code. It is needed only without `codes`.
         {likelihood, logits, dispersion}
         route
             "native" exports the decoder to geodesica's engine, and "callback" calls it where it lives. "auto" exports
             one that is on the CPU, if that gives the same outputs and is not much slower. A decoder that was not
-            exported cannot be saved as a folder, and has no `encode` and no `report`.
+            exported cannot be saved as a folder.
         batch
             The most rows in one call of the decoder. By default it is chosen from the size of the output.
         verbose
             Whether to print the route.
-        {tether}
+        {fit_std, tether, resolution}
 
         Returns
         -------
@@ -170,15 +163,9 @@ class Importing:
 
         if route not in ("auto", "native", "callback"):
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
-        _native.validate_tether(tether)
-        reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
-        external = from_module(decoder, codes, labels, data, dim, reading, batch).with_tether(tether)
-
-        def load(file: File) -> Any:
-            kind, r = reading.likelihood or "gaussian", reading.dispersion
-            return Space.from_onnx(file, codes, labels, data, likelihood=kind, dispersion=r, fit_std=False)._source
-
-        return Space(choose_route(external, route, load, verbose), external)
+        callback = from_module(decoder, codes, dim, Reading(likelihood, logits, numbers_of(dispersion).ravel()), batch)
+        bare = choose_route(callback, callback.parts(tether, resolution), route, verbose)
+        return Space(completed(bare, labels, data, fit_std, callback=callback), callback)
 
     @staticmethod
     @shared_parameters
@@ -224,9 +211,11 @@ class Importing:
         logits: bool = False,
         dispersion: Any = (),
         batch: int | None = None,
-        tether: float = _native.default_tether,
+        fit_std: bool = True,
+        tether: float | None = None,
+        resolution: int | None = None,
     ) -> "Space":
-        """The space of a decoder in JAX or NumPy. It cannot be saved as a folder, and has no `encode` or `report`.
+        """The space of a decoder in JAX or NumPy. It can be pickled, but not saved as a folder.
 
         Parameters
         ----------
@@ -238,13 +227,14 @@ class Importing:
             let you name points by their index.
         {labels}
         data
-            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes.
+            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes, and
+            missing codes are found from it.
         dim
             The size of one code. It is needed only without `codes`.
         {likelihood, logits, dispersion}
         batch
             The most rows in one call of the function. By default it is chosen from the size of the output.
-        {tether}
+        {fit_std, tether, resolution}
 
         Returns
         -------
@@ -252,9 +242,11 @@ class Importing:
         """
         from ._space import Space
 
-        reading = Reading(likelihood, logits, numbers_of(dispersion).ravel())
-        external = from_function(function, codes, labels, data, dim, reading, batch).with_tether(tether)
-        return Space(external, external)
+        callback = from_function(
+            function, codes, dim, Reading(likelihood, logits, numbers_of(dispersion).ravel()), batch
+        )
+        bare = callback.space(callback.parts(tether, resolution))
+        return Space(completed(bare, labels, data, fit_std, callback=callback), callback)
 
     @staticmethod
     @shared_parameters
@@ -294,6 +286,5 @@ class Importing:
         from ._space import Space
 
         decoder, codes = open_layer(model, layer, prompts, tokenizer, tokens)
-        external = from_module(decoder, codes, prompts, None, None, Reading("categorical", True), 64)
-        external = external.with_tether(tether)
-        return Space(external, external)
+        callback = from_module(decoder, codes, None, Reading("categorical", True), 64)
+        return Space(completed(callback.space(callback.parts(tether)), prompts, None, False), callback)

@@ -12,10 +12,13 @@ import geodesica._native as _native
 
 from ._checks import warn
 from ._inputs import Array, array_of
+from ._precision import Widening, full_precision
 from ._torch_guard import Guard
 
 # Of the mean distance between the prompts' own distributions: by less, a code still stands for its prompt.
 _FAITHFUL = 0.1
+# The same where only rounding may differ.
+_EXACT = 0.01
 
 
 def _blocks_of(model: Any) -> torch.nn.ModuleList:
@@ -54,7 +57,36 @@ class UpperLayers(torch.nn.Module):
 
 
 def _distances(a: Array, b: Array) -> Array:
-    return np.asarray(2 * np.arccos(np.minimum(np.sqrt(a * b).sum(-1), 1)))
+    return np.asarray(4 * np.arcsin(np.linalg.norm(np.sqrt(a) - np.sqrt(b), axis=-1) / 2))
+
+
+def _predictions(logits: torch.Tensor) -> Array:
+    return array_of(logits.cpu().double().softmax(-1))
+
+
+def _run(model: Any, layer: int, rows: list[torch.Tensor], tokens: int) -> tuple[torch.Tensor, Array]:
+    """Each prompt's code, and the model's own prediction."""
+    found: list[torch.Tensor] = []
+    with _blocks_of(model)[layer].register_forward_hook(lambda _m, _i, y: found.append(_hidden(y)[0, -tokens:])):
+        own = np.stack([_predictions(model(row).logits[0, -1]) for row in rows])
+    return torch.stack(found).squeeze(1), own
+
+
+def _upper_layers(model: Any, layer: int, prompt: torch.Tensor, tokens: int) -> UpperLayers:
+    """They are tried on the prompt with other endings, whose codes must give the model's own predictions."""
+    refusal = f"{type(model).__name__} cannot be cut at one layer: "
+    cure = "; choose a model with attention in all its layers, or give the rest of it to Space.from_torch"
+    beginning, ending, size = prompt[:, :-tokens], prompt[:, -tokens:], model.get_input_embeddings().num_embeddings
+    rows = [torch.cat([beginning, (ending + shift) % size], 1) for shift in range(3)]
+    try:
+        codes, own = _run(model, layer, rows, tokens)
+        decoder = UpperLayers(model, layer, prompt, tokens)
+        misses = _distances(own, _predictions(decoder(codes)))
+    except (AttributeError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        raise _native.InputError(f"{refusal}its layers carry a state other than keys and values{cure}") from error
+    if misses.max() > _EXACT * _distances(own[1:], own[:-1]).mean():
+        raise _native.InputError(f"{refusal}its later layers see more of a token than that layer's output{cure}")
+    return decoder
 
 
 def open_layer(model: Any, layer: int, prompts: Sequence[str], tokenizer: Any, tokens: int) -> tuple[Any, torch.Tensor]:
@@ -63,7 +95,11 @@ def open_layer(model: Any, layer: int, prompts: Sequence[str], tokenizer: Any, t
 
     if isinstance(prompts, str) or len(prompts) < 2 or not all(isinstance(prompt, str) for prompt in prompts):
         raise _native.InputError("the prompts show which part of the layer matters; give a list of two or more texts")
-    model = model if isinstance(model, torch.nn.Module) else AutoModelForCausalLM.from_pretrained(model)
+    model = (
+        model
+        if isinstance(model, torch.nn.Module)
+        else AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32)
+    )
     if not hasattr(model, "config") or model.config.is_encoder_decoder or not model.can_generate():
         raise _native.InputError(f"{type(model).__name__} predicts no next token; load it with AutoModelForCausalLM")
     blocks = _blocks_of(model)
@@ -74,13 +110,10 @@ def open_layer(model: Any, layer: int, prompts: Sequence[str], tokenizer: Any, t
     if not 0 < tokens <= (shortest := min(row.shape[1] for row in rows)):
         raise _native.InputError(f"tokens is {tokens}, but the shortest prompt has {shortest}; give from 1 to that")
 
-    found: list[torch.Tensor] = []
-    with torch.no_grad(), Guard(model).evaluating():
-        with blocks[layer].register_forward_hook(lambda _m, _i, output: found.append(_hidden(output)[0, -tokens:])):
-            own = np.stack([array_of(model(row).logits[0, -1].double().softmax(0)) for row in rows])
-        codes = torch.stack(found).squeeze(1)
-        decoder = UpperLayers(model, layer, rows[0], tokens)
-        misses = _distances(own, array_of(decoder(codes).double().softmax(1)))
+    with torch.no_grad(), Guard(model).evaluating(), full_precision(model.device), Widening():
+        decoder = _upper_layers(model, layer, rows[0], tokens)
+        codes, own = _run(model, layer, rows, tokens)
+        misses = _distances(own, _predictions(decoder(codes)))
     if misses.max() > _FAITHFUL * (usual := _distances(own[1:], own[:-1]).mean()):
         warn(
             f"the prompts differ before their last {tokens} token(s), and all codes are read after the first prompt's "

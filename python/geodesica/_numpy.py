@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ._backends import Pull
+from ._backends import Backend, Head, Pull
 from ._inputs import Array
 from ._outputs import Reading
 
 
-class NumpyBackend:
+class NumpyBackend(Backend):
     """Gradients are central differences of the head's results, which costs 4·dim calls.
 
     Each result depends on one point or on two that are next to each other. So the even points can all be moved at once,
     and then the odd ones.
     """
-
-    reading = Reading()
-    """An older pickle has none of its own."""
 
     def __init__(self, function: Callable[[Array], Any], scale: Array, reading: Reading) -> None:
         self.function, self.scale, self.reading = function, scale, reading
@@ -27,10 +24,7 @@ class NumpyBackend:
     def xp(self) -> Any:
         return np
 
-    def constant(self, values: Array) -> Array:
-        return values
-
-    def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
+    def run(self, points: Array, head: Head, keeps: bool, *arrays: Any) -> tuple[list[Array], Pull]:
         outputs = self.reading(self.function(points))
         reach = np.finfo(np.result_type(outputs[0], np.float32)).eps ** (1 / 3) * self.scale
 
@@ -42,14 +36,14 @@ class NumpyBackend:
                 for parity in (0, 1):
                     chosen = np.arange(len(points)) % 2 == parity
                     (steps, features), (steps_back, features_back) = (
-                        head(_mix(chosen, side, outputs)) for side in moved
+                        head(_mix(chosen, side, outputs), *arrays) for side in moved
                     )
                     links = np.where(weights != 0, weights * (steps - steps_back), 0)
                     change = np.r_[links, 0] + np.r_[0, links] + (feature_weights * (features - features_back)).sum(1)
                     result[chosen, axis] = change[chosen] / (2 * reach[axis])
             return result
 
-        return head(outputs), gradient
+        return head(outputs, *arrays), gradient
 
 
 def _mix(chosen: Array, moved: list[Array], outputs: list[Array]) -> list[Array]:

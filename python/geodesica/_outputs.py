@@ -109,9 +109,9 @@ class Reading:
             given = f"{len(result)} values" if isinstance(result, list | tuple) else f"a {type(result).__name__}"
             raise _native.InputError(f"the decoder must give its mean, and gives {given}; {_CURE}")
         if len(result) == 2 and not self.likelihood:
-            self.notes.add(
-                "the decoder's second output has no name, and is taken as a standard deviation; "
-                f"if it is one, give likelihood='gaussian', and else {_CURE}"
+            raise _native.InputError(
+                "the decoder's second output has no name, and may be a standard deviation or a variance; "
+                f"if it is a standard deviation, give likelihood='gaussian', and else {_CURE}"
             )
         return list(result)
 

@@ -129,9 +129,9 @@ class Path:
         -------
         The `Trends`.
         """
-        if not hasattr(self.space, "_need_native"):
+        if not hasattr(self.space, "_source"):
             raise _native.InputError("trends are those of a decoder's outputs; give a path of a Space")
-        native = self.space._need_native("a trend")
+        native = self.space._source
         return Trends(_native.find_trends(native, *self._packed(), frames, counts_for(native, data, layer)))
 
     def sample(self, count: int = 10) -> Array:

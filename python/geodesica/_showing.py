@@ -35,7 +35,7 @@ class Showing:
     ) -> Report:
         """A web page with a map of the codes and some paths on it, as from ``geodesica report``.
 
-        Each pair has its straight line, its shortest path and any steered one. It needs an exported decoder.
+        Each pair has its straight line, its shortest path and any steered one.
 
         Parameters
         ----------
@@ -54,7 +54,6 @@ class Showing:
         only the picture of its map.
         """
         space = cast("Space", self)
-        space._need_recipe("a report")
 
         def make(options: Any) -> Any:
             if a is not None or b is not None:
@@ -66,7 +65,7 @@ class Showing:
             if embedding is not None:
                 options.embedding = points_of(embedding)
             options.classifier, options.thumbnails = classifier, thumbnails
-            return _native.Report.of_space(space._need_native("a report"), space._metric, options)
+            return _native.Report.of_space(space._source, space._metric, options)
 
         return Report(make, title, seed, progress)
 
@@ -83,7 +82,7 @@ class Showing:
     ) -> None:
         """Serves a live map on 127.0.0.1, on which clicks solve and steer paths, as ``geodesica explore`` does.
 
-        It prints the address, and runs until Ctrl-C.
+        It prints the address, and runs until Ctrl-C. It needs an exported decoder.
 
         Parameters
         ----------
@@ -102,12 +101,12 @@ class Showing:
         space = cast("Space", self)
         if not metric:
             space._need_recipe("exploring")
-        own = space._metric if space._metric.steers else None
+        own = space._fitted if space._fitted.steers else None
         page = {"layers": ",".join(layers), "classify": classifier, "title": title}
-        explore(space._need_native("exploring"), own, page | {"metric": metric, "port": port, "seed": seed})
+        explore(space._source, own, page | {"metric": metric, "port": port, "seed": seed})
 
     def strip(self, points: Any, columns: int | None = None) -> bytes:
-        """Draws decoded points side by side. It needs an exported decoder.
+        """Draws decoded points side by side.
 
         Parameters
         ----------
@@ -122,4 +121,4 @@ class Showing:
         """
         space = cast("Space", self)
         rows = space._points(points)[0]
-        return bytes(space._need_native("a strip").strip(rows, len(rows) if columns is None else columns))
+        return bytes(space._source.strip(rows, len(rows) if columns is None else columns))

@@ -1,7 +1,9 @@
 """A decoder with its codes."""
 
 import os
+import warnings
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,12 @@ import numpy as np
 import geodesica._native as _native
 
 from ._anndata import counts_for
+from ._callback import Callback, Cost
 from ._checks import warn
-from ._cost import CostedManifold
+from ._cost import OwnCost
 from ._counterfactual import Explaining
-from ._decoders import onnx_of
+from ._decoders import completed, onnx_of
 from ._docstrings import shared_parameters
-from ._external import Cost, ExternalSpace
 from ._fitting import Fitting
 from ._folders import Files, pack, unpack
 from ._importing import Importing
@@ -27,18 +29,22 @@ from ._steering import example_sets, pass_on_warnings, tell_effect, wished_label
 from ._tables import frame_of
 
 
+def _restore_callback(held: Any) -> tuple[Any, Callback]:
+    """Format 1 has no tether and no shape of a code, and format 2 no resolution and no fitted σ."""
+    callback = Callback(held.backend, held.codes, held.batch, getattr(held, "latent_shape", held.codes.shape[1:]))
+    parts = callback.parts(getattr(held, "tether", _native.default_tether), getattr(held, "resolution", 0))
+    fit_std = getattr(held, "fit_std", False)
+    return completed(callback.space(parts), held.labels or None, held.data, fit_std, callback=callback), callback
+
+
 def _restore(
-    version: int,
-    files: Files | None,
-    external: ExternalSpace | None,
-    metric: Files,
-    cost: Cost | None,
-    training: Training | None,
+    version: int, files: Files | None, held: Any, metric: Files, cost: Cost | None, training: Training | None
 ) -> "Space":
-    if version > 2:
-        raise _native.InputError(f"the pickle has format {version}, but this package reads up to 2; upgrade geodesica")
-    source = external if files is None else unpack(_native.Space.load, files)
-    space = Space(source, external, unpack(_native.Metric.load, metric), cost)
+    if version > 3:
+        raise _native.InputError(f"the pickle has format {version}, but this package reads up to 3; upgrade geodesica")
+    with warnings.catch_warnings(action="ignore"):  # They were given when the space was made.
+        source, callback = _restore_callback(held) if files is None else (unpack(_native.Space.load, files), None)
+    space = Space(source, callback, unpack(_native.Metric.load, metric), cost)
     space.training = training
     return space
 
@@ -77,40 +83,40 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
     training: Training | None = None
 
     def __init__(
-        self, source: Any, external: ExternalSpace | None = None, metric: Any = None, cost: Cost | None = None
+        self, source: Any, callback: Callback | None = None, metric: Any = None, cost: Cost | None = None
     ) -> None:
-        self._source, self._external, self._metric, self._cost = source, external, metric or _native.Metric(), cost
-        self.route = "callback" if source is external else "native"
+        self._source, self._callback = source, callback if source.is_called else None
+        self._fitted, self._cost = metric or _native.Metric(), cost
+        self.route = "callback" if source.is_called else "native"
         self.labels = np.array(source.labels) if source.labels else None
         self.output_shape = tuple(source.output_shape)
-        self._schema = source.schema_of_codes() if self.route == "native" else None
-        self._latent_shape = external.latent_shape if external else ()
+        self._schema = source.schema_of_codes()
+        self._latent_shape = callback.latent_shape if callback else ()
         self._has_told = False
-        self._costed = None if cost is None else CostedManifold(source, self._metric, cost)
-        native = source.manifold(self._metric) if self._costed is None else self._costed.native
-        super().__init__(native, source.codes.reshape(-1, source.dim))
+        self._own_cost = None if cost is None else OwnCost(source, self._callback, cost)
+        self._metric = self._own_cost.times(self._fitted) if self._own_cost else self._fitted
+        super().__init__(source.manifold(self._metric), source.codes.reshape(-1, source.dim))
 
     def _paths(self, *job: Any) -> tuple[Array, ...]:
         parts = super()._paths(*job)
         with self._lock:
-            if self._costed is None or not self._costed.is_outdated_by(parts[0]):
+            if self._own_cost is None or not self._own_cost.needs_guard_for(parts[0]):
                 return parts
-            self._manifold = self._costed.native
+            self._metric = self._own_cost.times(self._fitted)
+            self._manifold = self._source.manifold(self._metric)
             vars(self).pop("_through_data", None)
         return super()._paths(*job)
 
-    def _like(self, source: Any, external: ExternalSpace | None, metric: Any, cost: Cost | None) -> "Space":
-        """Another space, which stays on this one's device if its source does."""
-        space = Space(source, external, metric, cost)
-        space._latent_shape = self._latent_shape
-        if self.device is not None and source is not external:
-            space._check_device(self.device)
+    def _like(self, source: Any, metric: Any, cost: Cost | None) -> "Space":
+        """Another space of the same decoder."""
+        space = Space(source, self._callback, metric, cost)
+        space.training, space.device, space._latent_shape = self.training, self.device, self._latent_shape
         return space
 
     def _review(self, points: Array, steps: Array, codes: Array, options: Options) -> None:
         """Tells once how much the steering changes."""
         is_late = (codes == status_code("time_limit")).any()
-        if (self._metric.steers or self._cost) and len(points) and not self._has_told and not is_late:
+        if self._metric.steers and len(points) and not self._has_told and not is_late:
             self._has_told, plain = True, self._source.manifold(_native.Metric())
             tell_effect(plain, self._manifold, points, steps, options.get("progress", True) is True)
 
@@ -123,7 +129,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
         self.device = device
         points = self.codes[[0, -1]] if len(self.codes) > 1 else self.sample_prior(2)
-        on_cpu = Space(_native.on_cpu(self._source), None, self._metric, self._cost)._manifold
+        on_cpu = Space(_native.on_cpu(self._source), None, self._fitted, self._cost)._manifold
         check_against_cpu(self._manifold, on_cpu, points, device)
 
     def to(self, device: Any) -> "Space":
@@ -145,26 +151,30 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         RuntimeError
             If a trial line measures differently on the device than in geodesica's engine.
         """
-        native = self._need_native("another device")
         if device is None:
-            space = Space(_native.on_cpu(native), self._external, self._metric, self._cost)
-        else:
-            from ._device import on_device
+            space = self._like(_native.on_cpu(self._source), self._fitted, self._cost)
+            space.device = None
+            return space
+        from ._device import on_device
 
-            source, name = on_device(native, device)
-            space = Space(source, self._external, self._metric, self._cost)
-            space._check_device(name)
-        space.training, space._latent_shape = self.training, self._latent_shape
+        source, name = on_device(self._source, device)
+        space = self._like(source, self._fitted, self._cost)
+        space._check_device(name)
         return space
 
     def __repr__(self) -> str:
         return f"<Space: {self.dim} → {self.output_shape}, {len(self.codes)} codes, {self.device or self.route}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A native space travels without the module that it came from.
-        native = self._exported()
-        files, external = (None, self._external) if native is None else (pack(native), None)
-        parts = (2, files, external, pack(self._metric), self._cost, self.training)
+        # An exported decoder travels without the module that it came from.
+        source, callback, held = self._source, self._callback, None
+        if callback is not None and not source.is_exported:
+            held = SimpleNamespace(
+                **{name: getattr(callback, name) for name in ("backend", "batch", "latent_shape", "data", "fit_std")},
+                **{name: getattr(source, name) for name in ("labels", "tether", "resolution")},
+                codes=np.array(self.codes),
+            )
+        parts = (3, None if held else pack(source), held, pack(self._fitted), self._cost, self.training)
         return _restore, parts, {"_latent_shape": self._latent_shape}
 
     @staticmethod
@@ -182,16 +192,6 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         """
         return Space(_native.Space.load(folder))
 
-    def _exported(self) -> Any:
-        """The native space, also if the decoder's own framework solves since it is faster; or None."""
-        return self._source if self.route == "native" else self._source.native
-
-    def _need_native(self, wish: str) -> Any:
-        native = self._exported()
-        if native is None:
-            raise _native.InputError(f"{wish} needs a decoder on the native route; export it to ONNX")
-        return native
-
     def save(self, folder: File, metric: File | None = None) -> None:
         """Writes the space as a folder, which `load` and the command line read. It needs an exported decoder.
 
@@ -204,9 +204,9 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         """
         if metric is not None:
             self._need_recipe("a saved metric")
-        self._need_native("saving").save(folder)
+        self._source.save(folder)
         if metric is not None:
-            self._metric.save(metric)
+            self._fitted.save(metric)
 
     @shared_parameters
     def steer(
@@ -265,10 +265,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         """
         if cost is not None and not callable(cost):
             raise TypeError("the cost is no function")
-        likes = (
-            example_sets(each, self.output_shape, getattr(self._exported(), "schema", None))
-            for each in (avoid_like, prefer_like)
-        )
+        likes = (example_sets(each, self.output_shape, self._source.schema) for each in (avoid_like, prefer_like))
         wishes = (
             wished_labels("avoid", avoid),
             wished_labels("prefer", prefer),
@@ -281,13 +278,16 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
 
         def export(network: Any) -> bytes:
             points = self.codes[[0, len(self.codes) // 2, -1]] if len(self.codes) > 2 else self.sample_prior(3)
-            return onnx_of(network, self.decode(points, frame=False), lambda file: Space.from_onnx(file)._source)
+            return onnx_of(network, self.decode(points, frame=False))
 
         file, metric = (os.fspath(metric), None) if isinstance(metric, str | os.PathLike) else ("", metric)
         recipe = recipe_of(with_networks(metric, export) if isinstance(metric, Mapping) else metric)
         fitted = _native.resolve_metric(file, recipe, *wishes, lambda whole: self._source.fit_metric(whole, seed))
         pass_on_warnings(fitted.choices)
-        return self._like(self._source, self._external, fitted, cost)
+        space = self._like(self._source, fitted, cost)
+        if self.device is not None:
+            space._check_device(self.device)
+        return space
 
     @property
     def tether(self) -> float:
@@ -309,11 +309,12 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         -------
         A new `Space`.
         """
-        external = self._external and self._external.with_tether(tether)
-        source = external if self.route == "callback" else self._source.with_tether(tether)
-        space = Space(source, external, self._metric, self._cost)
-        space.training, space.device, space._latent_shape = self.training, self.device, self._latent_shape
-        return space
+        return self._like(self._source.with_tether(tether), self._fitted, self._cost)
+
+    @property
+    def resolution(self) -> int:
+        """The longer side at which pictures are measured, or 0 if all their pixels are."""
+        return int(self._source.resolution)
 
     @property
     def choices(self) -> list[str]:
@@ -323,20 +324,17 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
     @property
     def columns(self) -> list[str]:
         """The names of the columns of the table that the space was made from; none if it had no header."""
-        native = self._exported()
-        return [] if native is None else list(native.schema.names())
+        return list(self._source.schema.names())
 
     @property
     def names(self) -> list[str]:
         """The name of the cell that each code stands for; none for other data."""
-        native = self._exported()
-        return [] if native is None else list(_native.names_of(native))
+        return list(_native.names_of(self._source))
 
     @property
     def depth(self) -> float | None:
         """In a model with size factors, the total count of the cell whose genes `decode` gives; else None."""
-        native = self._exported()
-        return None if native is None else float(_native.depth_of(native)) or None
+        return float(_native.depth_of(self._source)) or None
 
     def decode(self, points: Any, *, frame: bool | None = None) -> Any:
         """The decoder's mean at latent points.
@@ -355,7 +353,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         """
         rows, single = self._points(points)
         frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
-        schema = getattr(self._exported(), "schema", _native.Schema())
+        schema = self._source.schema
         if schema.has_categories() if frame is None else frame:
             return frame_of(frames.reshape(len(rows), -1), schema)
         return frames[0] if single else frames
@@ -372,8 +370,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
     ) -> Estimate:
         """The codes of data: by the encoder or, if there is none, by a search for the code that decodes nearest.
 
-        It needs an exported decoder. Pictures are brought to the decoder's channels and range, with a warning that says
-        how.
+        Pictures are brought to the decoder's channels and range, with a warning that says how.
 
         Parameters
         ----------
@@ -389,7 +386,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         An `Estimate` whose `value` has the shape (n, dim). Its `error` is the distance from each row to its decoded
         code. A row far outside what the decoder can make has the status "out_of_range".
         """
-        native = self._need_native("encoding")
+        native = self._source
         known = counts_for(native, data, layer, label_column, image_size)
         for note in native.adapt(known):
             warn(note)
@@ -412,7 +409,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         The probability of each class: shape (classes,), or (n, classes).
         """
         rows, single = self._points(points)
-        probabilities: Array = self._need_native("classifying").classify(classifier, rows)
+        probabilities: Array = self._source.classify(classifier, rows)
         return probabilities[0] if single else probabilities
 
     @shared_parameters

@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,10 @@ import torch
 
 import geodesica._native as _native
 
-from ._backends import Pull
+from ._backends import Backend, Head, Pull
 from ._inputs import Array, array_of
 from ._outputs import Reading
-from ._precision import full_precision
+from ._precision import Widening, full_precision, is_narrow
 from ._torch_guard import Guard
 
 # The calls with which a new space tries its decoder.
@@ -76,7 +76,7 @@ def declared_input(decoder: Any) -> Any:
     return next((node.meta.get("val") for node in nodes if node.op == "placeholder"), None)
 
 
-class TorchBackend:
+class TorchBackend(Backend):
     guard: Guard
     device: Any
     dtype: Any
@@ -87,13 +87,14 @@ class TorchBackend:
         owned = [tensor for root in self.guard.roots for tensor in (*root.parameters(), *root.buffers())]
         tensors = [tensor for tensor in (declared_input(decoder), *owned, codes) if torch.is_tensor(tensor)]
         sample = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.empty(0))
-        self.device, self.dtype = sample.device, sample.dtype
+        self.device, self.dtype = sample.device, torch.promote_types(sample.dtype, torch.float32)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("decoder", "shape", "reading", "device", "dtype")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.decoder, self.device, self.dtype = state["decoder"], state.get("device"), state.get("dtype")
+        self.dtype, self.widening = torch.promote_types(self.dtype or torch.float32, torch.float32), Widening()
         self.shape, self.reading = state.get("shape", (-1,)), state.get("reading", Reading())
         self.guard, self.calls = Guard(self.decoder), 0
         declared = declared_input(self.decoder)
@@ -103,17 +104,17 @@ class TorchBackend:
     def xp(self) -> Any:
         return torch
 
-    @property
-    def precision(self) -> float:
-        return float(torch.finfo(self.dtype).eps)
-
     def constant(self, values: Array) -> torch.Tensor:
-        dtype = torch.promote_types(self.dtype, torch.float32) if values.dtype.kind == "f" else None
-        return torch.tensor(values, dtype=dtype, device=self.device)
+        return torch.tensor(values, dtype=self.dtype if values.dtype.kind == "f" else None).to(self.device)
 
     def outputs(self, z: torch.Tensor) -> list[torch.Tensor]:
         """The decoder gets a copy, which it may overwrite."""
-        return self.reading(self.decoder(z.reshape(z.shape[0], *self.shape).to(self.dtype).clone()))
+        widens = self.calls < _WATCHED_CALLS or self.widening.was_needed
+        with self.widening if widens else contextlib.nullcontext():
+            outputs = self.reading(self.decoder(z.reshape(z.shape[0], *self.shape).clone()))
+        if is_narrow(outputs[0].dtype):
+            raise _native.InputError(f"{outputs[0].dtype} is too coarse to measure steps in; convert it with float()")
+        return outputs
 
     def __call__(self, z: torch.Tensor) -> list[torch.Tensor]:
         """The outputs in evaluation mode, also for a decoder that takes only a fixed number of rows."""
@@ -124,10 +125,10 @@ class TorchBackend:
             blocks = torch.cat([z, z[-1:].expand(-len(z) % self.rows, *z.shape[1:])]).split(self.rows)
             return [torch.cat(parts)[: len(z)] for parts in zip(*map(self.outputs, blocks), strict=True)]
 
-    def run(self, points: Array, head: Callable[[list[Any]], list[Any]], keeps: bool) -> tuple[list[Array], Pull]:
-        with full_precision(), torch.inference_mode(False), torch.set_grad_enabled(keeps):
+    def run(self, points: Array, head: Head, keeps: bool, *arrays: Any) -> tuple[list[Array], Pull]:
+        with full_precision(self.device), torch.inference_mode(False), torch.set_grad_enabled(keeps):
             z = self.constant(points).requires_grad_(keeps)
-            results = head([output.to(z.dtype) for output in self(z)])
+            results = head([output.to(z.dtype) for output in self(z)], *arrays)
 
         def gradient(cotangents: Sequence[Any]) -> Array:
             used = [
@@ -137,13 +138,13 @@ class TorchBackend:
             ]
             if not used:
                 raise RuntimeError("the decoder's outputs have no gradient; remove no_grad and detach from it")
-            with full_precision():
+            with full_precision(self.device):
                 return array_of(torch.autograd.grad([pair[0] for pair in used], z, [pair[1] for pair in used])[0])
 
         return [array_of(result) for result in results], gradient
 
     def export(self, points: Array, outputs: int, file: Path, dynamo: bool) -> None:
-        with self.guard.evaluating(), _silence():
+        with self.guard.evaluating(), full_precision(self.device), _silence():
             rows = np.resize(points, (self.rows or len(points), points.shape[1]))
             z = torch.tensor(rows, dtype=self.dtype, device=self.device)
             names = ["mean", "std"][:outputs]

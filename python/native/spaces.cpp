@@ -100,6 +100,20 @@ void bind_inputs(nb::module_& module) {
         new (self) TrainingOptions{epochs, batch, learning_rate, validation, seed, checkpoint, progress};
       });
 
+  nb::class_<SpaceParts>(module, "Parts")
+      .def(
+          "__init__",
+          [](SpaceParts* self, const Matrix& codes, const std::string& likelihood, const RowVector& dispersion,
+             std::optional<double> tether, std::optional<Index> resolution) {
+            if (tether) validate_tether(*tether);
+            new (self) SpaceParts{.codes = codes,
+                                  .likelihood = likelihood_named(likelihood),
+                                  .dispersion = dispersion,
+                                  .tether = tether,
+                                  .resolution = resolution};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+
   nb::class_<AmbientMetric>(module, "Metric")
       .def(nb::init<>())
       .def_static("load", &AmbientMetric::load)
@@ -111,29 +125,25 @@ void bind_inputs(nb::module_& module) {
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
          const std::string& latent, const std::string& likelihood, const std::string& scale,
          const std::string& architecture, const Shape& hidden, double beta, Index inducing, bool standardize,
-         bool size_factors, const TrainingOptions& training) {
+         bool size_factors, std::optional<Index> resolution, const TrainingOptions& training) {
   const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
-  Fit result = fit_space(
-      data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
-             static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
-             find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe, training,
-             static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress, standardize, size_factors});
+  Fit result =
+      fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
+                       static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
+                       find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
+                       training, static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress,
+                       standardize, size_factors, resolution});
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
                     result.training.validation_loss, result.error, result.unconverged, result.notes);
 }
 
-/// The notes of `data` become those on how it was adapted.
-Space from_onnx(const std::vector<io::Path>& files, const Matrix& codes, io::Data& data, const std::string& likelihood,
-                bool logits, const RowVector& dispersion, const std::map<std::string, std::string>& names,
-                const std::map<std::string, std::vector<double>>& fixed, bool fits_std, std::uint64_t seed,
-                const Progress& show) {
-  latent::Assembly assembly(
-      {{}, codes, {}, {}, likelihood_named(likelihood), dispersion},
+Space of_onnx(const std::vector<io::Path>& files, const SpaceParts& parts, bool logits,
+              const std::map<std::string, std::string>& names,
+              const std::map<std::string, std::vector<double>>& fixed) {
+  return latent::imported_space(
+      parts, files,
       {names.at("latent"), fixed, names.at("mean"), names.at("std"), names.at("variance"), names.at("log_variance")},
       logits);
-  for (const io::Path& file : files) assembly.add_decoder(file);
-  data.notes = assembly.add_data(data);
-  return Space::complete(std::move(assembly.parts), fits_std, seed, watched(show));
 }
 
 }  // namespace
@@ -147,14 +157,23 @@ void bind_spaces(nb::module_& module) {
   nb::class_<Space>(module, "Space")
       .def_static("load", &Space::load, Unlocked())
       .def_static("of_points", &Space::of_points)
-      .def_static("from_onnx", from_onnx, Unlocked())
+      .def_static("of_onnx", of_onnx, Unlocked())
+      .def(
+          "completed",
+          [](S space, io::Data& data, bool fits_std, std::uint64_t seed, const Progress& show) {
+            return SpaceAccess::complete(latent::with_data(space, data), fits_std, seed, watched(show));
+          },
+          Unlocked())
       .def_static("fit", fit, Unlocked())
       .def("save", &Space::save, Unlocked())
       .def("with_tether", &Space::with_tether)
       .def("with_schema", &Space::with_schema)
       .def_prop_ro("schema", [](S space) -> const io::Schema& { return space.parts().schema; })
       .def("schema_of_codes", &SpaceAccess::schema_of_codes)
-      .def_prop_ro("tether", [](S space) { return space.parts().tether; })
+      .def_prop_ro("tether", &Space::tether)
+      .def_prop_ro("resolution", [](S space) { return space.parts().resolution; })
+      .def_prop_ro("is_exported", [](S space) { return SpaceAccess::graph(space) != nullptr; })
+      .def_prop_ro("is_called", [](S space) { return SpaceAccess::callback(space) != nullptr; })
       .def_prop_ro("notes", &Space::notes)
       .def_prop_ro("dim", &Space::dim)
       .def_prop_ro("output_shape", &Space::output_shape)

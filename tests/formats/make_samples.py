@@ -41,6 +41,7 @@ KIND_USES = {
     "models": ["flow", "log-prob", "models", "names.csv", "--given", "seen.npy"],
     "disk": ["hierarchy", "export", "disk"],
 }
+LARGE_USE = ["path", "large", "--from", 0, "--to", 1, "--details"]
 RECIPE = """term = [
   { kind = "cost", centers = [[0, 0, 0]], bandwidth = 0.05 },
   { kind = "local_covariance" },
@@ -70,6 +71,21 @@ def make_sparse():
     run("fit", "counts.npz", "--likelihood", "poisson", "--dim", 2, "--hidden", 4, "--epochs", 20, "-o", "sparse")
     run("tensor", "sparse", "sparse/codes.npy", "--stay-near-data", "-o", "sparse/expected.npy")
     Path("counts.npz").unlink()
+
+
+def make_large():
+    """A costly decoder with few weights, whose space has a resolution and a draft."""
+    import torch
+    from torch import nn
+
+    import geodesica
+
+    torch.manual_seed(0)
+    early = [nn.Linear(4, 32), nn.Tanh(), nn.Unflatten(1, (2, 4, 4)), nn.Conv2d(2, 4, 3, padding=1), nn.Tanh()]
+    late = [nn.Upsample(size=512), nn.Conv2d(4, 32, 1), nn.Tanh(), nn.Conv2d(32, 32, 3, padding=1), nn.Conv2d(32, 1, 1)]
+    decoder = nn.Sequential(*early, *late)
+    geodesica.Space.from_torch(decoder, torch.randn(4, 4), route="native", resolution=8).save("large")
+    np.save("large/expected", float(run(*LARGE_USE)[0]["length"]))
 
 
 def make_tables():
@@ -146,6 +162,7 @@ def make():
     np.savez("expected.npz", **{name: computed(*words) for name, words in USES.items()})
     make_checkpoint()
     make_sparse()
+    make_large()
     make_tables()
     make_kinds()
     make_pickles()

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from make_samples import KIND_USES, RESUMED, TABLE_USES, USES
-from support import BUILD, assert_close, call, computed, refusal, saved
+from make_samples import KIND_USES, LARGE_USE, RESUMED, TABLE_USES, USES
+from support import BUILD, assert_close, call, computed, refusal, run, saved
 
 VERSIONS = sorted(Path(__file__).with_name("samples").iterdir())
 
@@ -24,6 +24,15 @@ def samples(request, in_scratch_folder):
 @pytest.mark.parametrize("name", USES)
 def test_a_sample_opens_with_the_same_results(name):
     assert_close(computed(*USES[name]), np.load("expected.npz")[name], 1e-3)
+
+
+def test_a_sample_with_a_resolution_and_a_draft_gives_the_same_path():
+    if not Path("large").exists():
+        pytest.skip("formats 1 and 2 have neither")
+    (row,) = run(*LARGE_USE)
+    assert (row["route"], float(row["length"])) == ("initial", pytest.approx(np.load("large/expected.npy"), rel=0.01))
+    Path("large/draft.onnx").write_bytes(Path("space/decoder.onnx").read_bytes())
+    assert "draft" in refusal(*LARGE_USE)
 
 
 def test_samples_with_named_columns_open_with_the_same_results(monkeypatch):

@@ -48,7 +48,7 @@ def test_a_space_of_format_1_gets_the_default():
     words = unused()
     usual, bare = call(*words).stdout, call(*words, "--tether", 0).stdout
     manifest = Path("space/space.toml")
-    manifest.write_text(re.sub("tether.*", "", manifest.read_text()).replace("format = 2", "format = 1"))
+    manifest.write_text(re.sub("tether.*", "", manifest.read_text()).replace("format = 3", "format = 1"))
     assert call(*words).stdout == usual != bare == call(*words, "--tether", 0).stdout
 
 

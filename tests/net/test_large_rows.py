@@ -64,7 +64,7 @@ def test_values_and_derivatives_are_pytorchs(channels, side):
 @pytest.mark.filterwarnings("ignore")
 def test_a_path_decoded_node_by_node_has_its_length_and_the_same_bytes_on_any_threads():
     module = exported(32, 128)
-    run("import", "model.onnx", "-o", "space")
+    run("import", "model.onnx", "--resolution", 0, "-o", "space")
     words = ["path", "space", "--pairs", saved("pair", [[0.5, 0, 1], [1, -0.5, 0.5]]), "--start", "straight"]
     (length,) = column(run(*words, "--threads", 1, "-o", "alone.npy"), "length")
     (curve,) = computed(*words, "--threads", 2)

@@ -72,7 +72,7 @@ def test_both_routes_agree_on_the_workloads(name):
     codes, pairs = np.load(folder / "codes.npy"), np.load(folder / "pairs.npy")[:8]
     spaces = (
         Space.from_onnx(folder / "decoder.onnx", codes),
-        Space.from_torch(TorchDecoder(folder / "decoder.onnx"), codes, route="callback"),
+        Space.from_torch(TorchDecoder(folder / "decoder.onnx"), codes, likelihood="gaussian", route="callback"),
     )
     np.testing.assert_allclose(*(space.path(pairs[:, 0], pairs[:, 1]).length for space in spaces), rtol=0.01)
 
@@ -163,7 +163,7 @@ def test_only_small_arrays_leave_the_device(monkeypatch):
 
 
 @pytest.mark.parametrize("wishes", [{}, {"avoid": 1}])
-def test_jax_gets_few_sizes_of_batch_and_the_same_lengths(wishes):
+def test_jax_is_traced_on_one_row_and_gives_the_same_lengths(wishes):
     import jax.numpy as jnp
 
     weights, sizes = np.random.default_rng(0).normal(size=(4, 12)).astype(np.float32), set()
@@ -174,10 +174,10 @@ def test_jax_gets_few_sizes_of_batch_and_the_same_lengths(wishes):
     for count in (3, 11, 37, 70):
         assert_same_line(in_jax, in_torch, np.linspace(CODES[0], CODES[1], count), 1e-3)
     np.testing.assert_allclose(lengths(in_jax, 2), lengths(in_torch, 2), rtol=0.01)
-    assert sizes <= {1, 2, 4, 8, 16, 32, 48}
+    assert sizes <= {1}
 
 
-def test_a_jax_cost_gets_few_sizes_of_batch():
+def test_a_jax_cost_is_traced_before_any_path():
     import jax.numpy as jnp
 
     sizes = set()
@@ -185,7 +185,7 @@ def test_a_jax_cost_gets_few_sizes_of_batch():
     half_plane = space.steer(cost=lambda x: sizes.add(len(x)) or 1 / jnp.square(jnp.asarray(x)[:, 1]))
     sizes.clear()
     assert half_plane.path([-1, 1], [1, 1], start="straight").length == pytest.approx(1.762747, rel=0.01)
-    assert sizes and all(size.bit_count() == 1 for size in sizes)
+    assert not sizes
 
 
 @pytest.mark.parametrize("framework", ["numpy", "jax.numpy", "torch"])

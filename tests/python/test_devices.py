@@ -92,7 +92,7 @@ def test_a_device_that_computes_wrongly_is_caught(monkeypatch):
 def test_what_cannot_move_says_why():
     with pytest.raises(InputError, match="cannot use the device 'abacus'"):
         stochastic().to("abacus")
-    with pytest.raises(InputError, match="native route"):
+    with pytest.raises(InputError, match="was exported"):
         Space.from_function(np.sin, CODES).to(DEVICE)
 
 

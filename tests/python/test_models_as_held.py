@@ -86,7 +86,8 @@ def test_a_numpy_function_is_read_alike():
 @pytest.mark.parametrize(
     ("decoder", "options", "message"),
     [
-        (lambda z: (z, z - 8), {}, "negative"),
+        (lambda z: (z, z - 8), {"likelihood": "gaussian"}, "negative"),
+        (lambda z: (z, z.exp()), {}, "a standard deviation or a variance"),
         (lambda z: (z, z, z), {}, "3 values"),
         (lambda z: None, {}, "NoneType"),
         (lambda z: {"a": z, "b": z}, {}, "which of the outputs"),
@@ -118,10 +119,9 @@ def test_what_cannot_be_measured_rightly_is_refused(decoder, options, message):
     assert torch.equal(torch.get_rng_state(), state)
 
 
-@pytest.mark.parametrize("decoder", [lambda z: (z, z.exp()), lambda z: {"mean": z, "noise": z.exp()}])
-def test_an_output_without_a_known_name_is_warned_of_at_the_users_line(decoder):
+def test_an_output_without_a_known_name_is_warned_of_at_the_users_line():
     with pytest.warns(UserWarning, match="'log_variance'") as told:
-        Space.from_torch(decoder, CODES, route="callback")
+        Space.from_torch(lambda z: {"mean": z, "noise": z.exp()}, CODES, route="callback")
     assert told[0].filename == __file__
 
 
@@ -167,6 +167,21 @@ def test_a_model_in_training_is_evaluated_and_left_as_it_was(wrap, route):
     assert space.path(0, 1).status == "converged"
     assert_close(space.decode(CODES), expected.numpy(), 1e-5)
     assert state_of(model) == before
+
+
+@ROUTES
+@pytest.mark.parametrize("held", ["bfloat16", "float16", "autocast inside", "autocast around"])
+def test_half_precision_is_measured_in_float32(held, route):
+    torch.manual_seed(0)
+    dtype = getattr(torch, held, torch.float32)
+    model = nn.Sequential(nn.Linear(2, 32), nn.Tanh(), nn.Linear(32, 50), nn.Sigmoid()).to(dtype)
+    ends = CODES[0], CODES[0] + 0.01
+    expected = quietly(copy.deepcopy(model).float()).path(*ends).length
+    decoder = torch.autocast("cpu")(model.forward) if held == "autocast inside" else model
+    with torch.autocast("cpu", enabled=held == "autocast around"):
+        path = quietly(decoder, route=route).path(*ends)
+    assert (path.status, path.length) == ("converged", pytest.approx(expected, rel=0.01))
+    assert model[0].weight.dtype == dtype
 
 
 class Counting(nn.Module):
@@ -256,3 +271,25 @@ def test_a_language_models_codes_give_their_prompts_predictions_and_the_fisher_m
     step = 0.02 * (space.codes[1] - space.codes[0])
     p, q = (row / row.sum() for row in space.decode([space.codes[0] - step, space.codes[0] + step]).astype(float))
     assert space.inner(0, 2 * step, 2 * step) == pytest.approx((p - q) @ np.log(p / q), rel=0.02)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("kind", "more"),
+    [
+        ("mamba", {}),
+        ("lfm2", {"layer_types": ["conv", "full_attention", "conv"]}),
+        ("gemma4_text", {"vocab_size_per_layer_input": 64, "hidden_size_per_layer_input": 4, "global_head_dim": 8}),
+    ],
+)
+def test_a_language_model_that_cannot_be_cut_is_refused_by_name(kind, more):
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 64, "hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 3, "head_dim": 8}
+    sizes |= {"num_attention_heads": 2, "num_key_value_heads": 2, "initializer_range": 0.3, "pad_token_id": 0}
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **sizes, **more))
+    with pytest.raises(InputError, match=f"{type(model).__name__} cannot be cut"):
+        Space.from_language_model(
+            model, 1, ["abc", "abd"], tokenizer=lambda text: {"input_ids": [ord(c) % 50 for c in text]}
+        )

@@ -152,7 +152,7 @@ def test_a_cost_leaves_its_model_alone_and_a_wrong_one_is_refused():
     for cost, message in [(lambda x: -abs(x[:, 0]), "positive"), (abs, "a number for each"), (int, "cost fails")]:
         with pytest.raises(InputError, match=message):
             space.steer(cost=cost)
-    for wish in (steered.report, steered.explore, lambda: steered.save("space", "metric")):
+    for wish in (steered.explore, lambda: steered.save("space", "metric")):
         with pytest.raises(InputError, match="cost in Python"):
             wish()
 

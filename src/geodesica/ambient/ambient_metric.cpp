@@ -167,6 +167,12 @@ AmbientMetric AmbientMetric::of_fitted(Settings fitted) {
   return metric;
 }
 
+AmbientMetric AmbientMetric::with_own_cost(std::shared_ptr<const OwnCost> cost) const {
+  AmbientMetric metric = *this;
+  metric.own_cost_ = std::move(cost);
+  return metric;
+}
+
 AmbientMetric AmbientMetric::load(const io::Path& folder) {
   if (!exists(folder / manifest)) {
     throw InputError("{}: this folder has no {}; give a recipe file, or a folder from 'geodesica metric'",

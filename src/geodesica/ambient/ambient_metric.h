@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "geodesica/ambient/examples.h"
 #include "geodesica/io/settings.h"
 
 namespace geodesica {
+
+struct OwnCost;
 
 /// A fitted metric on data space: a projection and a weighted sum of terms. docs/steering.md describes recipes.
 class AmbientMetric {
@@ -28,13 +31,20 @@ class AmbientMetric {
   /// One line for each part of the recipe that left a number out, with the values chosen; and notes on its data.
   [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
   /// Whether it is anything but the Euclidean metric with the usual rule for noise.
-  [[nodiscard]] bool steers() const { return fitted_.has("term") || fitted_.has("projection") || fitted_.has("noise"); }
+  [[nodiscard]] bool steers() const {
+    return fitted_.has("term") || fitted_.has("projection") || fitted_.has("noise") || own_cost_;
+  }
+  /// The same times a function in Python, which is not saved.
+  [[nodiscard]] AmbientMetric with_own_cost(std::shared_ptr<const OwnCost> cost) const;
+  /// That function, or null.
+  [[nodiscard]] const std::shared_ptr<const OwnCost>& own_cost() const { return own_cost_; }
   /// Every number, in the form in which it is saved.
   [[nodiscard]] const io::Settings& fitted() const { return fitted_; }
 
  private:
   io::Settings fitted_{{"format", 2.0}};
   std::vector<std::string> choices_;
+  std::shared_ptr<const OwnCost> own_cost_;
 };
 
 /// The common wishes, which need no recipe file.

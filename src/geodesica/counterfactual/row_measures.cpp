@@ -2,9 +2,16 @@
 
 #include "geodesica/ambient/ambient_form.h"
 #include "geodesica/core/points.h"
+#include "geodesica/latent/own_cost.h"
 #include "geodesica/net/graph/ops.h"
 
 namespace geodesica::counterfactual {
+namespace {
+
+/// Of the trapezoidal rule, which lets the place of the answer itself count.
+constexpr Index line_parts = 4;
+
+}  // namespace
 
 Oddness::Oddness(const Space& space, const Profile& profile) : space_(space), profile_(profile) {
   const FloatMatrix values = profile.values_of(spread_rows(profile.examples, 512));
@@ -43,8 +50,9 @@ Vector Oddness::operator()(const Matrix& rows) const {
   return sums;
 }
 
-Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile& profile) : profile_(profile) {
-  if (!metric.fitted().has("term") && !metric.fitted().has("projection")) return;
+Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile& profile)
+    : profile_(profile), cost_(metric.own_cost()) {
+  if (!metric.fitted().has("term") && !metric.fitted().has("projection") && !cost_) return;
   const Index size = profile.schema.width();
   const Matrix known = profile.values_of(profile.examples).cast<double>();
   const RowVector counts = known.array().isFinite().cast<double>().colwise().sum().max(1);
@@ -58,20 +66,27 @@ Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile&
     return net::map(net::Function::sqrt,
                     ambient::AmbientForm::squared_length(form.at({x, form.project(x)}), form.project(step)));
   };
-  // The trapezoidal rule, so that the place of the answer itself counts.
-  net::Value length = (speed(steered, 0) + speed(steered, 1)) * net::scalar(0.5);
-  for (const double share : {0.25, 0.5, 0.75}) length = length + speed(steered, share);
-  program_ = net::compile({from, step}, {{length / (speed(plain, 0) * net::scalar(4))}});
+  net::Values ratios;
+  for (Index k = 0; k <= line_parts; ++k)
+    ratios.push_back(speed(steered, static_cast<double>(k) / line_parts) / speed(plain, 0));
+  program_ = net::compile({from, step}, {{net::concatenate(ratios, 0)}});
 }
 
 Vector Stretch::operator()(const Matrix& from, const Matrix& to) const {
-  Eigen::VectorXf factors = Eigen::VectorXf::Ones(from.rows());
-  if (!steers() || from.rows() == 0) return factors.cast<double>();
+  if (!steers() || from.rows() == 0) return Vector::Ones(from.rows());
   const FloatMatrix own = profile_.values_of(from);
   const FloatMatrix starts = own.array().isNaN().select(means_.replicate(own.rows(), 1), own);
   const FloatMatrix steps = own.array().isNaN().select(0, profile_.values_of(to) - own);
-  net::evaluate(*program_, {starts.data(), steps.data()}, {factors.data()}, from.rows());
-  return nan_to(1, factors.cast<double>());
+  FloatMatrix ratios(from.rows(), line_parts + 1);
+  net::evaluate(*program_, {starts.data(), steps.data()}, {ratios.data()}, from.rows());
+  Vector sums = Vector::Zero(from.rows());
+  for (Index k = 0; k <= line_parts; ++k) {
+    Vector part = ratios.col(k).cast<double>() / (k % line_parts == 0 ? 2 * line_parts : line_parts);
+    if (cost_)
+      part.array() *= cost_->at(starts + steps * (static_cast<float>(k) / line_parts), false).first.array().sqrt();
+    sums += part;
+  }
+  return nan_to(1, sums);
 }
 
 }  // namespace geodesica::counterfactual

@@ -31,8 +31,9 @@ class Stretch {
 
  private:
   const Profile& profile_;
-  Eigen::RowVectorXf means_;  ///< Stand in for missing values.
-  std::unique_ptr<net::Program> program_;
+  Eigen::RowVectorXf means_;               ///< Stand in for missing values.
+  std::unique_ptr<net::Program> program_;  ///< The ratio of the speeds at each of a few places.
+  std::shared_ptr<const OwnCost> cost_;
 };
 
 }  // namespace geodesica::counterfactual

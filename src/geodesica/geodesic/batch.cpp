@@ -5,6 +5,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/grid/table_path.h"
+#include "geodesica/geodesic/stand_in.h"
 
 namespace geodesica {
 namespace {
@@ -122,6 +123,9 @@ bool uses_tables(const SolverCall& call) {
 
 std::vector<Geodesic> shortest_paths(const SolverCall& call, ConstMatrixView from, ConstMatrixView to,
                                      std::span<const std::vector<Matrix>> earlier) {
+  const std::vector<std::vector<Matrix>> drafted =
+      earlier.empty() ? drafted_starts(call, from, to) : decltype(drafted)();
+  if (earlier.empty()) earlier = drafted;
   Watchdog watchdog(HUGE_VAL, call.options.progress);
   std::vector<Geodesic> paths;
   paths.reserve(from.rows());

@@ -90,6 +90,13 @@ struct MetricHints {
   Maker keep_outs;
   /// The steering that a route along the codes obeys, without the walls around them. Empty for the whole metric.
   Maker wishes;
+  /// A much cheaper metric that is roughly the same, on which paths are solved first; and its own hints. Or none.
+  Maker stand_in;
+  std::shared_ptr<const MetricHints> stand_in_hints;
+  /// Whether the decoder has steps in it, and so must be tested for a quantizer.
+  bool may_jump = false;
+  /// Whether the decoder is a large generator, so that each pass counts.
+  bool is_large = false;
   bool is_steered = false;
   /// Whether it has costs that a grid can miss, and that only a whole segment shows.
   bool has_narrow_costs = false;

@@ -4,6 +4,9 @@
 
 namespace geodesica {
 
+/// More latents than these are those of a large generator, whose paths find room around every hill.
+constexpr Index many_latents = 64;
+
 /// The solver's chosen constants; docs/solver.md explains the method. A stochastic search on the stored decoders and on
 /// seeds 0 to 3 of bench/accuracy.py set them, for the fewest decoder passes at few misses. bench/tuning.cpp varies
 /// them.
@@ -82,6 +85,17 @@ struct Tuning {
   double first_stride = 0.042;    ///< The share of its length that it may gain before it is checked.
   double rough_slip = 0.07;       ///< A rough line has jumped a ridge if it grows by this share of its length,
   double near_slip = 0.37;        ///< and a careful one by this share of the tolerance.
+
+  /// Where each pass is costly, as set on the faces of bench/generators.py. Other starts end in the same valley there,
+  /// and steps gain so slowly that half of the tolerance is best spent on what they leave.
+  [[nodiscard]] Tuning for_large_generator() const {
+    Tuning tuning = *this;
+    tuning.room_risk = tuning.bend_risk = tuning.steered_risk = tuning.level_risk = 0;
+    tuning.relaxation_share = tuning.most_share = 0.55;
+    tuning.first_stride = 0.15;
+    tuning.first_scale = 0.12;
+    return tuning;
+  }
 };
 
 }  // namespace geodesica

@@ -5,6 +5,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/io/picture.h"
+#include "geodesica/latent/output_range.h"
 #include "geodesica/latent/space_access.h"
 
 namespace geodesica::latent {
@@ -112,11 +113,8 @@ std::vector<std::string> adapt_pictures(io::Data& data, const Shape& output, con
 std::vector<std::string> adapt(io::Data& data, const Space& space) {
   if (data.rows.rows() == 0) return {};
   if (space.parts().depth > 0) return {};  // Cells may have any depth.
-  return adapt(data, space.output_shape(), SpaceAccess::output_range(space));
-}
-
-std::vector<std::string> adapt(io::Data& data, const Shape& output, const OutputRange& range) {
-  if (data.rows.rows() == 0) return {};
+  const Shape& output = space.output_shape();
+  const OutputRange& range = SpaceAccess::output_range(space);
   std::vector<std::string> notes = adapt_pictures(data, output, range);
   if (data.rows.row_size() != element_count(output)) return notes;
   if (const io::Dataset sample = some_rows(data.rows); lies_far(sample, range)) {

@@ -9,6 +9,8 @@
 #include "geodesica/core/nearest_list.h"
 #include "geodesica/core/points.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/latent/pooling.h"
+#include "geodesica/latent/space_access.h"
 
 namespace geodesica::latent {
 namespace {
@@ -35,14 +37,16 @@ std::string Outcome::text() const {
   return text + fmt::format("distance from the data: {:.3g}", distance);
 }
 
-std::vector<Outcome> compare_frames(const Space& space, const AmbientMetric& metric, std::span<const Matrix> kinds) {
+std::vector<Outcome> compare_frames(const Space& whole, const AmbientMetric& metric, std::span<const Matrix> kinds) {
+  const Space& space = SpaceAccess::measured(whole);
+  const double unit = SpaceAccess::pooling(whole) ? SpaceAccess::pooling(whole)->unit() : 1;
   const SpaceParts& parts = space.parts();
   const Index size = element_count(space.output_shape());
   const std::vector<Index> rows = thin_out(index_range(0, std::max(parts.data.rows(), parts.codes.rows())),
                                            std::clamp<Index>(compared_values / size, 16, 16384));
   if (rows.empty() || kinds.empty() || kinds[0].rows() == 0) return {};
   const auto in_units = [&](const FloatMatrix& values) -> Matrix {
-    const Matrix finite = values.array().isFinite().select(values, 0).cast<double>();
+    const Matrix finite = unit * values.array().isFinite().select(values, 0).cast<double>();
     return parts.units.size() > 0 ? finite * parts.units.cwiseInverse().asDiagonal() : finite;
   };
   const Index count = std::max<Index>(held_values / size / std::ssize(kinds), 4);
@@ -55,8 +59,7 @@ std::vector<Outcome> compare_frames(const Space& space, const AmbientMetric& met
   for (Index first = 0; first < std::ssize(rows); first += block) {
     const std::vector some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
     const Matrix known =
-        in_units(parts.data.rows() > 0 ? parts.data.read(some)
-                                       : FloatMatrix(as_rows(space.decode(parts.codes(some, Eigen::all)))));
+        in_units(parts.data.rows() > 0 ? parts.data.read(some) : SpaceAccess::decode_codes(space, some));
     const fitting::Neighbors near = fitting::nearest(frames, known, voting_rows);
     for (Index k = 0; k < near.indices.size(); ++k)
       lists[k / near.indices.cols()].offer(near.distances.data()[k], some[near.indices.data()[k]]);

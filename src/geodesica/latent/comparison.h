@@ -16,7 +16,7 @@ struct Outcome {
 };
 
 /// An outcome for each of `kinds`, which hold as many latent points each. None if the space has neither codes nor data.
-[[nodiscard]] std::vector<Outcome> compare_frames(const Space& space, const AmbientMetric& metric,
+[[nodiscard]] std::vector<Outcome> compare_frames(const Space& whole, const AmbientMetric& metric,
                                                   std::span<const Matrix> kinds);
 
 }  // namespace geodesica::latent

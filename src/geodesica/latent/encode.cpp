@@ -6,9 +6,8 @@
 #include "geodesica/core/points.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/quasi_newton.h"
+#include "geodesica/latent/own_cost.h"
 #include "geodesica/net/cpu/program.h"
-#include "geodesica/net/graph/constants.h"
-#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
 
 namespace geodesica::latent {
@@ -63,19 +62,20 @@ class Descent {
 };
 
 /// Runs all searches to their end, with the unfinished ones side by side in the batch.
-void descend(net::Executor& executor, std::vector<Descent>& descents, const FloatMatrix& targets) {
-  const Index dim = descents[0].trial.size();
+void descend(const Misfit& misfit, const RowVector& middle, const RowVector& spread, std::vector<Descent>& descents,
+             const FloatMatrix& targets) {
+  // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
+  const double pull = 0.01 / static_cast<double>(middle.size());
   for (std::vector<Index> active = index_range(0, std::ssize(descents)); !active.empty();) {
-    for (Index row = 0; const Index i : active) {
-      std::ranges::copy(descents[i].trial.cast<float>().eval(), executor.input(0) + row * dim);
-      std::copy_n(targets.row(i).data(), targets.cols(), executor.input(1) + row++ * targets.cols());
-    }
-    executor.run(0, std::ssize(active));
+    Matrix points(active.size(), middle.size());
+    for (Index row = 0; const Index i : active) points.row(row++) = middle + descents[i].trial.cwiseProduct(spread);
+    const auto [squares, slopes] = misfit.at(points, targets(active, Eigen::all));
     std::vector<Index> unfinished;
     for (Index row = 0; const Index i : active) {
-      const RowVector gradient =
-          Eigen::Map<const Eigen::RowVectorXf>(executor.output(2) + row * dim, dim).cast<double>();
-      if (descents[i].advance(executor.output(0)[row], executor.output(1)[row], gradient)) unfinished.push_back(i);
+      const RowVector& u = descents[i].trial;
+      const double factor = 1 + pull * u.squaredNorm();
+      const RowVector gradient = factor * slopes.row(row).cwiseProduct(spread) + 2 * pull * squares[row] * u;
+      if (descents[i].advance(factor * squares[row], squares[row], gradient)) unfinished.push_back(i);
       ++row;
     }
     active = std::move(unfinished);
@@ -114,38 +114,23 @@ Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Data
   return result;
 }
 
-Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts, const RowVector& scales,
-            const Progress& progress) {
+Rows invert(const Decoder& decoder, double white, const io::Dataset& data, ConstMatrixView starts,
+            const RowVector& scales, const Progress& progress) {
   const Index dim = starts.cols();
   const Index size = data.row_size();
   const RowVector middle = starts.colwise().mean();
-  RowVector spread = (starts.rowwise() - middle).cwiseAbs2().colwise().mean().cwiseSqrt();
-  spread = (spread.array() > 0).select(spread, 1);
-  const Matrix candidates =
-      (spread_rows(starts, std::clamp<Index>((Index{1} << 22) / size, 64, 2048)).rowwise() - middle) *
-      spread.cwiseInverse().asDiagonal();
-
-  const net::Value u = net::input({dim});
-  const net::Value target = net::input({size});
-  const net::Value image =
-      net::flatten(net::call(decoder, {u * net::as_constant(spread, {dim}) + net::as_constant(middle, {dim})})[0]);
+  const RowVector spread = latent_scale(starts, dim);
+  const Matrix codes = spread_rows(starts, std::clamp<Index>((Index{1} << 22) / size, 64, 2048));
+  const Matrix candidates = (codes.rowwise() - middle) * spread.cwiseInverse().asDiagonal();
   const RowVector factors = scales.size() > 0 ? RowVector(scales.cwiseInverse()) : RowVector::Ones(size);
-  const FloatMatrix inputs = candidates.cast<float>();
-  const Matrix images =
-      as_rows(net::evaluate({{u}, {image}}, {inputs.data()}, inputs.rows())[0]).cast<double>() * factors.asDiagonal();
+  const Matrix images = decoder.means(codes).cast<double>() * (white * factors).asDiagonal();
   const RowVector mean_image = images.colwise().mean();
   const double variance = std::max((images.rowwise() - mean_image).rowwise().squaredNorm().mean(), 1e-60);
-  const net::Value square =
-      net::squared_norm((image - target) * net::as_constant(factors / std::sqrt(variance), {size}));
-  // The pull grows with the distance that is left, so that it does not bend a code that fits exactly.
-  const net::Value loss =
-      square * (net::scalar(1) + net::squared_norm(u) * net::scalar(0.01 / static_cast<double>(dim)));
-  const auto program = net::compile({u, target}, {{loss, square, net::vjp({{u}, {loss}}, {net::filled({1}, 1)})[0]}});
-  const Index block = 2 * program->block_rows();
-  const WorkspacePool<net::Executor> executors([&] { return program->executor(block); });
+  const Misfit misfit = decoder.misfit(white, factors / std::sqrt(variance));
+  const Index block = misfit.block_rows;
 
   Rows result{Matrix(data.rows(), dim), Vector(data.rows()), std::vector<Status>(data.rows())};
-  const Index wave = std::max(block, std::min((Index{1} << 22) / size, 32 * block));
+  const Index wave = std::max(block, std::min((Index{1} << 22) / size, misfit.runs_side_by_side ? 32 * block : 0));
   for (Index start = 0; start < data.rows(); start += wave) {
     const FloatMatrix targets = data.read(start, std::min(wave, data.rows() - start));
     const IndexMatrix nearest = fitting::nearest(targets.cast<double>() * factors.asDiagonal(), images, 1).indices;
@@ -153,8 +138,7 @@ Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView 
       const Index count = std::min(block, targets.rows() - b * block);
       std::vector<Descent> descents;
       for (Index i = 0; i < count; ++i) descents.emplace_back(candidates.row(nearest(b * block + i, 0)), 1e-11);
-      executors.use(
-          [&](net::Executor& executor) { descend(executor, descents, targets.middleRows(b * block, count)); });
+      descend(misfit, middle, spread, descents, targets.middleRows(b * block, count));
       for (Index row = start + b * block; const Descent& descent : descents) {
         result.values.row(row) = middle + descent.best.cwiseProduct(spread);
         result.errors[row] = descent.error * std::sqrt(variance);

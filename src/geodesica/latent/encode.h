@@ -1,8 +1,6 @@
 #pragma once
 
-#include "geodesica/io/dataset.h"
-#include "geodesica/manifold/manifold.h"
-#include "geodesica/net/graph/graph.h"
+#include "geodesica/latent/decoder.h"
 
 namespace geodesica::latent {
 
@@ -14,10 +12,10 @@ namespace geodesica::latent {
 [[nodiscard]] Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data,
                           const Progress& progress = {}, bool any_depth = false);
 
-/// For each row of data, the code that `decoder` maps nearest to it, by L-BFGS from the nearest of `starts`. The error
-/// is the distance that is left. `scales`, if not empty, divide the differences; a slight pull towards the middle of
-/// the starts keeps codes from running off where the decoder is flat.
-[[nodiscard]] Rows invert(const net::Graph& decoder, const io::Dataset& data, ConstMatrixView starts,
+/// For each row of data, the code whose mean times `white` is nearest to it, by L-BFGS from the nearest of `starts`.
+/// The error is the distance that is left. `scales`, if not empty, divide the differences; a slight pull towards the
+/// middle of the starts keeps codes from running off where the decoder is flat.
+[[nodiscard]] Rows invert(const Decoder& decoder, double white, const io::Dataset& data, ConstMatrixView starts,
                           const RowVector& scales, const Progress& progress = {});
 
 }  // namespace geodesica::latent

@@ -108,12 +108,33 @@ class ExternalMetric final : public Metric {
   bool is_flat_;  ///< Whether data space is, since no factor varies over it.
 };
 
+/// Each point follows its own features.
+ExternalDecoder with_codes(const ExternalDecoder& decoder, Index dim) {
+  const auto forward = [decoder](const Matrix& points, const IndexMatrix& links, bool keeps) {
+    ExternalDecoder::Pass pass = decoder.forward(points, links, keeps);
+    pass.features.conservativeResize(points.rows(), pass.features.cols() + points.cols());
+    pass.features.rightCols(points.cols()) = points.cast<float>();
+    return pass;
+  };
+  const auto backward = [decoder, dim](const Vector& weights, const FloatMatrix& cotangents) -> Matrix {
+    return decoder.backward(weights, cotangents.leftCols(cotangents.cols() - dim)) +
+           cotangents.rightCols(dim).cast<double>();
+  };
+  return {forward, backward, decoder.batch_rows};
+}
+
 }  // namespace
+
+std::shared_ptr<const Metric> latent::metric_of(const ExternalShape& shape, const ExternalForm& form,
+                                                const ExternalDecoder& decoder) {
+  return std::make_shared<ExternalMetric>(shape, form.factor,
+                                          form.sees_codes ? with_codes(decoder, shape.dim) : decoder);
+}
 
 std::shared_ptr<const Metric> external_metric(const ExternalShape& shape, const AmbientMetric& metric,
                                               const std::function<ExternalDecoder(const ExternalPlan&)>& connect) {
   const latent::ExternalForm form = latent::split_metric(shape, metric);
-  return std::make_shared<ExternalMetric>(shape, form.factor, connect(form.plan));
+  return latent::metric_of(shape, form, connect(form.plan));
 }
 
 }  // namespace geodesica

@@ -10,14 +10,27 @@ namespace {
 using ambient::AmbientForm;
 using net::Value;
 
-/// The whole energy of a link, from outputs that are all among the features.
-net::Graph whole_energy(const Shape& shape, Index outputs, const AmbientForm& form, const SpaceParts& parts = {}) {
+/// From features that are some outputs, one after the other.
+net::Graph unpacking(const Shape& shape, Index outputs) {
   const Index size = element_count(shape);
   net::Graph unpack{{net::input({outputs * size})}};
   for (Index i = 0; i < outputs; ++i)
     unpack.outputs.push_back(net::reshape(net::slice(unpack.inputs[0], 0, i * size, size), shape));
+  return unpack;
+}
+
+/// From the mean and the code, to the mean and σ.
+net::Graph unpacking(const ExternalShape& shape, const net::Graph& std) {
+  const Index size = element_count(shape.output);
+  const Value both = net::input({size + shape.dim});
+  const Value mean = net::reshape(net::slice(both, 0, 0, size), shape.output);
+  return {{both}, {mean, net::call(std, {net::slice(both, 0, size, shape.dim), mean})[0]}};
+}
+
+/// The whole energy of a link, from outputs that all follow from the features.
+net::Graph whole_energy(const net::Graph& unpack, const AmbientForm& form, const SpaceParts& parts = {}) {
   const Embedding embedding = embed({unpack}, parts, form);
-  const net::Values ends{net::input({outputs * size}), net::input({outputs * size})};
+  const net::Values ends{net::input(unpack.inputs[0]->shape), net::input(unpack.inputs[0]->shape)};
   const net::Values from = net::call(embedding.map, {ends[0]});
   const net::Values to = net::call(embedding.map, {ends[1]});
   net::Values arguments(2 * from.size());
@@ -40,9 +53,12 @@ ExternalForm scaled_steps(const AmbientForm& form, const Matrix& views, bool use
 
 }  // namespace
 
-ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metric) {
+ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metric,
+                          const std::optional<net::Graph>& std) {
   using ambient::Noise;
   AmbientForm form(metric, element_count(shape.output));
+  if (std && form.noise != Noise::none)
+    return {{false, 1, {}, false}, whole_energy(unpacking(shape, *std), form), true};
   const bool uses_std = shape.has_std && form.noise != Noise::none;
   const Index outputs = uses_std ? 2 : 1;
   const bool sees_outputs =
@@ -50,13 +66,13 @@ ExternalForm split_metric(const ExternalShape& shape, const AmbientMetric& metri
   if (!sees_outputs && (!uses_std || form.noise == Noise::relaxed)) {
     if (const Matrix projection = form.projection(); form.projects()) {
       return {{false, outputs, projection, uses_std},
-              whole_energy({projection.rows()}, outputs, std::move(form).after_projection())};
+              whole_energy(unpacking({projection.rows()}, outputs), std::move(form).after_projection())};
     }
     if (!form.has_terms()) return {{true, 0, {}, uses_std}};
     if (const Matrix views = form.views(); views.size() > 0) return scaled_steps(form, views, uses_std);
   }
   const SpaceParts parts{.likelihood = shape.likelihood, .dispersion = shape.dispersion};
-  return {{false, outputs, {}, uses_std}, whole_energy(shape.output, outputs, form, parts)};
+  return {{false, outputs, {}, uses_std}, whole_energy(unpacking(shape.output, outputs), form, parts)};
 }
 
 }  // namespace geodesica::latent

@@ -3,8 +3,8 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/picture.h"
-#include "geodesica/net/cpu/program.h"
-#include "geodesica/net/graph/ops.h"
+#include "geodesica/latent/decoder.h"
+#include "geodesica/latent/space_access.h"
 
 namespace geodesica::latent {
 namespace {
@@ -15,14 +15,14 @@ constexpr double noise_reach = 3;
 constexpr Index least_outputs = 16;
 
 /// The outputs at some of the codes, with 0 for values that are not finite.
-std::vector<FloatMatrix> usual_outputs(const Space& space, const net::Graph& decoder) {
-  const Index count = std::clamp<Index>((Index{1} << 20) / decoder.outputs[0]->size, least_outputs, 2048);
+std::vector<FloatMatrix> usual_outputs(const Space& space) {
+  const Decoder& decoder = SpaceAccess::decoder(space);
+  const Index count = std::clamp<Index>((Index{1} << 20) / decoder.size(), least_outputs, 2048);
   Matrix points = space.codes().rows() < least_outputs ? space.sample_prior(count) : Matrix(0, space.dim());
   if (space.codes().rows() > 0) points = stack_rows(points, spread_rows(space.codes(), count));
-  const FloatMatrix inputs = points.cast<float>();
-  std::vector<FloatMatrix> outputs;
-  for (const FloatArray& output : net::evaluate(decoder, {inputs.data()}, inputs.rows()))
-    outputs.emplace_back(as_rows(output).unaryExpr([](float value) { return std::isfinite(value) ? value : 0.0F; }));
+  std::vector<FloatMatrix> outputs{decoder.means(points)};
+  if (decoder.has_std()) outputs.push_back(decoder.deviations(points));
+  for (FloatMatrix& output : outputs) output = output.array().isFinite().select(output, 0);
   return outputs;
 }
 
@@ -36,16 +36,11 @@ std::pair<float, float> picture_range(const FloatMatrix& means) {
 
 }  // namespace
 
-OutputRange range_of(const FloatMatrix& means) {
-  const auto [black, white] = picture_range(means);
-  return {means.colwise().minCoeff().cast<double>(), means.colwise().maxCoeff().cast<double>(), black, white};
-}
-
-OutputRange output_range(const Space& space, const net::Graph& decoder) {
+OutputRange output_range(const Space& space) {
   const SpaceParts& parts = space.parts();
-  const net::Value& mean = decoder.outputs[0];
+  const Index size = element_count(space.output_shape());
   const auto cube = [&](double side, float white) {
-    return OutputRange{RowVector::Zero(mean->size), RowVector::Constant(mean->size, side), 0, white};
+    return OutputRange{RowVector::Zero(size), RowVector::Constant(size, side), 0, white};
   };
   if (parts.likelihood == Likelihood::bernoulli || parts.likelihood == Likelihood::categorical) {
     // An encoder from before `white` was stored may take bytes, unless it came with data.
@@ -53,18 +48,17 @@ OutputRange output_range(const Space& space, const net::Graph& decoder) {
     const double white = parts.white > 0 ? parts.white : may_take_bytes ? 255 : 1;
     return cube(white, static_cast<float>(white));
   }
-  net::Graph graph = decoder;
-  if (graph.outputs.size() > 1 && graph.outputs[1]->size != mean->size)
-    graph.outputs[1] = net::broadcast(graph.outputs[1], mean->shape);
-  const std::vector<FloatMatrix> outputs = usual_outputs(space, graph);
+  const std::vector<FloatMatrix> outputs = usual_outputs(space);
   if (parts.likelihood != Likelihood::gaussian) {
     // Counts share one unit, and even the least rate gives a count of 1.
     const double rate = std::max(outputs[0].maxCoeff(), 1.0F);
     const double variance = rate + (parts.dispersion.size() > 0 ? rate * rate / parts.dispersion.minCoeff() : 0);
     return cube(rate + noise_reach * std::sqrt(variance), 255);
   }
-  OutputRange range = range_of(outputs[0]);
-  for (Index i = 0; outputs.size() > 1 && i < mean->size; ++i) {
+  const auto [black, white] = picture_range(outputs[0]);
+  OutputRange range{outputs[0].colwise().minCoeff().cast<double>(), outputs[0].colwise().maxCoeff().cast<double>(),
+                    black, white};
+  for (Index i = 0; outputs.size() > 1 && i < size; ++i) {
     // The median, since σ is huge at outlying codes.
     const double noise = noise_reach * std::abs(median(outputs[1].col(i).cast<double>()));
     range.low[i] -= noise;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "geodesica/latent/space.h"
-#include "geodesica/net/graph/graph.h"
 
 namespace geodesica::latent {
 
@@ -17,10 +16,6 @@ struct OutputRange {
   [[nodiscard]] double diameter() const { return (high - low).norm(); }
 };
 
-/// The box around some of a decoder's means.
-[[nodiscard]] OutputRange range_of(const FloatMatrix& means);
-
-/// `decoder` gives the mean, and perhaps a standard deviation.
-[[nodiscard]] OutputRange output_range(const Space& space, const net::Graph& decoder);
+[[nodiscard]] OutputRange output_range(const Space& space);
 
 }  // namespace geodesica::latent

@@ -4,21 +4,21 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
-#include "geodesica/latent/adapt.h"
+#include "geodesica/geodesic/tuning.h"
 #include "geodesica/latent/encode.h"
-#include "geodesica/latent/output_range.h"
-#include "geodesica/latent/rounding.h"
+#include "geodesica/latent/running.h"
 #include "geodesica/latent/space_access.h"
-#include "geodesica/latent/space_metric.h"
-#include "geodesica/latent/spread.h"
 #include "geodesica/latent/steered_manifold.h"
 #include "geodesica/net/cpu/program.h"
-#include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
 #include "geodesica/net/onnx/lower.h"
 
 namespace geodesica {
 namespace {
+
+/// With many latents, most of them change only the detail that a lower resolution hides, and would cost a path nothing.
+/// Under this tether, a step between two codes counts about as much in the latents as in the picture.
+constexpr double firm_tether = 1;
 
 void require_matching_rows(const SpaceParts& parts, const Shape& output_shape) {
   const io::Dataset& data = parts.data;
@@ -63,130 +63,109 @@ void require_dispersion(const SpaceParts& parts, Index size) {
 
 }  // namespace
 
-struct Space::Networks {
-  [[nodiscard]] FloatArray run(const net::Value& output, ConstMatrixView points) const {
-    require_points(points, decoders[0].inputs[0]->size, "the points");
-    const FloatMatrix inputs = points.cast<float>();
-    return std::move(net::evaluate({decoders[0].inputs, {output}}, {inputs.data()}, points.rows())[0]);
-  }
-
-  /// The mean of the decoders' means, without final rounding.
-  [[nodiscard]] net::Graph smooth_mean() const {
-    net::Value sum;
-    for (const net::Graph& decoder : decoders) net::accumulate(sum, decoder.outputs[0]);
-    return {decoders[0].inputs, {sum * net::scalar(1 / static_cast<double>(decoders.size()))}};
-  }
-
-  std::vector<net::Graph> decoders;  ///< They share their input, and have no final rounding.
-  net::Value mean;                   ///< With it.
-  bool rounds = false;
-  std::shared_ptr<const Backend> backend = cpu_backend();
-  Lazy<Backend::Function> decode;
-  Lazy<Backend::Function> pull;
-  Lazy<latent::OutputRange> range;
-};
-
-Space SpaceAccess::on_backend(Space space, std::shared_ptr<const Backend> backend) {
-  const Space::Networks& own = *space.networks_;
-  const auto moved = std::make_shared<Space::Networks>();
-  std::tie(moved->decoders, moved->mean, moved->rounds) = std::tie(own.decoders, own.mean, own.rounds);
-  moved->backend = std::move(backend);
-  space.networks_ = moved;
+Space SpaceAccess::assemble(SpaceParts parts, std::shared_ptr<const latent::GraphDecoder> graph,
+                            std::shared_ptr<const latent::CallbackDecoder> callback,
+                            std::shared_ptr<const latent::GraphDecoder> draft) {
+  const auto running = std::make_shared<Space::Running>();
+  running->whole = callback ? std::shared_ptr<const latent::Decoder>(callback) : graph;
+  const latent::Decoder& decoder = *running->whole;
+  if (parts.codes.size() > 0) require_points(parts.codes, decoder.dim(), "the codes");
+  require_matching_rows(parts, decoder.shape());
+  require_dispersion(parts, decoder.size());
+  require_fitting_extras(parts, decoder.dim(), decoder.size());
+  running->pooling = latent::pooling_of(parts, decoder.shape());
+  parts.resolution = running->pooling ? running->pooling->side() : 0;
+  const bool hides_much = running->pooling && decoder.dim() > many_latents;
+  parts.tether = parts.tether.value_or(hides_much ? firm_tether : default_tether);
+  validate_tether(*parts.tether);
+  running->measured = running->pooling ? decoder.pooled(*running->pooling) : running->whole;
+  if (draft && (draft->dim() != decoder.dim() || draft->shape() != running->measured->shape()))
+    throw InputError("the draft does not fit the decoder; import the space again");
+  running->is_costly = draft != nullptr;
+  std::tie(running->graph, running->callback, running->draft) =
+      std::tuple(std::move(graph), std::move(callback), std::move(draft));
+  Space space;
+  space.parts_ = std::make_shared<SpaceParts>(std::move(parts));
+  space.running_ = running;
   return space;
 }
 
-io::Schema SpaceAccess::schema_of_codes(const Space& space) {
-  return latent::is_identity(space.networks_->decoders) ? space.parts().schema : io::Schema();
+Space SpaceAccess::of(SpaceParts parts, std::shared_ptr<const latent::CallbackDecoder> callback) {
+  using latent::GraphDecoder;
+  const auto graph = callback && parts.decoders.empty() ? nullptr : std::make_shared<GraphDecoder>(parts.decoders);
+  const auto draft = parts.draft.empty() ? nullptr : std::make_shared<GraphDecoder>(std::vector{parts.draft});
+  return assemble(std::move(parts), graph, std::move(callback), draft);
 }
 
-Matrix SpaceAccess::pull(const Space& space, const Matrix& points, const FloatMatrix& cotangents) {
-  const Space::Networks& networks = *space.networks_;
-  require_points(points, space.dim(), "the points");
-  if (cotangents.rows() != points.rows() || cotangents.cols() != networks.mean->size)
-    throw InputError("the gradient has another shape than the outputs; give one row of it for each point");
-  const Backend::Function& function = networks.pull.get([&] {
-    const net::Value& z = networks.decoders[0].inputs[0];
-    const net::Value cotangent = net::input(networks.mean->shape);
-    const net::Value gradient = net::vjp(networks.smooth_mean(), {cotangent})[0];
-    return std::make_unique<Backend::Function>(networks.backend->compile({{z, cotangent}, {gradient}}));
-  });
-  FloatMatrix gradients(points.rows(), points.cols());
-  function({FloatMatrix(points.cast<float>()).data(), cotangents.data()}, gradients.data(), points.rows());
-  return gradients.cast<double>();
+Space SpaceAccess::with_parts(const Space& space, SpaceParts parts) {
+  const Space::Running& own = *space.running_;
+  return assemble(std::move(parts), own.graph, own.callback, own.draft);
+}
+
+Space SpaceAccess::on_backend(const Space& space, std::shared_ptr<const Backend> backend) {
+  const Space::Running& own = *space.running_;
+  if (!own.graph) throw InputError("another device needs a decoder that was exported; move the module itself");
+  if (!own.draft) return assemble(space.parts(), own.graph->on(std::move(backend)), nullptr, nullptr);
+  return assemble(space.parts(), own.graph->on(backend), nullptr, own.draft->on(backend));
+}
+
+const latent::Decoder& SpaceAccess::decoder(const Space& space) { return *space.running_->whole; }
+
+const std::shared_ptr<const latent::GraphDecoder>& SpaceAccess::graph(const Space& space) {
+  return space.running_->graph;
+}
+
+const std::shared_ptr<const latent::CallbackDecoder>& SpaceAccess::callback(const Space& space) {
+  return space.running_->callback;
+}
+
+const std::optional<latent::Pooling>& SpaceAccess::pooling(const Space& space) { return space.running_->pooling; }
+
+io::Schema SpaceAccess::schema_of_codes(const Space& space) {
+  return graph(space) && graph(space)->is_identity() ? space.parts().schema : io::Schema();
 }
 
 const latent::OutputRange& SpaceAccess::output_range(const Space& space) {
-  return space.networks_->range.get([&] {
-    net::Graph decoder = space.networks_->decoders[0];
-    decoder.outputs[0] = space.networks_->mean;
-    return std::make_unique<latent::OutputRange>(latent::output_range(space, decoder));
-  });
+  return space.running_->range.get([&] { return std::make_unique<latent::OutputRange>(latent::output_range(space)); });
 }
 
-Space::Space(SpaceParts parts) : parts_(std::make_shared<SpaceParts>(std::move(parts))) {
-  if (parts_->decoders.empty()) throw InputError("the space has no decoder; give one");
-  const auto networks = std::make_shared<Networks>();
-  networks_ = networks;
-  for (const std::string& model : parts_->decoders) {
-    net::Graph decoder = onnx::lower(onnx::parse_model(model));
-    if (!networks_->decoders.empty()) {
-      if (decoder.inputs[0]->size != dim() || decoder.outputs[0]->shape != output_shape()) {
-        throw InputError("decoder {} maps {} to {}, unlike the first; give an ensemble one latent and one data space",
-                         networks_->decoders.size() + 1, to_string(decoder.inputs[0]->shape),
-                         to_string(decoder.outputs[0]->shape));
-      }
-      decoder = {networks_->decoders[0].inputs, net::call(decoder, networks_->decoders[0].inputs)};
-    }
-    if (decoder.outputs.size() > 1 && decoder.outputs[1]->size != decoder.outputs[0]->size) {
-      with_place("the standard deviation",
-                 [&] { return net::broadcast(decoder.outputs[1], decoder.outputs[0]->shape); });
-    }
-    net::accumulate(networks->mean, decoder.outputs[0] * net::scalar(1 / static_cast<double>(parts_->decoders.size())));
-    const net::Value rounded = std::exchange(decoder.outputs[0], latent::without_final_rounding(decoder.outputs[0]));
-    networks->rounds = networks->rounds || rounded != decoder.outputs[0];
-    networks->decoders.push_back(decoder);
-  }
-  if (codes().size() > 0) require_points(codes(), dim(), "the codes");
-  validate_tether(parts_->tether);
-  require_matching_rows(*parts_, output_shape());
-  require_dispersion(*parts_, networks_->mean->size);
-  require_fitting_extras(*parts_, dim(), networks_->mean->size);
-}
+Space::Space(SpaceParts parts) : Space(SpaceAccess::of(std::move(parts), nullptr)) {}
 
-Index Space::dim() const { return networks_->decoders[0].inputs[0]->size; }
-const Shape& Space::output_shape() const { return networks_->decoders[0].outputs[0]->shape; }
-bool Space::has_std() const { return networks_->decoders[0].outputs.size() > 1; }
+Index Space::dim() const { return running_->whole->dim(); }
+const Shape& Space::output_shape() const { return running_->whole->shape(); }
+bool Space::has_std() const { return running_->whole->has_std(); }
 
 std::vector<std::string> Space::notes() const {
-  if (!networks_->rounds) return {};
-  return {"the decoder ends by rounding its outputs; lengths are measured without that rounding"};
-}
-
-Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
-  if (parts.data.rows() == 0) return Space(std::move(parts));
-  with_place("the data", [&] { parts.data.require_finite(); });
-  if (parts.codes.rows() == 0) parts.codes = Space(parts).encode(parts.data, progress).values;
-  if (fits_std && parts.likelihood == Likelihood::gaussian) {
-    static_cast<void>(Space(parts));  // Refuses parts that do not fit each other, before anything is fitted to them.
-    for (std::string& decoder : parts.decoders)
-      decoder = latent::with_fitted_std(decoder, parts.codes, parts.data, seed);
+  std::vector<std::string> notes;
+  if (running_->graph && running_->graph->rounds())
+    notes.emplace_back("the decoder ends by rounding its outputs; lengths are measured without that rounding");
+  if (const std::optional<latent::Pooling>& pooling = running_->pooling) {
+    const auto [height, width] = pooling->axes();
+    notes.push_back(fmt::format(
+        "pictures of {} × {} are measured at {} × {}, in the unit of the whole picture; a resolution of 0 measures all "
+        "pixels",
+        pooling->from()[width], pooling->from()[height], pooling->to()[width], pooling->to()[height]));
   }
-  return Space(std::move(parts));
+  return notes;
 }
 
 Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
-  if (data.row_size() != networks_->mean->size) {
+  if (data.row_size() != running_->whole->size()) {
     throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(output_shape()));
   }
   if (!parts_->schema.takes_missing) data.require_finite();
-  net::Graph decoder{networks_->decoders[0].inputs, {latent::without_final_rounding(networks_->mean)}};
-  if (parts_->white > 1) decoder.outputs[0] = decoder.outputs[0] * net::scalar(parts_->white);
-  const auto encoder = [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); };
-  Rows rows = parts_->encoder.empty()
-                  ? latent::invert(decoder, data, codes().rows() > 0 ? codes() : Random(0).normals(2048, dim()),
-                                   parts_->scales, progress)
-                  : latent::encode(with_place("the encoder", encoder), decoder, data, progress, parts_->depth > 0);
+  const double white = std::max(parts_->white, 1.0);
+  Rows rows;
+  if (parts_->encoder.empty()) {
+    const Matrix starts = codes().rows() > 0 ? codes() : Random(0).normals(2048, dim());
+    rows = latent::invert(*running_->whole, white, data, starts, parts_->scales, progress);
+  } else {
+    net::Graph decoder = running_->graph->smooth_mean();
+    decoder.outputs[0] = decoder.outputs[0] * net::scalar(white);
+    const auto encoder = [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); };
+    rows = latent::encode(with_place("the encoder", encoder), decoder, data, progress, parts_->depth > 0);
+  }
   const double limit = SpaceAccess::output_range(*this).diameter();
   for (Index i = 0; i < data.rows(); ++i) {
     if (rows.errors[i] > limit && rows.status[i] != Status::not_finite) rows.status[i] = Status::out_of_range;
@@ -214,7 +193,7 @@ Space Space::with_tether(double tether) const {
 Space Space::with_schema(io::Schema schema) const {
   SpaceParts parts = *parts_;
   parts.schema = std::move(schema);
-  return Space(std::move(parts));
+  return SpaceAccess::with_parts(*this, std::move(parts));
 }
 
 const std::vector<std::string>& latent_names() {
@@ -234,57 +213,35 @@ Matrix Space::sample_prior(Index count, std::uint64_t seed) const {
 
 FloatArray Space::decode(ConstMatrixView points) const {
   require_points(points, dim(), "the points");
-  const Backend::Function& function = networks_->decode.get([&] {
-    return std::make_unique<Backend::Function>(
-        networks_->backend->compile({networks_->decoders[0].inputs, {networks_->mean}}));
-  });
   Shape shape = output_shape();
   shape.insert(shape.begin(), points.rows());
   FloatArray frames{shape, std::vector<float>(element_count(shape))};
-  function({FloatMatrix(points.cast<float>()).data()}, frames.values.data(), points.rows());
+  running_->whole->decode(points, frames.values.data());
   return frames;
 }
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
+  require_points(points, dim(), "the points");
   const std::string model = ambient::read_classifier(classifier);
-  return as_rows(
-             networks_->run(with_place(classifier.string(), [&] { return ambient::classify(model, networks_->mean); }),
-                            points))
-      .cast<double>();
+  const net::Value x = net::input(output_shape());
+  const net::Value classes = with_place(classifier.string(), [&] { return ambient::classify(model, x); });
+  const auto program = net::compile({x}, {{classes}});
+  const net::Runner runner(*program, points.rows());
+  FloatMatrix probabilities(points.rows(), classes->size);
+  const Index block = std::max<Index>((Index{1} << 22) / x->size, 1);
+  for (Index first = 0; first < points.rows(); first += block) {
+    const FloatMatrix means = running_->whole->means(points.middleRows(first, std::min(block, points.rows() - first)));
+    runner.run({means.data()}, {probabilities.row(first).data()}, means.rows());
+  }
+  return probabilities.cast<double>();
 }
 
-AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) const {
-  const auto decode_codes = [&](const std::vector<Index>& rows) -> FloatMatrix {
-    return as_rows(decode(codes()(rows, Eigen::all)));
-  };
-  Examples examples{output_shape(), dim(),        parts_->data,   parts_->labels,
-                    codes().rows(), decode_codes, parts_->schema, parts_->units};
-  examples.adapt = [&](io::Data& data) { return latent::adapt(data, *this); };
-  if (has_std()) {
-    examples.noise = [&]() -> FloatMatrix {
-      const net::Value& std = networks_->decoders[0].outputs[1];
-      return as_rows(networks_->run(std->size == networks_->mean->size ? std : net::broadcast(std, output_shape()),
-                                    codes().rows() > 0 ? spread_rows(codes(), 3) : sample_prior(3)));
-    };
-  }
-  // A table's points have more digits than a decoder gives.
-  if (latent::is_identity(networks_->decoders) && examples.data.rows() == 0 && codes().rows() > 0) {
-    examples.data = io::Dataset::of_doubles(to_array(codes()));
-    examples.codes = 0;
-  }
-  return AmbientMetric::fit(recipe, examples, seed);
-}
-
+// A metric that was fitted to whole pictures is measured on those.
 std::shared_ptr<const MetricManifold> Space::manifold(const AmbientMetric& metric) const {
-  const auto pull_back = [space = *this](const AmbientMetric& ambient, bool mean_only) {
-    const Networks& networks = *space.networks_;
-    if (!mean_only) return latent::space_metric(networks.decoders, space.parts(), ambient, networks.backend);
-    SpaceParts certain = space.parts();
-    certain.process.reset();
-    return latent::space_metric({networks.smooth_mean()}, certain, ambient, networks.backend);
-  };
-  return latent::steered_manifold({output_shape(), has_std() || parts_->process, pull_back}, metric, codes(),
-                                  parts_->tether);
+  const Running& own = *running_;
+  const bool pools = own.pooling && metric.fitted().integer("size", 0, max_elements, 0) != own.whole->size();
+  if (pools) return latent::steered_manifold({parts_, own.whole, own.measured, own.pooling->unit(), own.draft}, metric);
+  return latent::steered_manifold({parts_, own.whole, own.whole, 1, own.pooling ? nullptr : own.draft}, metric);
 }
 
 }  // namespace geodesica

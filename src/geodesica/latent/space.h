@@ -30,8 +30,10 @@ struct SpaceParts {
   std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
   std::optional<GaussianProcess> process;
   Latent latent = Latent::flat;
-  RowVector scales;                ///< The unit in which `encode` measures each value's error, if it has no encoder.
-  double tether = default_tether;  ///< The ε that keeps paths among the codes (docs/paths.md); 0 for none.
+  RowVector scales;  ///< The unit in which `encode` measures each value's error, if it has no encoder.
+  /// The ε that keeps paths among the codes (docs/paths.md); 0 for none. By default it is `default_tether`, or 1 for a
+  /// large generator.
+  std::optional<double> tether;
   double white = 0;   ///< What a Bernoulli decoder's 1 is in the rows that `encoder` takes, 1 or 255; 0 if unknown.
   io::Schema schema;  ///< The columns of the table that the decoder's outputs stand for.
   RowVector units;    ///< What lengths divide each of the decoder's values by.
@@ -40,6 +42,11 @@ struct SpaceParts {
   double depth = 0;
   bool fractional = false;         ///< Whether such a model was trained on counts that are not whole numbers.
   std::vector<std::string> names;  ///< None, or one for each code.
+  /// Pictures are measured after they are averaged down to this many pixels on their longer side; 0 for all pixels. By
+  /// default, that is 64 for pictures of over 128.
+  std::optional<Index> resolution;
+  /// An ONNX model that gives roughly the measured outputs for a small part of the work. Paths start from its paths.
+  std::string draft;
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -48,6 +55,7 @@ class Space {
   /// Throws InputError if a decoder cannot run or the parts do not fit each other.
   explicit Space(SpaceParts parts);
   /// The same, but what a decoder and its data lack is fitted: the codes, and with `fits_std` a standard deviation.
+  /// A costly decoder gets a draft.
   [[nodiscard]] static Space complete(SpaceParts parts, bool fits_std, std::uint64_t seed = 0,
                                       const Progress& progress = {});
   /// Data space itself: the points are their own codes.
@@ -76,6 +84,8 @@ class Space {
   [[nodiscard]] std::vector<std::string> notes() const;
   /// Everything that `save` stores.
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
+  /// The one that was given, or else the default.
+  [[nodiscard]] double tether() const { return parts_->tether.value_or(0); }
   /// The latent points of the data, (n, dim).
   [[nodiscard]] const Matrix& codes() const { return parts_->codes; }
 
@@ -97,11 +107,13 @@ class Space {
   [[nodiscard]] std::shared_ptr<const MetricManifold> manifold(const AmbientMetric& metric = {}) const;
 
  private:
-  struct Networks;
+  struct Running;
   friend struct SpaceAccess;
 
+  Space() = default;
+
   std::shared_ptr<const SpaceParts> parts_;
-  std::shared_ptr<const Networks> networks_;
+  std::shared_ptr<const Running> running_;
 };
 
 }  // namespace geodesica

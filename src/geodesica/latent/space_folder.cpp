@@ -5,7 +5,7 @@
 namespace geodesica {
 namespace {
 
-constexpr int format = 2;
+constexpr int format = 3;
 
 constexpr const char* manifest_name = "space.toml";
 
@@ -30,6 +30,8 @@ Space Space::load(const io::Path& folder) {
   if (manifest.has("names")) parts.names = io::parse_stored_texts(manifest.bytes("names"));
   parts.schema = io::stored_schema(manifest, "columns");
   if (manifest.number("format") >= 2) parts.tether = manifest.number("tether");
+  parts.resolution = manifest.integer("resolution", 0, max_elements, 0);
+  if (manifest.has("draft")) parts.draft = manifest.bytes("draft");
   for (const io::Settings& gp : manifest.tables("gp")) {
     parts.process = {to_matrix(gp.array("inducing")), gp.positive("length"), to_matrix(gp.array("factor")),
                      to_matrix(gp.array("scales")).reshaped()};
@@ -39,6 +41,7 @@ Space Space::load(const io::Path& folder) {
 
 void Space::save(const io::Path& folder) const {
   const SpaceParts& parts = *parts_;
+  if (parts.decoders.empty()) throw InputError("saving needs a decoder that was exported; pickle this space instead");
   with_place("the data", [&] { parts.data.require_finite(); });
   using File = io::Settings::File;
   io::Settings manifest{{"format", format}, {"decoder", File{".onnx", parts.decoders[0]}}};
@@ -50,7 +53,9 @@ void Space::save(const io::Path& folder) const {
   manifest.set("likelihood", likelihood_names()[static_cast<size_t>(parts.likelihood)]);
   if (parts.dispersion.size() > 0) manifest.set("dispersion", Matrix(parts.dispersion));
   manifest.set("latent", latent_names()[static_cast<size_t>(parts.latent)]);
-  manifest.set("tether", parts.tether);
+  manifest.set("tether", tether());
+  if (parts.resolution > 0) manifest.set("resolution", static_cast<double>(parts.resolution.value_or(0)));
+  if (!parts.draft.empty()) manifest.set("draft", File{".onnx", parts.draft});
   if (!parts.encoder.empty()) manifest.set("encoder", File{".onnx", parts.encoder});
   if (parts.white > 0) manifest.set("white", parts.white);
   if (parts.scales.size() > 0) manifest.set("scales", Matrix(parts.scales));

@@ -8,10 +8,10 @@
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/pca.h"
 #include "geodesica/fitting/rbf.h"
+#include "geodesica/latent/graph_decoder.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
-#include "geodesica/net/onnx/lower.h"
 #include "geodesica/net/onnx/writer.h"
 
 namespace geodesica::latent {
@@ -33,7 +33,7 @@ constexpr double axes_share = 0.5;
 
 /// From a code and its decoded mean to the space in which the balls lie: the code beside the mean's principal
 /// components. A VAE squeezes the gaps in its data shut, so balls on the codes alone would reach across them.
-net::Graph places(const net::Graph& mean, const Matrix& codes, const FloatMatrix& decoded, const RowVector& noise,
+net::Graph places(const Shape& shape, const Matrix& codes, const FloatMatrix& decoded, const RowVector& noise,
                   std::uint64_t seed) {
   const RowVector inverse = noise.cwiseInverse();
   const fitting::PrincipalComponents components =
@@ -42,7 +42,7 @@ net::Graph places(const net::Graph& mean, const Matrix& codes, const FloatMatrix
   const double code_variance = fitting::column_moments(io::Dataset::of(codes.cast<float>())).variance.sum();
   const Matrix axes = axes_share * std::sqrt(code_variance / (components.variances.sum() + 1e-30)) * components.axes *
                       inverse.asDiagonal();
-  const net::Values inputs{net::input({codes.cols()}), net::input(mean.outputs[0]->shape)};
+  const net::Values inputs{net::input({codes.cols()}), net::input(shape)};
   const net::Value centered =
       net::flatten(inputs[1]) - as_constant(components.mean.cwiseProduct(noise), {noise.size()});
   return {inputs, {net::concatenate({inputs[0], net::dense(centered, as_constant(axes), true)}, 0)}};
@@ -87,19 +87,17 @@ double ball_length(const Matrix& points, const FloatMatrix& decoded, const Eigen
 
 }  // namespace
 
-std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes, const io::Dataset& data,
-                            std::uint64_t seed, const RowVector& units) {
-  onnx::Model model = onnx::parse_model(decoder);
-  if (model.graph.outputs.size() > 1) return decoder;
-  const net::Graph mean = onnx::lower(model);
-  const Index size = data.row_size();
+net::Graph fit_std(const Decoder& decoder, const Matrix& all_codes, const io::Dataset& data,
+                   const std::optional<Pooling>& pooling, std::uint64_t seed, const RowVector& units) {
+  const Index size = decoder.size();
   const std::vector<Index> rows =
       Random(seed).choose(std::clamp<Index>((Index{1} << 22) / size, 512, 16384), data.rows());
   const Matrix codes = all_codes(rows, Eigen::all);
   const FloatMatrix inputs = codes.cast<float>();
-  const FloatMatrix decoded = as_rows(net::evaluate(mean, {inputs.data()}, inputs.rows())[0]);
+  const FloatMatrix decoded = decoder.means(codes);
 
-  const FloatMatrix squares = (data.read(rows) - decoded).cwiseAbs2();
+  const FloatMatrix squares =
+      ((pooling ? (*pooling)(data, rows).read(0, codes.rows()) : data.read(rows)) - decoded).cwiseAbs2();
   // A value that is reconstructed almost exactly, such as a pixel that is always black, keeps some noise.
   const RowVector variances = fitting::column_moments(io::Dataset::of(decoded)).variance;
   Eigen::RowVectorXf usual = (fitting::column_moments(io::Dataset::of(squares)).mean + 1e-4 * variances).cast<float>();
@@ -109,16 +107,39 @@ std::string with_fitted_std(const std::string& decoder, const Matrix& all_codes,
   const Vector relative = (squares * usual.cwiseInverse().transpose()).cast<double>() / static_cast<double>(size);
   const RowVector noise = usual.cast<double>().cwiseSqrt();
 
-  const net::Graph place = places(mean, codes, decoded, noise, seed);
+  const net::Graph place = places(decoder.shape(), codes, decoded, noise, seed);
   const Matrix points = as_rows(net::evaluate(place, {inputs.data(), decoded.data()}, inputs.rows())[0]).cast<double>();
   // Where the decoder is flat, the noise itself sets the scale.
   const double reach = ball_length(points, decoded, weight) / std::sqrt(usual.cwiseQuotient(weight).sum());
   const net::Value level =
       noise_level(place.outputs[0], points, relative.array() + 0.01, seed) +
       wall(place.outputs[0], points, codes.cols()) * net::scalar(steepness * (reach > 0 ? reach : 1));
-  const net::Value std = level * as_constant(noise, {size});
-  onnx::Writer(model).add_outputs({place.inputs, {net::reshape(std, mean.outputs[0]->shape)}}, {"z", "mean"}, {"std"});
-  return onnx::serialize(model);
+  return {place.inputs, {net::reshape(level * as_constant(noise, {size}), decoder.shape())}};
+}
+
+net::Graph at_full_size(const net::Graph& std, const std::optional<Pooling>& pooling) {
+  if (!pooling) return std;
+  const net::Values inputs{std.inputs[0], net::input(pooling->from())};
+  return {inputs, {pooling->enlarge(net::call(std, {inputs[0], (*pooling)(inputs[1])})[0])}};
+}
+
+std::string with_std(const std::string& model, const net::Graph& std) {
+  onnx::Model parsed = onnx::parse_model(model);
+  onnx::Writer(parsed).add_outputs(std, {"z", "mean"}, {"std"});
+  return onnx::serialize(parsed);
+}
+
+std::optional<net::Graph> add_stds(SpaceParts& parts, const io::Dataset& data, std::uint64_t seed) {
+  std::optional<net::Graph> std;
+  for (std::string& model : parts.decoders) {
+    const GraphDecoder member(std::vector{model});
+    if (member.has_std()) continue;
+    const std::optional<Pooling> pooling = pooling_of(parts, member.shape());
+    std = pooling ? fit_std(*member.shrunk(*pooling), parts.codes, data, pooling, seed)
+                  : fit_std(member, parts.codes, data, pooling, seed, parts.units);
+    model = with_std(model, at_full_size(*std, pooling));
+  }
+  return std;
 }
 
 }  // namespace geodesica::latent

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "geodesica/ambient/ambient_form.h"
+#include "geodesica/geodesic/tuning.h"
+#include "geodesica/latent/own_cost.h"
+#include "geodesica/latent/rescaled_metric.h"
 
 namespace geodesica::latent {
 namespace {
@@ -23,16 +26,16 @@ AmbientMetric for_routes(const AmbientMetric& metric) {
   return AmbientMetric::of_fitted(fitted);
 }
 
-}  // namespace
+MetricHints::Maker pulled_back(const Decoding& decoding, const AmbientMetric& metric, bool mean_only) {
+  return [=] { return rescaled(decoding.measured->pull_back(*decoding.parts, metric, mean_only), {}, decoding.unit); };
+}
 
-std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding, const AmbientMetric& metric,
-                                                       Matrix codes, double tether) {
-  const std::shared_ptr<const Metric> whole = decoding.pull_back(metric, false);
-  MetricHints hints{.is_steered = metric.steers() || decoding.has_own_cost};
-  if (hints.is_steered || decoding.has_noise) hints.outputs = [decoding] { return decoding.pull_back({}, true); };
-  if (decoding.has_noise && ambient::noise_rule(metric.fitted()) != ambient::Noise::none)
-    hints.wall = MetricHints::Wall::noise;
-  if (const Index count = route_values / element_count(decoding.output); count >= fewest_route_codes)
+MetricHints hints_of(const Decoding& decoding, const AmbientMetric& metric) {
+  const bool has_noise = decoding.measured->has_std() || decoding.parts->process;
+  MetricHints hints{.may_jump = decoding.whole && decoding.whole->may_jump(), .is_steered = metric.steers()};
+  if (hints.is_steered || has_noise) hints.outputs = pulled_back(decoding, {}, true);
+  if (has_noise && ambient::noise_rule(metric.fitted()) != ambient::Noise::none) hints.wall = MetricHints::Wall::noise;
+  if (const Index count = route_values / decoding.measured->size(); count >= fewest_route_codes)
     hints.route_codes = std::min(count, most_route_codes);
 
   io::Settings keep_outs{{"noise", "none"}};
@@ -45,11 +48,28 @@ std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding,
     term.set("hard", 1.0);
     keep_outs.append("term", std::move(term));
   }
-  if (hints.is_steered && !decoding.has_own_cost)
-    hints.wishes = [decoding, metric] { return decoding.pull_back(for_routes(metric), true); };
-  if (keep_outs.has("term"))
-    hints.keep_outs = [decoding, keep_outs] { return decoding.pull_back(AmbientMetric::of_fitted(keep_outs), true); };
-  return std::make_shared<MetricManifold>(whole, std::move(codes), tether, std::move(hints));
+  if (hints.is_steered && !metric.own_cost()) hints.wishes = pulled_back(decoding, for_routes(metric), true);
+  if (keep_outs.has("term")) hints.keep_outs = pulled_back(decoding, AmbientMetric::of_fitted(keep_outs), true);
+  return hints;
+}
+
+}  // namespace
+
+std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding, const AmbientMetric& metric) {
+  std::shared_ptr<const Metric> whole = pulled_back(decoding, metric, false)();
+  MetricHints hints = hints_of(decoding, metric);
+  hints.is_large = (decoding.draft || decoding.measured != decoding.whole) && whole->dim() > many_latents;
+  const std::shared_ptr<const OwnCost>& cost = metric.own_cost();
+  if (cost && !decoding.measured->runs(*cost))
+    whole = with_own_cost(whole, decoding.whole, *cost, decoding.parts->codes, hints);
+  // A draft cannot tell where a cost of the whole pictures is high, nor on which side of a keep-out they lie.
+  if (decoding.draft && !cost && !hints.keep_outs) {
+    const Decoding rough{decoding.parts, nullptr, decoding.draft, decoding.unit};
+    hints.stand_in = pulled_back(rough, metric, false);
+    hints.stand_in_hints = std::make_shared<MetricHints>(hints_of(rough, metric));
+  }
+  return std::make_shared<MetricManifold>(whole, decoding.parts->codes, decoding.parts->tether.value_or(0),
+                                          std::move(hints));
 }
 
 }  // namespace geodesica::latent

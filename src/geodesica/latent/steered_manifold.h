@@ -1,22 +1,20 @@
 #pragma once
 
-#include "geodesica/ambient/ambient_metric.h"
-#include "geodesica/geodesic/metric_manifold.h"
+#include "geodesica/latent/decoder.h"
 
 namespace geodesica::latent {
 
-/// A decoder, wherever it runs.
+/// A space's decoder, in the forms in which paths see it.
 struct Decoding {
-  Shape output;
-  bool has_noise;
-  /// The pull-back of a metric. With `mean_only`, σ and all other spread about the decoder's mean are left out.
-  std::function<std::shared_ptr<const Metric>(const AmbientMetric& metric, bool mean_only)> pull_back;
-  bool has_own_cost = false;  ///< Whether it is steered by more than the metric.
+  std::shared_ptr<const SpaceParts> parts;
+  std::shared_ptr<const Decoder> whole;
+  std::shared_ptr<const Decoder> measured;
+  double unit = 1;                       ///< What a length of 1 between measured outputs stands for.
+  std::shared_ptr<const Decoder> draft;  ///< Of the measured one, or null.
 };
 
 /// The latent space under the pull-back of `metric`, with all that the solvers should know of that.
 [[nodiscard]] std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding,
-                                                                     const AmbientMetric& metric, Matrix codes,
-                                                                     double tether);
+                                                                     const AmbientMetric& metric);
 
 }  // namespace geodesica::latent

@@ -71,6 +71,9 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   const models::Task task(data, options);
   if (task.moments.variance.sum() == 0) throw InputError("all rows are the same; give data that varies");
   models::require_likelihood(task);
+  // A resolution that cannot be is refused before the training.
+  static_cast<void>(
+      latent::pooling_of({.likelihood = options.likelihood, .resolution = options.resolution}, task.shape));
   constexpr std::array trainers{models::train_autoencoder, models::train_autoencoder, models::train_wgan,
                                 models::fit_ppca, models::train_gplvm};
   models::Generator generator = trainers.at(static_cast<size_t>(options.model))(task);
@@ -79,6 +82,8 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   if (options.likelihood == Likelihood::bernoulli) parts.white = models::bernoulli_white(task);
   parts.schema = data.schema;
   parts.depth = task.depth;
+  parts.resolution = options.resolution;
+  parts.tether = default_tether;
   if (task.is_standardized) parts.units = task.scales;
   Rows codes = Space(parts).encode(data.rows, options.encoding);
   parts.codes = std::move(codes.values);
@@ -86,9 +91,7 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   parts.names = data.names;
   const io::Dataset rows =
       data.schema.takes_missing ? models::filled_in(data.rows, as_rows(Space(parts).decode(parts.codes))) : data.rows;
-  if (generator.wants_std)
-    parts.decoders[0] =
-        latent::with_fitted_std(parts.decoders[0], parts.codes, rows, options.training.seed, parts.units);
+  if (generator.wants_std) latent::add_stds(parts, rows, options.training.seed);
   // Stored data has the units of the decoder.
   if (task.depth > 0) {
     models::attach_cells(parts, data);
@@ -96,8 +99,10 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
     parts.data = rows;
   }
   const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
-  return {Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
+  Fit fit{Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
           std::ranges::count_if(codes.status, failed), models::notes_on_scales(task)};
+  std::ranges::copy(fit.space.notes(), std::back_inserter(fit.notes));
+  return fit;
 }
 
 }  // namespace geodesica

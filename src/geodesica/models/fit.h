@@ -38,6 +38,7 @@ struct FitOptions {
   bool standardize = false;
   /// Whether a model of counts takes each row's sum as given, and explains only its shares. Cells always get this.
   bool size_factors = false;
+  std::optional<Index> resolution;  ///< As in `SpaceParts`.
 };
 
 struct Fit {

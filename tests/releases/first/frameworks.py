@@ -28,7 +28,7 @@ space = Space.from_torch(Doubling(), codes, labels)
 assert space.route == "native"
 assert_stretches(space, 2)
 for returns in (lambda mean: (mean, 1 + 0 * mean), lambda mean: torch.distributions.Normal(mean, 1)):
-    called = Space.from_torch(Doubling(returns), codes, route="callback", batch=512)
+    called = Space.from_torch(Doubling(returns), codes, likelihood="gaussian", route="callback", batch=512)
     assert called.route == "callback"
     assert_stretches(called, 2)
 assert_stretches(called.steer(cost=lambda decoded: 9 + 0 * torch.tanh(decoded[:, 0])), 6)

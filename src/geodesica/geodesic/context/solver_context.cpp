@@ -2,7 +2,9 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/random.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/context/jumps.h"
 #include "geodesica/geodesic/graph/code_graph.h"
 #include "geodesica/geodesic/graph/data_routes.h"
 #include "geodesica/geodesic/starts/line_marks.h"
@@ -21,6 +23,7 @@ SolverContext::SolverContext(std::shared_ptr<const Metric> metric, Matrix codes,
                              const Tuning& tuning)
     : bare_(std::move(metric)), codes_(std::move(codes)), tether_(tether), hints_(std::move(hints)), tuning_(tuning) {
   if (codes_.rows() > 0) require_points(codes_, dim(), "the codes");
+  if (hints_.is_large) tuning_ = tuning_.for_large_generator();
 }
 
 SolverContext::~SolverContext() = default;
@@ -28,6 +31,13 @@ SolverContext::~SolverContext() = default;
 const SolverContext& SolverContext::outputs() const {
   if (!hints_.outputs) return *this;
   return outputs_.get([&] { return std::make_unique<SolverContext>(hints_.outputs(), codes_, tether_); });
+}
+
+const SolverContext* SolverContext::stand_in() const {
+  if (!hints_.stand_in) return nullptr;
+  return &stand_in_.get([&] {
+    return std::make_unique<SolverContext>(hints_.stand_in(), codes_, tether_, *hints_.stand_in_hints, tuning_);
+  });
 }
 
 const Metric* SolverContext::keep_outs() const {
@@ -53,6 +63,7 @@ const CodeRegion* SolverContext::region() const {
 }
 
 double SolverContext::variance() const {
+  if (stand_in() != nullptr) return stand_in()->variance();
   return variance_.get([&] {
     // A chord that crosses a narrow cost says nothing of the distance between its ends.
     return std::make_unique<double>(hints_.has_narrow_costs && hints_.outputs
@@ -69,7 +80,15 @@ const TetheredMetric* SolverContext::tethered() const {
   });
 }
 
-const Metric& SolverContext::metric() const { return tethered() != nullptr ? *tethered() : *bare_; }
+const Metric& SolverContext::metric() const {
+  const auto test = [&] {
+    const Watchdog::Scope unwatched;
+    require_no_jumps(outputs().bare(), region() != nullptr ? region()->sample : Random(0).normals(5, dim()));
+    return std::make_unique<bool>(true);
+  };
+  if (hints_.may_jump) is_tested_.get(test);
+  return tethered() != nullptr ? *tethered() : *bare_;
+}
 
 Vector SolverContext::bare_steps(const Matrix& nodes, const Vector& steps) const {
   if (tethered() == nullptr) return steps;
@@ -79,6 +98,7 @@ Vector SolverContext::bare_steps(const Matrix& nodes, const Vector& steps) const
 RowVector SolverContext::scale() const { return region() != nullptr ? region()->deviations : RowVector::Ones(dim()); }
 
 const std::shared_ptr<const MeanMetric>& SolverContext::shared_mean() const {
+  if (stand_in() != nullptr) return stand_in()->shared_mean();
   return mean_.get([&] {
     const Matrix& codes = region()->sample;
     const RowVector& units = region()->deviations;

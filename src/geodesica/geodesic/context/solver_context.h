@@ -27,13 +27,15 @@ class SolverContext {
   [[nodiscard]] const MetricHints& hints() const { return hints_; }
   /// M, in which lengths are reported.
   [[nodiscard]] const Metric& bare() const { return *bare_; }
-  /// M + T, in which paths are shortest.
+  /// M + T, in which paths are shortest. Throws InputError if the outputs change only in jumps.
   [[nodiscard]] const Metric& metric() const;
   /// The lengths under M of segments that have the lengths `steps` under M + T, and a nearly even speed.
   [[nodiscard]] Vector bare_steps(const Matrix& nodes, const Vector& steps) const;
 
   /// The same codes and tether under the change of the outputs alone.
   [[nodiscard]] const SolverContext& outputs() const;
+  /// The same codes and tether under a much cheaper metric. Null if there is none.
+  [[nodiscard]] const SolverContext* stand_in() const;
   /// Null if there are none.
   [[nodiscard]] const Metric* keep_outs() const;
   /// Those of a polyline that have any point in a keep-out.
@@ -87,6 +89,8 @@ class SolverContext {
   MetricHints hints_;
   Tuning tuning_;
   Lazy<SolverContext> outputs_;
+  Lazy<SolverContext> stand_in_;
+  Lazy<bool> is_tested_;
   Lazy<std::shared_ptr<const Metric>> keep_outs_;
   Lazy<DataRoutes> data_routes_;
   Lazy<std::unique_ptr<const CodeRegion>> region_;

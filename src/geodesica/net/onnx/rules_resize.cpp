@@ -99,7 +99,7 @@ Value resize(const Site& s) {
   const std::string transform = s.text("coordinate_transformation_mode", early ? "asymmetric" : "half_pixel");
   Value x = s.x();
   for (const Stretch& stretch : read_stretches(s)) {
-    if (stretch.scale == 1) continue;
+    if (stretch.scale == 1 && source_position(transform, stretch, 0) == 0) continue;
     const std::string early_rounding = stretch.scale < 1 ? "ceil" : "floor";
     const std::string rounding = s.text("nearest_mode", early ? early_rounding : "round_prefer_floor");
     Budget::spend(4 * std::max(stretch.from, stretch.to), 2 * Budget::index_cost);

@@ -16,12 +16,17 @@ std::string write_operator(const Other& /*op*/, const net::Node& /*node*/, Write
   throw std::logic_error("the graph holds an operator that cannot be written as ONNX");
 }
 
-std::string write_operator(const op::Unary& op, const net::Node& node, Writer& writer) {
+/// Empty if ONNX has none.
+const char* name_of(net::Function f) {
   constexpr std::array names{"Identity", "Relu",  "LeakyRelu", "Sigmoid", "Tanh",       "Softplus", "Erf",
                              "Exp",      "Exp",   "Log",       "Sqrt",    "Reciprocal", "Sqrt",     "Abs",
                              "Floor",    "Round", "",          "",        "Sin",        "Cos",      "Atan"};
+  return names.at(static_cast<size_t>(f));
+}
+
+std::string write_operator(const op::Unary& op, const net::Node& node, Writer& writer) {
   const net::Function f = op.activation.function;
-  const std::string name = names.at(static_cast<size_t>(f));
+  const std::string name = name_of(f);
   if (name.empty()) return write_operator(f, node, writer);
   std::vector<Attribute> attributes;
   if (f == net::Function::leaky_relu) attributes = {{"alpha", Attribute::Kind::real, {op.activation.slope}}};
@@ -84,20 +89,36 @@ std::string write_operator(const op::Broadcast& /*op*/, const net::Node& node, W
   return writer.node("Expand", {x, writer.integers(node.shape)});
 }
 
-/// As a Gather of the sources and a weight for each entry, which serves where no entry has two sources.
+/// As a sum of Gathers, each of which brings every entry one of its sources, times a weight.
 std::string write_operator(const op::Resample& op, const net::Node& node, Writer& writer) {
-  Shape sources(node.shape[op.axis], 0);
-  std::vector<float> weights(sources.size(), 0);
+  const Index extent = node.shape[op.axis];
+  std::vector<std::pair<Shape, std::vector<float>>> layers{{Shape(extent, 0), std::vector<float>(extent, 0)}};
+  std::vector<size_t> counts(extent, 0);
   for (const net::Tap& tap : op.taps) {
-    if (std::exchange(weights[tap.to], tap.weight) != 0) return write_operator(tap, node, writer);
-    sources[tap.to] = tap.from;
+    const size_t k = counts[tap.to]++;
+    if (k == layers.size()) layers.emplace_back(Shape(extent, 0), std::vector<float>(extent, 0));
+    layers[k].first[tap.to] = tap.from;
+    layers[k].second[tap.to] = tap.weight;
   }
-  std::string taken =
-      writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)}, {attribute("axis", op.axis + 1)});
-  if (std::ranges::count(weights, 1.0F) == std::ssize(weights)) return taken;
   Shape shape(node.rank() - op.axis, 1);
-  shape[0] = std::ssize(weights);
-  return writer.node("Mul", {taken, writer.reals(shape, weights)});
+  shape[0] = extent;
+  std::string sum;
+  for (const auto& [sources, weights] : layers) {
+    std::string taken = writer.node("Gather", {writer.name(node.inputs[0]), writer.integers(sources)},
+                                    {attribute("axis", op.axis + 1)});
+    if (std::ranges::count(weights, 1.0F) < extent) taken = writer.node("Mul", {taken, writer.reals(shape, weights)});
+    sum = sum.empty() ? taken : writer.node("Add", {sum, taken});
+  }
+  return sum;
+}
+
+std::string write_operator(const op::MatMul& op, const net::Node& node, Writer& writer) {
+  const net::Value& factor = node.inputs[1];
+  net::Axes order = index_range(0, factor->rank() + (factor->constant ? 0 : 1));
+  std::swap(order.back(), order[order.size() - 2]);
+  const std::string right =
+      op.transposed ? writer.node("Transpose", {writer.name(factor)}, {attribute("perm", order)}) : writer.name(factor);
+  return writer.node("MatMul", {writer.name(node.inputs[0]), right});
 }
 
 std::string write_operator(const op::Dense& op, const net::Node& node, Writer& writer) {
@@ -132,6 +153,11 @@ std::string write_operator(const op::Convolve& op, const net::Node& node, Writer
 }
 
 }  // namespace
+
+bool can_write(const net::Value& value) {
+  const auto* const unary = net::operator_as<op::Unary>(value);
+  return unary != nullptr ? *name_of(unary->activation.function) != 0 : !net::is<op::Pick>(value);
+}
 
 std::string Writer::write(const net::Node& value) {
   return std::visit([&](const auto& operation) { return write_operator(operation, value, *this); }, *value.op);

@@ -50,6 +50,9 @@ class Writer {
   int next_ = 0;
 };
 
+/// Whether a value's own operator can be written. Those of `fit` all can.
+[[nodiscard]] bool can_write(const net::Value& value);
+
 /// The bytes of a model that runs a graph with one input on a batch. Parameters count with their present values.
 [[nodiscard]] std::string export_graph(const net::Graph& graph, const std::string& input,
                                        const std::vector<std::string>& outputs);
