@@ -34,11 +34,12 @@ compile_by_folder(geodesica ${library_sources})
 target_compile_features(geodesica PUBLIC cxx_std_20)
 target_include_directories(geodesica PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<INSTALL_INTERFACE:include>)
 target_include_directories(geodesica SYSTEM PRIVATE
-  ${PROTOZERO_INCLUDE_DIR} ${stb_INCLUDE_DIR} ${zip_INCLUDE_DIR} ${exif_INCLUDE_DIR} ${gif_INCLUDE_DIR})
+  ${PROTOZERO_INCLUDE_DIR} ${stb_INCLUDE_DIR} ${zip_INCLUDE_DIR} ${exif_INCLUDE_DIR} ${gif_INCLUDE_DIR}
+  ${utf8proc_INCLUDE_DIR})
 target_link_libraries(geodesica
   PUBLIC Eigen3::Eigen fmt::fmt
   PRIVATE hwy::hwy TBB::tbb tomlplusplus::tomlplusplus ZLIB::ZLIB JPEG::JPEG ${stb_LIBRARY} ${zip_LIBRARY}
-          ${exif_LIBRARY} ${gif_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+          ${exif_LIBRARY} ${gif_LIBRARY} ${utf8proc_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 include(cmake/assets.cmake)
 
 # The kernels keep vectors in arrays, which the sizeless vectors of SVE and RISC-V do not allow.

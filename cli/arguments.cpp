@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "cli/overwriting.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 
@@ -12,6 +13,7 @@ namespace geodesica::cli {
 struct Arguments::Parser {
   CLI::App app;
   std::vector<std::string> words;
+  std::set<const CLI::Option*> outputs;
 
   template <class T>
   CLI::Option* add(const std::string& name, T& value, const std::string& help) {
@@ -58,6 +60,18 @@ template void Arguments::optional(const std::string&, std::vector<Index>&, const
 template void Arguments::required(const std::string&, std::string&, const std::string&);
 template void Arguments::required(const std::string&, Index&, const std::string&);
 
+void Arguments::output(const std::string& name, std::string& value, const std::string& help) {
+  parser_->outputs.insert(parser_->add(name, value, help));
+}
+
+void Arguments::required_output(const std::string& name, std::string& value, const std::string& help) {
+  parser_->outputs.insert(parser_->add(name, value, help)->required());
+}
+
+void Arguments::output(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  parser_->outputs.insert(parser_->add(name, values, help));
+}
+
 void Arguments::choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                        const std::string& help) {
   parser_->add(name, value, help)->capture_default_str()->transform(CLI::IsMember(choices, CLI::ignore_case));
@@ -77,6 +91,11 @@ void Arguments::parse(const std::string& example) {
   } catch (const CLI::ParseError& error) {
     throw InputError("{}; see '{} --help'", error.what(), app.get_name());
   }
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  for (const CLI::Option* option : app.get_options())
+    std::ranges::copy(option->results(), std::back_inserter(parser_->outputs.contains(option) ? outputs : inputs));
+  require_inputs_safe(inputs, outputs);
   if (threads < 0 || threads > 4096) throw InputError("--threads is {}; give a number from 1 to 4096", threads);
   set_thread_count(static_cast<int>(threads));
   for (const std::function<void()>& work : after_parse_) work();

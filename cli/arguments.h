@@ -24,6 +24,10 @@ class Arguments {
   void optional(const std::string& name, T& value, const std::string& help);
   template <class T>
   void required(const std::string& name, T& value, const std::string& help);
+  /// A file or a folder to write. It is refused if it would replace what another argument names.
+  void output(const std::string& name, std::string& value, const std::string& help);
+  void output(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void required_output(const std::string& name, std::string& value, const std::string& help);
   /// An option whose value is one of `choices`, in any letter case.
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
               const std::string& help);

@@ -19,7 +19,12 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   return entries;
 }
 
+void declare_encoding(Arguments& arguments, std::string& encoding) {
+  arguments.optional("--encoding", encoding, "Of a text file that is not UTF-8, such as cp1252 or UTF-16");
+}
+
 TableArguments::TableArguments(Arguments& arguments) {
+  declare_encoding(arguments, columns_.encoding);
   arguments.optional("--ignore-column,--id-column", columns_.ignored, "A column that holds no data; repeatable");
   arguments.optional("--keep-column", columns_.kept, "A column that holds data, though it looks like ids; repeatable");
   arguments.choice("--header", header_, {"auto", "yes", "no"}, "Whether a table's first row names its columns");

@@ -56,6 +56,9 @@ void print_notes(const std::string& file, const std::vector<std::string>& notes)
 /// Warns of names in that file which may be meant as one.
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names);
 
+/// Declares --encoding.
+void declare_encoding(Arguments& arguments, std::string& encoding);
+
 /// `io::read_labels`, with that warning.
 [[nodiscard]] std::vector<std::string> read_label_file(const std::string& file, Index count);
 

@@ -65,6 +65,12 @@ void serve(int port, const std::string& page,
     return httplib::Server::HandlerResponse::Handled;
   });
 
+  // The library refuses a header of over 8 kB, and a browser sends the cookies of every local server to each.
+  server.set_error_handler([](const httplib::Request& /*request*/, httplib::Response& response) {
+    if (response.status == 400 && response.body.empty())
+      refuse(response, 400, "The request cannot be read. Clear this host's cookies, or use a private window.");
+  });
+
   // A provider's content is sent as it is; compressing it would take longer than a path.
   const auto send = [](httplib::Response& response, std::string text, const char* type) {
     const size_t size = text.size();

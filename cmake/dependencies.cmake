@@ -18,7 +18,7 @@ need(CLI11 libcli11-dev)
 need(nlohmann_json nlohmann-json3-dev)
 # Each shared library adds to the start of every command, and only a movie needs this one.
 find_library(gif_LIBRARY libgif.a)
-foreach(name stb zip exif gif)
+foreach(name stb zip exif gif utf8proc)
   find_library(${name}_LIBRARY ${name})
   find_path(${name}_INCLUDE_DIR NAMES ${name}.h ${name}_lib.h lib${name}/${name}-data.h PATH_SUFFIXES ${name})
   if(NOT ${name}_LIBRARY OR NOT ${name}_INCLUDE_DIR)

@@ -43,7 +43,13 @@ def seeds(reader: str) -> Iterator[bytes]:
             "\ufeffTitle\r\n\r\nid;b\r\nx;1,5\r\n",
             "# a|b\n1|2\n",
         ],
-        "edges": ["a\tb\nb\tc\t2\nd\tc\ne\ta\n", 'Title\nparent,child\n"x,y",z\nz,w\n', "a b\nb a\n"],
+        "edges": [
+            "a\tb\nb\tc\t2\nd\tc\ne\ta\n",
+            'Title\nparent,child\n"x,y",z\nz,w\n',
+            "a b\nb a\n",
+            "[&R] ((a:1,'b''c')95:2,(d[x],)e)f;",
+            "format-version: 1.2\n[Term]\nid: a\nis_a: b ! c\n[Term]\nid: b\nis_obsolete: true\n",
+        ],
     }
     yield from (text.encode() + b"\n" * padding for text in texts.get(reader, []) for padding in range(3))
 

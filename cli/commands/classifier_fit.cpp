@@ -11,7 +11,7 @@ Results run_classifier_fit(Arguments& arguments) {
   std::string output;
   ClassifierOptions options;
   arguments.required("data", file, "An array, a table, or a folder of pictures, with labels");
-  arguments.required("-o,--output", output, "The classifier folder to write");
+  arguments.required_output("-o,--output", output, "The classifier folder to write");
   const DataArguments data_arguments(arguments);
   arguments.optional("--beta", options.beta, "The weight of the class term against the density");
   arguments.optional("--blocks", options.blocks, "Couplings, one after another");

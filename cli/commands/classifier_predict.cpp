@@ -17,8 +17,8 @@ Results run_classifier_predict(Arguments& arguments) {
   arguments.required("classifier", folder, "A folder from 'geodesica classifier fit'");
   arguments.required("data", file, "Rows like those that it was trained on");
   const DataArguments data_arguments(arguments);
-  arguments.optional("-o,--output", output, "Where to write the log posteriors, (n, classes)");
-  arguments.optional("--heat-maps", heat_maps, "Where to write each position's share of them, (n, classes, …)");
+  arguments.output("-o,--output", output, "Where to write the log posteriors, (n, classes)");
+  arguments.output("--heat-maps", heat_maps, "Where to write each position's share of them, (n, classes, …)");
   arguments.parse("classifier images.npy --heat-maps heat.npy");
 
   require_outputs({output, heat_maps});

@@ -111,11 +111,11 @@ Results run_cluster(Arguments& arguments) {
   arguments.required("-k,--clusters", count, "How many");
   arguments.choice("--method", method, {"kmeans", "kmedoids", "land", "gmm"},
                    "A gmm ignores the metric, and is there to compare with");
-  arguments.optional("-o,--output", outputs.members, "Where to write each point's cluster, (n)");
-  arguments.optional("--centers", outputs.centers, "Where to write the centres, (k, d)");
-  arguments.optional("--covariances", outputs.covariances, "For a mixture: where to write them, (k, d, d)");
-  arguments.optional("--samples", outputs.samples,
-                     "For a mixture: where to write draws from each component, (k, count, d)");
+  arguments.output("-o,--output", outputs.members, "Where to write each point's cluster, (n)");
+  arguments.output("--centers", outputs.centers, "Where to write the centres, (k, d)");
+  arguments.output("--covariances", outputs.covariances, "For a mixture: where to write them, (k, d, d)");
+  arguments.output("--samples", outputs.samples,
+                   "For a mixture: where to write draws from each component, (k, count, d)");
   arguments.optional("--count", outputs.count, "Draws from each component");
   arguments.optional("--held-out", outputs.held_out,
                      "For a mixture: other points whose mean log likelihood is printed");

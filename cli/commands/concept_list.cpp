@@ -15,7 +15,7 @@ Results run_concept_list(Arguments& arguments) {
   double threshold = 0.5;
   arguments.optional("points", file, "Latent points whose active concepts are listed; without any, the concepts are");
   arguments.optional("--threshold", threshold, "The probability from which a concept is active");
-  arguments.optional("-o,--output", output, "Where to write all probabilities, (n, concepts)");
+  arguments.output("-o,--output", output, "Where to write all probabilities, (n, concepts)");
   arguments.parse("space points.npy");
 
   if (!(threshold >= 0 && threshold <= 1)) throw InputError("--threshold is {}; choose from 0 to 1", threshold);

@@ -19,7 +19,7 @@ Results run_concept_move(Arguments& arguments) {
   bool straight = false;
   arguments.required("concept", name, "The label to move towards");
   arguments.required("points", file, "Latent points, (n, d)");
-  arguments.required("-o,--output", output, "Where to write the moved points, (n · frames, d)");
+  arguments.required_output("-o,--output", output, "Where to write the moved points, (n · frames, d)");
   arguments.optional("--amount", amount, "1 is the way from the others' mean to the concept's; less than 0 moves away");
   arguments.optional("--frames", frames, "Equal steps to that amount");
   arguments.optional("--straight", straight, "Add the direction, and do not carry it parallel or follow a geodesic");

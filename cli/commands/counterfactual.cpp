@@ -88,7 +88,7 @@ Results run_counterfactual(Arguments& arguments) {
   std::vector<std::string> allowed;
   bool all_steps = false;
   bool are_points = false;
-  arguments.required("-o,--output", output, "Where to write the answers; a row without one stays as it is");
+  arguments.required_output("-o,--output", output, "Where to write the answers; a row without one stays as it is");
   arguments.optional("--probability", options.probability, "What the target's probability has to pass");
   arguments.optional("--fixed", options.fixed, "Columns that must not change, as in sex,age");
   arguments.optional("--rising", options.rising, "Columns that may only rise");
@@ -100,7 +100,7 @@ Results run_counterfactual(Arguments& arguments) {
   arguments.optional("--steps", all_steps, "Write and list all steps from each row to its answer");
   arguments.optional("--frames", options.frames, "The steps on a path, for data that is no table");
   arguments.optional("--latent", are_points, "The rows and the answers are latent points");
-  arguments.optional("--report,--strip", page, "A page (.html) or its first picture (.png, .svg) to write");
+  arguments.output("--report,--strip", page, "A page (.html) or its first picture (.png, .svg) to write");
   arguments.parse("space applicants.csv --classifier model.onnx --target 1 --fixed sex,age -o answers.csv");
 
   for (std::vector<std::string>* names : {&options.fixed, &options.rising, &options.falling})

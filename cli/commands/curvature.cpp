@@ -12,7 +12,7 @@ Results run_curvature(Arguments& arguments) {
   ProgressBar bar("points");
   SolverOptions options{.progress = bar.callback()};
   arguments.required("points", points, "Latent points, (n, 2)");
-  arguments.optional("-o,--output", output, "Where to write the values, (n)");
+  arguments.output("-o,--output", output, "Where to write the values, (n)");
   arguments.optional("--tolerance", options.tolerance, "The error allowed, as a share of the curvature");
   arguments.parse("space points.npy -o curvatures.npy");
 

@@ -13,8 +13,8 @@ Results run_decode(Arguments& arguments) {
   std::string output;
   arguments.required("space", folder, "A space folder");
   arguments.required("points", points, "Latent points, (n, d)");
-  arguments.required("-o,--output", output,
-                     "Where to write the decoder's mean, (n, …); a table gets the data's columns");
+  arguments.required_output("-o,--output", output,
+                            "Where to write the decoder's mean, (n, …); a table gets the data's columns");
   arguments.parse("space points.npy -o images.npy");
 
   io::require_array_output(output);

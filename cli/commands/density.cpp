@@ -20,7 +20,7 @@ Results run_density(Arguments& arguments) {
   arguments.optional("points", file, "The points whose density it is, (n, d); by default the codes");
   arguments.optional("--bandwidth", bandwidth, "A distance; by default the typical one to the √n-th neighbour");
   arguments.optional("--log", options.log, "Give the logarithms, which stay finite far from the points");
-  arguments.optional("-o,--output", output, "Where to write the sums of kernels, (m)");
+  arguments.output("-o,--output", output, "Where to write the sums of kernels, (m)");
   arguments.parse("space grid.npy -o density.npy");
   require_outputs({output});
   const Matrix points = geometry.points_or_codes(file);

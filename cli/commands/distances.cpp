@@ -35,7 +35,8 @@ Results run_distances(Arguments& arguments) {
   DistanceOptions options;
   arguments.optional("points", file, "Points, (n, d); by default the codes");
   arguments.optional("others", others, "A second set, (m, d), for the columns");
-  arguments.required("-o,--output", output, "Where to write the matrix; with --shard, a folder for 'geodesica merge'");
+  arguments.required_output("-o,--output", output,
+                            "Where to write the matrix; with --shard, a folder for 'geodesica merge'");
   arguments.optional("--fast", options.fast, "Use the roadmap alone, and print the error that a sample shows");
   arguments.optional("--shard", shard, "I/N: compute only that part");
   arguments.parse("space points.npy -o distances.npy");

@@ -16,7 +16,7 @@ Results run_encode(Arguments& arguments) {
   std::string output;
   arguments.required("space", folder, "A space folder");
   arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad file, or a folder of pictures");
-  arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write the codes, (n, d)");
   DataArguments data_arguments(arguments);
   data_arguments.offer_cells(arguments, false);
   arguments.parse("space images.npy -o codes.npy");

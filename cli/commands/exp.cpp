@@ -15,7 +15,7 @@ Results run_exp(Arguments& arguments) {
   std::string output;
   arguments.required("points", points_file, "Where the geodesics start, (n, d), or one point for all");
   arguments.required("vectors", vectors_file, "Their velocities, (n, d), or one for all");
-  arguments.required("-o,--output", output, "Where to write their ends, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write their ends, (n, d)");
   arguments.parse("space points.npy vectors.npy -o ends.npy");
 
   io::require_array_output(output);

@@ -25,7 +25,7 @@ Results run_fit(Arguments& arguments) {
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
   arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad file, or a folder of pictures");
-  arguments.required("-o,--output", output, "The space folder to write");
+  arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
   DataArguments data_arguments(arguments);
   data_arguments.offer_categories(arguments);

@@ -16,7 +16,7 @@ Results run_flow_abc(Arguments& arguments) {
   arguments.required("simulations", simulations, "An observation for each row");
   arguments.required("--given", given, "The real observation");
   arguments.optional("--count", count, "How many of the nearest to accept");
-  arguments.required("-o,--output", output, "Where to write their parameters, (count, d)");
+  arguments.required_output("-o,--output", output, "Where to write their parameters, (count, d)");
   arguments.parse("theta.npy x.npy --given observation.npy -o samples.npy");
 
   io::require_array_output(output);

@@ -19,7 +19,7 @@ Results run_flow_check(Arguments& arguments) {
   Index seed = 0;
   arguments.optional("points", file, "True parameters that training has not seen; by default those that it held out");
   arguments.optional("--near", near, "An observation: check only the simulations that are most like it");
-  arguments.optional("-o,--output", output, "Where to write the ranks, (n, d)");
+  arguments.output("-o,--output", output, "Where to write the ranks, (n, d)");
   arguments.optional("--seed", seed, "For all random draws");
   arguments.parse("flow theta.npy --given x.npy");
 

@@ -11,7 +11,7 @@ Results run_flow_decode(Arguments& arguments) {
   std::string file;
   std::string output;
   arguments.required("codes", file, "Latent points, (n, d)");
-  arguments.required("-o,--output", output, "Where to write the rows, (n, …)");
+  arguments.required_output("-o,--output", output, "Where to write the rows, (n, …)");
   arguments.parse("flow codes.npy -o points.npy");
 
   io::require_array_output(output);

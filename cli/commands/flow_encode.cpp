@@ -9,7 +9,7 @@ Results run_flow_encode(Arguments& arguments) {
   std::string file;
   std::string output;
   arguments.required("points", file, "Rows like the data");
-  arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write the codes, (n, d)");
   arguments.parse("flow points.npy -o codes.npy");
 
   io::require_array_output(output);

@@ -44,7 +44,7 @@ Results run_flow_fit(Arguments& arguments) {
   FlowOptions options;
   arguments.required("data", file, "The rows whose density is learned; for inference, the simulated parameters");
   arguments.optional("--given", given, "An observation for each row");
-  arguments.required("-o,--output", output, "The flow folder to write");
+  arguments.required_output("-o,--output", output, "The flow folder to write");
   arguments.optional("--bounds", bounds,
                      "The prior's range, as in 0:1 for all columns or 0:1,-2:2,0: for each; or a file of pairs");
   arguments.choice("--summary", summary, summary_names(), "What an observation is");

@@ -12,7 +12,7 @@ Results run_flow_log_prob(Arguments& arguments) {
   std::string output;
   Index seed = 0;
   arguments.required("points", file, "Rows like the data");
-  arguments.optional("-o,--output", output, "Where to write the log densities, (n)");
+  arguments.output("-o,--output", output, "Where to write the log densities, (n)");
   arguments.optional("--seed", seed, "For the probes of a residual flow");
   arguments.parse("flow points.npy -o log-prob.npy");
 

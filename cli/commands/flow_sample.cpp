@@ -13,7 +13,7 @@ Results run_flow_sample(Arguments& arguments) {
   Index count = 0;
   Index seed = 0;
   arguments.required("--count", count, "How many points");
-  arguments.required("-o,--output", output, "Where to write them, (count, …)");
+  arguments.required_output("-o,--output", output, "Where to write them, (count, …)");
   arguments.optional("--seed", seed, "For all random draws");
   arguments.parse("flow --given observation.npy --count 10000 -o samples.npy");
 

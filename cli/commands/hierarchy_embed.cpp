@@ -14,12 +14,13 @@ Results run_hierarchy_embed(Arguments& arguments) {
   Index seed = 0;
   DiskOptions options;
   arguments.required("data", file, "An array, a table, a sparse matrix or a .h5ad file");
-  arguments.required("-o,--output", output, "The model folder to write");
+  arguments.required_output("-o,--output", output, "The model folder to write");
   DataArguments data_arguments(arguments);
   data_arguments.offer_cells(arguments, false);
   arguments.optional("--distances", options.distances, "The file is a square matrix of distances");
   arguments.optional("--standardize", options.standardize, "Measure each column in its standard deviation");
-  arguments.optional("--names", names, "A file with a name for each row; by default its number from 0");
+  arguments.optional("--names", names,
+                     "A file with a name for each row; by default a table's row name, or its number from 0");
   arguments.optional("--root", options.root, "The name of the row to put at the origin");
   arguments.optional("--neighbors", options.neighbors, "How many of a row's nearest rows are to stay near it");
   arguments.optional("--seed", seed, "For all random draws");

@@ -33,8 +33,8 @@ Results run_hierarchy_fit(Arguments& arguments) {
   bool similarity = false;
   Index seed = 0;
   HierarchyOptions options;
-  arguments.required("edges", file, "Lines of child, tab, parent, and perhaps a tab and a weight");
-  arguments.required("-o,--output", output, "The model folder to write");
+  arguments.required("edges", file, "A table of child, parent and perhaps a weight; or a Newick or OBO file");
+  arguments.required_output("-o,--output", output, "The model folder to write");
   arguments.optional("--dim", options.dim, "The dimension");
   arguments.choice("--geometry", geometry, hierarchy_geometry_names(), "The space");
   arguments.optional("--no-closure", no_closure, "Train on the links as given, not on all ancestors");
@@ -49,6 +49,8 @@ Results run_hierarchy_fit(Arguments& arguments) {
   arguments.optional("--negatives", options.negatives, "For each pair");
   arguments.optional("--learning-rate", options.learning_rate, "The peak of the schedule");
   arguments.optional("--seed", seed, "For all random draws");
+  std::string encoding;
+  declare_encoding(arguments, encoding);
   arguments.parse("edges.tsv --dim 5 -o model");
 
   HierarchyModel::require_output(output);
@@ -59,7 +61,7 @@ Results run_hierarchy_fit(Arguments& arguments) {
   options.checkpoint = checkpoint_for(output);
   const HierarchyModel old = base.empty() ? HierarchyModel() : HierarchyModel::load(base);
   if (!base.empty()) options.extend = &old;
-  const Hierarchy links = similarity ? read_similarities(file, names) : Hierarchy::read(file, parent_first);
+  const Hierarchy links = similarity ? read_similarities(file, names) : Hierarchy::read(file, parent_first, encoding);
   print_notes(file, links.notes());
   if (base.empty() && links.looks_upside_down()) {
     fmt::print(stderr, "{}: there are far more roots than leaves, so the links may point down; {} --parent-first\n",

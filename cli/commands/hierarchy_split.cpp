@@ -13,13 +13,15 @@ Results run_hierarchy_split(Arguments& arguments) {
   bool parent_first = false;
   Index seed = 0;
   arguments.required("edges", file, "Lines of child, tab, parent");
-  arguments.required("-o,--output", training, "Where to write the pairs to train on, with --no-closure");
-  arguments.required("--held-out", held_out, "Where to write the others");
+  arguments.required_output("-o,--output", training, "Where to write the pairs to train on, with --no-closure");
+  arguments.required_output("--held-out", held_out, "Where to write the others");
   arguments.optional("--share", share, "Of the closure's pairs that is held out");
   arguments.optional("--parent-first", parent_first, "Each line has the parent before the child");
   arguments.optional("--seed", seed, "For the draw");
+  std::string encoding;
+  declare_encoding(arguments, encoding);
   arguments.parse("edges.tsv -o train.tsv --held-out test.tsv");
-  const Hierarchy whole = Hierarchy::read(file, parent_first);
+  const Hierarchy whole = Hierarchy::read(file, parent_first, encoding);
   print_notes(file, whole.notes());
   warn_of_look_alikes(file, whole.names());
   const HierarchySplit split = with_place(file, [&] { return split_closure(whole, share, seed); });

@@ -52,7 +52,7 @@ Results run_import(Arguments& arguments) {
   std::vector<std::string> fixed;
   ImportOptions options;
   arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
-  arguments.required("-o,--output", output, "The space folder to write");
+  arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.optional("--codes", codes, "The latent points of the data, (n, d)");
   const DataArguments data_arguments(arguments);
   arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");

@@ -12,7 +12,7 @@ Results run_log(Arguments& arguments) {
   const PairOptions pair_options(arguments);
   Solver solver(arguments, geometry, "velocities");
   std::string output;
-  arguments.required("-o,--output", output, "Where to write the velocities, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write the velocities, (n, d)");
   arguments.parse("space --pairs pairs.npy -o vectors.npy");
 
   io::require_array_output(output);

@@ -9,7 +9,7 @@ Results run_log_volume(Arguments& arguments) {
   std::string points;
   std::string output;
   arguments.required("points", points, "Latent points, (n, d)");
-  arguments.optional("-o,--output", output, "Where to write the values, (n)");
+  arguments.output("-o,--output", output, "Where to write the values, (n)");
   arguments.parse("space points.npy -o volumes.npy");
 
   if (!output.empty()) io::require_array_output(output);

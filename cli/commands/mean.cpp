@@ -20,7 +20,7 @@ Results run_mean(Arguments& arguments) {
   std::string label_file;
   bool per_label = false;
   arguments.optional("points", file, "Points, (n, d); by default the codes");
-  arguments.required("-o,--output", output, "Where to write the mean, (d), or the means, (labels, d)");
+  arguments.required_output("-o,--output", output, "Where to write the mean, (d), or the means, (labels, d)");
   arguments.optional("--weights", weight_file, "One weight for each point");
   arguments.optional("--labels", label_file, "One label for each point; each label gets its mean");
   arguments.optional("--per-label", per_label, "The same with the space's own codes and labels");

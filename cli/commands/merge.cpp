@@ -8,7 +8,7 @@ Results run_merge(Arguments& arguments) {
   std::vector<std::string> shards;
   std::string output;
   arguments.optional("shards", shards, "The folders from 'geodesica distances --shard'");
-  arguments.required("-o,--output", output, "Where to write the matrix");
+  arguments.required_output("-o,--output", output, "Where to write the matrix");
   arguments.parse("part1 part2 part3 -o distances.npy");
   io::require_array_output(output);
   const Distances whole = merge_shards(std::vector<io::Path>(shards.begin(), shards.end()));

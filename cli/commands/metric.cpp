@@ -6,7 +6,7 @@ namespace geodesica::cli {
 Results run_metric(Arguments& arguments) {
   Geometry geometry(arguments);
   std::string output;
-  arguments.required("-o,--output", output, "The folder to write; any command takes it as --metric");
+  arguments.required_output("-o,--output", output, "The folder to write; any command takes it as --metric");
   arguments.parse("space --metric recipe.toml --avoid 2 -o fitted");
   AmbientMetric::require_output(output);
 

@@ -18,9 +18,9 @@ Results run_neighbors(Arguments& arguments) {
   Index count = 10;
   arguments.optional("points", file, "Points, (n, d); by default the codes");
   arguments.optional("-k,--count", count, "Neighbours for each point, without itself");
-  arguments.optional("-o,--output", output, "Where to write their indices, (n, k)");
-  arguments.optional("--distances", distances, "Where to write their distances, (n, k)");
-  arguments.optional("--graph", sparse, "A sparse matrix of distances to write, for scipy.io.mmread: NAME.mtx");
+  arguments.output("-o,--output", output, "Where to write their indices, (n, k)");
+  arguments.output("--distances", distances, "Where to write their distances, (n, k)");
+  arguments.output("--graph", sparse, "A sparse matrix of distances to write, for scipy.io.mmread: NAME.mtx");
   arguments.parse("space -k 15 --graph neighbors.mtx");
   require_outputs({output, distances});
   if (!sparse.empty()) io::require_sparse_output(sparse);

@@ -160,9 +160,9 @@ Results run_path(Arguments& arguments) {
   arguments.optional("--via", via, "Waypoints for every path: code indices, as in 4,7, or a file of points");
   arguments.optional("--initial", initial, "Curves to start from, as -o writes them; or one for all, (points, d)");
   arguments.optional("--details", details, "Print how each path came about, in further columns");
-  arguments.optional("-o,--output", output, "Where to write the paths, (n, points, d)");
-  arguments.optional("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
-  arguments.optional("--movie", movie, "A GIF to write: the same frames as a film, with the paths side by side");
+  arguments.output("-o,--output", output, "Where to write the paths, (n, points, d)");
+  arguments.output("--strip", strip, "A PNG picture to write: decoded frames at equal steps, one row a path");
+  arguments.output("--movie", movie, "A GIF to write: the same frames as a film, with the paths side by side");
   arguments.optional(
       "--compare", compare,
       "Compare each path with the straight line and the plain shortest path, also in the strip or the movie");

@@ -20,10 +20,10 @@ Results run_pga(Arguments& arguments) {
   arguments.optional("points", file, "Points, (n, d); by default the codes");
   arguments.optional("-k,--components", count, "How many; by default all");
   arguments.optional("--weights", weights, "One weight for each point");
-  arguments.optional("-o,--output", output, "Where to write each point's scores, (n, k)");
-  arguments.optional("--mean", mean, "Where to write the mean, (d)");
-  arguments.optional("--directions", directions,
-                     "Where to write the unit vectors at the mean, (k, d), for 'geodesica exp'");
+  arguments.output("-o,--output", output, "Where to write each point's scores, (n, k)");
+  arguments.output("--mean", mean, "Where to write the mean, (d)");
+  arguments.output("--directions", directions,
+                   "Where to write the unit vectors at the mean, (k, d), for 'geodesica exp'");
   arguments.parse("space -k 2 -o scores.npy");
   require_outputs({output, mean, directions});
   const Matrix points = geometry.points_or_codes(file);

@@ -14,7 +14,7 @@ Results run_pseudotime(Arguments& arguments) {
   const CodeChoice roots(arguments, "--root", "The code to start at, or several to start in their middle");
   Solver solver(arguments, geometry, "paths");
   std::string output;
-  arguments.optional("-o,--output", output, "Where to write the distances from the root, (codes,)");
+  arguments.output("-o,--output", output, "Where to write the distances from the root, (codes,)");
   arguments.parse("space --root 0 -o times.npy");
   require_outputs({output});
 

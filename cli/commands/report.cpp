@@ -24,8 +24,8 @@ Results run_report(Arguments& arguments) {
   std::string colors;
   std::string embedding;
   Index thumbnails = 0;
-  arguments.optional("-o,--output", outputs,
-                     "Where to write the page (.html) or a picture (.png, .svg, .pdf); repeatable");
+  arguments.output("-o,--output", outputs,
+                   "Where to write the page (.html) or a picture (.png, .svg, .pdf); repeatable");
   arguments.optional("--figure", figure, "Which picture; by default the first");
   arguments.optional("--color-by", colors, "For the map's picture: a file with a number for each code");
   arguments.optional("--embedding", embedding, "For the map's picture: a file with each code's place, (codes, 2)");

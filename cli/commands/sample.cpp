@@ -17,7 +17,7 @@ Results run_sample(Arguments& arguments) {
   arguments.choice("--from", source, {"prior", "metric"},
                    "The standard normal, or a density that shuns where the decoder stretches");
   arguments.required("--count", count, "How many points");
-  arguments.required("-o,--output", output, "Where to write them, (count, d)");
+  arguments.required_output("-o,--output", output, "Where to write them, (count, d)");
   arguments.optional("--radius", options.radius, "Of the ball to sample in; by default it holds 99% of the codes");
   arguments.optional("--log-scale", options.log_scale,
                      "The log volume at which the density halves; by default the codes' median");

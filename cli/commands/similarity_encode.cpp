@@ -13,7 +13,7 @@ Results run_similarity_encode(Arguments& arguments) {
   std::string output;
   arguments.required("model", folder, "A folder from 'geodesica similarity fit'");
   arguments.required("data", file, "Rows like those that it was trained on");
-  arguments.required("-o,--output", output, "Where to write the codes, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write the codes, (n, d)");
   const DataArguments data_arguments(arguments);
   arguments.parse("similarity images.npy -o codes.npy");
 

@@ -14,7 +14,7 @@ Results run_similarity_fit(Arguments& arguments) {
   std::string architecture = "dense";
   SimilarityOptions options;
   arguments.required("data", file, "An array, a table, or a folder of pictures");
-  arguments.required("-o,--output", output, "The model folder to write");
+  arguments.required_output("-o,--output", output, "The model folder to write");
   const DataArguments data_arguments(arguments);
   arguments.optional("--triplets", triplets,
                      "In place of labels: rows of an anchor, one like it and one less so, from 0");

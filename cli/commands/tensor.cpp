@@ -9,7 +9,7 @@ Results run_tensor(Arguments& arguments) {
   std::string points;
   std::string output;
   arguments.required("points", points, "Latent points, (n, d)");
-  arguments.required("-o,--output", output, "Where to write the tensors, (n, d, d)");
+  arguments.required_output("-o,--output", output, "Where to write the tensors, (n, d, d)");
   arguments.parse("space points.npy -o tensors.npy");
 
   io::require_array_output(output);

@@ -14,7 +14,7 @@ Results run_transport(Arguments& arguments) {
   std::string file;
   std::string output;
   arguments.required("vectors", file, "Vectors at the pairs' first points, (n, d), or one for all");
-  arguments.required("-o,--output", output, "Where to write them as they arrive at the second points, (n, d)");
+  arguments.required_output("-o,--output", output, "Where to write them as they arrive at the second points, (n, d)");
   arguments.parse("space vectors.npy --pairs pairs.npy -o moved.npy");
 
   io::require_array_output(output);

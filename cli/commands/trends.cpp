@@ -71,8 +71,8 @@ Results run_trends(Arguments& arguments) {
   arguments.optional("--features", names, "The features to show, as in A,B");
   arguments.optional("--top", top, "Without those: how many that change most, and how many that peak most");
   arguments.optional("--frames", frames, "Steps along each path");
-  arguments.optional("-o,--output", output, "A .csv file to write: each feature's mean and band at each step");
-  arguments.optional("--plot", plot, "A picture to write: the same, with the data beside the paths");
+  arguments.output("-o,--output", output, "A .csv file to write: each feature's mean and band at each step");
+  arguments.output("--plot", plot, "A picture to write: the same, with the data beside the paths");
   arguments.optional("--data", file, "That data, if the space was too large to store it");
   DataArguments data_arguments(arguments);
   data_arguments.offer_cells(arguments, false);

@@ -38,16 +38,20 @@ def pairs_judged(attribute: str, least: float, most: float) -> np.ndarray:
     return np.asarray(space.codes[chosen])
 
 
-def describe(name: str, frames: np.ndarray, remark: str = "") -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """The first pair's faces, and the mean score of each frame."""
+Row = tuple[np.ndarray, dict[str, np.ndarray]]
+
+
+def describe(name: str, frames: np.ndarray, remark: str = "") -> Row:
+    """The frames, and their scores as (pairs, frames)."""
     faces = [render(space, points) for points in frames]
     measures = {**judges, "contrast": edge_contrast}
-    scores = {key: np.mean([measure(row) for row in faces], 0) for key, measure in measures.items()}
-    print(f"{name}:", ", ".join(f"{key} {row[MIDDLE].mean():.4f}" for key, row in scores.items()) + remark, flush=True)
-    return faces[0], scores
+    scores = {key: np.stack([measure(row) for row in faces]) for key, measure in measures.items()}
+    means = ", ".join(f"{key} {each[:, MIDDLE].mean():.4f}" for key, each in scores.items())
+    print(f"{name}: {means}{remark}", flush=True)
+    return frames, scores
 
 
-def compare(pairs: np.ndarray, spaces: dict[str, Space]) -> dict[str, tuple[np.ndarray, dict[str, np.ndarray]]]:
+def compare(pairs: np.ndarray, spaces: dict[str, Space]) -> dict[str, Row]:
     rows = {"straight": describe("straight", np.linspace(pairs[0], pairs[1], FRAMES, axis=1))}
     for name, steered in spaces.items():
         began = time.perf_counter()
@@ -57,21 +61,30 @@ def compare(pairs: np.ndarray, spaces: dict[str, Space]) -> dict[str, tuple[np.n
     return rows
 
 
+def most_changed(rows: dict[str, Row], judged: str) -> list[tuple[str, np.ndarray]]:
+    """The faces of the pair whose score the steering changes most."""
+    straight, _, steered = (scores[judged][:, MIDDLE].mean(1) for _, scores in rows.values())
+    print(
+        f"each pair, judged {judged}:", ", ".join(f"{a:.2f} to {b:.2f}" for a, b in zip(straight, steered, strict=True))
+    )
+    return [(name, render(space, frames[np.abs(steered - straight).argmax()])) for name, (frames, _) in rows.items()]
+
+
 print("the judges' AUCs:", ", ".join(f"{name} {judge.quality:.2f}" for name, judge in judges.items()))
 fair, serious = pairs_judged("blond", 0.9, 1), pairs_judged("smiling", 0, 0.1)
 hair = compare(fair, {"shortest": space, "avoid blond": space.steer(avoid_like=examples["blond"])})
 smile = compare(serious, {"shortest": space, "prefer smiling": space.steer(prefer_like=examples["smiling"])})
 
-strips = [*hair.items(), *smile.items()]
+strips = most_changed(hair, "blond by colour") + most_changed(smile, "smiling")
 figure = pyplot.figure(figsize=(FRAMES + 1.6, len(strips) + 2.4), layout="constrained")
 above, below = figure.subfigures(2, height_ratios=[len(strips), 2.4])
-for ax, (name, (faces, _)) in zip(above.subplots(len(strips)), strips, strict=True):
+for ax, (name, faces) in zip(above.subplots(len(strips)), strips, strict=True):
     ax.imshow(np.clip(np.hstack(list(faces.transpose(0, 2, 3, 1))) / 2 + 0.5, 0, 1))
     ax.set(xticks=[], yticks=[], frame_on=False)
     ax.set_ylabel(name, rotation=0, ha="right", va="center")
 for ax, judged, rows in zip(below.subplots(1, 3, sharey=True), judges, (hair, hair, smile), strict=True):
     for _, scores in rows.values():
-        ax.plot(np.arange(1, FRAMES + 1), scores[judged], "o-")
+        ax.plot(np.arange(1, FRAMES + 1), scores[judged].mean(0), "o-")
     ax.set(title=f"judged {judged}", xlabel=f"frame (mean of {PAIRS} pairs)", ylim=(0, 1.03))
 below.legend(ax.lines, ["straight", "shortest", "steered"], loc="outside right center", frameon=False)
 figure.savefig(sys.argv[2], dpi=100, bbox_inches="tight")

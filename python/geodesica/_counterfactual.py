@@ -10,7 +10,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._checks import warn
-from ._decisions import Decoded, Rows, decision_of, function_of, is_native, rows_for
+from ._decisions import Decoded, Rows, decision_of, rows_for
 from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
 from ._path import Path, PathDetails, detail_arrays

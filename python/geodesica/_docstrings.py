@@ -67,8 +67,9 @@ _SHARED = {
     "tether": """How firmly paths are kept among the codes. Far from them a decoder was never trained, and can have
         shortcuts that mean nothing. 0 turns this off; raise it tenfold if paths still stray. By default it is 0.001, or
         1 for a decoder with over 64 latents whose pictures are measured at a lower resolution.""",
-    "resolution": """The longer side to which pictures are averaged down before steps between them are measured, or 0 for
-        all pixels. By default, pictures of over 128 pixels are measured at 64. Lengths keep the whole picture's unit.""",
+    "resolution": """The longer side to which pictures are averaged down before steps between them are measured, or 0
+        for all pixels. By default, pictures of over 128 pixels are measured at 64. Lengths keep the whole picture's
+        unit.""",
     "fit_std": """Whether a Gaussian decoder without a standard deviation gets one fitted to `data`. It rises away from
         the data, which keeps paths near it.""",
     "likelihood": """The distribution whose mean the decoder gives: "gaussian", "bernoulli", "categorical" (with the

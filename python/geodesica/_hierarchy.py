@@ -1,7 +1,7 @@
 """Embeddings of hierarchies."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import geodesica._native as _native
@@ -40,14 +40,22 @@ class Ranking(NamedTuple):
 
 def _links(edges: Any, parent_first: bool = False) -> Any:
     if isinstance(edges, str | os.PathLike):
-        links = _native.Links.read(edges, parent_first)
+        links = _native.Links.read(edges, parent_first, "")
         print_notes(edges, links.notes)
         return links
     links = _native.Links()
     if is_frame(edges):
         print_notes(edges, links.link_all(table_of(edges), parent_first))
         return links
-    for first, second, *weight in edges:
+    if isinstance(edges, Mapping) or hasattr(edges, "adj"):
+        raise _native.InputError(
+            f"a {type(edges).__name__} may lead to parents or to children; give pairs of a child and its parent, "
+            "as from items() or edges(), or reversed pairs with parent_first=True"
+        )
+    for link in edges:
+        if isinstance(link, str | bytes) or not hasattr(link, "__len__") or len(link) not in (2, 3):
+            raise _native.InputError(f"{link!r:.60} is no link; give a child, its parent and perhaps a weight")
+        first, second, *weight = link
         child, parent = map(text_of, (second, first) if parent_first else (first, second))
         links.link(child, parent or child, float(weight[0]) if weight else 1)
     return links

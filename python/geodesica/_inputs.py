@@ -12,7 +12,7 @@ import geodesica._native as _native
 
 from ._checks import WrongType
 from ._docstrings import shared_parameters
-from ._tables import is_frame, label_of, print_notes, table_of
+from ._tables import is_frame, label_of, print_notes, table_of, unmasked
 
 Array = NDArray[Any]
 File = str | os.PathLike[str]
@@ -23,12 +23,12 @@ def array_of(values: Any) -> Array:
     if hasattr(values, "detach"):
         values = values.detach().cpu()
         values = values.float() if values.is_floating_point() and values.element_size() < 4 else values
-    values = values.toarray() if hasattr(values, "toarray") else values
+    values = values.toarray() if hasattr(values, "toarray") else unmasked(values)
     # NumPy would walk through anything that can be indexed, however long that takes.
     is_array = isinstance(values, Sequence) or hasattr(values, "__array__") or hasattr(values, "__array_interface__")
     if not is_array and (hasattr(values, "__getitem__") or isinstance(values, Iterable) or callable(values)):
         raise WrongType(f"values are expected, not a {type(values).__name__}; give an array, a tensor or a data frame")
-    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+    if isinstance(values, list | tuple) and values and (hasattr(values[0], "detach") or np.ma.isMA(values[0])):
         values = [array_of(value) for value in values]
     try:
         return np.asarray(values)
@@ -79,13 +79,15 @@ def columns_of(
     header: bool | None = None,
     decimal_mark: str = "",
     as_cells: bool = False,
+    encoding: str = "",
 ) -> Any:
     """How the native module is to read a table."""
     if decimal_mark not in ("", ".", ","):
         raise _native.InputError(f"the decimal mark is '{decimal_mark}'; give '.' or ','")
     names = (labels_of(ignore_column), labels_of(keep_column), labels_of(categorical))
     schema = expected or _native.Schema()
-    return _native.Columns(label_of(label_column or ""), allows_missing, *names, schema, header, decimal_mark, as_cells)
+    label = label_of(label_column or "")
+    return _native.Columns(label, allows_missing, *names, schema, header, decimal_mark, as_cells, encoding)
 
 
 @shared_parameters
@@ -100,6 +102,7 @@ def read_data(
     keep_column: Any = None,
     header: bool | None = None,
     decimal_mark: str = "",
+    encoding: str = "",
 ) -> tuple[Array, Array | None]:
     """Reads data and its labels, as the commands do. Whatever is left out or read in a special way is printed.
 
@@ -120,15 +123,16 @@ def read_data(
         Whether a table's first row names its columns. By default its cells decide.
     decimal_mark
         "." or ",", in a table; the other then marks thousands. By default its cells decide.
+    encoding
+        Of a table and its labels that are not UTF-8, such as "cp1252" or "UTF-16".
 
     Returns
     -------
     The rows, as a dense array of shape (n, ...); and their labels as text, of shape (n,), or None. Pictures run from 0
     to 255.
     """
-    columns = columns_of(
-        label_column, ignore_column=ignore_column, keep_column=keep_column, header=header, decimal_mark=decimal_mark
-    )
+    text: dict[str, Any] = {"header": header, "decimal_mark": decimal_mark, "encoding": encoding}
+    columns = columns_of(label_column, ignore_column=ignore_column, keep_column=keep_column, **text)
     data = _native.Data.open(path, columns, image_size, labels, labels_of(classes))
     print_notes(path, data.notes)
     return data.read().reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None

@@ -27,8 +27,23 @@ def text_of(value: Any) -> str:
     return "" if missing or (isinstance(value, float | np.floating) and math.isnan(value)) else label_of(value)
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array's masked values are missing ones. Anything else stays as it is."""
+    if not np.ma.is_masked(values):
+        return values
+    return values.astype(values.dtype if values.dtype.kind in "fcO" else float).filled(np.nan)
+
+
+def _is_categorical(column: Any) -> bool:
+    """Such a column tells the category "NA" from a missing cell."""
+    return str(column.dtype).lower().startswith(("categor", "enum"))
+
+
 def _cells(column: Any) -> NDArray[np.float64] | list[str]:
     array = np.asarray(column)
+    # NumPy would make floats of nullable whole numbers, and lose the last digits of long ids.
+    if array.dtype.kind == "f" and np.abs(np.nan_to_num(array)).max(initial=0) >= 2**53 and "Int" in str(column.dtype):
+        return [text_of(value) for value in column]
     if array.dtype.kind == "c":
         raise _native.InputError("the values are complex; give real numbers")
     # Whole numbers from 2^53 on are ids, whose digits a float would lose.
@@ -41,8 +56,9 @@ def table_of(data: Any) -> Any:
     """From a data frame, without its index, or from rows that have no names."""
     if is_frame(data):
         columns = [column for _, column in data.items()] if hasattr(data, "items") else list(data)
-        return _native.Table([label_of(name).strip() for name in data.columns], [_cells(each) for each in columns])
-    rows = np.asarray(data, None if hasattr(data, "dtype") else object)
+        names, categorical = [label_of(name).strip() for name in data.columns], list(map(_is_categorical, columns))
+        return _native.Table(names, [_cells(each) for each in columns], categorical)
+    rows = np.asarray(unmasked(data), None if hasattr(data, "dtype") else object)
     if rows.ndim != 2:
         raise _native.InputError("only a table has columns of categories; give a data frame, or rows of cells")
     return _native.Table([], [_cells(column) for column in rows.T])

@@ -1,6 +1,7 @@
 #include <nanobind/stl/optional.h>
 
 #include "geodesica/io/table_data.h"
+#include "geodesica/io/text.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -9,13 +10,14 @@ namespace {
 using Texts = std::vector<std::string>;
 
 /// Each column is a list of texts, or an array of float64.
-io::Table make_table(const Texts& names, const nb::list& columns) {
+io::Table make_table(const Texts& names, const nb::list& columns, const std::vector<bool>& categorical) {
   io::Table table{.named = !names.empty()};
   for (const nb::handle column : columns) {
     const Index position = std::ssize(table.columns) + 1;
-    const std::string name = table.named ? names.at(position - 1) : "";
+    const std::string name = table.named ? io::normalized(names.at(position - 1)) : "";
     if (nb::isinstance<nb::list>(column)) {
       io::Cells& cells = table.columns.emplace_back(name, position);
+      cells.marks_missing = position <= std::ssize(categorical) && categorical[position - 1];
       for (const std::string& text : nb::cast<Texts>(column)) cells.add(text);
     } else {
       const auto numbers = nb::cast<nb::ndarray<const double, nb::c_contig, nb::device::cpu>>(column);
@@ -43,15 +45,19 @@ void bind_tables(nb::module_& module) {
           "__init__",
           [](io::TableColumns* self, const std::string& label, bool allows_missing, const Texts& ignored,
              const Texts& kept, const Texts& categorical, const io::Schema& expected, std::optional<bool> header,
-             const std::string& decimal_mark, bool as_cells) {
-            new (self) io::TableColumns{label,    ignored, allows_missing,  kept,    categorical,
-                                        expected, header,  decimal_mark[0], as_cells};
+             const std::string& decimal_mark, bool as_cells, const std::string& encoding) {
+            new (self) io::TableColumns{label,    ignored, allows_missing,  kept,     categorical,
+                                        expected, header,  decimal_mark[0], as_cells, encoding};
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+          nb::arg());
   nb::class_<io::Table>(module, "Table")
-      .def("__init__", [](io::Table* self, const Texts& names, const nb::list& columns) {
-        new (self) io::Table(make_table(names, columns));
-      });
+      .def(
+          "__init__",
+          [](io::Table* self, const Texts& names, const nb::list& columns, const std::vector<bool>& categorical) {
+            new (self) io::Table(make_table(names, columns, categorical));
+          },
+          nb::arg(), nb::arg(), nb::arg() = std::vector<bool>());
   module.def(
       "table_data",
       [](const io::Table& table, const io::TableColumns& wanted) { return io::table_data(table, wanted); }, Unlocked());

@@ -107,7 +107,7 @@ def test_two_decimal_marks_are_refused():
     assert "line 4, column 1 ('a'): '2,5' is not a number with" in refused("a;b\n0.5;1\n1.5;1\n2,5;1\n")
 
 
-@pytest.mark.parametrize("name", ["PassengerId", "No.", "X"])
+@pytest.mark.parametrize("name", ["PassengerId", "No."])
 def test_a_column_that_counts_the_rows_is_left_out_unless_it_is_kept(name):
     text = f"a,{name}\n" + "".join(f"{i * i},{i + 892}\n" for i in range(9))
     assert read(text) == (

@@ -84,3 +84,29 @@ def test_a_mixed_frame_fits_as_its_file_and_decodes_to_a_frame():
 def test_a_table_of_parents_gives_its_tree(edges):
     model = Hierarchy.fit(edges, 2, epochs=2)
     assert (model.names, model.score().pairs) == (list("1234"), 4)
+
+
+def test_a_frames_category_na_is_not_missing():
+    region = np.tile(["NA", "EU"], 50)
+    frame = pandas.DataFrame({"sales": np.random.default_rng(0).normal(size=100), "region": pandas.Categorical(region)})
+    space = Space.fit(frame, 2, categorical="auto", epochs=300)
+    assert list(space.decode(space.encode(frame).value)["region"]) == list(region)
+
+
+def test_masked_values_are_missing():
+    rows = np.ma.masked_equal([[1, 2], [3, -1], [5, 7]], -1)
+    for given in (rows, list(rows)):
+        with pytest.raises(InputError, match="is NaN"):
+            Space.fit(given, 1, model="ppca")
+
+
+def test_long_ids_keep_their_digits_beside_a_missing_parent():
+    ids = [1_400_000_000_000_000_001 + i for i in range(3)]
+    frame = pandas.DataFrame({"id": ids, "parent_id": pandas.array([None, ids[0], ids[0]], "Int64")})
+    assert set(Hierarchy.fit(frame, 2).names) == set(map(str, ids))
+
+
+@pytest.mark.parametrize("links", [{"FR": "EU", "DE": "EU"}, ["FR", "DE"], [1, 2]])
+def test_names_are_not_split_into_links(links):
+    with pytest.raises(InputError, match="a child"):
+        Hierarchy.fit(links, 2)

@@ -12,6 +12,7 @@
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/matrix_market.h"
 #include "geodesica/io/picture.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::ambient {
 namespace {
@@ -77,7 +78,9 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes, cons
   const Index most = term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192));
   std::vector<Index> chosen;
   if (term.has("label")) {
-    const std::vector<std::string> wanted = term.texts("label");
+    std::vector<std::string> wanted = term.texts("label");
+    for (const std::string& label : std::set(labels.begin(), labels.end()))
+      std::ranges::replace_if(wanted, [&](const std::string& name) { return io::same_name(name, label); }, label);
     require_labels(term, "label", wanted, labels);
     std::ranges::copy_if(rows, std::back_inserter(chosen),
                          [&](Index row) { return std::ranges::count(wanted, labels[row]) > 0; });

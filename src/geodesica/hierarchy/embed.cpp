@@ -1,4 +1,6 @@
 // The loss has two terms, with d the distance in the disk.
+
+#include <set>
 //
 // The first is t-SNE's (van der Maaten and Hinton, 2008): the divergence of the shares q ∝ 1 / (γ² + d²) from those
 // that the data gives to each row's nearest rows. It keeps neighbours. The second is the mean of (d − t)², where t is
@@ -14,6 +16,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/hierarchy/dissimilarity.h"
 #include "geodesica/hierarchy/points.h"
+#include "geodesica/io/cells.h"
 #include "geodesica/kernels/distances.h"
 
 namespace geodesica {
@@ -217,8 +220,13 @@ DiskFit embed_in_disk(const io::Data& data, const DiskOptions& options) {
   const Index count = distances.size();
   DiskFit fit{{.closed = false, .translation = RowVector::Zero(2), .labels = data.labels}};
   HierarchyModel& model = fit.model;
-  for (const std::string& name : data.names) model.hierarchy.add(name);
-  for (Index i = 0; i < count && data.names.empty(); ++i) model.hierarchy.add(std::to_string(i));
+  // Ids that repeat, as of the patient whom a row is from, name no rows. Numbers would pass for those of the rows.
+  const bool has_ids =
+      std::set(data.ids.begin(), data.ids.end()).size() == data.ids.size() &&
+      std::ranges::none_of(data.ids, [](const std::string& id) { return id.empty() || io::is_number(id); });
+  const std::vector<std::string>& names = data.names.empty() && has_ids ? data.ids : data.names;
+  for (const std::string& name : names) model.hierarchy.add(name);
+  for (Index i = 0; i < count && names.empty(); ++i) model.hierarchy.add(std::to_string(i));
   if (model.hierarchy.size() != count || std::ssize(data.names) > count ||
       (!data.labels.empty() && std::ssize(data.labels) != count)) {
     throw InputError("{} distinct names and {} labels for {} rows; give one for each", model.hierarchy.size(),

@@ -11,10 +11,10 @@
 
 namespace geodesica {
 
-Hierarchy Hierarchy::read(const std::filesystem::path& edges, bool parent_first) {
+Hierarchy Hierarchy::read(const std::filesystem::path& edges, bool parent_first, const std::string& encoding) {
   Hierarchy hierarchy;
   hierarchy.notes_ = with_place(edges.string(), [&] {
-    return io::table_edges(io::read_edge_table(edges), parent_first,
+    return io::table_edges(io::read_edge_table(edges, encoding), parent_first,
                            [&](const io::Edge& edge) { hierarchy.link(edge.child, edge.parent, edge.weight); });
   });
   return hierarchy;

@@ -20,7 +20,8 @@ class Hierarchy {
   };
 
   /// A file in the form of docs/hierarchies.md.
-  [[nodiscard]] static Hierarchy read(const std::filesystem::path& edges, bool parent_first = false);
+  [[nodiscard]] static Hierarchy read(const std::filesystem::path& edges, bool parent_first = false,
+                                      const std::string& encoding = {});
   /// Links each node to the ten most similar ones. Such links go both ways, so they have no closure.
   [[nodiscard]] static Hierarchy of_similarities(const Matrix& similarities,
                                                  const std::vector<std::string>& names = {});

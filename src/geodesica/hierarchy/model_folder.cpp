@@ -58,6 +58,9 @@ HierarchyModel HierarchyModel::load(const io::Path& folder) {
 }
 
 void HierarchyModel::export_text(const io::Path& file) const {
+  if (const std::string kind = io::extension(file); kind == ".csv" || kind == ".tsv")
+    throw InputError("{}: word2vec's format is no table, and a spreadsheet could run its names; end it in .txt",
+                     file.string());
   std::unordered_map<std::string, Index> taken;
   std::string text = fmt::format("{} {}\n", vectors.rows(), vectors.cols());
   for (Index i = 0; std::string word : hierarchy.names()) {

@@ -126,7 +126,7 @@ std::vector<Index> choose_genes(const Layer& layer, const LayerSurvey& survey, c
 }
 
 std::vector<std::string> labels_of_cells(const Annotated& source, const DataOptions& options) {
-  if (!options.labels.empty()) return read_labels(options.labels, std::ssize(source.cells));
+  if (!options.labels.empty()) return read_labels(options.labels, std::ssize(source.cells), source.cells);
   if (options.columns.label.empty()) return {};
   const Cells column = open_column(source, options.columns.label);
   std::vector<std::string> labels(column.size());

@@ -60,11 +60,12 @@ Points read_point_file(const Path& path, const Schema& expected) {
 
 Array read_array(const Path& path) { return read_point_file(path).array; }
 
-std::vector<std::string> read_labels(const Path& path, Index count) {
+std::vector<std::string> read_labels(const Path& path, Index count, const std::vector<std::string>& ids,
+                                     const std::string& encoding) {
   return with_place(path.string(), [&] {
     const std::string bytes = read_inflated(path);
     if (is_idx(bytes)) return labels_of(view_idx(bytes), count);
-    return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels(bytes, count);
+    return holds_npy(path, bytes) ? labels_of(view_npy(bytes), count) : parse_labels(bytes, count, ids, encoding);
   });
 }
 

@@ -10,7 +10,9 @@ namespace geodesica::io {
 [[nodiscard]] Array read_array(const Path& path);
 
 /// One label for each of `count` points, as text, from a .npy file of numbers or a text table.
-[[nodiscard]] std::vector<std::string> read_labels(const Path& path, Index count);
+[[nodiscard]] std::vector<std::string> read_labels(const Path& path, Index count,
+                                                   const std::vector<std::string>& ids = {},
+                                                   const std::string& encoding = {});
 
 /// Writes .npy, or for .csv, .tsv and .txt a table with one line for each entry of the first axis.
 template <class T>

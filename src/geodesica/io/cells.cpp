@@ -11,6 +11,8 @@
 
 namespace geodesica::io {
 
+constexpr size_t longest_number = 100;
+
 void RecordReader::skip_blanks() {
   while (!text_.empty() && (text_[0] == ' ' || (text_[0] == '\t' && separator_ != '\t'))) text_.remove_prefix(1);
 }
@@ -68,6 +70,13 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
     if (const std::optional<double> number = parse_number(cell)) return number;
   }
   if (cell.ends_with(',')) return std::nullopt;
+  // A typographer's minus, and the no-break, narrow and thin spaces that stand between thousands.
+  const std::string_view thousands(&thousands_mark, 1);
+  for (const auto& [spelled, plain] : std::to_array<std::array<std::string_view, 2>>(
+           {{"\u2212", "-"}, {"\u00a0", thousands}, {"\u202f", thousands}, {"\u2009", thousands}})) {
+    if (const size_t at = cell.find(spelled); at != std::string_view::npos && cell.size() < longest_number)
+      return parse_number(std::string(cell).replace(at, spelled.size(), plain), decimal_mark);
+  }
   if (cell.find(thousands_mark) != std::string_view::npos) {
     // One to three digits that do not start with 0, and then groups of three.
     const size_t sign = cell.find_first_of("+-") == 0 ? 1 : 0;
@@ -115,7 +124,9 @@ std::string csv_text(std::string_view text) {
 
 std::string_view plain_text(std::string_view text) {
   if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
-    throw InputError("this is neither UTF-8 text nor a .npy file; save it as CSV (UTF-8) or with numpy.save");
+    throw InputError(
+        "this is neither UTF-8 text nor a .npy file; save it as CSV (UTF-8) or with numpy.save, or give its "
+        "--encoding");
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return text;

@@ -20,6 +20,7 @@ Survey::Survey(const Cells& column) : counts_rows(column.size() >= least_counted
     above = value;
     if (std::isfinite(value)) {
       numbers.add(row);
+      if (value != std::floor(value)) fractions.add(row);
       if (point != comma) (!comma ? with_point : !point ? with_comma : with_either).add(row);
     } else if (!point && !comma && !is_missing(column.text(row))) {
       (parse_truth(column.text(row)) ? truths : words).add(row);

@@ -19,6 +19,7 @@ struct Survey {
   Tally numbers;
   Tally truths;
   Tally words;
+  Tally fractions;           ///< The numbers that are not whole.
   bool counts_rows = false;  ///< Whether each cell is 1 more than that above it, in too many rows for chance.
 
   Tally with_point;  ///< Numbers that have a meaning only with this decimal mark.

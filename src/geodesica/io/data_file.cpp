@@ -110,7 +110,10 @@ void allow_missing(Data& data, const std::vector<std::string>& categorical) {
 }
 
 void keep_classes(Data& data, const std::vector<std::string>& classes) {
-  data.rows = data.rows.select(rows_of_classes(data.labels, classes));
+  const std::vector<Index> rows = rows_of_classes(data.labels, classes);
+  data.rows = data.rows.select(rows);
+  for (size_t i = 0; i < rows.size() && !data.ids.empty(); ++i) data.ids[i] = data.ids[rows[i]];
+  data.ids.resize(std::min(data.ids.size(), rows.size()));
   std::erase_if(data.labels, [&](const std::string& label) { return std::ranges::count(classes, label) == 0; });
 }
 
@@ -120,7 +123,8 @@ Data read_data(const Path& path, const DataOptions& options) {
   Data data = with_place(path.string(), [&] { return read_any(path, options); });
   if (!data.schema.takes_missing && !options.columns.categorical.empty())
     with_place(path.string(), [&] { allow_missing(data, options.columns.categorical); });
-  if (!options.labels.empty()) data.labels = read_labels(options.labels, data.rows.rows());
+  if (!options.labels.empty())
+    data.labels = read_labels(options.labels, data.rows.rows(), data.ids, options.columns.encoding);
   if (const std::string note = note_on_look_alikes(data.labels); !note.empty()) data.notes.push_back(note);
   if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });
   return data;

@@ -11,6 +11,8 @@
 #include "geodesica/io/archive.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/table_reader.h"
+#include "geodesica/io/text.h"
+#include "geodesica/io/tree_files.h"
 
 namespace geodesica::io {
 namespace {
@@ -79,7 +81,7 @@ std::array<std::vector<std::string>, 2> node_names(const Table& table, const std
   std::array<std::vector<std::string>, 2> names;
   for (size_t side = 0; side < 2; ++side) {
     for (Index row = 0; row < table.rows(); ++row) {
-      const std::string name = dotted ? columns[side]->text(row) : table.label(row, *columns[side]);
+      const std::string name = dotted ? table.name(row, *columns[side]) : table.label(row, *columns[side]);
       names[side].push_back(name.substr(name.starts_with('\'') && is_formula(name) ? 1 : 0));
     }
   }
@@ -118,7 +120,9 @@ EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
     }
     return *named;
   }
-  if (keys.size() == 2 || keys.size() == 3) return {parent_first ? 1U : 0U, parent_first ? 0U : 1U, 2};
+  const size_t first = table.named && keys.size() > 2 && (keys[0].empty() || keys[0] == "unnamed: 0") ? 1 : 0;
+  if (keys.size() == first + 2 || keys.size() == first + 3)
+    return {first + (parent_first ? 1 : 0), first + (parent_first ? 0 : 1), first + 2};
   Index row = table.rows() - 1;
   while (row > 0 && table.columns.back().text(row).empty()) --row;
   throw InputError(
@@ -128,9 +132,16 @@ EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
 
 }  // namespace
 
-Table read_edge_table(const Path& path) {
-  const auto is_header = [](const std::vector<std::string>& keys) { return named_columns(keys, false).has_value(); };
-  return read_table(read_inflated(path), {Content::links, is_header});
+Table read_edge_table(const Path& path, const std::string& encoding) {
+  // pandas leaves the column of its row numbers without a name, where a link has its child.
+  const auto is_header = [](const std::vector<std::string>& keys) {
+    return named_columns(keys, false) ||
+           (keys.size() > 2 && keys[0].empty() && !is_number(keys[1]) && !is_number(keys[2]));
+  };
+  const std::string bytes = encoding.empty() ? read_inflated(path) : decoded(read_inflated(path), encoding);
+  const std::string_view text = plain_text(bytes);
+  if (is_newick(text)) return newick_links(text);
+  return is_obo(text) ? obo_links(text) : read_table(text, {Content::links, is_header});
 }
 
 std::vector<std::string> table_edges(const Table& table, bool parent_first,
@@ -160,8 +171,10 @@ std::vector<std::string> table_edges(const Table& table, bool parent_first,
   if (apart) {
     const std::string words = fmt::format("'{}', '{}'", excerpt(children[0]), excerpt(parents[0]));
     if (headed) remarks.others.push_back(words + " is read as child, parent");
-    if (!headed && std::ssize(known_parents) < table.rows())
-      remarks.others.push_back(words + " touches no other link; if it is a header, write 'child', 'parent'");
+    if (!headed && std::ssize(known_parents) < table.rows()) {
+      throw InputError("{}: {} touches no other link, and may be a header; make 'child', 'parent' the first row",
+                       table.place(0, table.columns[child]), words);
+    }
   }
 
   Index roots = 0;

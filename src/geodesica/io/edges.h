@@ -17,7 +17,7 @@ struct Edge {
 };
 
 /// A file of links, as docs/hierarchies.md describes it. Errors leave out the file's name.
-[[nodiscard]] Table read_edge_table(const Path& path);
+[[nodiscard]] Table read_edge_table(const Path& path, const std::string& encoding = {});
 
 /// Calls `take` for each row of child, parent and perhaps a weight, and gives a note on what it chose by itself.
 std::vector<std::string> table_edges(const Table& table, bool parent_first,

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
@@ -27,13 +29,51 @@ struct Close {
 };
 using File = std::unique_ptr<std::FILE, Close>;
 
+volatile std::sig_atomic_t held_signal = 0;
+
+/// While it lives, a signal that would end the program waits, so that what is half written can be removed.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      struct sigaction action{};
+      if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+      std::signal(signal, [](int received) { held_signal = received; });
+      held_.push_back(signal);
+    }
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() {
+    for (const int signal : held_) std::signal(signal, SIG_DFL);
+    if (!held_.empty() && held_signal != 0) std::raise(held_signal);
+  }
+
+ private:
+  std::vector<int> held_;
+};
+
+/// Removes what killed runs have left of the names with this start, which the process's number follows.
+void clear_leftovers(const Path& folder, const std::string& start) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(start) || !name.ends_with(".partial")) continue;
+    pid_t writer = 0;
+    const char* const end = std::from_chars(name.data() + start.size(), name.data() + name.size(), writer).ptr;
+    if (*end == '-' && writer > 0 && kill(writer, 0) != 0 && errno == ESRCH) fs::remove_all(entry.path(), ignored);
+  }
+}
+
 /// A hidden name in `folder`. Whatever has it is removed at the end.
 class Temporary {
  public:
   Temporary(const Path& folder, const Path& target) {
     static std::atomic<unsigned> count = 0;
     // The target's name may be as long as a name can be.
-    path_ = folder / fmt::format(".{}.{}-{}.partial", target.filename().string().substr(0, 200), getpid(), count++);
+    const std::string start = fmt::format(".{}.", target.filename().string().substr(0, 200));
+    clear_leftovers(folder, start);
+    path_ = folder / fmt::format("{}{}-{}.partial", start, getpid(), count++);
   }
   Temporary(const Temporary&) = delete;
   Temporary& operator=(const Temporary&) = delete;
@@ -44,6 +84,7 @@ class Temporary {
   [[nodiscard]] const Path& path() const { return path_; }
 
  private:
+  HeldSignals signals_;
   Path path_;
 };
 
@@ -197,6 +238,7 @@ void replace_file(const Path& path, const std::function<void(const Path&)>& fill
     const int created = creat(temporary.path().c_str(), fs::exists(target) ? S_IRUSR | S_IWUSR : DEFFILEMODE);
     require_call(created >= 0 && close(created) == 0);
     fill(temporary.path());
+    if (held_signal != 0) throw std::system_error(EINTR, std::generic_category());
     sync_to_disk(temporary.path());
     copy_access(target, temporary.path());
     if (is_mount_point(target)) {  // As a single file that is given to a container. It can only be overwritten.

@@ -37,6 +37,7 @@ auto with_jpeg_decoder(std::string_view bytes, Use use) {
   const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> owner(&decoder, jpeg_destroy_decompress);
   jpeg_create_decompress(&decoder);
   jpeg_mem_src(&decoder, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&decoder, TRUE);
   return use(decoder);
 }
@@ -53,6 +54,16 @@ PictureHeader read_jpeg_header(std::string_view bytes) {
   return with_jpeg_decoder(bytes, [](const jpeg_decompress_struct& decoder) {
     return PictureHeader{static_cast<int>(decoder.image_height), static_cast<int>(decoder.image_width),
                          decoder.num_components};
+  });
+}
+
+std::string exif_of_jpeg(std::string_view bytes) {
+  return with_jpeg_decoder(bytes, [](const jpeg_decompress_struct& decoder) {
+    for (jpeg_saved_marker_ptr marker = decoder.marker_list; marker != nullptr; marker = marker->next) {
+      std::string block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (block.starts_with("Exif")) return block;
+    }
+    return std::string();
   });
 }
 

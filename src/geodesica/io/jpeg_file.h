@@ -15,6 +15,9 @@ namespace geodesica::io {
 /// The size as it is stored, and the number of the file's own channels.
 [[nodiscard]] PictureHeader read_jpeg_header(std::string_view bytes);
 
+/// The EXIF block, wherever it stands among the others; or nothing.
+[[nodiscard]] std::string exif_of_jpeg(std::string_view bytes);
+
 /// The pixels as they are stored, each with 1 or 3 `channels` and then a full opacity. `Sample` is as for
 /// `read_picture`.
 template <class Sample>

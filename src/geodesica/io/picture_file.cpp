@@ -31,10 +31,9 @@ std::string exif_of_png(std::string_view bytes) {
 }
 
 int exif_orientation(std::string_view bytes) {
-  std::string chunk;
-  if (bytes.starts_with("\x89PNG")) bytes = chunk = exif_of_png(bytes);
+  const std::string block = is_jpeg(bytes) ? exif_of_jpeg(bytes) : exif_of_png(bytes);
   const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
-      exif_data_new_from_data(unsigned_bytes(bytes), bytes.size()), exif_data_unref);
+      exif_data_new_from_data(unsigned_bytes(block), block.size()), exif_data_unref);
   const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
   if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
   const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));

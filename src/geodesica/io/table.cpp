@@ -9,6 +9,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::io {
 
@@ -55,9 +56,17 @@ std::string Table::place(Index row, const Cells& column) const {
                      column.position, column.name.empty() ? "" : " ('" + excerpt(column.name) + "')");
 }
 
+std::string Table::name(Index row, const Cells& column) const {
+  try {
+    return normalized(column.text(row));
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", place(row, column), error.what());
+  }
+}
+
 std::string Table::label(Index row, const Cells& column) const {
   const char mark = separator == ';' ? ',' : '.';
-  std::string text = column.text(row);
+  std::string text = name(row, column);
   const std::optional<double> value = text.find('.') != std::string::npos    ? parse_number(text)
                                       : text.find(mark) != std::string::npos ? parse_number(text, mark)
                                                                              : std::nullopt;
@@ -68,6 +77,11 @@ std::string Table::label(Index row, const Cells& column) const {
 
 std::string name_key(const std::string& name) {
   return lower_case(name.substr(std::min(name.find_first_not_of("#' "), name.size())));
+}
+
+bool names_remarks(const std::string& name) {
+  const std::string key = name_key(name);
+  return key.starts_with("remark") || key.starts_with("note") || key.starts_with("comment") || key == "description";
 }
 
 bool names_row_ids(const std::string& name) {

@@ -28,7 +28,8 @@ class Cells {
   [[nodiscard]] bool has_mark(Index row) const;
 
   std::string name;
-  Index position;  ///< From 1.
+  bool marks_missing = false;  ///< Whether only an empty cell is missing, as among a data frame's categories.
+  Index position;              ///< From 1.
 
  private:
   [[nodiscard]] std::string_view view(Index row) const;
@@ -52,6 +53,8 @@ struct Table {
   [[nodiscard]] Index rows() const { return columns.empty() ? 0 : columns[0].size(); }
   /// "line 3, column 2 ('age')"
   [[nodiscard]] std::string place(Index row, const Cells& column) const;
+  /// The cell's text, normalized. Throws InputError unless it is UTF-8.
+  [[nodiscard]] std::string name(Index row, const Cells& column) const;
   /// The cell as the name of a class or a node, so that 2.0 and 2.000e+00 are "2". Other numbers keep their spelling.
   [[nodiscard]] std::string label(Index row, const Cells& column) const;
 
@@ -64,6 +67,9 @@ struct Table {
 
 /// A column's name as it is compared: in lower case, and without the '#' or the apostrophe in front.
 [[nodiscard]] std::string name_key(const std::string& name);
+
+/// Whether a column of this name holds free text.
+[[nodiscard]] bool names_remarks(const std::string& name);
 
 /// Whether a column of this name holds the ids of the rows.
 [[nodiscard]] bool names_row_ids(const std::string& name);

@@ -22,6 +22,7 @@ struct TableColumns {
   char decimal_mark = 0;       ///< '.' or ',', where they do not tell that.
   /// Whether the rows are to be the cells, as `Schema` defines them, with all their digits. A flow takes those.
   bool as_cells = false;
+  std::string encoding;  ///< Of a text file, as iconv names it; empty for UTF-8.
 };
 
 }  // namespace geodesica::io

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <regex>
 #include <set>
 #include <utility>
 
@@ -14,21 +15,26 @@
 #include "geodesica/io/cells.h"
 #include "geodesica/io/column_survey.h"
 #include "geodesica/io/table_reader.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::io {
 namespace {
 
 constexpr size_t max_categories = 1000;
-
-bool names_remarks(const std::string& name) {
-  const std::string key = name_key(name);
-  return key.starts_with("remark") || key.starts_with("note") || key.starts_with("comment") || key == "description";
-}
+constexpr std::array number_names{"no", "no.", "nr", "nr.", "row"};
+/// Fewer rows are typed by hand, in small whole numbers that may add up by chance.
+constexpr Index least_summed_rows = 5;
 
 /// Such as $1,200, 12% or 1 234,5.
 bool is_dressed_number(const std::string& cell) {
   return std::ranges::any_of(cell, [](unsigned char c) { return std::isdigit(c) != 0; }) &&
          std::ranges::none_of(cell, [](unsigned char c) { return std::isalpha(c) != 0; });
+}
+
+/// Such as 2021-06-15, 15.6.2021 or 6/15/21, perhaps with a time.
+bool is_date(const std::string& cell) {
+  static const std::regex pattern(R"((\d{4}-\d\d(-\d\d)?|\d{1,4}/\d\d?/\d{1,4}|\d\d?\.\d\d?\.\d{4})([T ]\d\d?:.*)?)");
+  return cell.size() < 64 && std::regex_match(cell, pattern);
 }
 
 std::string title_of(const Cells& column) {
@@ -76,6 +82,13 @@ class ColumnReader {
                                                  cells.values.data(), cells.shape[0], cells.shape[1])))
                                            : Dataset(std::move(cells));
     }
+    for (size_t i = 0; ids_ == nullptr && table_.named && i < roles_.size(); ++i) {
+      const Cells& column = table_.columns[i];
+      if ((roles_[i] == Role::ignored || (matched && roles_[i] == Role::open)) && names_row_ids(column.name))
+        ids_ = &column;
+    }
+    for (Index row = 0; is_data_ && ids_ != nullptr && row < table_.rows(); ++row)
+      data.ids.push_back(table_.label(row, *ids_));
     data.notes = remarks_.notes(fmt::format("{} rows of {} columns", table_.rows(), chosen_.size()));
     if (schema_.takes_missing || !schema_.names().empty()) data.schema = std::move(schema_);
     return data;
@@ -112,7 +125,7 @@ class ColumnReader {
     return find_name(wanted, names, "column");
   }
 
-  /// Chooses the expected columns, by their exact names first. False if the table shares no name with them.
+  /// Chooses the expected columns, by their exact names first. False if either has no names.
   bool match_names() {
     const std::vector<std::string> names = wanted_.expected.names();
     if (names.empty() || !table_.named) return false;
@@ -132,10 +145,8 @@ class ColumnReader {
       }
     }
     const auto lacking = std::ranges::count(found, nullptr);
-    if (lacking == std::ssize(names)) {
-      remarks_.others.emplace_back("no name is one of the model's, so the columns are taken in their order");
-      return false;
-    }
+    const auto is_worded = [](const Cells& column) { return !column.name.empty() && !is_number(column.name); };
+    if (lacking == std::ssize(names) && std::ranges::none_of(table_.columns, is_worded)) return false;
     if (lacking > 0) {
       throw InputError("the table lacks {} of the columns that the model was fitted to, such as '{}'; add or rename it",
                        lacking, excerpt(names[std::ranges::find(found, nullptr) - found.begin()]));
@@ -195,14 +206,26 @@ class ColumnReader {
     };
     const bool is_free = roles_[i] == Role::open && roles_.size() > 1;
     const bool has_name = table_.named && !is_number(column.name);
-    const bool has_id_name = has_name && names_row_ids(column.name) && (i == 0 || !column.name.empty());
-    if (is_free && survey.counts_rows && (is_data_ ? has_name : has_id_name)) return leave_out("counts the rows");
+    const bool has_id_name =
+        has_name && names_row_ids(column.name) && (i == 0 || !column.name.empty()) && survey.fractions.count == 0;
+    if (is_free && has_id_name && ids_ == nullptr) ids_ = &column;
+    const bool is_called_number = std::ranges::count(number_names, name_key(column.name)) > 0;
+    const bool numbers_rows =
+        has_id_name || (is_data_ && has_name && (is_called_number || (i == 0 && column.number(0, '.') < 2)));
+    if (is_free && survey.counts_rows && numbers_rows) return leave_out("counts the rows");
+    if (is_free && survey.counts_rows && is_data_ && has_name) {
+      throw InputError(
+          "'{0}' rises by 1 from row to row, and may be data or row numbers; give --keep-column '{0}' or "
+          "--ignore-column '{0}'",
+          title_of(column));
+    }
     if (is_free && survey.counts_rows && is_data_)
       remarks_.others.push_back(
           fmt::format("column {0} counts the rows, and --ignore-column {0} leaves it out", column.position));
     const bool is_text = survey.words.count > survey.numbers.count;
     const Index distinct = is_text ? std::ssize(texts_of(column)) : 0;
     if (is_free && (has_id_name || (i == 0 && survey.numbers.count == 0 && distinct == table_.rows()))) {
+      if (ids_ == nullptr) ids_ = &column;
       remarks_.others.push_back(column.name.empty() ? "the first column is read as row names"
                                                     : fmt::format("'{}' is read as row names", title_of(column)));
       return false;
@@ -215,6 +238,12 @@ class ColumnReader {
     // Where most cells differ, the usual category is seen once, and nothing can be learned of it.
     const bool repeats = 2 * distinct <= survey.words.count + survey.numbers.count + survey.truths.count;
     const std::string word = column.text(survey.words.first);
+    if (is_text && finds_categories && is_date(word)) {
+      throw InputError(
+          "{}: '{}' is a date, and categories have no order; give it as a number, such as of days, or "
+          "name the column with --ignore-column or --categorical",
+          table_.place(survey.words.first, column), excerpt(word));
+    }
     if (survey.words.count > 0 && (!is_text || (is_dressed_number(word) && (survey.numbers.count > 0 || !repeats)))) {
       throw InputError("{}: '{}' is not a number; correct it, {}or leave the column out{}",
                        table_.place(survey.words.first, column), excerpt(word),
@@ -239,7 +268,7 @@ class ColumnReader {
   [[nodiscard]] std::string category_at(Index row, const Cells& column) const {
     std::string text = table_.label(row, column);
     if (const std::optional<bool> truth = parse_truth(text)) return *truth ? "True" : "False";
-    if (is_missing(text)) text.clear();
+    if (is_missing(text) && !column.marks_missing) text.clear();
     return text;
   }
 
@@ -269,6 +298,8 @@ class ColumnReader {
     // Text like a formula is written with an apostrophe in front.
     if (found == categories.end() && text[0] == '\'') found = std::ranges::find(categories, text.substr(1));
     if (found == categories.end())
+      found = std::ranges::find_if(categories, [&](const std::string& stored) { return same_name(stored, text); });
+    if (found == categories.end())
       with_place(table_.place(row, cells), [&] { find_name(text, categories, "category"); });
     return static_cast<double>(found - categories.begin());
   }
@@ -280,6 +311,23 @@ class ColumnReader {
     if (is_missing(text)) return std::nan("");
     throw InputError("{}: '{}' is not a number{}; correct it", table_.place(row, cells), excerpt(text),
                      is_number(text) ? fmt::format(" with the table's decimal mark, '{}'", mark) : "");
+  }
+
+  /// A spreadsheet's last row of sums. Chance rarely makes one number the sum of its column within 0.1%, let alone two.
+  template <class T>
+  void refuse_totals(const BasicArray<T>& array) const {
+    const Index last = table_.rows() - 1;
+    const Eigen::Map<const Eigen::Array<T, -1, -1, Eigen::RowMajor>> cells(array.values.data(), last + 1,
+                                                                           array.shape[1]);
+    Index sums = 0;
+    for (Index j = 0; j < cells.cols() && last >= least_summed_rows; ++j) {
+      const auto above = cells.col(j).head(last).template cast<double>();
+      const double total = cells(last, j);
+      const bool stands_out = std::abs(total) > 2 * above.abs().maxCoeff();
+      sums += stands_out && std::abs(above.sum() - total) < 1e-3 * std::abs(total) ? 1 : 0;
+    }
+    if (sums >= std::min<Index>(2, cells.cols()))
+      throw InputError("{}: this row holds the sums of those above; remove it", table_.place(last, *chosen_[0]));
   }
 
   /// One cell for each row and chosen column, as `Schema` defines them.
@@ -315,6 +363,7 @@ class ColumnReader {
         ++missing;
       }
     }
+    if (is_data_) refuse_totals(array);
     if (numeric.size() < chosen_.size() && wanted_.expected.columns.empty())
       remarks_.others.push_back(fmt::format("{} hold categories", chosen_.size() - numeric.size()));
     if (missing > 0 && schema_.takes_missing) remarks_.others.push_back(fmt::format("{} cell(s) are missing", missing));
@@ -325,6 +374,7 @@ class ColumnReader {
   const TableColumns& wanted_;
   bool is_data_;
   bool has_hinted_ = false;
+  const Cells* ids_ = nullptr;
   Remarks remarks_;
   std::vector<Role> roles_;
   std::map<const Cells*, Survey> surveys_;
@@ -340,7 +390,7 @@ Table read_columns(std::string_view text, const TableColumns& wanted, Content co
     if (content == Content::data && !is_number(label) && std::ranges::count(keys, label) > 0) return true;
     return !expected.empty() && std::ranges::includes(std::set(keys.begin(), keys.end()), expected);
   };
-  return read_table(text, {content, is_header, wanted.header});
+  return read_table(text, {content, is_header, wanted.header, wanted.encoding});
 }
 
 }  // namespace

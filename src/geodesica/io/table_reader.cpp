@@ -7,6 +7,7 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::io {
 namespace {
@@ -141,8 +142,9 @@ class TableReader {
     Table table{.named = !header_.cells.empty(), .separator = separator_};
     const size_t width = table.named ? header_.cells.size() : width_;
     // Any link may have a weight.
-    for (size_t i = 0; i < width + (is_textual() ? 1 : 0); ++i)
-      table.columns.emplace_back(i < header_.cells.size() ? header_.cells[i] : "", i + 1);
+    for (size_t i = 0; i < width + (is_textual() ? 1 : 0); ++i) table.columns.emplace_back(header_name(i), i + 1);
+    size_t needed = std::min(filled_, width);
+    while (needed > 1 && names_remarks(table.columns[needed - 1].name)) --needed;
     std::array<Index, 4> counts{};
     auto& [comments, titles, headers, hashed] = counts;
     RecordReader reader(text_, separator_);
@@ -154,8 +156,8 @@ class TableReader {
         continue;
       }
       const size_t size = row.cells.size();
-      if (filled_size(row) > table.columns.size() ||
-          (table.named || is_textual() ? 2 * size < width : size < filled_)) {
+      // A link may lack its weight or parent, and a row its remarks. Else no one can tell which cell is lost.
+      if (filled_size(row) > table.columns.size() || (is_textual() ? 2 * size < width : size < needed)) {
         throw InputError("line {}: {} cell(s), where {} are expected; give every row the same columns", row.line, size,
                          width);
       }
@@ -174,6 +176,12 @@ class TableReader {
   }
 
  private:
+  [[nodiscard]] std::string header_name(size_t i) const {
+    if (i >= header_.cells.size()) return "";
+    return with_place(fmt::format("line {}, column {}", header_.line, i + 1),
+                      [&] { return normalized(header_.cells[i]); });
+  }
+
   [[nodiscard]] bool is_textual() const {
     return layout_.content == Content::links || layout_.content == Content::labels;
   }
@@ -325,7 +333,13 @@ class TableReader {
 }  // namespace
 
 Table read_table(std::string_view text, const Layout& layout) {
-  text = plain_text(text);
+  const std::string converted = layout.encoding.empty() ? "" : decoded(text, layout.encoding);
+  text = plain_text(layout.encoding.empty() ? text : converted);
+  if (const size_t start = text.find_first_not_of("[ \t\r\n");
+      start < text.size() && text[start] == '{' &&
+      text.substr(text.find_first_not_of("{ \t\r\n", start) % text.size()).starts_with('"')) {
+    throw InputError("this is JSON, and no table; save it as CSV");
+  }
   // Excel's line that names the separator. Its line break stays, so that the lines keep their numbers.
   if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5)
     return TableReader(text.substr(5), text[4], layout).read();

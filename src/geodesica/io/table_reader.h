@@ -19,6 +19,7 @@ struct Layout {
   /// Whether these cells, each as `name_key` gives it, are surely a header.
   std::function<bool(const std::vector<std::string>&)> is_header;
   std::optional<bool> header;  ///< Whether there is one, if the user has said so.
+  std::string encoding;        ///< Empty for UTF-8.
 };
 
 /// Delimited text as people save it; docs/tables.md has the rules. The table has at least one row.

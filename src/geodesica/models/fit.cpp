@@ -61,6 +61,24 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   if (!data.schema.takes_missing) data.rows.require_finite();
 }
 
+namespace {
+
+/// A decoder gives float32. Past this ratio of a column's mean to its spread, its rounding is over 1% of the spread.
+constexpr double farthest_offset = 1e5;
+
+void require_digits(const models::Task& task, const io::Schema& schema) {
+  for (Index j = 0; j < task.size && task.shape.size() == 1; ++j) {
+    const double mean = task.moments.mean[j];
+    const double spread = std::sqrt(task.moments.variance[j]);
+    if (spread == 0 || std::abs(mean) < farthest_offset * spread) continue;
+    const bool is_named = !schema.names().empty() && !schema.has_categories();
+    throw InputError("column {} varies by {:.3g} around {:.7g}, which float32 cannot tell apart; subtract that from it",
+                     is_named ? "'" + schema.columns[j].name + "'" : std::to_string(j + 1), spread, mean);
+  }
+}
+
+}  // namespace
+
 const std::vector<std::string>& model_names() {
   static const std::vector<std::string> names{"vae", "ae", "wgan", "ppca", "gplvm"};
   return names;
@@ -71,6 +89,7 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   const models::Task task(data, options);
   if (task.moments.variance.sum() == 0) throw InputError("all rows are the same; give data that varies");
   models::require_likelihood(task);
+  require_digits(task, data.schema);
   // A resolution that cannot be is refused before the training.
   static_cast<void>(
       latent::pooling_of({.likelihood = options.likelihood, .resolution = options.resolution}, task.shape));
