@@ -6,6 +6,7 @@ usage: steer.py FOLDER PICTURE.jpg, where FOLDER is from bench/face_generator.py
 import sys
 import time
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ Row = tuple[np.ndarray, dict[str, np.ndarray]]
 def describe(name: str, frames: np.ndarray, remark: str = "") -> Row:
     """The frames, and their scores as (pairs, frames)."""
     faces = [render(space, points) for points in frames]
-    measures = {**judges, "contrast": edge_contrast}
+    measures: dict[str, Callable[[np.ndarray], np.ndarray]] = {**judges, "contrast": edge_contrast}
     scores = {key: np.stack([measure(row) for row in faces]) for key, measure in measures.items()}
     means = ", ".join(f"{key} {each[:, MIDDLE].mean():.4f}" for key, each in scores.items())
     print(f"{name}: {means}{remark}", flush=True)
@@ -77,7 +78,8 @@ smile = compare(serious, {"shortest": space, "prefer smiling": space.steer(prefe
 
 strips = most_changed(hair, "blond by colour") + most_changed(smile, "smiling")
 figure = pyplot.figure(figsize=(FRAMES + 1.6, len(strips) + 2.4), layout="constrained")
-above, below = figure.subfigures(2, height_ratios=[len(strips), 2.4])
+grid = figure.add_gridspec(2, height_ratios=[len(strips), 2.4])
+above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
 for ax, (name, faces) in zip(above.subplots(len(strips)), strips, strict=True):
     ax.imshow(np.clip(np.hstack(list(faces.transpose(0, 2, 3, 1))) / 2 + 0.5, 0, 1))
     ax.set(xticks=[], yticks=[], frame_on=False)

@@ -1,7 +1,7 @@
 """Embeddings of hierarchies."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import geodesica._native as _native
@@ -47,7 +47,7 @@ def _links(edges: Any, parent_first: bool = False) -> Any:
     if is_frame(edges):
         print_notes(edges, links.link_all(table_of(edges), parent_first))
         return links
-    if isinstance(edges, Mapping) or hasattr(edges, "adj"):
+    if isinstance(edges, dict) or hasattr(edges, "adj"):
         raise _native.InputError(
             f"a {type(edges).__name__} may lead to parents or to children; give pairs of a child and its parent, "
             "as from items() or edges(), or reversed pairs with parent_first=True"

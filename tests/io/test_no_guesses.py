@@ -114,6 +114,7 @@ TREE = {("ant", "insect"), ("bee's", "insect"), ("insect", "animal"), ("cat", "a
     [
         ["((ant:1,'bee''s':1e-2)insect:1,cat)animal;"],
         ["[&R] (", " (ant[a, b] : 1, 'bee''s') insect[&&NHX:S=x],", " cat:[c]2", ")animal:0 ;"],
+        ["```csv", "child,parent", "ant,insect", "bee's,insect", "insect,animal", "cat,animal", "```"],
         [",staff,boss", "0,ant,insect", "1,bee's,insect", "2,insect,animal", "3,cat,animal"],
         [
             "format-version: 1.2\n[Term]\nid: animal\n[Term]\nis_a: animal ! all\nid: insect\n[Term]\nid: cat",

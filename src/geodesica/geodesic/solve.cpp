@@ -16,6 +16,8 @@ using Ending = PathDetails::Ending;
 constexpr Index straight_segments = 8;
 /// A pair with an end far from the codes gets the passes of about a hundred usual ones.
 constexpr Index far_budget_share = 40;
+/// Thin data among few latents can wind, with a wall all along the path. Two turns of a spiral take a whole budget.
+constexpr Index winding_budget = 4;
 
 /// An earlier path that enters keep-outs more often is no help.
 constexpr Index most_detours = 16;
@@ -233,7 +235,7 @@ class Search {
   void set_tolerance(const Oracle& oracle, double tolerance) {
     const CodeRegion* const region = context_.region();
     const bool far = region != nullptr && !(region->reach(ends_.nodes) <= Path::stray_reach);
-    const Index budget = pass_budget(tolerance);
+    const Index budget = pass_budget(tolerance) * (is_drawn_to_data() && context_.has_grid() ? winding_budget : 1);
     setting_->tolerance = tolerance;
     setting_->budget = oracle.measured() + (far ? budget / far_budget_share : budget);
     valleys_->choose_best();

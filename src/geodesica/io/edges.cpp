@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -133,15 +135,18 @@ EdgeColumns find_edge_columns(const Table& table, bool parent_first) {
 }  // namespace
 
 Table read_edge_table(const Path& path, const std::string& encoding) {
-  // pandas leaves the column of its row numbers without a name, where a link has its child.
-  const auto is_header = [](const std::vector<std::string>& keys) {
-    return named_columns(keys, false) ||
-           (keys.size() > 2 && keys[0].empty() && !is_number(keys[1]) && !is_number(keys[2]));
-  };
   const std::string bytes = encoding.empty() ? read_inflated(path) : decoded(read_inflated(path), encoding);
   const std::string_view text = plain_text(bytes);
   if (is_newick(text)) return newick_links(text);
-  return is_obo(text) ? obo_links(text) : read_table(text, {Content::links, is_header});
+  if (is_obo(text)) return obo_links(text);
+  const auto is_header = [](const std::vector<std::string>& keys) { return named_columns(keys, false).has_value(); };
+  Table table = read_table(text, {Content::links, is_header});
+  // pandas heads its column of row numbers with an empty cell, whatever the other names are.
+  const Cells& first = table.columns[0];
+  if (table.named || table.columns.size() < 3 || table.rows() < 2 || !first.text(0).empty() ||
+      !is_number(first.text(1)))
+    return table;
+  return read_table(text, {Content::links, [](const auto& keys) { return !keys.empty() && keys[0].empty(); }});
 }
 
 std::vector<std::string> table_edges(const Table& table, bool parent_first,
@@ -171,10 +176,17 @@ std::vector<std::string> table_edges(const Table& table, bool parent_first,
   if (apart) {
     const std::string words = fmt::format("'{}', '{}'", excerpt(children[0]), excerpt(parents[0]));
     if (headed) remarks.others.push_back(words + " is read as child, parent");
-    if (!headed && std::ssize(known_parents) < table.rows()) {
+    std::unordered_map<std::string_view, Index> counts;
+    for (const std::string& name : names | std::views::join) ++counts[name];
+    const auto is_apart = [&](Index row) { return counts[children[row]] + counts[parents[row]] == 2; };
+    // Held-out pairs and new leaves have many such links, and names of columns rarely have digits.
+    if (!headed && std::ssize(known_parents) < table.rows() && words.find_first_of("0123456789") == std::string::npos &&
+        std::ranges::none_of(index_range(1, table.rows()), is_apart)) {
       throw InputError("{}: {} touches no other link, and may be a header; make 'child', 'parent' the first row",
                        table.place(0, table.columns[child]), words);
     }
+    if (!headed && std::ssize(known_parents) < table.rows())
+      remarks.others.push_back(words + " touches no other link; if it is a header, write 'child', 'parent'");
   }
 
   Index roots = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <regex>
 #include <set>
 #include <span>
 
@@ -44,6 +45,9 @@ bool is_prose(const Record& record, char separator) {
          (cell.size() > 1 ? cell[1] == ' ' || cell[1] == '#' : separator == ' ' || record.cells.size() == 1);
 }
 
+/// Markdown's line around a table that was copied from a page.
+bool is_fence(const Record& record) { return record.cells.size() == 1 && record.cells[0].starts_with("```"); }
+
 /// The record as a header, without the '#' that NumPy puts in front.
 Record as_header(Record record, char separator) {
   if (!is_hashed(record) || (record.cells[0] == "#" && separator != ' ')) return record;
@@ -63,7 +67,7 @@ std::vector<Record> first_rows(std::string_view text, char separator) {
   RecordReader reader(text, separator);
   try {
     for (Record record; rows.size() < sampled_records && reader.next(record);) {
-      if (!is_prose(record, separator)) rows.push_back(record);
+      if (!is_prose(record, separator) && !is_fence(record)) rows.push_back(record);
     }
   } catch (const InputError&) {
     return rows;  // A quote may be open only under this separator.
@@ -149,7 +153,7 @@ class TableReader {
     auto& [comments, titles, headers, hashed] = counts;
     RecordReader reader(text_, separator_);
     for (Record row; reader.next(row);) {
-      if (row.line == header_.line) continue;
+      if (row.line == header_.line || is_fence(row)) continue;
       const bool again = width > 1 && row.cells == header_.cells;
       if (const bool comment = is_comment(row); comment || again || row.line < start) {
         ++(comment ? comments : again ? headers : titles);
@@ -335,11 +339,9 @@ class TableReader {
 Table read_table(std::string_view text, const Layout& layout) {
   const std::string converted = layout.encoding.empty() ? "" : decoded(text, layout.encoding);
   text = plain_text(layout.encoding.empty() ? text : converted);
-  if (const size_t start = text.find_first_not_of("[ \t\r\n");
-      start < text.size() && text[start] == '{' &&
-      text.substr(text.find_first_not_of("{ \t\r\n", start) % text.size()).starts_with('"')) {
+  static const std::regex json(R"(^[\s[]*\{\s*")");
+  if (std::regex_search(std::string(text.substr(0, 200)), json))
     throw InputError("this is JSON, and no table; save it as CSV");
-  }
   // Excel's line that names the separator. Its line break stays, so that the lines keep their numbers.
   if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5)
     return TableReader(text.substr(5), text[4], layout).read();

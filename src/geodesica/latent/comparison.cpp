@@ -38,7 +38,7 @@ std::string Outcome::text() const {
 }
 
 std::vector<Outcome> compare_frames(const Space& whole, const AmbientMetric& metric, std::span<const Matrix> kinds) {
-  const Space& space = SpaceAccess::measured(whole);
+  const Space space = SpaceAccess::measured(whole);
   const double unit = SpaceAccess::pooling(whole) ? SpaceAccess::pooling(whole)->unit() : 1;
   const SpaceParts& parts = space.parts();
   const Index size = element_count(space.output_shape());

@@ -30,6 +30,8 @@ constexpr size_t tried_cuts = 8;
 constexpr Index fitted_pictures = 32;
 constexpr Index held_out_pictures = 8;
 constexpr Index most_features = 1024;
+/// Of a measured picture. A linear head cannot give finer detail.
+constexpr Index most_values = Index{3} * 128 * 128;
 
 /// About the time that it takes to compute a value from the graph's input, as the executor reckons it.
 double work_of(const Value& value) {
@@ -156,7 +158,7 @@ std::string fit_draft(const net::Graph& decoder, const Matrix& codes, std::uint6
   const Value& picture = decoder.outputs[0];
   const std::optional<io::FrameLayout> layout = io::frame_layout(picture->shape);
   const double work = work_of(picture);
-  if (!layout || work < least_work || picture->size > 3 * 128 * 128) return {};
+  if (!layout || work < least_work || picture->size > most_values) return {};
   std::vector<Head> heads;
   net::Values tables{picture};
   for (const Value& cut : cuts_of(picture, *layout, draft_work * work))

@@ -32,7 +32,7 @@ struct SpaceAccess {
   [[nodiscard]] static const std::optional<latent::Pooling>& pooling(const Space& space);
   /// A space whose outputs are the measured ones, with as many of the codes and their data as steering can afford to
   /// look at. For most spaces, that is the space itself.
-  [[nodiscard]] static const Space& measured(const Space& space);
+  [[nodiscard]] static Space measured(const Space& space);
 
   /// That of the data if the points are their own codes, and else none.
   [[nodiscard]] static io::Schema schema_of_codes(const Space& space);

@@ -52,7 +52,7 @@ void shrink(io::Data& data, const latent::Pooling& own) {
 
 }  // namespace
 
-const Space& SpaceAccess::measured(const Space& space) {
+Space SpaceAccess::measured(const Space& space) {
   const Space::Running& own = *space.running_;
   if (!own.pooling && !own.draft) return space;
   return own.small.get([&] {
@@ -81,7 +81,7 @@ FloatMatrix SpaceAccess::decode_codes(const Space& space, const std::vector<Inde
 
 AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) const {
   const bool is_whole = running_->pooling && speaks_of_whole_outputs(recipe);
-  const Space& seen = is_whole ? *this : SpaceAccess::measured(*this);
+  const Space seen = is_whole ? *this : SpaceAccess::measured(*this);
   const SpaceParts& parts = seen.parts();
   const auto decode_codes = [&](const std::vector<Index>& rows) { return SpaceAccess::decode_codes(seen, rows); };
   Examples examples{seen.output_shape(), dim(),        parts.data,   parts.labels,
