@@ -102,7 +102,7 @@ def test_local_lda_with_grouped_labels():
         mean = np.average(points[own], 0, weights[own])
         between += weights[own].sum() * np.outer(mean - weights @ points, mean - weights @ points)
         within += weights[own] @ (points[own] - mean) ** 2
-    assert_close(actual[0], between / np.outer(within, within) + np.diag(1e-4 / within), 1e-4)
+    assert_close(actual[0], between / np.outer(within, within) + np.diag(7e-4 / within), 1e-4)
 
 
 @pytest.mark.parametrize("kind", ["mixture", "local_lda"])

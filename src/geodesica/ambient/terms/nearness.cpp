@@ -14,8 +14,18 @@ constexpr Index nearness_axes = 32;
 /// That of a point which several balls cover. With many latents, a blend of two points is in more balls than either, so
 /// the factor must rise among the data too. With few, that would only make each chance hole a hill.
 constexpr double inner_remoteness = -0.1;
+/// That of a point which a ball was made to cover, if the data is a curve.
+constexpr double covered_remoteness = 0.1;
 /// Past this, only its logarithm counts, so that a far end keeps the factor in the range of float32.
 constexpr double far_remoteness = 30;
+
+/// Points that are their own codes can be curves, whose corners a path would cut from the edge of a cloud.
+double free_remoteness(const fitting::Balls& balls, const Matrix& points, const Material& material, double strength) {
+  if (material.latent_dim() > fitting::few_latents) return inner_remoteness;
+  if (material.latent_dim() == material.dim()) return covered_remoteness;
+  // No strength could keep a path from a shortcut within the free zone, so a higher one narrows that too.
+  return balls.edge_of(points, material.latent_dim()) / std::max(strength / usual_strength, 1.0);
+}
 
 Settings fit_nearness(const Settings& term, const Material& material) {
   const auto [points, view] = material.rendered_in_view(term, nearness_axes, true);
@@ -23,9 +33,7 @@ Settings fit_nearness(const Settings& term, const Material& material) {
   Settings fitted = with_view(view);
   fitted.set("balls", static_cast<double>(balls.radii.size()));
   fitted.set("strength", strength_of(term, usual_strength));
-  fitted.set("free", material.latent_dim() > fitting::few_latents
-                         ? inner_remoteness
-                         : balls.edge_of(points.points, material.latent_dim()));
+  fitted.set("free", free_remoteness(balls, points.points, material, fitted.number("strength")));
   if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
   fitted.set("centers", balls.centers);
   fitted.set("bandwidths", Matrix(balls.radii.transpose()));
