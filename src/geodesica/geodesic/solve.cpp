@@ -16,7 +16,7 @@ using Ending = PathDetails::Ending;
 constexpr Index straight_segments = 8;
 /// A pair with an end far from the codes gets the passes of about a hundred usual ones.
 constexpr Index far_budget_share = 40;
-/// Thin data among few latents can wind, with a wall all along the path. Two turns of a spiral take a whole budget.
+/// Thin data among few latents can wind, with a wall all along the path. Two turns of a spiral can use up a budget.
 constexpr Index winding_budget = 4;
 
 /// An earlier path that enters keep-outs more often is no help.

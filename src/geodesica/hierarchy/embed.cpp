@@ -1,6 +1,4 @@
 // The loss has two terms, with d the distance in the disk.
-
-#include <set>
 //
 // The first is t-SNE's (van der Maaten and Hinton, 2008): the divergence of the shares q ∝ 1 / (γ² + d²) from those
 // that the data gives to each row's nearest rows. It keeps neighbours. The second is the mean of (d − t)², where t is
@@ -10,6 +8,7 @@
 
 #include <complex>
 #include <numbers>
+#include <set>
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"

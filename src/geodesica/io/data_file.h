@@ -29,7 +29,7 @@ struct Data {
   /// For cells, the sum of each one's counts, with those of genes that were left out. A model of counts then has size
   /// factors.
   Vector depths;
-  std::vector<std::string> ids;  ///< None, or a table's row names. No model stores them.
+  std::vector<std::string> ids;  ///< None, or a table's row names. Unlike `names`, a space does not store them.
 };
 
 /// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.

@@ -167,26 +167,27 @@ std::vector<std::string> table_edges(const Table& table, bool parent_first,
   }
 
   // A header of other words is a link that touches no other. Above numbered nodes, it is surely one.
-  const auto mentions = [&](const std::string& name) {
-    return std::ranges::count(children, name) + std::ranges::count(parents, name);
-  };
-  const bool apart = !table.named && table.rows() > 2 && mentions(children[0]) + mentions(parents[0]) == 2;
+  std::unordered_map<std::string_view, Index> mentions;
+  if (!table.named) {
+    for (const std::string& name : names | std::views::join) ++mentions[name];
+  }
+  const auto is_apart = [&](Index row) { return mentions[children[row]] + mentions[parents[row]] == 2; };
+  const bool apart = !table.named && table.rows() > 2 && is_apart(0);
   const bool headed = apart && !is_number(children[0]) && !is_number(parents[0]) &&
                       std::all_of(children.begin() + 1, children.end(), is_number);
   if (apart) {
     const std::string words = fmt::format("'{}', '{}'", excerpt(children[0]), excerpt(parents[0]));
-    if (headed) remarks.others.push_back(words + " is read as child, parent");
-    std::unordered_map<std::string_view, Index> counts;
-    for (const std::string& name : names | std::views::join) ++counts[name];
-    const auto is_apart = [&](Index row) { return counts[children[row]] + counts[parents[row]] == 2; };
-    // Held-out pairs and new leaves have many such links, and names of columns rarely have digits.
-    if (!headed && std::ssize(known_parents) < table.rows() && words.find_first_of("0123456789") == std::string::npos &&
-        std::ranges::none_of(index_range(1, table.rows()), is_apart)) {
-      throw InputError("{}: {} touches no other link, and may be a header; make 'child', 'parent' the first row",
-                       table.place(0, table.columns[child]), words);
-    }
-    if (!headed && std::ssize(known_parents) < table.rows())
+    if (headed) {
+      remarks.others.push_back(words + " is read as child, parent");
+    } else if (std::ssize(known_parents) < table.rows()) {
+      // Held-out pairs and new leaves have many such links, and names of columns rarely have digits.
+      if (words.find_first_of("0123456789") == std::string::npos &&
+          std::ranges::none_of(index_range(1, table.rows()), is_apart)) {
+        throw InputError("{}: {} touches no other link, and may be a header; make 'child', 'parent' the first row",
+                         table.place(0, table.columns[child]), words);
+      }
       remarks.others.push_back(words + " touches no other link; if it is a header, write 'child', 'parent'");
+    }
   }
 
   Index roots = 0;
