@@ -19,6 +19,11 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   return entries;
 }
 
+void declare_keep_data(Arguments& arguments, bool& keeps) {
+  arguments.optional("--keep-data", keeps,
+                     "Store rows of the data in the folder, where anyone who gets it can read them");
+}
+
 void declare_encoding(Arguments& arguments, std::string& encoding) {
   arguments.optional("--encoding", encoding, "Of a text file that is not UTF-8, such as cp1252 or UTF-16");
 }
@@ -27,6 +32,13 @@ TableArguments::TableArguments(Arguments& arguments) {
   declare_encoding(arguments, columns_.encoding);
   arguments.optional("--ignore-column,--id-column", columns_.ignored, "A column that holds no data; repeatable");
   arguments.optional("--keep-column", columns_.kept, "A column that holds data, though it looks like ids; repeatable");
+  arguments.optional("--by-position", columns_.by_position,
+                     "Take a model's columns in their order, whatever their names");
+  arguments.optional("--missing-values", missing_,
+                     "What marks a missing cell, as in NA,-999, in place of the usual marks");
+  arguments.after_parse([this, &arguments] {
+    if (arguments.given("--missing-values")) columns_.missing_values = split_lists(missing_);
+  });
   arguments.choice("--header", header_, {"auto", "yes", "no"}, "Whether a table's first row names its columns");
   arguments.choice("--decimal-mark", decimal_mark_, {"auto", "point", "comma"},
                    "In a table; the other marks thousands");
@@ -81,8 +93,11 @@ io::Data DataArguments::read(const std::string& path, const io::Schema& expected
   return data;
 }
 
-void print_notes(const std::string& file, const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "{}: {}\n", file, note);
+void print_notes(const std::string& file, const Diagnostics& notes) {
+  for (Diagnostic note : notes) {
+    if (note.severity == Severity::warning) note.text.insert(0, "warning: ");
+    fmt::print(stderr, "{}\n", within(file, note).spelled());
+  }
 }
 
 Array read_numbers(const std::string& file, const io::Schema& expected) {
@@ -92,7 +107,8 @@ Array read_numbers(const std::string& file, const io::Schema& expected) {
 }
 
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names) {
-  if (const std::string note = note_on_look_alikes(names); !note.empty()) fmt::print(stderr, "{}: {}\n", file, note);
+  if (const std::string note = note_on_look_alikes(names); !note.empty())
+    print_notes(file, {{note, Severity::warning}});
 }
 
 std::vector<std::string> read_label_file(const std::string& file, Index count) {

@@ -13,6 +13,7 @@ class TableArguments {
 
  private:
   io::TableColumns columns_;
+  std::vector<std::string> missing_;
   std::string header_ = "auto";
   std::string decimal_mark_ = "auto";
 };
@@ -48,13 +49,16 @@ class DataArguments {
 /// The entries of options such as 0,1,7.
 [[nodiscard]] std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 
-void print_notes(const std::string& file, const std::vector<std::string>& notes);
+void print_notes(const std::string& file, const Diagnostics& notes);
 
 /// `io::read_array`, which prints the reader's notes.
 [[nodiscard]] Array read_numbers(const std::string& file, const io::Schema& expected = {});
 
 /// Warns of names in that file which may be meant as one.
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names);
+
+/// Declares --keep-data.
+void declare_keep_data(Arguments& arguments, bool& keeps);
 
 /// Declares --encoding.
 void declare_encoding(Arguments& arguments, std::string& encoding);

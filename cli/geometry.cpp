@@ -78,6 +78,7 @@ const Space& Geometry::space() {
 const AmbientMetric& Geometry::metric() {
   if (metric_) return *metric_;
   metric_ = request_.resolve([&](const io::Settings& recipe) { return space().fit_metric(recipe, seed()); });
+  print_notes("", metric_->notes());
   for (const std::string& line : metric_->choices()) fmt::print(stderr, "{}\n", line);
   return *metric_;
 }

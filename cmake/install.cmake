@@ -3,11 +3,11 @@ include(CMakePackageConfigHelpers)
 
 # The installed headers. Of what they declare, what the manual shows keeps working in later releases (tests/releases).
 set(public_headers
-  ambient/ambient_metric ambient/examples core/array core/error core/matrix core/progress core/status core/threads
+  ambient/ambient_metric ambient/examples core/array core/diagnostic core/error core/matrix core/progress core/status core/threads
   counterfactual/counterfactual counterfactual/decision counterfactual/fairness
   explain/classifier explain/concepts explain/disentangle explain/similarity flows/flow flows/inference
   geodesic/metric geodesic/metric_manifold geodesic/tensor_field geodesica hierarchy/embed hierarchy/hierarchy
-  hierarchy/model io/array_file io/data_file io/dataset io/number_type io/path io/schema io/settings io/table_columns latent/external
+  hierarchy/model io/array_file io/data_file io/data_kind io/dataset io/number_type io/path io/schema io/settings io/table_columns latent/external
   latent/gaussian_process latent/import latent/likelihood latent/space manifold/closed_form manifold/manifold
   manifold/path models/fit net/training_options report/explorer report/report report/strip stats/clusters
   stats/density stats/distances stats/gaussians stats/land stats/mean stats/sampling stats/score

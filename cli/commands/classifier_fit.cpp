@@ -12,10 +12,11 @@ Results run_classifier_fit(Arguments& arguments) {
   ClassifierOptions options;
   arguments.required("data", file, "An array, a table, or a folder of pictures, with labels");
   arguments.required_output("-o,--output", output, "The classifier folder to write");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.optional("--beta", options.beta, "The weight of the class term against the density");
   arguments.optional("--blocks", options.blocks, "Couplings, one after another");
   arguments.optional("--hidden", options.hidden, "The width of the layers within each");
+  declare_keep_data(arguments, options.keep_data);
   TrainingArguments training(arguments);
   arguments.parse("images.npy --labels labels.npy -o classifier");
 

@@ -16,7 +16,7 @@ Results run_classifier_predict(Arguments& arguments) {
   std::string heat_maps;
   arguments.required("classifier", folder, "A folder from 'geodesica classifier fit'");
   arguments.required("data", file, "Rows like those that it was trained on");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.output("-o,--output", output, "Where to write the log posteriors, (n, classes)");
   arguments.output("--heat-maps", heat_maps, "Where to write each position's share of them, (n, classes, …)");
   arguments.parse("classifier images.npy --heat-maps heat.npy");

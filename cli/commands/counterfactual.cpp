@@ -55,7 +55,7 @@ void write_answers(const std::string& file, const Space& space, const DecisionAr
   if (are_points) return io::write_array(file, rows);
   if (given.table && io::extension(file) != ".npy")
     return io::write_changed_rows(file, *given.table, counterfactual::schema_of_table(space), sources, rows);
-  if (schema.has_categories()) rows = counterfactual::data_values(space, rows).cast<double>();
+  if (schema.has_categories()) rows = counterfactual::data_values(space, rows);
   Shape shape = space.output_shape();
   shape.insert(shape.begin(), rows.rows());
   io::write_rows(file, to_array(rows, shape), schema);

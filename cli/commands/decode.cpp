@@ -19,8 +19,14 @@ Results run_decode(Arguments& arguments) {
 
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  const auto images = space.decode(read_points(points, space.dim(), SpaceAccess::schema_of_codes(space)));
-  io::write_rows(output, images, space.parts().schema);
+  const Matrix codes = read_points(points, space.dim(), SpaceAccess::schema_of_codes(space));
+  const FloatArray images = space.decode(codes);
+  const io::Schema& schema = space.parts().schema;
+  if (schema.origin.size() > 0) {
+    io::write_rows(output, to_array(space.decode_exactly(codes), images.shape), schema);
+  } else {
+    io::write_rows(output, images, schema);
+  }
   Results results;
   results.check_finite(as_rows(images));
   return results;

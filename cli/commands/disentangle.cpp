@@ -13,7 +13,7 @@ Results run_disentangle(Arguments& arguments) {
   DisentangleOptions options;
   arguments.required("data", file, "An array, a table, or a folder of pictures, with labels");
   arguments.required_output("-o,--output", output, "The space folder to write");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.optional("--blocks", options.blocks, "Couplings, one after another");
   arguments.optional("--hidden", options.hidden, "The width of the layers within each");
   TrainingArguments training(arguments);

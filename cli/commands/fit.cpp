@@ -32,7 +32,11 @@ Results run_fit(Arguments& arguments) {
   data_arguments.offer_cells(arguments, true);
   arguments.optional("--size-factors", options.size_factors,
                      "Keep each row's total count out of the geometry, as is always done for a .h5ad file");
-  arguments.optional("--standardize", options.standardize, "Give each column the same share of a path's length");
+  std::array<bool, 2> standardize{};
+  arguments.optional("--standardize", standardize[1],
+                     "Give each column the same share of a path's length, as is done if their scales differ widely");
+  arguments.optional("--no-standardize", standardize[0], "Measure lengths in the data's units, however those differ");
+  declare_keep_data(arguments, options.keep_data);
   arguments.choice("--model", model, model_names(), "The generator");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
                    "Of the data, for a vae or ae; for a .h5ad file, negative-binomial unless it is given");
@@ -50,6 +54,8 @@ Results run_fit(Arguments& arguments) {
   arguments.parse("data.csv --label-column species --dim 2 -o space");
 
   Space::require_output(output);
+  if (standardize[0] && standardize[1]) throw InputError("give only one of --standardize and --no-standardize");
+  if (standardize[0] || standardize[1]) options.standardize = standardize[1];
   options.model = static_cast<Model>(find_name(model, model_names(), "model"));
   options.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
   options.scale = static_cast<Scaling>(find_name(scaling, scalings, "scale"));

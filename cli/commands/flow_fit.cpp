@@ -56,7 +56,8 @@ Results run_flow_fit(Arguments& arguments) {
   arguments.choice("--architecture", layers, flow_layer_names(), "The kind of layers");
   arguments.optional("--blocks", options.blocks, "Invertible maps, one after another");
   arguments.optional("--hidden", options.hidden, "The width of the layers within each");
-  const TableArguments table(arguments);
+  TableArguments table(arguments);
+  declare_keep_data(arguments, options.keep_data);
   TrainingArguments training(arguments);
   arguments.parse("theta.npy --given x.npy --bounds=-1:1 -o flow");
 

@@ -54,8 +54,10 @@ Results run_import(Arguments& arguments) {
   arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
   arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.optional("--codes", codes, "The latent points of the data, (n, d)");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");
+  bool keeps_data = false;
+  declare_keep_data(arguments, keeps_data);
   arguments.optional("--no-std", no_std, "Do not fit a standard deviation to the data");
   arguments.optional("--seed", seed, "For that fit");
   arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
@@ -97,7 +99,7 @@ Results run_import(Arguments& arguments) {
   space = latent::with_data(space, known, data);
   print_notes(data, known.notes);
   Space::require_output(output);
-  space = SpaceAccess::complete(space, !no_std, seed, ProgressBar("fitting").callback());
+  space = SpaceAccess::complete(space, !no_std, seed, ProgressBar("fitting").callback(), keeps_data);
   print_notes(decoders[0], space.notes());
   space.save(output);
   return Results();

@@ -26,6 +26,7 @@ Results run_info(Arguments& arguments) {
   results.add({"tether", parts.codes.rows() > 1 ? space.tether() : 0.0});
   results.add({"resolution", parts.resolution.value_or(0)});
   results.add({"has_draft", parts.draft.empty() ? "no" : "yes"});
+  results.add({"kind", data_kind_names()[static_cast<size_t>(parts.kind.value_or(DataKind::table))]});
   return results;
 }
 

@@ -14,7 +14,7 @@ Results run_similarity_encode(Arguments& arguments) {
   arguments.required("model", folder, "A folder from 'geodesica similarity fit'");
   arguments.required("data", file, "Rows like those that it was trained on");
   arguments.required_output("-o,--output", output, "Where to write the codes, (n, d)");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.parse("similarity images.npy -o codes.npy");
 
   io::require_array_output(output);

@@ -15,7 +15,7 @@ Results run_similarity_fit(Arguments& arguments) {
   SimilarityOptions options;
   arguments.required("data", file, "An array, a table, or a folder of pictures");
   arguments.required_output("-o,--output", output, "The model folder to write");
-  const DataArguments data_arguments(arguments);
+  DataArguments data_arguments(arguments);
   arguments.optional("--triplets", triplets,
                      "In place of labels: rows of an anchor, one like it and one less so, from 0");
   arguments.optional("--dim", options.dim, "The dimension of the codes");

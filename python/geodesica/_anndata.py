@@ -10,7 +10,7 @@ import numpy as np
 import geodesica._native as _native
 
 from ._inputs import columns_of, data_of, labels_of
-from ._tables import print_notes, text_of
+from ._tables import tell, text_of
 
 # The rows of a matrix are copied in blocks of this many.
 _BLOCK = 4096
@@ -78,7 +78,7 @@ def cells_of(
     source = Source(_read(data) if isinstance(data, str | os.PathLike) else data)
     columns = columns_of(label_column, **reading)
     result = _native.cell_data(source, columns, layer or "", labels_of(covariate), genes, values)
-    print_notes(data, result.notes)
+    tell(result.notes, data)
     if labels is not None:
         result.labels = labels_of(labels)
     return result

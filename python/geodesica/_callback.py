@@ -119,10 +119,7 @@ class Link:
 
 
 class Callback:
-    """A decoder that has been tried. `data` and `fit_std` are kept for a pickle, which makes its space anew."""
-
-    data: Any = None
-    fit_std = False
+    """A decoder that has been tried."""
 
     def __init__(self, backend: Backend, codes: Array, batch: int | None, latent_shape: tuple[int, ...]) -> None:
         self.backend, self.codes, self.latent_shape = backend, codes, latent_shape

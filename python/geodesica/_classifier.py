@@ -70,6 +70,7 @@ class Classifier(Stored):
         label_column: str = "",
         image_size: int = 0,
         keep_column: Any = None,
+        keep_data: bool = False,
         epochs: int = 0,
         batch: int = 0,
         learning_rate: float = 0,
@@ -88,7 +89,7 @@ class Classifier(Stored):
             Shape (n,): each row's class, unless the data holds them.
         beta
             The weight of classifying well, against modelling the data's density. More gives sharper borders.
-        {blocks, hidden, label_column, image_size, keep_column, epochs, batch, learning_rate, validation}
+        {blocks, hidden, label_column, image_size, keep_column, keep_data, epochs, batch, learning_rate, validation}
         {seed, checkpoint, progress}
 
         Returns
@@ -97,7 +98,7 @@ class Classifier(Stored):
         """
         with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
-            return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, options))
+            return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, keep_data, options))
 
     def _rows(self, data: Any) -> Any:
         return data_of(data, expected=self._model.schema)

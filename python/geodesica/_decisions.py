@@ -9,10 +9,9 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._checks import warn
 from ._classifier import Classifier
 from ._inputs import Array, array_of, columns_of, data_of, numbers_of
-from ._tables import frame_of, is_frame, label_of, table_of
+from ._tables import dated, frame_of_cells, is_frame, label_of, table_of, tell
 
 
 class Rows:
@@ -65,6 +64,21 @@ def _in_type(values: Array, dtype: Any) -> Any:
     return cast if dtype.kind in "fO" or (cast == values).all() else values.astype(float)
 
 
+def _with_times(column: Any, places: Array, days: Array, calendar: int) -> Any:
+    """A column of dates, times or durations with other values at some places."""
+    import pandas
+
+    if column.dtype.kind == "m":
+        new = pandas.to_timedelta(days, unit="D").astype(column.dtype)
+    elif column.dtype.kind == "M":
+        new = pandas.to_datetime(dated(days, calendar), utc=True).tz_convert(column.dt.tz).astype(column.dtype)
+    else:
+        new = [_native.date_text(day, calendar) for day in days]
+    column = column.reset_index(drop=True)
+    column[places] = new
+    return column.array
+
+
 class Frame(Rows):
     """A data frame. Cells that do not change, and columns that the space does not know, are kept as they are."""
 
@@ -83,7 +97,10 @@ class Frame(Rows):
         changed = (cells != self.cells[sources]) & ~np.isnan(cells)
         for j in np.flatnonzero(changed.any(0)):
             column, new = frame.iloc[:, self.places[j]], cells[changed[:, j], j]
-            spellings = self.spellings[j]
+            spellings, calendar = self.spellings[j], self.schema.calendars()[j]
+            if calendar or column.dtype.kind == "m":
+                frame.isetitem(self.places[j], _with_times(column, changed[:, j], new, calendar))
+                continue
             is_number = spellings is None and isinstance(column.dtype, np.dtype) and column.dtype != object
             values = column.to_numpy(float if is_number else object, copy=True)
             values[changed[:, j]] = new if spellings is None else spellings[new.astype(int)]
@@ -98,8 +115,7 @@ class Decoded(Rows):
         self.native, self.schema = native, _native.table_schema(native)
 
     def like(self, cells: Array, sources: Array) -> Any:
-        values = _native.network_values(self.native, cells)
-        return frame_of(values, self.schema) if self.schema.names() else values
+        return frame_of_cells(cells, self.schema) if self.schema.names() else _native.network_values(self.native, cells)
 
 
 def rows_for(native: Any, rows: Any) -> Rows:
@@ -119,8 +135,7 @@ def rows_for(native: Any, rows: Any) -> Rows:
         rows = array_of(rows)
         rows = rows[None] if rows.size == np.prod(shape) and rows.shape[0] != 1 or rows.shape == shape else rows
     data = data_of(rows, expected=native.schema)
-    for note in native.adapt(data):
-        warn(note)
+    tell(native.adapt(data))
     return Rows(np.asarray(data.read(), np.float64), tuple(data.row_shape), np.float32)
 
 

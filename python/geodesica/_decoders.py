@@ -12,13 +12,13 @@ import geodesica._native as _native
 
 from ._backends import JaxBackend
 from ._callback import Callback
-from ._checks import warn
 from ._export import faster_in_framework, to_native
 from ._folders import pack
-from ._inputs import Array, data_of, numbers_of, points_of, rows_of
+from ._inputs import Array, data_of, numbers_of, points_of
 from ._numpy import NumpyBackend
 from ._outputs import Reading
 from ._progress import progress_bar
+from ._tables import tell
 
 
 def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
@@ -96,15 +96,12 @@ def choose_route(callback: Callback, parts: Any, route: str, verbose: bool) -> A
     return _native.with_callback_of(exported, called) if reason else exported
 
 
-def completed(bare: Any, labels: Any, data: Any, fit_std: bool, seed: int = 0, callback: Callback | None = None) -> Any:
-    """The native space with its data, and with all that is fitted to that."""
+def completed(bare: Any, labels: Any, data: Any, fit_std: bool, keep_data: bool = False, seed: int = 0) -> Any:
+    """The native space with all that is fitted to its data."""
     known = data_of(data, labels)
     with progress_bar("fitting") as show:
-        native = bare.completed(known, fit_std, seed, show)
-    for note in native.notes + known.notes:
-        warn(note)
-    if callback is not None and not native.is_exported:
-        callback.data, callback.fit_std = rows_of(data), fit_std
+        native = bare.completed(known, fit_std, seed, keep_data, show)
+    tell(native.notes + known.notes)
     return native
 
 

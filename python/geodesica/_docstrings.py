@@ -45,6 +45,10 @@ _SHARED = {
     "label_column": "The column of a table that holds the labels, by its name or its number from 1.",
     "ignore_column": "One or several columns of a table to leave out.",
     "keep_column": "One or several columns of a table that hold data, although they look like ids.",
+    "missing_values": """What marks a missing cell of a table, such as ["NA", -999], in place of the usual marks. An
+        empty cell always does.""",
+    "keep_data": """Whether the model holds rows of the data, which `save` and pickles then store word for word. By
+        default it holds only summaries.""",
     "image_size": "The side of a square to which the pictures of a folder are resized. With 0 they keep their size.",
     "X": "Shape (n, dim): points of the space.",
     "y": "Not used; it is there for scikit-learn's pipelines.",

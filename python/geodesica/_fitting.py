@@ -12,7 +12,7 @@ from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of, labels_of, recipe_of
 from ._progress import Show
 from ._results import Training, status_of
-from ._tables import print_notes
+from ._tables import tell
 from ._training import training
 
 if TYPE_CHECKING:
@@ -55,7 +55,9 @@ class Fitting:
         label_column: str = "",
         image_size: int = 0,
         categorical: Any = None,
-        standardize: bool = False,
+        standardize: bool | None = None,
+        missing_values: Any = None,
+        keep_data: bool = False,
         ignore_column: Any = None,
         keep_column: Any = None,
         layer: str | None = None,
@@ -114,8 +116,8 @@ class Fitting:
             dtype "category". Cells may then be missing, and each column has the same share of a path's length.
         standardize
             Whether lengths measure each column in its standard deviation, so that one of incomes does not drown one of
-            ages.
-        {ignore_column}
+            ages. By default they do if the scales differ so widely.
+        {missing_values, keep_data, ignore_column}
         keep_column
             Columns of a table that hold data although they look like ids; or genes to keep beside the variable ones.
         {layer, covariate, genes}
@@ -141,14 +143,15 @@ class Fitting:
             beta = _native.usual_beta_for_cells
         network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
         reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
+        reading["missing_values"] = missing_values
         with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
             if is_cells(data):
                 known = cells_of(data, values, labels, label_column, layer, covariate, genes, **reading)
             else:
                 known = data_of(data, labels, label_column, image_size, **reading)
-            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, resolution, options)
+            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, resolution, keep_data, options)
         native, *figures, unconverged, notes = fitted
-        print_notes(data, notes)
+        tell(notes, data)
         space = Space(native.with_tether(tether))
         space.training = Training(*figures)
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))

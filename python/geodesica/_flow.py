@@ -42,7 +42,7 @@ def _rows(values: Any, size: int, schema: Any = None) -> tuple[Array, bool]:
 def _train(
     data: Any, given: Any, observation: Any, bounds: Any, network: tuple[Any, ...], schedule: tuple[Any, ...]
 ) -> "Flow":
-    """`data` is native. `network` is (summary, model, architecture, blocks, hidden, missing)."""
+    """`data` is native. `network` is (summary, model, architecture, blocks, hidden, missing, keep_data)."""
     limits = _NONE if bounds is None else np.atleast_2d(numbers_of(bounds))
     seen = data_of(stacked(given, network[0] != "vector"), allows_missing=True, as_cells=True)
     own = np.empty(0) if observation is None else np.atleast_1d(_numbers(observation, seen.schema))
@@ -102,6 +102,7 @@ class Flow(Stored):
         keep_column: Any = None,
         missing: str = "failed",
         categorical: Any = None,
+        keep_data: bool = False,
         epochs: int = 0,
         batch: int = 0,
         learning_rate: float = 0,
@@ -123,14 +124,14 @@ class Flow(Stored):
         {summary, model, architecture, blocks, hidden, keep_column, missing}
         categorical
             The columns of a table that hold categories; "auto" for all that hold words.
-        {epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+        {keep_data, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
         Returns
         -------
         The `Flow`.
         """
         rows = _parameters(data, keep_column=keep_column, categorical=categorical)
-        network = (summary, model, architecture, blocks, hidden, missing)
+        network = (summary, model, architecture, blocks, hidden, missing, keep_data)
         schedule = (epochs, batch, learning_rate, validation, seed, checkpoint, progress)
         return _warned(_train(rows, given, None, bounds, network, schedule))
 
@@ -152,6 +153,7 @@ class Flow(Stored):
         blocks: int = 0,
         hidden: int = 0,
         missing: str = "failed",
+        keep_data: bool = False,
         epochs: int = 0,
         batch: int = 0,
         learning_rate: float = 0,
@@ -181,7 +183,7 @@ class Flow(Stored):
         bounds
             (low, high) for all parameters, or such a pair for each. Rounds find the prior's edges by themselves.
         {summary, model, architecture, blocks, hidden, missing}
-        {epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+        {keep_data, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
         Returns
         -------
@@ -192,7 +194,7 @@ class Flow(Stored):
             raise _native.InputError(f"{count} simulations in {rounds} round(s); ask for many more than rounds")
         if rounds > 1 and observation is None:
             raise _native.InputError("rounds are for one observation; give it, or leave the rounds out")
-        network = (summary, model, architecture, blocks, hidden, missing)
+        network = (summary, model, architecture, blocks, hidden, missing, keep_data)
         schedule = (epochs, batch, learning_rate, validation, seed, checkpoint, progress)
         first, *later = np.diff(np.arange(rounds + 1) * count // rounds).tolist()
 
@@ -231,6 +233,7 @@ class Flow(Stored):
         summary: str = "vector",
         hidden: int = 0,
         missing: str = "failed",
+        keep_data: bool = False,
         epochs: int = 0,
         batch: int = 0,
         learning_rate: float = 0,
@@ -249,7 +252,7 @@ class Flow(Stored):
         count
             The simulations of all models together. Each gets as many, so all are equally likely beforehand.
         {workers, client, summary, hidden, missing}
-        {epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+        {keep_data, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
         Returns
         -------
@@ -263,7 +266,7 @@ class Flow(Stored):
         with simulations(workers, client, summary != "vector", seed, progress) as simulate:
             parts = [simulate(simulator, draw(prior, each)) for prior, simulator in models.values()]
         names = _native.Table(["model"], [[label_of(name) for name in models for _ in range(each)]])
-        network = (summary, "auto", "auto", 0, hidden, missing)
+        network = (summary, "auto", "auto", 0, hidden, missing, keep_data)
         schedule = (epochs, batch, learning_rate, validation, seed, checkpoint, progress)
         seen = join_observations(parts, simulate.varies)
         return _warned(_train(_parameters(names, categorical="model"), seen, None, None, network, schedule))

@@ -13,7 +13,7 @@ from ._folders import Files, pack, unpack
 from ._inputs import Array, File, data_of, labels_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
-from ._tables import is_frame, label_of, print_notes, table_of, text_of
+from ._tables import is_frame, label_of, tell, table_of, text_of
 from ._training import resumable
 
 Link = tuple[str, str, float]
@@ -41,11 +41,11 @@ class Ranking(NamedTuple):
 def _links(edges: Any, parent_first: bool = False) -> Any:
     if isinstance(edges, str | os.PathLike):
         links = _native.Links.read(edges, parent_first, "")
-        print_notes(edges, links.notes)
+        tell(links.notes, edges)
         return links
     links = _native.Links()
     if is_frame(edges):
-        print_notes(edges, links.link_all(table_of(edges), parent_first))
+        tell(links.link_all(table_of(edges), parent_first), edges)
         return links
     if isinstance(edges, dict) or hasattr(edges, "adj"):
         raise _native.InputError(

@@ -12,7 +12,7 @@ from ._decoders import choose_route, completed, from_function, from_module
 from ._docstrings import shared_parameters
 from ._inputs import File, columns_of, labels_of, numbers_of, points_of
 from ._outputs import Reading
-from ._tables import is_frame, print_notes, table_of
+from ._tables import is_frame, tell, table_of
 
 if TYPE_CHECKING:
     from ._space import Space
@@ -40,7 +40,7 @@ class Importing:
 
         if is_frame(points):
             rows, schema, notes = _native.table_points(table_of(points), columns_of())
-            print_notes(points, notes)
+            tell(notes, points)
             return Space(_native.Space.of_points(rows, labels_of(labels)).with_schema(schema).with_tether(tether))
         return Space(_native.Space.of_points(points_of(points), labels_of(labels)).with_tether(tether))
 
@@ -62,6 +62,7 @@ class Importing:
         logits: bool = False,
         dispersion: Any = (),
         fit_std: bool = True,
+        keep_data: bool = False,
         seed: int = 0,
         tether: float | None = None,
         resolution: int | None = None,
@@ -77,8 +78,8 @@ class Importing:
             space matters, and let you name points by their index.
         {labels}
         data
-            Shape (n, ...): what the codes stand for; an array, a data frame or the name of a file. Steering is fitted
-            to it in place of the decoded codes, and missing codes are found from it.
+            Shape (n, ...): what the codes stand for; an array, a data frame or the name of a file. Missing codes and
+            a standard deviation are found from it.
         latent
             The name of the input that takes the code, if the model has several.
         fix
@@ -89,7 +90,7 @@ class Importing:
             At most one of them: the name of the output that holds the decoder's uncertainty in that form. An output
             that is called "std" is found without.
         {likelihood, logits, dispersion}
-        {fit_std}
+        {fit_std, keep_data}
         seed
             For that fit.
         {tether, resolution}
@@ -105,7 +106,7 @@ class Importing:
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
         rows = np.empty((0, 0)) if codes is None else points_of(codes)
         parts = _native.Parts(rows, likelihood, numbers_of(dispersion).ravel(), tether, resolution)
-        return Space(completed(_native.Space.of_onnx(files, parts, logits, names, fixed), labels, data, fit_std, seed))
+        return Space(completed(_native.Space.of_onnx(files, parts, logits, names, fixed), labels, data, fit_std, keep_data, seed))
 
     @staticmethod
     @shared_parameters
@@ -123,6 +124,7 @@ class Importing:
         batch: int | None = None,
         verbose: bool = True,
         fit_std: bool = True,
+        keep_data: bool = False,
         tether: float | None = None,
         resolution: int | None = None,
     ) -> "Space":
@@ -140,8 +142,7 @@ class Importing:
             dim).
         {labels}
         data
-            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes, and
-            missing codes are found from it.
+            Shape (n, ...): what the codes stand for. Missing codes and a standard deviation are found from it.
         dim
             The size or the shape of one code. It is needed only without `codes`.
         {likelihood, logits, dispersion}
@@ -153,7 +154,7 @@ class Importing:
             The most rows in one call of the decoder. By default it is chosen from the size of the output.
         verbose
             Whether to print the route.
-        {fit_std, tether, resolution}
+        {fit_std, keep_data, tether, resolution}
 
         Returns
         -------
@@ -165,7 +166,7 @@ class Importing:
             raise _native.InputError(f"unknown route '{route}'; choose auto, native or callback")
         callback = from_module(decoder, codes, dim, Reading(likelihood, logits, numbers_of(dispersion).ravel()), batch)
         bare = choose_route(callback, callback.parts(tether, resolution), route, verbose)
-        return Space(completed(bare, labels, data, fit_std, callback=callback), callback)
+        return Space(completed(bare, labels, data, fit_std, keep_data), callback)
 
     @staticmethod
     @shared_parameters
@@ -212,6 +213,7 @@ class Importing:
         dispersion: Any = (),
         batch: int | None = None,
         fit_std: bool = True,
+        keep_data: bool = False,
         tether: float | None = None,
         resolution: int | None = None,
     ) -> "Space":
@@ -227,14 +229,13 @@ class Importing:
             let you name points by their index.
         {labels}
         data
-            Shape (n, ...): what the codes stand for. Steering is fitted to it in place of the decoded codes, and
-            missing codes are found from it.
+            Shape (n, ...): what the codes stand for. Missing codes and a standard deviation are found from it.
         dim
             The size of one code. It is needed only without `codes`.
         {likelihood, logits, dispersion}
         batch
             The most rows in one call of the function. By default it is chosen from the size of the output.
-        {fit_std, tether, resolution}
+        {fit_std, keep_data, tether, resolution}
 
         Returns
         -------
@@ -246,7 +247,7 @@ class Importing:
             function, codes, dim, Reading(likelihood, logits, numbers_of(dispersion).ravel()), batch
         )
         bare = callback.space(callback.parts(tether, resolution))
-        return Space(completed(bare, labels, data, fit_std, callback=callback), callback)
+        return Space(completed(bare, labels, data, fit_std, keep_data), callback)
 
     @staticmethod
     @shared_parameters

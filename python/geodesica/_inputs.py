@@ -12,7 +12,7 @@ import geodesica._native as _native
 
 from ._checks import WrongType
 from ._docstrings import shared_parameters
-from ._tables import is_frame, label_of, print_notes, table_of, unmasked
+from ._tables import is_frame, label_of, tell, table_of, unmasked
 
 Array = NDArray[Any]
 File = str | os.PathLike[str]
@@ -41,7 +41,7 @@ def numbers_of(values: Any, schema: Any = None) -> Array:
     if is_frame(values) and 0 not in values.shape:
         columns = columns_of(expected=schema, allows_missing=True, as_cells=True)
         rows, _, notes = _native.table_points(table_of(values), columns)
-        print_notes(values, notes)
+        tell(notes, values)
         return np.asarray(rows)
     array = array_of(values)
     if array.dtype.kind == "c":
@@ -80,6 +80,7 @@ def columns_of(
     decimal_mark: str = "",
     as_cells: bool = False,
     encoding: str = "",
+    missing_values: Any = None,
 ) -> Any:
     """How the native module is to read a table."""
     if decimal_mark not in ("", ".", ","):
@@ -87,7 +88,8 @@ def columns_of(
     names = (labels_of(ignore_column), labels_of(keep_column), labels_of(categorical))
     schema = expected or _native.Schema()
     label = label_of(label_column or "")
-    return _native.Columns(label, allows_missing, *names, schema, header, decimal_mark, as_cells, encoding)
+    marks = None if missing_values is None else labels_of(missing_values)
+    return _native.Columns(label, allows_missing, *names, schema, header, decimal_mark, as_cells, encoding, marks)
 
 
 @shared_parameters
@@ -104,7 +106,7 @@ def read_data(
     decimal_mark: str = "",
     encoding: str = "",
 ) -> tuple[Array, Array | None]:
-    """Reads data and its labels, as the commands do. Whatever is left out or read in a special way is printed.
+    """Reads data and its labels, as the commands do. Whatever is left out or read in a special way gets a warning.
 
     Parameters
     ----------
@@ -134,8 +136,9 @@ def read_data(
     text: dict[str, Any] = {"header": header, "decimal_mark": decimal_mark, "encoding": encoding}
     columns = columns_of(label_column, ignore_column=ignore_column, keep_column=keep_column, **text)
     data = _native.Data.open(path, columns, image_size, labels, labels_of(classes))
-    print_notes(path, data.notes)
-    return data.read().reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None
+    tell(data.notes, path)
+    rows = data.read_exactly() if data.is_wide else data.read()
+    return rows.reshape(-1, *data.row_shape), np.array(data.labels) if data.labels else None
 
 
 def rows_of(data: Any) -> Any:
@@ -183,7 +186,7 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
         raise _native.InputError(f"the data has no column '{named[0]}'; name one of a data frame's")
     else:
         result = _sparse_data(data) if hasattr(data, "tocsr") else _native.Data(_plain(array_of(data)))
-    print_notes(data, result.notes)
+    tell(result.notes, data)
     if isinstance(labels, str | os.PathLike):
         raise _native.InputError(f"{labels}: labels are given as values; read such a file with geodesica.read_data")
     if labels is not None:

@@ -3,6 +3,7 @@
 import copy
 import io
 import tempfile
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,7 +15,7 @@ import torch
 import geodesica._native as _native
 
 from ._anndata import cells_of
-from ._tables import label_of, print_notes
+from ._tables import label_of
 
 Tensors = dict[str, torch.Tensor]
 
@@ -107,7 +108,7 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
             notes.append("each gene's dispersion is its median over the cells")
     if module.encode_covariates:
         notes.append("encode takes new cells to have those covariates; for others, use the model's own encoder")
-    print_notes(model, notes)
+    print(*notes, sep="\n", file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "decoder.onnx")

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +13,6 @@ import geodesica._native as _native
 
 from ._anndata import counts_for
 from ._callback import Callback, Cost
-from ._checks import warn
 from ._cost import OwnCost
 from ._counterfactual import Explaining
 from ._decoders import completed, onnx_of
@@ -25,16 +25,17 @@ from ._manifold import Manifold
 from ._progress import Options, Show, progress_bar
 from ._results import Estimate, Training, estimate_of, status_code
 from ._showing import Showing
-from ._steering import example_sets, pass_on_warnings, tell_effect, wished_labels, with_networks
-from ._tables import frame_of
+from ._steering import example_sets, tell_effect, wished_labels, with_networks
+from ._tables import frame_of, tell
 
 
-def _restore_callback(held: Any) -> tuple[Any, Callback]:
-    """Format 1 has no tether and no shape of a code, and format 2 no resolution and no fitted σ."""
+def _restore_callback(held: Any, files: Files | None) -> tuple[Any, Callback]:
+    """Formats 1 and 2 have no files, and hold the parts themselves. Format 1 has no tether and no shape of a code."""
     callback = Callback(held.backend, held.codes, held.batch, getattr(held, "latent_shape", held.codes.shape[1:]))
-    parts = callback.parts(getattr(held, "tether", _native.default_tether), getattr(held, "resolution", 0))
-    fit_std = getattr(held, "fit_std", False)
-    return completed(callback.space(parts), held.labels or None, held.data, fit_std, callback=callback), callback
+    called = callback.space(callback.parts(getattr(held, "tether", _native.default_tether), 0))
+    if files is None:
+        return completed(called, held.labels or None, held.data, False, True), callback
+    return unpack(lambda folder: _native.load_called(folder, called), files), callback
 
 
 def _restore(
@@ -43,7 +44,10 @@ def _restore(
     if version > 3:
         raise _native.InputError(f"the pickle has format {version}, but this package reads up to 3; upgrade geodesica")
     with warnings.catch_warnings(action="ignore"):  # They were given when the space was made.
-        source, callback = _restore_callback(held) if files is None else (unpack(_native.Space.load, files), None)
+        if files is not None and held is None:
+            source, callback = unpack(_native.Space.load, files), None
+        else:
+            source, callback = _restore_callback(held, files)
     space = Space(source, callback, unpack(_native.Metric.load, metric), cost)
     space.training = training
     return space
@@ -169,12 +173,10 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         # An exported decoder travels without the module that it came from.
         source, callback, held = self._source, self._callback, None
         if callback is not None and not source.is_exported:
-            held = SimpleNamespace(
-                **{name: getattr(callback, name) for name in ("backend", "batch", "latent_shape", "data", "fit_std")},
-                **{name: getattr(source, name) for name in ("labels", "tether", "resolution")},
-                codes=np.array(self.codes),
-            )
-        parts = (3, None if held else pack(source), held, pack(self._fitted), self._cost, self.training)
+            kept = {name: getattr(callback, name) for name in ("backend", "batch", "latent_shape")}
+            held = SimpleNamespace(**kept, codes=np.array(self.codes))
+            source = SimpleNamespace(save=partial(_native.save_called, source))
+        parts = (3, pack(source), held, pack(self._fitted), self._cost, self.training)
         return _restore, parts, {"_latent_shape": self._latent_shape}
 
     @staticmethod
@@ -283,7 +285,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         file, metric = (os.fspath(metric), None) if isinstance(metric, str | os.PathLike) else ("", metric)
         recipe = recipe_of(with_networks(metric, export) if isinstance(metric, Mapping) else metric)
         fitted = _native.resolve_metric(file, recipe, *wishes, lambda whole: self._source.fit_metric(whole, seed))
-        pass_on_warnings(fitted.choices)
+        tell(fitted.notes)
         space = self._like(self._source, fitted, cost)
         if self.device is not None:
             space._check_device(self.device)
@@ -349,11 +351,13 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         Returns
         -------
         An array of the `output_shape`, with an axis of n in front for a batch; or a frame with a row for each point. A
-        frame has the likeliest categories, and an array the probability of each.
+        frame has the likeliest categories, and an array the probability of each. Values are float32, unless a column
+        lies too far from 0 for that.
         """
         rows, single = self._points(points)
-        frames: Array = self._source.decode(rows).reshape(len(rows), *self.output_shape)
         schema = self._source.schema
+        decode = self._source.decode_exactly if schema.is_far else self._source.decode
+        frames: Array = decode(rows).reshape(len(rows), *self.output_shape)
         if schema.has_categories() if frame is None else frame:
             return frame_of(frames.reshape(len(rows), -1), schema)
         return frames[0] if single else frames
@@ -388,8 +392,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
         """
         native = self._source
         known = counts_for(native, data, layer, label_column, image_size)
-        for note in native.adapt(known):
-            warn(note)
+        tell(native.adapt(known))
         with progress_bar("encoding", progress) as show:
             return estimate_of(native.encode(known, show))
 

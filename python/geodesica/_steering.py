@@ -46,12 +46,6 @@ def with_networks(recipe: Any, export: Callable[[Any], bytes]) -> Any:
     return export(recipe) if callable(recipe) else recipe
 
 
-def pass_on_warnings(choices: list[str]) -> None:
-    for line in choices:
-        if "warning: " in line:
-            warn(line.replace("warning: ", ""))
-
-
 def tell_effect(plain: Any, steered: Any, points: Array, steps: Array, prints: bool) -> None:
     is_negligible, text = _native.describe_steering(plain, steered, points.reshape(len(points), -1), steps)
     if is_negligible:

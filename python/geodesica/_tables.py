@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 
 import geodesica._native as _native
 
+from ._checks import warn
+
+_TIME_OF_DAY = 3
+
 
 def is_frame(values: Any) -> bool:
     return hasattr(values, "columns") and hasattr(values, "dtypes")
@@ -44,6 +48,11 @@ def _cells(column: Any) -> NDArray[np.float64] | list[str]:
     # NumPy would make floats of nullable whole numbers, and lose the last digits of long ids.
     if array.dtype.kind == "f" and np.abs(np.nan_to_num(array)).max(initial=0) >= 2**53 and "Int" in str(column.dtype):
         return [text_of(value) for value in column]
+    if array.dtype.kind == "m":
+        return np.ascontiguousarray(array / np.timedelta64(1, "D"))
+    if array.dtype.kind == "M":
+        unit: Any = "D" if (np.isnat(array) | (array == array.astype("M8[D]"))).all() else "us"
+        return np.datetime_as_string(array, unit).tolist()  # type: ignore[no-any-return]
     if array.dtype.kind == "c":
         raise _native.InputError("the values are complex; give real numbers")
     # Whole numbers from 2^53 on are ids, whose digits a float would lose.
@@ -64,6 +73,14 @@ def table_of(data: Any) -> Any:
     return _native.Table([], [_cells(column) for column in rows.T])
 
 
+def dated(days: NDArray[Any], calendar: int) -> Any:
+    """A column's numbers as dates or times of day, if that is what they stand for."""
+    if not calendar:
+        return days
+    texts = [_native.date_text(day, calendar) for day in days]
+    return np.array(texts, object if calendar == _TIME_OF_DAY else "M8[ms]")
+
+
 def frame_of_cells(rows: NDArray[Any], schema: Any) -> Any:
     """A pandas frame with the schema's columns, from rows in which a category is its position."""
     import pandas
@@ -71,18 +88,22 @@ def frame_of_cells(rows: NDArray[Any], schema: Any) -> Any:
     if not schema.categories():
         return pandas.DataFrame(rows)
     columns = {}
-    for i, (cells, categories) in enumerate(zip(rows.T, schema.categories(), strict=True)):
+    for i, (cells, categories, calendar) in enumerate(zip(rows.T, schema.categories(), schema.calendars(), strict=True)):
         names = [name == "True" for name in categories] if set(categories) <= {"False", "True"} else categories
-        columns[i] = pandas.Series(cells).map(dict(enumerate(names))) if categories else cells
+        columns[i] = pandas.Series(cells).map(dict(enumerate(names))) if categories else dated(cells, calendar)
     return pandas.DataFrame(columns).set_axis(schema.names() or range(len(columns)), axis=1)
 
 
 def frame_of(values: NDArray[Any], schema: Any) -> Any:
     """The same from a model's values, in which the likeliest category stands for its probabilities."""
-    return frame_of_cells(schema.cells_of(values) if schema.categories() else values, schema)
+    return frame_of_cells(schema.cells_of(values).astype(values.dtype) if schema.has_categories() else values, schema)
 
 
-def print_notes(source: Any, notes: list[str]) -> None:
-    """What reading a file or a data frame chose by itself."""
+def tell(notes: list[Any], source: Any = None) -> None:
+    """Warns of what was chosen unasked, and prints the rest. `source` is the file that they are about, if any."""
     for note in notes:
-        print(f"{os.fspath(source) if isinstance(source, str | os.PathLike) else 'the data'}: {note}", file=sys.stderr)
+        text = f"{os.fspath(source)}: {note}" if isinstance(source, str | os.PathLike) else str(note)
+        if note.is_info:
+            print(text, file=sys.stderr)
+        else:
+            warn(text)

@@ -43,6 +43,7 @@ using Interruptible = nb::call_guard<nb::gil_scoped_release, SignalWatch>;
 /// Shares the array's memory.
 [[nodiscard]] io::Dataset to_dataset(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& array);
 
+void bind_diagnostics(nb::module_& module);
 void bind_manifolds(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_spaces(nb::module_& module);

@@ -13,8 +13,9 @@ void bind_classifier(nb::module_& module) {
   nb::class_<Classifier>(module, "Classifier")
       .def_static(
           "fit",
-          [](const io::Data& data, double beta, Index blocks, Index hidden, const TrainingOptions& training) {
-            const auto [classifier, report] = Classifier::fit(data, {beta, blocks, hidden, training});
+          [](const io::Data& data, double beta, Index blocks, Index hidden, bool keep_data,
+             const TrainingOptions& training) {
+            const auto [classifier, report] = Classifier::fit(data, {beta, blocks, hidden, training, keep_data});
             return std::tuple(classifier, figures_of(report));
           },
           Unlocked())

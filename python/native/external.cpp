@@ -49,6 +49,10 @@ std::pair<bool, std::string> describe_steering(const Manifold& plain, const Mani
 
 void bind_external(nb::module_& module) {
   module.def("called_space", called_space);
+  module.def("save_called", SpaceAccess::save_called);
+  module.def("load_called", [](const io::Path& folder, const Space& called) {
+    return SpaceAccess::load_called(folder, SpaceAccess::callback(called));
+  });
   module.def(
       "with_callback_of",
       [](const Space& exported, const Space& called) {

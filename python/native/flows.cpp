@@ -11,15 +11,15 @@ namespace {
 
 auto fit_density(const io::Data& x, const io::Data& given, const Matrix& bounds, const std::string& summary,
                  const std::string& model, const std::string& architecture, Index blocks, Index hidden,
-                 const std::string& missing, X observation, const Shape& observation_shape,
+                 const std::string& missing, bool keep_data, X observation, const Shape& observation_shape,
                  const TrainingOptions& training) {
   const auto kind = static_cast<FlowKind>(find_name(model, flow_kind_names(), "model"));
   const auto layers = static_cast<FlowLayers>(find_name(architecture, flow_layer_names(), "architecture"));
   const auto observed = static_cast<Summary>(find_name(summary, summary_names(), "summary"));
-  const FlowFit fit = fit_flow(
-      x.rows, given.rows,
-      {kind, layers, blocks, hidden, observed, bounds, training, x.schema, given.schema,
-       static_cast<Missing>(find_name(missing, missing_names(), "missing")), to_array(observation, observation_shape)});
+  const FlowFit fit = fit_flow(x.rows, given.rows,
+                               {kind, layers, blocks, hidden, observed, bounds, training, x.schema, given.schema,
+                                static_cast<Missing>(find_name(missing, missing_names(), "missing")),
+                                to_array(observation, observation_shape), keep_data});
   return std::tuple(fit.flow, figures_of(fit.training), fit.dropped);
 }
 

@@ -1,5 +1,4 @@
 #include "geodesica/core/deadline.h"
-#include "geodesica/core/error.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/checkpoint.h"
@@ -40,7 +39,7 @@ NB_MODULE(_native, module) {
   using namespace geodesica;
   using namespace geodesica::python;
   nb::set_leak_warnings(false);  // Frameworks keep user functions, and so spaces, alive past the interpreter's end.
-  const nb::exception<InputError> error(module, "InputError", PyExc_ValueError);
+  bind_diagnostics(module);
   nb::register_exception_translator([](const std::exception_ptr& failure, void* /*payload*/) {
     try {
       std::rethrow_exception(failure);

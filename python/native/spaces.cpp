@@ -89,6 +89,7 @@ void bind_inputs(nb::module_& module) {
       .def_rw("labels", &io::Data::labels)
       .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
+      .def_prop_ro("is_wide", [](const io::Data& data) { return data.rows.type().bytes == 8; })
       .def("read_exactly", [](const io::Data& data) { return data.rows.read_exactly(); })
       .def("read", [](const io::Data& data) { return data.rows.read(0, data.rows.rows()); });
   nb::class_<TrainingOptions>(module, "Training")
@@ -119,20 +120,22 @@ void bind_inputs(nb::module_& module) {
       .def_static("load", &AmbientMetric::load)
       .def("save", &AmbientMetric::save)
       .def_prop_ro("steers", &AmbientMetric::steers)
+      .def_prop_ro("notes", [](const AmbientMetric& metric) { return metric.notes(); })
       .def_prop_ro("choices", &AmbientMetric::choices);
 }
 
 auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
          const std::string& latent, const std::string& likelihood, const std::string& scale,
-         const std::string& architecture, const Shape& hidden, double beta, Index inducing, bool standardize,
-         bool size_factors, std::optional<Index> resolution, const TrainingOptions& training) {
+         const std::string& architecture, const Shape& hidden, double beta, Index inducing,
+         std::optional<bool> standardize, bool size_factors, std::optional<Index> resolution, bool keep_data,
+         const TrainingOptions& training) {
   const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
   Fit result =
       fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
                        static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
                        find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
                        training, static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress,
-                       standardize, size_factors, resolution});
+                       standardize, size_factors, resolution, keep_data});
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
                     result.training.validation_loss, result.error, result.unconverged, result.notes);
 }
@@ -160,8 +163,8 @@ void bind_spaces(nb::module_& module) {
       .def_static("of_onnx", of_onnx, Unlocked())
       .def(
           "completed",
-          [](S space, io::Data& data, bool fits_std, std::uint64_t seed, const Progress& show) {
-            return SpaceAccess::complete(latent::with_data(space, data), fits_std, seed, watched(show));
+          [](S space, io::Data& data, bool fits_std, std::uint64_t seed, bool keeps_data, const Progress& show) {
+            return SpaceAccess::complete(latent::with_data(space, data), fits_std, seed, watched(show), keeps_data);
           },
           Unlocked())
       .def_static("fit", fit, Unlocked())
@@ -183,6 +186,7 @@ void bind_spaces(nb::module_& module) {
       .def(
           "decode", [](S space, const Matrix& points) -> FloatMatrix { return as_rows(space.decode(points)); },
           Interruptible())
+      .def("decode_exactly", &Space::decode_exactly, Interruptible())
       .def(
           "adapt", [](S space, io::Data& data) { return latent::adapt(data, space); }, Unlocked())
       .def(

@@ -1,5 +1,6 @@
 #include <nanobind/stl/optional.h>
 
+#include "geodesica/io/dates.h"
 #include "geodesica/io/table_data.h"
 #include "geodesica/io/text.h"
 #include "python/native/bindings.h"
@@ -34,23 +35,33 @@ void bind_tables(nb::module_& module) {
       .def(nb::init<>())
       .def("names", &io::Schema::names)
       .def("has_categories", &io::Schema::has_categories)
-      .def("cells_of", &io::Schema::cells_of)
+      .def("cells_of", [](const io::Schema& schema, X values) { return schema.cells_of(values); })
+      .def_prop_ro("is_far", [](const io::Schema& schema) { return schema.origin.size() > 0; })
+      .def("calendars",
+           [](const io::Schema& schema) {
+             std::vector<int> all;
+             for (const io::Column& column : schema.columns) all.push_back(static_cast<int>(column.calendar));
+             return all;
+           })
       .def("categories", [](const io::Schema& schema) {
         std::vector<Texts> all;
         for (const io::Column& column : schema.columns) all.push_back(column.categories);
         return all;
       });
+  module.def("date_text",
+             [](double days, int calendar) { return io::date_text(days, static_cast<io::Calendar>(calendar)); });
   nb::class_<io::TableColumns>(module, "Columns")
       .def(
           "__init__",
           [](io::TableColumns* self, const std::string& label, bool allows_missing, const Texts& ignored,
              const Texts& kept, const Texts& categorical, const io::Schema& expected, std::optional<bool> header,
-             const std::string& decimal_mark, bool as_cells, const std::string& encoding) {
-            new (self) io::TableColumns{label,    ignored, allows_missing,  kept,     categorical,
-                                        expected, header,  decimal_mark[0], as_cells, encoding};
+             const std::string& decimal_mark, bool as_cells, const std::string& encoding,
+             const std::optional<Texts>& missing) {
+            new (self) io::TableColumns{label,  ignored,         allows_missing, kept,     categorical, expected,
+                                        header, decimal_mark[0], as_cells,       encoding, false,       missing};
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-          nb::arg());
+          nb::arg(), nb::arg().none());
   nb::class_<io::Table>(module, "Table")
       .def(
           "__init__",

@@ -102,10 +102,11 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
   // The user is told once how a recipe's own data is read, however often that is.
   Examples telling = examples;
   telling.adapt = [&](io::Data& data) {
-    std::vector<std::string> notes = examples.adapt ? examples.adapt(data) : std::vector<std::string>();
+    Diagnostics notes = examples.adapt ? examples.adapt(data) : Diagnostics();
     notes.insert(notes.begin(), data.notes.begin(), data.notes.end());
-    for (const std::string& note : notes) {
-      if (std::ranges::count(metric.choices_, "data: " + note) == 0) metric.choices_.push_back("data: " + note);
+    for (const Diagnostic& note : notes) {
+      if (std::ranges::count(metric.notes_, note.text, &Diagnostic::text) == 0)
+        metric.notes_.push_back(within("data", note));
     }
     return notes;
   };
@@ -144,7 +145,8 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     const std::string choices = describe_choices(term, result);
     if (!choices.empty()) metric.choices_.push_back(fmt::format("term {} ({}): {}", number, kind.name, choices));
     if (result.has("warning"))
-      metric.choices_.push_back(fmt::format("term {} ({}): warning: {}", number, kind.name, result.text("warning")));
+      metric.notes_.push_back(
+          {result.text("warning"), Severity::warning, fmt::format("term {} ({})", number, kind.name)});
     if (term.has("label")) {
       const std::vector<std::string> labels = term.texts("label");
       result.set("label", Settings::List(labels.begin(), labels.end()));

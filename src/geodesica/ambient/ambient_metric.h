@@ -28,8 +28,10 @@ class AmbientMetric {
   /// Throws what `save` would for this name.
   static void require_output(const io::Path& folder);
 
-  /// One line for each part of the recipe that left a number out, with the values chosen; and notes on its data.
+  /// One line for each part of the recipe that left a number out, with the values chosen.
   [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
+  /// On the recipe's own data, and on terms that may not do what is wanted.
+  [[nodiscard]] const Diagnostics& notes() const { return notes_; }
   /// Whether it is anything but the Euclidean metric with the usual rule for noise.
   [[nodiscard]] bool steers() const {
     return fitted_.has("term") || fitted_.has("projection") || fitted_.has("noise") || own_cost_;
@@ -44,6 +46,7 @@ class AmbientMetric {
  private:
   io::Settings fitted_{{"format", 2.0}};
   std::vector<std::string> choices_;
+  Diagnostics notes_;
   std::shared_ptr<const OwnCost> own_cost_;
 };
 

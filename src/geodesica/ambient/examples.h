@@ -16,13 +16,14 @@ struct Examples {
   io::Dataset data;                 ///< If it is empty, the decoded codes stand in.
   std::vector<std::string> labels;  ///< None, or one for each point.
   Index codes = 0;
-  std::function<FloatMatrix(const std::vector<Index>& codes)> decode;
+  std::function<Matrix(const std::vector<Index>& codes)> decode;
   io::Schema schema;  ///< To which the columns of a recipe's tables are matched.
   RowVector units;    ///< If there are any, terms and principal components see each value divided by its own.
   /// If it is set, it brings a recipe's own data to the form of these, and gives notes on how.
-  std::function<std::vector<std::string>(io::Data& data)> adapt;
+  std::function<Diagnostics(io::Data& data)> adapt;
   /// If it is set, it gives the decoder's standard deviation at a few codes, a row for each; or no rows.
   std::function<FloatMatrix()> noise;
+  bool are_pictures = false;
 };
 
 }  // namespace geodesica

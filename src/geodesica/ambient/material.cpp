@@ -32,9 +32,8 @@ RowVector deviations_of(const Matrix& points) {
 void require_labels(const io::Settings& term, std::string_view key, const std::vector<std::string>& wanted,
                     const std::vector<std::string>& labels) {
   if (labels.empty()) {
-    throw InputError(
-        "{}: the points have no labels; import the space with --labels, or give the term 'data' and 'labels'",
-        term.place(key));
+    throw InputError("{}: the points have no labels; import the space with {}, or give the term 'data' and 'labels'",
+                     term.place(key), option("labels"));
   }
   const std::set distinct(labels.begin(), labels.end());
   for (const std::string& label : wanted) {
@@ -97,7 +96,7 @@ Sample Material::read(const io::Settings& term, bool selects, bool decodes, cons
   const Index block = std::max<Index>(1, max_values / 4 / size);
   for (Index first = 0; first < std::ssize(rows); first += block) {
     const std::vector<Index> some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
-    const Matrix whole = decodes ? Matrix(examples_.decode(some).cast<double>()) : data.read_exactly(some);
+    const Matrix whole = decodes ? examples_.decode(some) : data.read_exactly(some);
     const Matrix kept = reduce ? reduce(whole) : project(whole);
     if (first == 0) sample.points.resize(std::ssize(rows), kept.cols());
     sample.points.middleRows(first, kept.rows()) = kept;

@@ -22,6 +22,7 @@ class Material {
       : examples_(examples), projection_(std::move(projection)), seed_(seed) {}
 
   [[nodiscard]] const Shape& shape() const { return examples_.shape; }
+  [[nodiscard]] bool are_pictures() const { return examples_.are_pictures; }
   [[nodiscard]] Index latent_dim() const { return examples_.latent_dim; }
   [[nodiscard]] Index dim() const { return projection_.size() > 0 ? projection_.rows() : element_count(shape()); }
   [[nodiscard]] bool projects() const { return projection_.size() > 0; }

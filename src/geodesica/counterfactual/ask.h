@@ -4,11 +4,13 @@
 #include <cmath>
 
 #include "geodesica/counterfactual/counterfactual.h"
+#include "geodesica/latent/data_summary.h"
+#include "geodesica/tabular/columns.h"
 
 namespace geodesica::counterfactual {
 
-/// Of a table whose cells are changed one by one. The search for laws grows with its square.
-inline constexpr Index max_columns = 256;
+using latent::schema_of_table;
+using tabular::max_columns;
 
 /// Calls the classifier, and throws InputError unless it gives probabilities. A call cannot be cut short, so under a
 /// time limit each gets as many rows as took a quarter of the time that is left.
@@ -28,11 +30,8 @@ inline constexpr Index max_columns = 256;
                                                      bool of_table);
 
 /// Rows with a 0 or 1 for each category.
-[[nodiscard]] FloatMatrix data_values(const Space& space, const Matrix& rows);
+[[nodiscard]] Matrix data_values(const Space& space, const Matrix& rows);
 /// The same in the decoder's units, where white is 1 for a Bernoulli decoder.
 [[nodiscard]] FloatMatrix network_values(const Space& space, const Matrix& rows);
-
-/// The space's own, or nameless columns of numbers.
-[[nodiscard]] io::Schema schema_of_table(const Space& space);
 
 }  // namespace geodesica::counterfactual

@@ -11,7 +11,7 @@ namespace {
 
 /// In the units of the data.
 Matrix decoded_rows(const Space& space, ConstMatrixView points) {
-  return as_rows(space.decode(points)).cast<double>() * std::max(space.parts().white, 1.0);
+  return space.decode_exactly(points) * std::max(space.parts().white, 1.0);
 }
 
 /// Asks about the rows that `rows_at` makes of latent points, no more at once than fit in memory.
@@ -33,7 +33,7 @@ Decision on_points(const Space& space, const Decision& decision, const Make& row
 /// x(t) = x₀ + μ(z(t)) − μ(z₀), which keeps what the decoder misses of x₀.
 void answer_by_paths(const Space& space, const AmbientMetric& metric, const Matrix& rows, const Decision& decision,
                      const CounterfactualOptions& options, std::vector<Counterfactual>& results) {
-  const Rows codes = space.encode(io::Dataset::of(rows.cast<float>()));
+  const Rows codes = space.encode(io::Dataset::of_doubles(to_array(rows)));
   const Matrix rebuilt = decoded_rows(space, codes.values);
   const auto rows_at = [&](ConstMatrixView points, const std::vector<Index>& sources) {
     Matrix moved = decoded_rows(space, points);
@@ -63,7 +63,7 @@ Decision after_decoding(const Space& space, const Decision& decision) {
     const io::Schema& schema = space.parts().schema;
     Matrix values = decoded_rows(space, points);
     if (!schema.has_categories()) return values;
-    return schema.cells_of(values.cast<float>()).cast<double>();
+    return schema.cells_of(values);
   });
 }
 

@@ -7,22 +7,18 @@
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/io/picture.h"
 #include "geodesica/net/cpu/program.h"
 
 namespace geodesica {
 
 bool holds_table(const Space& space) {
-  const Shape& shape = space.output_shape();
   const io::Schema& schema = space.parts().schema;
   const Index columns = std::ssize(schema.columns);
   if (columns > counterfactual::max_columns && schema.has_categories()) {
     throw InputError("the table has {} columns, some of categories; fit a space to at most {}", columns,
                      counterfactual::max_columns);
   }
-  if (columns > 0) return columns <= counterfactual::max_columns;
-  // From 8 × 8 on, a square number of nameless values is a picture.
-  return shape.size() == 1 && shape[0] <= counterfactual::max_columns && (shape[0] < 64 || !io::frame_layout(shape));
+  return latent::has_few_columns(space);
 }
 
 Decision decision_of(const Space& space, const std::filesystem::path& classifier, const std::string& target) {
@@ -55,8 +51,10 @@ Decision decision_of(const Space& space, const Classifier& classifier, const std
   }
   if (taken.empty()) taken = index_range(0, element_count(space.output_shape()));
   return [classifier, column, taken, space](const Matrix& rows, const std::vector<Index>& /*sources*/) -> Vector {
-    const Vector logs = classifier.predict(io::Dataset::of(counterfactual::data_values(space, rows)(Eigen::all, taken)))
-                            .log_posteriors.col(column);
+    const Vector logs =
+        classifier
+            .predict(io::Dataset::of_doubles(to_array(counterfactual::data_values(space, rows)(Eigen::all, taken))))
+            .log_posteriors.col(column);
     return logs.unaryExpr([](double value) { return std::exp(value); });
   };
 }
@@ -108,18 +106,13 @@ std::vector<Counterfactual> unanswered(const Matrix& rows, const CounterfactualO
   return results;
 }
 
-FloatMatrix data_values(const Space& space, const Matrix& rows) {
+Matrix data_values(const Space& space, const Matrix& rows) {
   const io::Schema& schema = space.parts().schema;
-  return schema.has_categories() ? schema.values_of(rows.cast<float>()) : FloatMatrix(rows.cast<float>());
+  return schema.has_categories() ? schema.values_of(rows) : rows;
 }
 
 FloatMatrix network_values(const Space& space, const Matrix& rows) {
-  return data_values(space, rows) / static_cast<float>(std::max(space.parts().white, 1.0));
-}
-
-io::Schema schema_of_table(const Space& space) {
-  const io::Schema& schema = space.parts().schema;
-  return schema.columns.empty() ? io::Schema{std::vector<io::Column>(space.output_shape()[0])} : schema;
+  return data_values(space, rows).cast<float>() / static_cast<float>(std::max(space.parts().white, 1.0));
 }
 
 }  // namespace counterfactual

@@ -99,7 +99,8 @@ ColumnSet Freedom::changes(const Cells& row) const {
 }
 
 double Freedom::miss(size_t law, const Cells& row) const {
-  return beyond(rules_.laws[law].miss(row.data()), std::min(own_misses_[law], 0.0), std::max(own_misses_[law], 0.0));
+  return tabular::beyond(rules_.laws[law].miss(row.data()), std::min(own_misses_[law], 0.0),
+                         std::max(own_misses_[law], 0.0));
 }
 
 size_t Freedom::next_broken(const Cells& row, size_t first) const {

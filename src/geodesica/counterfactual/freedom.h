@@ -3,7 +3,7 @@
 #include <bitset>
 
 #include "geodesica/counterfactual/ask.h"
-#include "geodesica/counterfactual/laws.h"
+#include "geodesica/counterfactual/profile.h"
 
 namespace geodesica::counterfactual {
 

@@ -14,26 +14,27 @@ constexpr Index line_parts = 4;
 }  // namespace
 
 Oddness::Oddness(const Space& space, const Profile& profile) : space_(space), profile_(profile) {
-  const FloatMatrix values = profile.values_of(spread_rows(profile.examples, 512));
+  const Matrix values = profile.schema.values_of(spread_rows(profile.examples, 512));
   const auto [codes, decoded] = rebuild(values);
   center_ = codes.colwise().mean();
   variance_ = (codes.rowwise() - center_).cwiseAbs2().colwise().mean();
   // A latent that the model does not use has nearly the same code for all rows.
   variance_ = variance_.cwiseMax(variance_.mean() + 1e-30);
-  noise_ = nan_to(0, (values - decoded).cast<double>().cwiseAbs2()).colwise().mean();
+  noise_ = profile.summary.has("errors") ? RowVector(profile.summary.rows("errors", values.cols()).row(0))
+                                         : nan_to(0, (values - decoded).cwiseAbs2()).colwise().mean();
   for (Index j = 0, at = 0; j < profile.size(); at += profile.schema.columns[j++].width())
     noise_[at] += std::pow(0.1 * profile.columns[j].spread, 2);
 }
 
-std::pair<Matrix, FloatMatrix> Oddness::rebuild(const FloatMatrix& values) const {
-  Matrix codes = nan_to(0, space_.encode(io::Dataset::of(values)).values);
-  FloatMatrix decoded = as_rows(space_.decode(codes));
+std::pair<Matrix, Matrix> Oddness::rebuild(const Matrix& values) const {
+  Matrix codes = nan_to(0, space_.encode(io::Dataset::of_doubles(to_array(values))).values);
+  Matrix decoded = space_.decode_exactly(codes);
   return {std::move(codes), std::move(decoded)};
 }
 
 Vector Oddness::operator()(const Matrix& rows) const {
   if (rows.rows() == 0) return {};
-  const auto [codes, decoded] = rebuild(profile_.values_of(rows));
+  const auto [codes, decoded] = rebuild(profile_.schema.values_of(rows));
   Vector sums(rows.rows());
   for (Index i = 0; i < rows.rows(); ++i) {
     double sum = 0;
@@ -54,7 +55,7 @@ Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile&
     : profile_(profile), cost_(metric.own_cost()) {
   if (!metric.fitted().has("term") && !metric.fitted().has("projection") && !cost_) return;
   const Index size = profile.schema.width();
-  const Matrix known = profile.values_of(profile.examples).cast<double>();
+  const Matrix known = profile.schema.values_of(profile.examples);
   const RowVector counts = known.array().isFinite().cast<double>().colwise().sum().max(1);
   means_ = nan_to(0, known).colwise().sum().cwiseQuotient(counts).cast<float>();
   const ambient::AmbientForm steered(metric, size, space.parts().units);
@@ -74,9 +75,9 @@ Stretch::Stretch(const Space& space, const AmbientMetric& metric, const Profile&
 
 Vector Stretch::operator()(const Matrix& from, const Matrix& to) const {
   if (!steers() || from.rows() == 0) return Vector::Ones(from.rows());
-  const FloatMatrix own = profile_.values_of(from);
+  const FloatMatrix own = profile_.schema.values_of(from).cast<float>();
   const FloatMatrix starts = own.array().isNaN().select(means_.replicate(own.rows(), 1), own);
-  const FloatMatrix steps = own.array().isNaN().select(0, profile_.values_of(to) - own);
+  const FloatMatrix steps = own.array().isNaN().select(0, profile_.schema.values_of(to).cast<float>() - own);
   FloatMatrix ratios(from.rows(), line_parts + 1);
   net::evaluate(*program_, {starts.data(), steps.data()}, {ratios.data()}, from.rows());
   Vector sums = Vector::Zero(from.rows());

@@ -13,7 +13,7 @@ class Oddness {
 
  private:
   /// The codes, and the decoded values.
-  [[nodiscard]] std::pair<Matrix, FloatMatrix> rebuild(const FloatMatrix& values) const;
+  [[nodiscard]] std::pair<Matrix, Matrix> rebuild(const Matrix& values) const;
 
   const Space& space_;
   const Profile& profile_;

@@ -8,6 +8,7 @@
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/counterfactual/row_measures.h"
 #include "geodesica/counterfactual/row_search.h"
+#include "geodesica/tabular/summary.h"
 
 namespace geodesica::counterfactual {
 namespace {
@@ -197,10 +198,7 @@ void answer_table(const Space& space, const AmbientMetric& metric, const Matrix&
                   const CounterfactualOptions& options, std::span<Counterfactual> results) {
   const Profile profile(space, rows);
   Rules rules(profile, options);
-  if (!options.ignore_laws && profile.has_real_examples) {
-    rules.laws = find_equations(profile);
-    std::ranges::move(find_bounds(profile), std::back_inserter(rules.laws));
-  }
+  if (!options.ignore_laws) rules.laws = tabular::stored_laws(profile, profile.summary);
   TableSolver solver(space, metric, rules, rows, decision, options);
   for (Index first = 0; first < rows.rows(); first += searches_in_wave) {
     const Index count = std::min(searches_in_wave, rows.rows() - first);

@@ -5,6 +5,7 @@
 #include "geodesica/explain/classifier_parts.h"
 #include "geodesica/fitting/gmm.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/centering.h"
 #include "geodesica/io/schema_files.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/graph/ops.h"
@@ -13,8 +14,7 @@
 namespace geodesica {
 namespace {
 
-/// A classifier is stored in the first format that can hold it.
-constexpr int classifier_format = 3;
+constexpr int classifier_format = 4;
 constexpr const char* classifier_manifest = "classifier.toml";
 
 void require_rows(const Classifier::Parts& parts, const io::Dataset& data) {
@@ -45,14 +45,26 @@ void weigh_rows(const Classifier::Parts& parts, const io::Dataset& data, const P
   }
 }
 
+/// For centred rows.
+Prediction prediction_for(const Classifier::Parts& parts, const io::Dataset& data, const Progress& progress = {}) {
+  Matrix joints(data.rows(), parts.means.rows());
+  const double normalizer = 0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(parts.means.cols());
+  weigh_rows(parts, data, progress, [&](Index row, const Matrix& evidence, double log_det) {
+    joints.row(row) = (evidence.rowwise().sum().transpose() + parts.log_priors).array() + (log_det - normalizer);
+  });
+  const Vector likelihoods = fitting::log_sum_exp(joints);
+  return {joints.colwise() - likelihoods, likelihoods, (likelihoods.array() - parts.typical).abs() / parts.spread};
+}
+
 /// (classes, columns): each column's Shapley value in the log posteriors, plus an even share of the rest. A walk turns
 /// a reference into the row, one column at a time in a random order and then in the reverse one, and credits each
 /// column with the change at its step (Štrumbelj and Kononenko, 2014).
-Matrix column_shares(const Classifier& classifier, const Matrix& references, const FloatMatrix& row) {
+Matrix column_shares(const Classifier::Parts& parts, const FloatMatrix& row) {
+  const Matrix& references = parts.references;
   constexpr Index usual_steps = 4096;
   const Index size = row.cols();
   const Index walks = 2 * std::clamp<Index>(usual_steps / (2 * size), 1, references.rows());
-  Matrix shares = Matrix::Zero(std::ssize(classifier.classes()), size);
+  Matrix shares = Matrix::Zero(std::ssize(parts.classes), size);
   std::vector<std::vector<Index>> orders;
   for (Index walk = 0; walk < walks; ++walk) {
     orders.push_back(Random(walk / 2).choose(size, size));
@@ -71,7 +83,7 @@ Matrix column_shares(const Classifier& classifier, const Matrix& references, con
       if (step > 0) now[orders[walk][step - 1]] = row(0, orders[walk][step - 1]);
       points.row(i) = now;
     }
-    logs.middleRows(first, points.rows()) = classifier.predict(io::Dataset::of(points)).log_posteriors;
+    logs.middleRows(first, points.rows()) = prediction_for(parts, io::Dataset::of(points)).log_posteriors;
   }
   for (Index i = 0; i < steps; ++i) {
     const auto [walk, step] = std::div(i, size + 1);
@@ -84,7 +96,9 @@ Matrix column_shares(const Classifier& classifier, const Matrix& references, con
 
 std::string probability_model(const Classifier::Parts& parts) {
   const net::Value x = net::input(parts.shape);
-  const net::Value z = net::flatten(net::call(parts.forward.graph(), {net::flatten(x)})[0]);
+  const RowVector& origin = parts.schema.origin;
+  const net::Value row = origin.size() > 0 ? net::flatten(x) - net::as_values(origin) : net::flatten(x);
+  const net::Value z = net::flatten(net::call(parts.forward.graph(), {row})[0]);
   const net::Value logits =
       net::dense(z, net::as_constant(parts.means), true,
                  net::as_values(parts.log_priors - parts.means.rowwise().squaredNorm().transpose() / 2));
@@ -100,16 +114,11 @@ const Shape& Classifier::positions() const { return parts_->positions; }
 bool Classifier::maps_latents() const { return parts_->positions.size() == 1 && parts_->references.size() == 0; }
 
 Prediction Classifier::predict(const io::Dataset& data, const Progress& progress) const {
-  Matrix joints(data.rows(), parts_->means.rows());
-  const double normalizer = 0.5 * std::log(2 * std::numbers::pi) * static_cast<double>(parts_->means.cols());
-  weigh_rows(*parts_, data, progress, [&](Index row, const Matrix& evidence, double log_det) {
-    joints.row(row) = (evidence.rowwise().sum().transpose() + parts_->log_priors).array() + (log_det - normalizer);
-  });
-  const Vector likelihoods = fitting::log_sum_exp(joints);
-  return {joints.colwise() - likelihoods, likelihoods, (likelihoods.array() - parts_->typical).abs() / parts_->spread};
+  return prediction_for(*parts_, io::centered(data, parts_->schema), progress);
 }
 
-Array Classifier::heat_maps(const io::Dataset& data, const Progress& progress) const {
+Array Classifier::heat_maps(const io::Dataset& given, const Progress& progress) const {
+  const io::Dataset data = io::centered(given, parts_->schema);
   const Index count = parts_->means.rows();
   Array maps{{data.rows(), count}};
   maps.shape.insert(maps.shape.end(), positions().begin(), positions().end());
@@ -117,7 +126,7 @@ Array Classifier::heat_maps(const io::Dataset& data, const Progress& progress) c
   if (parts_->references.size() > 0) {
     require_rows(*parts_, data);
     for (Index row = 0; row < data.rows(); ++row) {
-      const Matrix shares = column_shares(*this, parts_->references, data.read(row, 1));
+      const Matrix shares = column_shares(*parts_, data.read(row, 1));
       std::copy_n(shares.data(), shares.size(), &maps.values[row * shares.size()]);
       if (progress) progress(row + 1, data.rows());
     }
@@ -143,11 +152,7 @@ void Classifier::require_output(const io::Path& folder) { io::Settings::require_
 void Classifier::save(const io::Path& folder) const {
   const Parts& parts = *parts_;
   using File = io::Settings::File;
-  io::Settings stored{{"format", parts.references.size() > 0    ? classifier_format
-                                 : parts.schema.columns.empty() ? 1
-                                                                : 2},
-                      {"typical", parts.typical},
-                      {"spread", parts.spread}};
+  io::Settings stored{{"format", classifier_format}, {"typical", parts.typical}, {"spread", parts.spread}};
   stored.set_shape("shape", parts.shape);
   stored.set_shape("positions", parts.positions);
   stored.set("classes", File{".csv", io::stored_texts(parts.classes)});

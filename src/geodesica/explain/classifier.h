@@ -17,6 +17,7 @@ struct ClassifierOptions {
   Index blocks = 0;
   Index hidden = 0;
   TrainingOptions training;
+  bool keep_data = false;  ///< Whether heat maps weigh a row against rows of the data, which `save` then stores.
 };
 
 struct Prediction {
@@ -30,7 +31,7 @@ struct Prediction {
 class Classifier {
  public:
   /// Trains with the information-bottleneck loss. Images get convolutions.
-  [[nodiscard]] static std::pair<Classifier, TrainingReport> fit(const io::Data& data,
+  [[nodiscard]] static std::pair<Classifier, TrainingReport> fit(const io::Data& given,
                                                                  const ClassifierOptions& options = {});
 
   /// A folder in the format of docs/formats.md. Its classifier.onnx gives probabilities, and can steer paths.
@@ -54,7 +55,7 @@ class Classifier {
 
   /// (rows, classes, positions…): what each position says for the class and against its rivals, plus an even share of
   /// the rest, so that a map sums to the class's log posterior. For a table, that is the column's Shapley value.
-  [[nodiscard]] Array heat_maps(const io::Dataset& data, const Progress& progress = {}) const;
+  [[nodiscard]] Array heat_maps(const io::Dataset& given, const Progress& progress = {}) const;
 
   /// Whether this is a table's classifier from a folder before format 3, whose maps have latents in place of columns.
   [[nodiscard]] bool maps_latents() const;

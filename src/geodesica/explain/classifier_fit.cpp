@@ -3,7 +3,9 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/explain/classifier_parts.h"
+#include "geodesica/fitting/groups.h"
 #include "geodesica/flows/units.h"
+#include "geodesica/io/centering.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/picture.h"
@@ -21,10 +23,20 @@ constexpr double bottleneck_noise = 0.02;
 /// A column's share is a mean over so many, which leaves an error of a sixth of its spread.
 constexpr Index max_references = 32;
 
+/// Some rows or, unless they may be kept, the means of small groups of them.
+Matrix references_of(const io::Dataset& rows, const RowVector& scales, bool keeps_data, std::uint64_t seed) {
+  if (keeps_data) return rows.read_exactly(Random(seed).choose(max_references, rows.rows()));
+  const Matrix some =
+      rows.read_exactly(Random(seed).choose(std::clamp<Index>((1 << 21) / rows.row_size(), 160, 4096), rows.rows()));
+  const Matrix means = fitting::group_means(some, fitting::small_groups(some * scales.cwiseInverse().asDiagonal()));
+  return means(Random(seed).choose(max_references, means.rows()), Eigen::all);
+}
+
 }  // namespace
 
-std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, const ClassifierOptions& options) {
+std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, const ClassifierOptions& options) {
   using namespace net;
+  const io::Data data = io::centered(given);
   const Index size = data.rows.row_size();
   if (!(options.beta > 0 && options.beta <= 1e6))
     throw InputError("beta is {}; choose one above 0 and up to 1e6", options.beta);
@@ -84,11 +96,10 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& data, cons
 
   parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});
   parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
-  if (!image)
-    parts->references = data.rows.read_exactly(Random(training.seed).choose(max_references, data.rows.rows()));
+  if (!image) parts->references = references_of(data.rows, units.scales, options.keep_data, training.seed);
   const Classifier classifier(parts);
   const Vector likelihoods =
-      classifier.predict(data.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
+      classifier.predict(given.rows.select(thin_out(index_range(0, data.rows.rows()), 2048))).log_likelihoods;
   parts->typical = median(likelihoods);
   parts->spread = std::max(1.4826 * median((likelihoods.array() - parts->typical).abs()), 1e-6);
   return {classifier, report};

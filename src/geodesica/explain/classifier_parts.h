@@ -15,7 +15,7 @@ struct Classifier::Parts {
   double typical = 0;  ///< The median log-likelihood of the training data.
   double spread = 1;
   io::Schema schema;
-  Matrix references;  ///< For a table, some rows of the data, against which its columns are weighed.
+  Matrix references;  ///< For a table, some centred rows like the data's, against which its columns are weighed.
 };
 
 }  // namespace geodesica

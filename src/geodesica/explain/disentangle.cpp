@@ -7,6 +7,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/fitting/products.h"
 #include "geodesica/flows/units.h"
+#include "geodesica/io/centering.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/latent/encode.h"
@@ -85,7 +86,8 @@ Matrix unmixing(const Matrix& codes, const Classes& classes) {
 
 }  // namespace
 
-Disentangled disentangle(const io::Data& data, const DisentangleOptions& options) {
+Disentangled disentangle(const io::Data& given, const DisentangleOptions& options) {
+  const io::Data data = io::centered(given);
   const Index dim = data.rows.row_size();
   const Index rows = data.rows.rows();
   if (dim < 2 || dim > 1024) throw InputError("a row has {} values; give from 2 to 1024", dim);

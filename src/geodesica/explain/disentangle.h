@@ -23,7 +23,7 @@ struct Disentangled {
 
 /// A general incompressible-flow network (GIN; Sorrenson, Rother and Köthe, 2020): a flow that keeps volumes, to
 /// latents that are independent Gaussians within each class.
-[[nodiscard]] Disentangled disentangle(const io::Data& data, const DisentangleOptions& options = {});
+[[nodiscard]] Disentangled disentangle(const io::Data& given, const DisentangleOptions& options = {});
 
 /// What the first `count` latents change: for each, `steps` points from the codes' mean, between −2 and 2 standard
 /// deviations.

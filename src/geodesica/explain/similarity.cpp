@@ -2,6 +2,7 @@
 
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
+#include "geodesica/io/centering.h"
 #include "geodesica/io/checkpoint.h"
 #include "geodesica/io/numbers.h"
 #include "geodesica/io/schema_files.h"
@@ -16,8 +17,7 @@ namespace {
 
 using namespace net;
 
-/// An encoder without named columns is still stored as format 1.
-constexpr int similarity_format = 2;
+constexpr int similarity_format = 3;
 constexpr const char* similarity_manifest = "similarity.toml";
 /// Half the greatest distance from the origin. Farther out, float32 cannot tell points from the ball's edge.
 constexpr double max_half_radius = 3;
@@ -68,7 +68,8 @@ IndexMatrix as_triplets(const Matrix& values) {
   return values.cast<Index>();
 }
 
-std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, const SimilarityOptions& options) {
+std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& given, const SimilarityOptions& options) {
+  const io::Data data = io::centered(given);
   const IndexMatrix& triplets = options.triplets;
   const bool by_labels = triplets.size() == 0;
   const Index rows = data.rows.rows();
@@ -79,7 +80,8 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& data, cons
   const FitOptions layers{.dim = options.dim,
                           .convolutional = options.convolutional,
                           .hidden = options.hidden,
-                          .training = options.training};
+                          .training = options.training,
+                          .standardize = false};
   models::validate(data, layers);
   const models::Task task(data, layers);
   const Classes classes = by_labels ? Classes(data.labels, rows, 4096) : Classes(std::vector<std::string>());
@@ -111,7 +113,8 @@ std::string Similarity::space() const {
   return fmt::format("{}:{}", hyperbolic_ ? "poincare" : "euclidean", encoder_->graph().outputs[0]->size);
 }
 
-Matrix Similarity::encode(const io::Dataset& data, const Progress& progress) const {
+Matrix Similarity::encode(const io::Dataset& given, const Progress& progress) const {
+  const io::Dataset data = io::centered(given, schema_);
   const Graph& graph = encoder_->graph();
   if (data.row_size() != graph.inputs[0]->size) {
     throw InputError("the rows have {} values, but the encoder takes {}; give data like that it was trained on",
@@ -131,8 +134,7 @@ Matrix Similarity::encode(const io::Dataset& data, const Progress& progress) con
 void Similarity::require_output(const io::Path& folder) { io::Settings::require_output(folder, similarity_manifest); }
 
 void Similarity::save(const io::Path& folder) const {
-  io::Settings stored{{"format", schema_.columns.empty() ? 1 : similarity_format},
-                      {"geometry", hyperbolic_ ? "poincare" : "euclidean"}};
+  io::Settings stored{{"format", similarity_format}, {"geometry", hyperbolic_ ? "poincare" : "euclidean"}};
   stored.set("encoder", io::Settings::File{".onnx", encoder_->onnx()});
   io::store_schema(stored, "columns", schema_);
   stored.save(folder, similarity_manifest);

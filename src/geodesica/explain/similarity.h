@@ -28,7 +28,7 @@ struct SimilarityOptions {
 class Similarity {
  public:
   /// Trains on the triplets of the options, or else on the labels of `data`.
-  [[nodiscard]] static std::pair<Similarity, TrainingReport> fit(const io::Data& data,
+  [[nodiscard]] static std::pair<Similarity, TrainingReport> fit(const io::Data& given,
                                                                  const SimilarityOptions& options = {});
 
   /// A folder in the format of docs/formats.md.
@@ -43,7 +43,7 @@ class Similarity {
   /// The columns of the data, if it was a table with a header.
   [[nodiscard]] const io::Schema& schema() const { return schema_; }
   /// A point of `space` for each row, (rows, dim).
-  [[nodiscard]] Matrix encode(const io::Dataset& data, const Progress& progress = {}) const;
+  [[nodiscard]] Matrix encode(const io::Dataset& given, const Progress& progress = {}) const;
 
  private:
   Similarity(std::shared_ptr<const net::Network> encoder, bool hyperbolic, io::Schema schema)

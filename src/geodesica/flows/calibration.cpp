@@ -1,6 +1,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
+#include "geodesica/fitting/groups.h"
 #include "geodesica/flows/inference.h"
 #include "geodesica/flows/parts.h"
 
@@ -29,7 +30,51 @@ double kolmogorov(Vector values) {
   return gap < 0.2 ? 1 : std::clamp(sum, 0.0, 1.0);
 }
 
+/// What the summary makes of each observation: its learned features, and then its fixed statistics.
+Matrix places_of(const flows::Parts& parts, const Matrix& observations) {
+  const FloatMatrix inputs = parts.observed.inputs(observations);
+  const std::vector<FloatMatrix> outputs = parts.summary({&inputs});
+  Matrix places(inputs.rows(), outputs[0].cols() + outputs[1].cols());
+  places << outputs[0].cast<double>(), outputs[1].cast<double>();
+  return places;
+}
+
+Calibration stored_ranks(const flows::Parts& parts, const std::vector<Index>& cases) {
+  const Matrix all = parts.ranks(cases, Eigen::all);
+  return {all.leftCols(all.cols() - 1), all.rightCols(1), parts.rank_status};
+}
+
 }  // namespace
+
+void flows::keep_only_ranks(Parts& parts, Index trained_rows) {
+  if (parts.held_out.rows() == 0) return;
+  // A row of training takes three passes, and a sample one forward and those of the inverse.
+  Index passes = 2;
+  for (const Parts::Step& step : parts.inverse) passes = std::max(passes, step.passes + 1);
+  const Index count =
+      std::max({3 * trained_rows / (10 * samples_a_case * passes), 4096 / (parts.held_out.cols() * passes), Index{16}});
+  const std::vector<Index> cases = thin_out(index_range(0, parts.held_out.rows()), count);
+  const Matrix truth = std::exchange(parts.held_out, {})(cases, Eigen::all);
+  const Matrix seen = parts.summary.empty() ? Matrix() : std::exchange(parts.held_out_given, {})(cases, Eigen::all);
+  const Calibration calibration = calibrate(Flow(std::make_shared<Parts>(parts)), truth, seen);
+  std::tie(parts.ranks, parts.rank_status) = std::pair(all_ranks(calibration), calibration.status);
+  std::vector<std::vector<Index>> groups{index_range(0, truth.rows())};
+  if (seen.size() > 0) {
+    parts.rank_places = nan_to(0, places_of(parts, seen));
+    groups = fitting::small_groups(parts.rank_places);
+    const Matrix some = seen(groups[groups.size() / 2], Eigen::all);
+    const RowVector mean =
+        nan_to(0, some).colwise().sum().array() / some.array().isFinite().cast<double>().colwise().sum();
+    parts.example = some.row(0).array().isNaN().select(std::nan(""), mean);
+  }
+  Random random(0);
+  for (const std::vector<Index>& rows : groups) {
+    for (auto column : parts.ranks.colwise())
+      column(rows) = Vector(Vector(column(rows))(random.choose(std::ssize(rows), std::ssize(rows))));
+    if (seen.size() > 0)
+      parts.rank_places(rows, Eigen::all).rowwise() = RowVector(parts.rank_places(rows, Eigen::all).colwise().mean());
+  }
+}
 
 RowVector Calibration::coverage(double level) const {
   Matrix depths = all_ranks(*this);
@@ -55,6 +100,8 @@ RowVector Calibration::p_values() const {
 Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, std::uint64_t seed,
                       const Progress& progress) {
   if (x.size() == 0) {
+    const flows::Parts& parts = flows::Access::parts(flow);
+    if (parts.ranks.size() > 0) return stored_ranks(parts, index_range(0, parts.ranks.rows()));
     if (flow.held_out().size() == 0)
       throw InputError("training held no rows out; give true values and their observations");
     return calibrate(flow, flow.held_out(), flow.held_out_given(), seed, progress);
@@ -88,21 +135,19 @@ Calibration calibrate_near(const Flow& flow, const Matrix& observation, const Ma
     throw InputError("a local check is at one observation of a flow that takes them; give one");
   const Matrix& truth = x.size() > 0 ? x : parts.held_out;
   const Matrix& seen = x.size() > 0 ? given : parts.held_out_given;
-  if (truth.rows() == 0 || seen.rows() != truth.rows())
+  const bool is_stored = x.size() == 0 && parts.ranks.size() > 0;
+  if (!is_stored && (truth.rows() == 0 || seen.rows() != truth.rows()))
     throw InputError("{} true values and {} observations; give some, and one for each", truth.rows(), seen.rows());
-  const FloatMatrix inputs =
-      stack_rows(parts.observed.inputs(observation).cast<double>(), parts.observed.inputs(seen).cast<double>())
-          .cast<float>();
+  const Matrix gaps =
+      (is_stored ? parts.rank_places : places_of(parts, seen)).rowwise() - RowVector(places_of(parts, observation));
   // The learned features and the fixed statistics count alike: the first see order, the second what was not learned.
-  Vector squares = Vector::Zero(seen.rows());
-  for (const FloatMatrix& features : parts.summary({&inputs})) {
-    const Vector own =
-        (features.bottomRows(seen.rows()).rowwise() - features.row(0)).cast<double>().rowwise().squaredNorm();
-    squares += own / std::max(median(own), 1e-30);
-  }
-  std::vector<Index> nearest = index_range(0, seen.rows());
+  const Vector learned = gaps.leftCols(gaps.cols() - parts.landmarks.cols()).rowwise().squaredNorm();
+  const Vector fixed = gaps.rightCols(parts.landmarks.cols()).rowwise().squaredNorm();
+  const Vector squares = learned / std::max(median(learned), 1e-30) + fixed / std::max(median(fixed), 1e-30);
+  std::vector<Index> nearest = index_range(0, gaps.rows());
   std::ranges::stable_sort(nearest, {}, [&](Index i) { return squares[i]; });
-  nearest.resize(std::min(local_cases, ceil_div(seen.rows(), 3)));
+  nearest.resize(std::min(local_cases, ceil_div(gaps.rows(), 3)));
+  if (is_stored) return stored_ranks(parts, nearest);
   return calibrate(flow, truth(nearest, Eigen::all), seen(nearest, Eigen::all), seed, progress);
 }
 

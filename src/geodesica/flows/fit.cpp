@@ -4,6 +4,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
+#include "geodesica/fitting/groups.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/flows/networks.h"
 #include "geodesica/flows/summary.h"
@@ -63,7 +64,7 @@ std::vector<Index> usable_rows(const io::Dataset& x, const io::Dataset& given, M
   });
   if (rows.size() < 8) {
     throw InputError("only {} of {} rows are finite; give many more{}", rows.size(), x.rows(),
-                     given.rows() > 0 && missing == Missing::failed ? ", or --missing simulated" : "");
+                     given.rows() > 0 && missing == Missing::failed ? ", or " + option("missing", "simulated") : "");
   }
   return rows;
 }
@@ -108,9 +109,10 @@ void keep_examples(flows::Parts& parts, const io::Dataset& x, const Simulations&
   for (Index i = 0; i < std::ssize(rows); ++i)
     parts.held_out_given.row(i) = simulations.read(rows[i], random, input.data());
   const Matrix statistics = parts.summary({&some})[1].cast<double>();
-  parts.landmarks = statistics.topRows(statistics.rows() / 4);
+  const Matrix grouped = statistics.topRows(3 * statistics.rows() / 4);
+  parts.landmarks = fitting::group_means(grouped, fitting::small_groups(grouped));
   const Matrix gaps =
-      fitting::nearest(statistics.bottomRows(statistics.rows() - parts.landmarks.rows()), parts.landmarks, 1).distances;
+      fitting::nearest(statistics.bottomRows(statistics.rows() - grouped.rows()), parts.landmarks, 1).distances;
   parts.reach = std::max(2 * quantile(gaps, 0.998), 0.1);
 }
 
@@ -234,6 +236,7 @@ class FlowTraining {
       parts_.inverse = inverse_steps(*chain);
     }
     keep_examples(parts_, x_, simulations_, trained.held_out);
+    if (!options_.keep_data) flows::keep_only_ranks(parts_, trained.report.steps * options_.training.batch);
     return in_own_units(trained.report, trained.held_out);
   }
 

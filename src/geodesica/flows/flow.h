@@ -72,7 +72,7 @@ class Flow {
   /// A warning if the flow cannot be trusted for these observations, and else nothing.
   [[nodiscard]] std::string doubt(const Matrix& given) const;
 
-  /// Some rows that training held out, (rows, dim).
+  /// Some rows that training held out, (rows, dim); none without `keep_data`.
   [[nodiscard]] const Matrix& held_out() const;
   /// The observation of each of those.
   [[nodiscard]] const Matrix& held_out_given() const;
@@ -125,6 +125,7 @@ struct FlowOptions {
   Missing missing = Missing::failed;
   /// The observation for which the simulations were chosen, if they are not from the whole prior.
   Array observation;
+  bool keep_data = false;  ///< Whether the flow keeps the rows that training held out, and not only their ranks.
 };
 
 struct FlowFit {

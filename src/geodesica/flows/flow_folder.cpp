@@ -7,20 +7,10 @@
 namespace geodesica {
 namespace {
 
-/// A flow is stored in the first format that can hold it.
-constexpr int flow_format = 3;
+constexpr int flow_format = 4;
 constexpr const char* flow_manifest = "flow.toml";
 /// Stored arrays are finite, so this stands for an open side of the bounds, and for a missing value.
 constexpr double stand_in = 1e300;
-
-int format_of(const flows::Parts& parts) {
-  const flows::Observed& form = parts.observed;
-  if (!parts.warp.empty() || parts.whole.size() > 0 || parts.levels.size() > 0 || parts.observation.size() > 0 ||
-      !form.warp.empty() || form.kind != Summary::vector || form.is_masked()) {
-    return flow_format;
-  }
-  return parts.schema.columns.empty() && parts.given_schema.columns.empty() ? 1 : 2;
-}
 
 bool fits_together(const flows::Parts& parts) {
   const Index dim = element_count(parts.shape) - parts.levels.size();
@@ -28,8 +18,11 @@ bool fits_together(const flows::Parts& parts) {
   if (!parts.summary.empty()) {
     context = parts.summary.graph().outputs[0]->size;
     if (!parts.summary.maps(parts.observed.input_size(), {context, parts.landmarks.cols()})) return false;
-    if (parts.held_out_given.rows() != parts.held_out.rows()) return false;
+    if (parts.held_out_given.rows() != parts.held_out.rows() || parts.rank_places.rows() != parts.ranks.rows())
+      return false;
+    if (parts.ranks.size() > 0 && parts.rank_places.cols() != context + parts.landmarks.cols()) return false;
   }
+  if (!(parts.ranks.array() >= 0 && parts.ranks.array() < 1).all()) return false;
   if (const flows::Levels& levels = parts.levels; levels.size() > 0) {
     const Index next = levels.network.graph().outputs.back()->size;
     if (!levels.network.maps(levels.size() + context, {levels.before(levels.size()), next})) return false;
@@ -96,7 +89,7 @@ void Flow::require_output(const io::Path& folder) { io::Settings::require_output
 
 void Flow::save(const io::Path& folder) const {
   const flows::Parts& parts = *parts_;
-  io::Settings stored{{"format", format_of(parts)}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
+  io::Settings stored{{"format", flow_format}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
   stored.set_shape("shape", parts.shape);
   if (!parts.forward.empty()) stored.set("forward", file_of(parts.forward));
   store_warp(stored, parts.warp);
@@ -106,13 +99,17 @@ void Flow::save(const io::Path& folder) const {
     stored.append("discrete", {{"column", static_cast<double>(column.place)}, {"values", Matrix(column.values)}});
   if (!parts.summary.empty()) {
     stored.set("summary", file_of(parts.summary));
-    if (format_of(parts) == flow_format) stored.set("observed", table_of(parts.observed));
+    stored.set("observed", table_of(parts.observed));
     stored.set("landmarks", parts.landmarks);
     stored.set("reach", parts.reach);
   }
   if (parts.bounds.size() > 0) stored.set("bounds", Matrix(parts.bounds.cwiseMax(-stand_in).cwiseMin(stand_in)));
   if (parts.held_out.size() > 0) stored.set("held_out", parts.held_out);
   if (parts.held_out_given.size() > 0) stored.set("held_out_given", nan_to(stand_in, parts.held_out_given));
+  if (parts.ranks.size() > 0) stored.set("ranks", parts.ranks);
+  if (parts.rank_places.size() > 0) stored.set("rank_places", parts.rank_places);
+  if (parts.rank_status != Status::converged) stored.set("rank_status", std::string(to_string(parts.rank_status)));
+  if (parts.example.size() > 0) stored.set("example", nan_to(stand_in, parts.example));
   if (parts.observation.size() > 0) stored.set("observation", nan_to(stand_in, parts.observation));
   for (const flows::Parts::Step& step : parts.inverse) {
     stored.append("inverse", {{"network", file_of(step.network)}, {"passes", static_cast<double>(step.passes)}});
@@ -149,6 +146,11 @@ Flow Flow::load(const io::Path& folder) {
   if (stored.has("bounds")) parts->bounds = stored.rows("bounds", others);
   if (stored.has("held_out")) parts->held_out = stored.rows("held_out", dim);
   parts->held_out_given = stored_observations(stored, "held_out_given", parts->observed.size());
+  if (stored.has("ranks")) parts->ranks = stored.rows("ranks", dim + 1);
+  if (stored.has("rank_places")) parts->rank_places = to_matrix(stored.array("rank_places"));
+  constexpr std::array statuses{Status::converged, Status::iteration_limit, Status::not_finite};
+  parts->rank_status = statuses.at(stored.choice("rank_status", {"converged", "iteration_limit", "not_finite"}));
+  parts->example = stored_observations(stored, "example", parts->observed.size());
   parts->observation = stored_observations(stored, "observation", parts->observed.size());
   for (const io::Settings& step : stored.tables("inverse")) {
     const Index passes = step.integer("passes", 1, 100'000);

@@ -90,14 +90,13 @@ FloatMatrix Observed::inputs(const Matrix& given) const {
     if (gaps.members < least_members) {
       throw InputError(
           "observation {} has {} members, and no simulation had fewer than {}; simulate such sizes too, or fit with "
-          "--missing random",
-          i, gaps.members, least_members);
+          "{}",
+          i, gaps.members, least_members, option("missing", "random"));
     }
     if (Index channel = 0; (gaps.channels - may_lack).maxCoeff(&channel) > 0) {
       throw InputError(
-          "observation {} has NaN in column {}, which training never saw missing; fill it in, or fit with --missing "
-          "random",
-          i, channel + 1);
+          "observation {} has NaN in column {}, which training never saw missing; fill it in, or fit with {}", i,
+          channel + 1, option("missing", "random"));
     }
     mask(&values(i, 0));
   }

@@ -23,15 +23,24 @@ struct Parts {
   bool takes_probe = false;
   std::vector<Step> inverse;
   Matrix bounds;     ///< Empty, or the least and the greatest values as two rows.
-  Matrix landmarks;  ///< The statistics of some simulated observations.
+  Matrix landmarks;  ///< The mean statistics of small groups of simulated observations.
   double reach = 1;  ///< Nearly all others lie within this distance of one of them.
   Matrix held_out;
   Matrix held_out_given;
+  /// In place of those rows: the ranks of each parameter and the joint one, in no order within each small group of
+  /// similar observations; for each such case, its group's mean of the summary's outputs; and one group's observation.
+  Matrix ranks;
+  Matrix rank_places;
+  Status rank_status = Status::converged;
+  Matrix example;
   Matrix observation;       ///< Empty, or the only one that the flow is for.
   bool kept_start = false;  ///< Whether training could not improve on the linear Gaussian fit. It is not stored.
   io::Schema schema;
   io::Schema given_schema;
 };
+
+/// Replaces the held-out rows by their ranks, in about a tenth of the work of a training that saw so many rows.
+void keep_only_ranks(Parts& parts, Index trained_rows);
 
 struct Access {
   [[nodiscard]] static const Parts& parts(const Flow& flow) { return *flow.parts_; }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "geodesica/core/diagnostic.h"
 #include "geodesica/core/matrix.h"
 
 namespace geodesica {
@@ -44,13 +45,13 @@ class Hierarchy {
   /// Whether there are far more roots than leaves, as when the links were given parent first.
   [[nodiscard]] bool looks_upside_down() const;
   /// What `read` left out or chose by itself.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const Diagnostics& notes() const { return notes_; }
 
  private:
   std::vector<std::string> names_;
   std::unordered_map<std::string, std::int32_t> numbers_;
   std::vector<Link> links_;
-  std::vector<std::string> notes_;
+  Diagnostics notes_;
 };
 
 struct HierarchySplit {

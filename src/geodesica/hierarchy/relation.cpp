@@ -78,8 +78,8 @@ void require_no_cycle(const Relation& parents, const std::vector<std::string>& n
   std::vector<std::string> chain;
   for (const std::int32_t node : std::span(cycle).first(std::min<size_t>(cycle.size(), 20)))
     chain.push_back(names[node]);
-  throw InputError("the links form the cycle {} → {}{}; remove one of them, or give --no-closure",
-                   fmt::join(chain, " → "), cycle.size() > 20 ? "… → " : "", chain[0]);
+  throw InputError("the links form the cycle {} → {}{}; remove one of them, or give {}", fmt::join(chain, " → "),
+                   cycle.size() > 20 ? "… → " : "", chain[0], switch_option("no-closure"));
 }
 
 std::vector<Index> count_mentions(const Relation& relation) {

@@ -97,11 +97,11 @@ LayerSurvey survey_layer(const Layer& layer) {
     if (other == name) continue;
     const Layer layer = open_layer(source, other);
     if (survey_layer(part_of(layer, index_range(0, layer.shape[0]), index_range(0, layer.shape[1]))).no_counts.empty())
-      throw InputError("the values of {} are not counts: {}; give --layer {}, whose values are", name, reason, other);
+      throw InputError("the values of {} are not counts: {}; give {}, whose values are", name, reason,
+                       option("layer", other));
   }
-  throw InputError(
-      "the values of {} are not counts: {}; give the raw counts, or choose a --likelihood for these values", name,
-      reason);
+  throw InputError("the values of {} are not counts: {}; give the raw counts, or choose a {} for these values", name,
+                   reason, option("likelihood"));
 }
 
 /// In the order of the layer.
@@ -163,9 +163,9 @@ Data annotated_data(const Annotated& source, const DataOptions& options, const C
   const std::vector<Index> cells =
       options.classes.empty() ? index_range(0, whole.shape[0]) : rows_of_classes(labels, options.classes);
   FloatMatrix covariates;
-  std::vector<std::string> batches;
+  Diagnostics notes;
   for (const std::string& column : wanted.covariates)
-    batches.push_back(add_covariate(open_column(source, column), cells, covariates));
+    notes.push_back({add_covariate(open_column(source, column), cells, covariates), Severity::info});
 
   FeatureChoice choice = choose_features(whole.genes, options.columns);
   std::vector<Index> genes(choice.schema.columns.size());
@@ -179,7 +179,7 @@ Data annotated_data(const Annotated& source, const DataOptions& options, const C
   const LayerSurvey survey = survey_layer(layer);
   if (!survey.no_counts.empty() && wanted.values != CellOptions::Values::any) {
     if (wanted.values == CellOptions::Values::counts || survey.least < 0) refuse_values(source, name, survey.no_counts);
-    choice.remarks.push_back(fmt::format("warning: the values are not counts: {}", survey.no_counts));
+    notes.push_back({"the values are not counts: " + survey.no_counts, Severity::warning});
   }
   if (options.columns.expected.columns.empty()) {
     layer = part_of(layer, index_range(0, layer.shape[0]),
@@ -194,9 +194,9 @@ Data annotated_data(const Annotated& source, const DataOptions& options, const C
   }
   data.covariates = std::move(covariates);
   data.depths = survey.totals.cells;
-  data.notes[0] = fmt::format("{} is read as {}", name, data.notes[0]);
-  for (const std::string& remark : choice.remarks) data.notes[0] += "; " + remark;
-  data.notes.insert(data.notes.end(), batches.begin(), batches.end());
+  data.notes[0].text.insert(0, name + " is read as ");
+  for (const std::string& remark : choice.remarks) data.notes[0].text += "; " + remark;
+  data.notes.insert(data.notes.end(), notes.begin(), notes.end());
   return data;
 }
 

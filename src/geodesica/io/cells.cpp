@@ -17,8 +17,8 @@ void RecordReader::skip_blanks() {
   while (!text_.empty() && (text_[0] == ' ' || (text_[0] == '\t' && separator_ != '\t'))) text_.remove_prefix(1);
 }
 
-std::string RecordReader::read_cell(Record& record) {
-  std::string cell;
+void RecordReader::read_cell(Record& record, std::string& cell) {
+  cell.clear();
   skip_blanks();
   while (text_.starts_with('"')) {
     const size_t end = text_.find('"', 1);
@@ -28,30 +28,37 @@ std::string RecordReader::read_cell(Record& record) {
     text_.remove_prefix(end + 1);
     if (text_.starts_with('"')) cell += '"';
   }
-  const std::string_view start = text_;
-  while (!at_line_end() && text_[0] != separator_ && (separator_ != ' ' || text_[0] != '\t')) text_.remove_prefix(1);
-  const std::string_view rest = start.substr(0, start.size() - text_.size());
-  const std::string_view bare = rest.substr(0, rest.find_last_not_of(" \t") + 1);
-  if (bare.find('"') != std::string_view::npos || (!cell.empty() && !bare.empty())) record.stray_quote = true;
-  cell += bare;
-  return cell;
+  size_t size = 0;
+  size_t filled = 0;
+  for (const char blank = separator_ == ' ' ? '\t' : separator_; size < text_.size();) {
+    const char c = text_[size];
+    if (c == separator_ || c == blank || c == '\n' || c == '\r') break;
+    ++size;
+    if (c == '"') record.stray_quote = true;
+    if (c != ' ' && c != '\t') filled = size;
+  }
+  if (!cell.empty() && filled > 0) record.stray_quote = true;
+  cell += text_.substr(0, filled);
+  text_.remove_prefix(size);
 }
 
 bool RecordReader::next(Record& record) {
   while (!text_.empty()) {
     record.line = line_;
-    record.cells.clear();
+    size_t count = 0;  // The cells keep their memory from record to record.
     skip_blanks();
     record.stray_quote = false;
     record.quoted = text_.starts_with('"');
     while (true) {
-      record.cells.push_back(read_cell(record));
+      if (count == record.cells.size()) record.cells.emplace_back();
+      read_cell(record, record.cells[count++]);
       if (separator_ == ' ') skip_blanks();
       if (at_line_end()) break;
       if (separator_ != ' ') text_.remove_prefix(1);
     }
     if (!text_.empty()) text_.remove_prefix(text_.starts_with("\r\n") ? 2 : 1);
     ++line_;
+    record.cells.resize(count);
     if (!std::ranges::all_of(record.cells, &std::string::empty)) return true;
   }
   return false;
@@ -69,7 +76,12 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const std::optional<double> number = parse_number(cell)) return number;
   }
-  if (cell.ends_with(',')) return std::nullopt;
+  // Most cells end here: words, and numbers with the other decimal mark.
+  const size_t last = cell.rfind(thousands_mark);
+  const size_t after =
+      last == std::string_view::npos ? 3 : std::min(cell.find(decimal_mark, last), cell.size()) - last - 1;
+  if (cell.empty() || cell.ends_with(',') || after != 3 || std::isalpha(static_cast<unsigned char>(cell[0])) != 0)
+    return std::nullopt;
   // A typographer's minus, and the no-break, narrow and thin spaces that stand between thousands.
   const std::string_view thousands(&thousands_mark, 1);
   for (const auto& [spelled, plain] : std::to_array<std::array<std::string_view, 2>>(
@@ -126,7 +138,8 @@ std::string_view plain_text(std::string_view text) {
   if (text.substr(0, 4096).find('\0') != std::string_view::npos) {
     throw InputError(
         "this is neither UTF-8 text nor a .npy file; save it as CSV (UTF-8) or with numpy.save, or give its "
-        "--encoding");
+        "{}",
+        option("encoding"));
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return text;

@@ -27,7 +27,7 @@ class RecordReader {
   bool next(Record& record);
 
  private:
-  std::string read_cell(Record& record);
+  void read_cell(Record& record, std::string& cell);
   void skip_blanks();
   [[nodiscard]] bool at_line_end() const { return text_.empty() || text_[0] == '\n' || text_[0] == '\r'; }
 

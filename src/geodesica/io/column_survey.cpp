@@ -1,5 +1,6 @@
 #include "geodesica/io/column_survey.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "geodesica/core/error.h"
@@ -10,44 +11,57 @@ namespace geodesica::io {
 /// n independent values rise from row to row with a chance of at most 1/n!, which for 8 is 1 in 40,320.
 constexpr Index least_counted_rows = 8;
 
-Survey::Survey(const Cells& column) : counts_rows(column.size() >= least_counted_rows) {
-  double above = 0;
+bool is_missing(const std::string& text, const Cells& column, const TableColumns& wanted) {
+  if (text.empty() || column.marks_missing) return text.empty();
+  if (!wanted.missing_values) return is_missing(text);
+  return std::ranges::any_of(*wanted.missing_values, [&](const std::string& mark) {
+    return mark == text || (parse_number(mark) && parse_number(mark) == parse_number(text));
+  });
+}
+
+Survey::Survey(const Cells& column, const TableColumns& wanted)
+    : cells(&column),
+      values(Vector::Constant(column.size(), std::nan(""))),
+      counts_rows(column.size() >= least_counted_rows) {
   for (Index row = 0; row < column.size(); ++row) {
-    const std::optional<double> point = column.number(row, '.');
-    const std::optional<double> comma = column.has_mark(row) ? column.number(row, ',') : point;
-    const double value = point.value_or(comma.value_or(std::nan("")));
-    counts_rows = counts_rows && value == (row > 0 ? above + 1 : std::floor(value));
-    above = value;
-    if (std::isfinite(value)) {
-      numbers.add(row);
+    const bool is_marked = wanted.missing_values && is_missing(column.text(row), column, wanted);
+    const std::optional<double> point = is_marked ? std::nan("") : column.number(row, '.');
+    const std::optional<double> comma = !is_marked && column.has_mark(row) ? column.number(row, ',') : point;
+    double& value = values[row] = point.value_or(comma.value_or(std::nan("")));
+    if (!point && !comma && !is_missing(column.text(row), column, wanted)) {
+      const std::optional<bool> truth = parse_truth(column.text(row));
+      if (!truth && words.count + numbers.count == 0) dates = read_dates(column, row);
+      if (truth || (dates && !std::isnan(dates->days[row]))) value = truth ? *truth : dates->days[row];
+      (truth ? truths : std::isnan(value) ? words : numbers).add(row);
+    } else if (std::isfinite(value)) {
+      (dates ? words : numbers).add(row);
       if (value != std::floor(value)) fractions.add(row);
       if (point != comma) (!comma ? with_point : !point ? with_comma : with_either).add(row);
-    } else if (!point && !comma && !is_missing(column.text(row))) {
-      (parse_truth(column.text(row)) ? truths : words).add(row);
     }
+    counts_rows = counts_rows && !dates && value == (row > 0 ? values[row - 1] + 1 : std::floor(value));
   }
 }
 
-char find_decimal_mark(const Table& table, const std::vector<NumberColumn>& columns, char given, Remarks& remarks) {
+char find_decimal_mark(const Table& table, const std::vector<const Survey*>& columns, char given, Remarks& remarks) {
   Index points = 0;
   Index commas = 0;
-  for (const auto& [cells, survey] : columns) {
-    points += survey.with_point.count;
-    commas += survey.with_comma.count;
+  for (const Survey* survey : columns) {
+    points += survey->with_point.count;
+    commas += survey->with_comma.count;
   }
   const bool known = given != 0 || points + commas > 0;
   char mark = given != 0 ? given : commas > points ? ',' : '.';
   std::string example;
-  for (const auto& [cells, survey] : columns) {
-    if (survey.with_either.count == 0) continue;
-    const std::string cell = cells->text(survey.with_either.first);
+  for (const Survey* survey : columns) {
+    if (survey->with_either.count == 0) continue;
+    const std::string cell = survey->cells->text(survey->with_either.first);
     const char own = cell[cell.find_first_of(".,")];
     // Between semicolons, numbers that all have three digits after their mark are no thousands.
-    const bool plain = table.separator == ';' ? survey.with_either.count == survey.numbers.count : own == '.';
+    const bool plain = table.separator == ';' ? survey->with_either.count == survey->numbers.count : own == '.';
     if (!known && (!plain || (!example.empty() && own != mark))) {
-      throw InputError(
-          "{}: the '{}' in '{}' may mark thousands or decimals; remove it, or give --decimal-mark point or comma",
-          table.place(survey.with_either.first, *cells), own, cell);
+      throw InputError("{}: the '{}' in '{}' may mark thousands or decimals; remove it, or give {} or {}",
+                       table.place(survey->with_either.first, *survey->cells), own, cell,
+                       option("decimal-mark", "point"), option("decimal-mark", "comma"));
     }
     if (!known) mark = own;
     if (example.empty() || own != mark) example = cell;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "geodesica/io/table.h"
+#include "geodesica/io/dates.h"
+#include "geodesica/io/table_columns.h"
 
 namespace geodesica::io {
 
@@ -14,8 +15,12 @@ struct Survey {
     Index first = 0;
   };
 
-  explicit Survey(const Cells& column);
+  Survey() = default;
+  Survey(const Cells& column, const TableColumns& wanted);
 
+  const Cells* cells = nullptr;
+  Vector values;  ///< Under the mark that each has, or a point if it is open; NaN for a cell that is no number.
+  std::optional<Dates> dates;  ///< They count as numbers.
   Tally numbers;
   Tally truths;
   Tally words;
@@ -27,14 +32,11 @@ struct Survey {
   Tally with_either;  ///< Those with two meanings, such as 1,002.
 };
 
-/// A column that is read as numbers.
-struct NumberColumn {
-  const Cells* cells;
-  Survey survey;
-};
+/// Whether the text marks a missing cell of that column.
+[[nodiscard]] bool is_missing(const std::string& text, const Cells& column, const TableColumns& wanted);
 
 /// The table's one decimal mark. Throws InputError if the cells leave it open, unless it is `given`.
-[[nodiscard]] char find_decimal_mark(const Table& table, const std::vector<NumberColumn>& columns, char given,
+[[nodiscard]] char find_decimal_mark(const Table& table, const std::vector<const Survey*>& columns, char given,
                                      Remarks& remarks);
 
 }  // namespace geodesica::io

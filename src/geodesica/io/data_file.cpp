@@ -59,19 +59,20 @@ Data read_npz(const Path& path, std::string name, const DataOptions& options) {
   if (label_name.empty()) return data;
   const std::string labels = file.read(label_name);
   data.labels = with_place(label_name, [&] { return labels_of(view_npy(labels), data.rows.rows()); });
-  data.notes.push_back(fmt::format("the array '{}' is read as data, and '{}' as labels", name, label_name));
+  data.notes.push_back({fmt::format("the array '{}' is read as data, and '{}' as labels", name, label_name)});
   return data;
 }
 
 void require_no_columns(const DataOptions& options) {
   if (!options.columns.label.empty() || !options.columns.ignored.empty())
-    throw InputError("an array has no named columns; give its labels with --labels");
+    throw InputError("an array has no named columns; give its labels with {}", option("labels"));
 }
 
 Data read_any(const Path& path, const DataOptions& options) {
   const Path matrix = is_directory(path) ? find_matrix_market(path) : path;
   if (is_directory(path) && matrix.empty()) return read_image_folder(path, options.image_size);
-  if (options.image_size != 0) throw InputError("only a folder of pictures can be resized; leave --image-size out");
+  if (options.image_size != 0)
+    throw InputError("only a folder of pictures can be resized; leave {} out", option("image-size"));
   if (names_matrix_market(matrix) && is_regular_file(matrix)) {
     const auto read = [&] { return read_matrix_market(matrix, options.columns, options.exact); };
     return matrix == path ? read() : with_place(matrix.filename().string(), read);
@@ -104,7 +105,7 @@ Data read_any(const Path& path, const DataOptions& options) {
 void allow_missing(Data& data, const std::vector<std::string>& categorical) {
   if (categorical != std::vector<std::string>{"auto"} || data.rows.row_shape().size() > 1 ||
       data.rows.pattern() != nullptr) {
-    throw InputError("only a table has columns of categories; save it as CSV, or leave --categorical out");
+    throw InputError("only a table has columns of categories; save it as CSV, or leave {} out", option("categorical"));
   }
   data.schema = {std::vector<Column>(data.rows.row_size()), true};
 }
@@ -125,7 +126,8 @@ Data read_data(const Path& path, const DataOptions& options) {
     with_place(path.string(), [&] { allow_missing(data, options.columns.categorical); });
   if (!options.labels.empty())
     data.labels = read_labels(options.labels, data.rows.rows(), data.ids, options.columns.encoding);
-  if (const std::string note = note_on_look_alikes(data.labels); !note.empty()) data.notes.push_back(note);
+  if (const std::string note = note_on_look_alikes(data.labels); !note.empty())
+    data.notes.push_back({note, Severity::warning});
   if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });
   return data;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "geodesica/core/diagnostic.h"
 #include "geodesica/io/dataset.h"
 #include "geodesica/io/table_columns.h"
 
@@ -13,13 +14,13 @@ struct DataOptions {
   TableColumns columns;
   std::vector<std::string> classes;  ///< If there are any, only rows with these labels are kept.
   Index image_size = 0;              ///< If not 0, the pictures of a folder are resized to a square with this side.
-  bool exact = false;                ///< Whether text keeps its digits, in float64, at twice the memory.
+  bool exact = false;                ///< Whether text is float64 even if float32 would do.
 };
 
 struct Data {
   Dataset rows;
   std::vector<std::string> labels;  ///< None, or one for each row.
-  std::vector<std::string> notes;   ///< On choices that the user should know of.
+  Diagnostics notes;                ///< On choices that the user should know of.
   bool pictures = false;            ///< Whether the rows are from picture files, with 255 for white.
   Schema schema;                    ///< The columns of a table that has a header, or is read with categories.
   std::vector<std::string> names;   ///< None, or one for each row.

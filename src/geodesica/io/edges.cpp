@@ -149,8 +149,7 @@ Table read_edge_table(const Path& path, const std::string& encoding) {
   return read_table(text, {Content::links, [](const auto& keys) { return !keys.empty() && keys[0].empty(); }});
 }
 
-std::vector<std::string> table_edges(const Table& table, bool parent_first,
-                                     const std::function<void(const Edge&)>& take) {
+Diagnostics table_edges(const Table& table, bool parent_first, const std::function<void(const Edge&)>& take) {
   if (table.rows() == 0) throw InputError("there is no link; give a child and its parent in each row");
   const auto [child, parent, weight] = find_edge_columns(table, parent_first);
   const auto names = node_names(table, {&table.columns[child], &table.columns[parent]});

@@ -20,8 +20,7 @@ struct Edge {
 [[nodiscard]] Table read_edge_table(const Path& path, const std::string& encoding = {});
 
 /// Calls `take` for each row of child, parent and perhaps a weight, and gives a note on what it chose by itself.
-std::vector<std::string> table_edges(const Table& table, bool parent_first,
-                                     const std::function<void(const Edge&)>& take);
+Diagnostics table_edges(const Table& table, bool parent_first, const std::function<void(const Edge&)>& take);
 
 /// A line that is read back as it is.
 [[nodiscard]] std::string edge_line(const Edge& edge);

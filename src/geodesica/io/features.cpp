@@ -26,7 +26,7 @@ Index make_distinct(std::vector<std::string>& names) {
   return repeats;
 }
 
-/// The features that a model was fitted to, in its order; none if no name is one of its own.
+/// The features that a model was fitted to, in its order.
 std::vector<Index> find_features(const std::vector<std::string>& expected, const std::vector<std::string>& names,
                                  const std::vector<Index>& open) {
   std::map<std::string_view, Index> by_name;
@@ -40,10 +40,10 @@ std::vector<Index> find_features(const std::vector<std::string>& expected, const
       lacking.push_back(name);
     }
   }
-  if (!found.empty() && !lacking.empty()) {
+  if (!lacking.empty()) {
     throw InputError(
-        "this lacks {} of the columns that the model was fitted to, such as '{}'; count against the same reference",
-        lacking.size(), lacking[0]);
+        "this lacks {} of the columns that the model was fitted to, such as '{}'; count against the same reference{}",
+        lacking.size(), lacking[0], found.empty() ? ", or give " + switch_option("by-position") : "");
   }
   return found;
 }
@@ -68,15 +68,10 @@ FeatureChoice choose_features(std::vector<std::string> names, const TableColumns
   std::vector<Index> chosen = index_range(0, std::ssize(names));
   for (const std::string& name : wanted.ignored)
     std::erase(chosen, static_cast<Index>(find_name(name, names, "feature")));
-  if (const std::vector<std::string> expected = wanted.expected.names(); !expected.empty()) {
-    const std::vector<Index> found = find_features(expected, names, chosen);
-    if (found.empty()) {
-      choice.remarks.emplace_back("no name is one of the model's, so the columns are taken in their order");
-    } else {
-      if (found.size() < chosen.size())
-        choice.remarks.push_back(fmt::format("left out: {} that the model lacks", chosen.size() - found.size()));
-      chosen = found;
-    }
+  if (const std::vector<std::string> expected = wanted.expected.names(); !expected.empty() && !wanted.by_position) {
+    const size_t given = std::exchange(chosen, find_features(expected, names, chosen)).size();
+    if (chosen.size() < given)
+      choice.remarks.push_back(fmt::format("left out: {} that the model lacks", given - chosen.size()));
   }
   for (const Index feature : chosen) {
     choice.places[feature] = std::ssize(choice.schema.columns);

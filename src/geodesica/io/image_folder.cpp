@@ -49,8 +49,8 @@ PictureHeader common_header(const std::vector<PictureHeader>& headers, const std
   if (side > 0) common = {static_cast<int>(side), static_cast<int>(side)};
   for (size_t i = 0; const PictureHeader& own : headers) {
     if (side == 0 && (own.height != common.height || own.width != common.width)) {
-      throw InputError("{} is {} × {}, but {} is {} × {}; give --image-size", names[i].string(), own.width, own.height,
-                       names[0].string(), common.width, common.height);
+      throw InputError("{} is {} × {}, but {} is {} × {}; give {}", names[i].string(), own.width, own.height,
+                       names[0].string(), common.width, common.height, option("image-size"));
     }
     common.channels = std::max(common.channels, own.channels);
     common.has_16_bits = common.has_16_bits || own.has_16_bits;
@@ -79,8 +79,8 @@ Dataset read_pictures(const Path& folder, const std::vector<Path>& names, const 
 }
 
 /// One line on all that was left out or changed, or none.
-std::vector<std::string> picture_notes(const FolderListing& listing, const std::vector<PictureHeader>& headers,
-                                       const std::vector<Backdrop>& backdrops) {
+Diagnostics picture_notes(const FolderListing& listing, const std::vector<PictureHeader>& headers,
+                          const std::vector<Backdrop>& backdrops) {
   std::vector<std::string> remarks;
   const auto remark = [&](Index count, std::string_view text) {
     if (count > 0) remarks.push_back(fmt::format("{} {}", count, text));
@@ -97,7 +97,7 @@ std::vector<std::string> picture_notes(const FolderListing& listing, const std::
         fmt::format("left out: {} other file(s), such as {}", listing.others.size(), listing.others[0].string()));
   }
   if (remarks.empty()) return {};
-  return {fmt::format("{} PNG or JPEG picture(s); {}", count, fmt::join(remarks, "; "))};
+  return {{fmt::format("{} PNG or JPEG picture(s); {}", count, fmt::join(remarks, "; "))}};
 }
 
 }  // namespace

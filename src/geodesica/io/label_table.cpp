@@ -71,7 +71,8 @@ std::vector<std::string> parse_labels(std::string_view text, Index count, const 
 }
 
 std::vector<Index> rows_of_classes(const std::vector<std::string>& labels, const std::vector<std::string>& classes) {
-  if (labels.empty()) throw InputError("the data has no labels; give --labels or --label-column");
+  if (labels.empty())
+    throw InputError("the data has no labels; give {} or {}", option("labels"), option("label-column"));
   const std::set distinct(labels.begin(), labels.end());
   for (const std::string& label : classes) find_name(label, {distinct.begin(), distinct.end()}, "label");
   std::vector<Index> rows = index_range(0, std::ssize(labels));

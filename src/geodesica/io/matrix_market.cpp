@@ -191,9 +191,9 @@ bool cells_are_columns(const MatrixHeader& header, const std::optional<MatrixLis
 
 Data gather_matrix(const std::function<Pieces()>& open, const std::optional<MatrixList>& barcodes,
                    const std::optional<MatrixList>& features, const TableColumns& wanted, bool exact) {
-  if (!wanted.label.empty()) throw InputError("a matrix has no column of labels; give them with --labels");
+  if (!wanted.label.empty()) throw InputError("a matrix has no column of labels; give them with {}", option("labels"));
   if (!wanted.ignored.empty() && !features)
-    throw InputError("the matrix has no features.tsv to name its columns; leave --ignore-column out");
+    throw InputError("the matrix has no features.tsv to name its columns; leave {} out", option("ignore-column"));
   MatrixLines lines(open());
   const MatrixHeader header(lines);
   const bool turned = cells_are_columns(header, barcodes, features);
@@ -212,9 +212,9 @@ Data gather_matrix(const std::function<Pieces()>& open, const std::optional<Matr
   };
   Data data = gather_sparse(shape, visit, exact);
   data.schema = std::move(choice.schema);
-  data.notes[0] += turned ? "; the file's columns are taken as the rows, since 10x has a column for each cell"
-                          : "; each row is a point";
-  for (const std::string& remark : choice.remarks) data.notes[0] += "; " + remark;
+  data.notes[0].text += turned ? "; the file's columns are taken as the rows, since 10x has a column for each cell"
+                               : "; each row is a point";
+  for (const std::string& remark : choice.remarks) data.notes[0].text += "; " + remark;
   return data;
 }
 

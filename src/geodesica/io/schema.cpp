@@ -37,36 +37,42 @@ std::vector<std::string> Schema::names() const {
   return std::ranges::all_of(all, &std::string::empty) ? std::vector<std::string>() : all;
 }
 
-FloatMatrix Schema::values_of(const FloatMatrix& cells) const {
+Matrix Schema::values_of(ConstMatrixView cells) const {
   if (cells.cols() != std::ssize(columns))
     throw InputError("{} cells in a row; give one for each of the {} columns", cells.cols(), columns.size());
   static_cast<void>(element_count(Shape{cells.rows(), width()}));
-  FloatMatrix values(cells.rows(), width());
+  Matrix values(cells.rows(), width());
   for (Index row = 0; row < cells.rows(); ++row) {
     for (Index i = 0, at = 0; const Column& column : columns) {
-      const float cell = cells(row, i++);
+      const double cell = cells(row, i++);
       for (Index k = 0; k < column.width(); ++k)
         values(row, at++) = column.categories.empty() || std::isnan(cell) ? cell
-                            : cell == static_cast<float>(k)               ? 1
+                            : cell == static_cast<double>(k)              ? 1
                                                                           : 0;
     }
   }
   return values;
 }
 
-FloatMatrix Schema::cells_of(const FloatMatrix& values) const {
+Matrix Schema::cells_of(ConstMatrixView values) const {
   if (values.cols() != width()) throw InputError("{} values in a row; give the columns' {}", values.cols(), width());
-  FloatMatrix cells(values.rows(), columns.size());
+  Matrix cells(values.rows(), columns.size());
   for (Index row = 0; row < values.rows(); ++row) {
-    const float* own = values.row(row).data();
+    const double* own = values.row(row).data();
     for (Index i = 0; const Column& column : columns) {
-      const float* largest = std::max_element(own, own + column.width());
+      const double* largest = std::max_element(own, own + column.width());
       cells(row, i++) =
-          column.categories.empty() || std::isnan(*largest) ? *largest : static_cast<float>(largest - own);
+          column.categories.empty() || std::isnan(*largest) ? *largest : static_cast<double>(largest - own);
       own += column.width();
     }
   }
   return cells;
+}
+
+Matrix Schema::restored(const FloatMatrix& outputs) const {
+  Matrix values = outputs.cast<double>();
+  if (origin.size() > 0) values.rowwise() += origin;
+  return values;
 }
 
 }  // namespace geodesica::io

@@ -7,12 +7,16 @@
 
 namespace geodesica::io {
 
+/// What a column's numbers stand for, if they are days: since 1970, or since midnight.
+enum class Calendar : std::uint8_t { none, date, date_and_time, time };
+
 struct Column {
   /// How many of a row's values stand for it.
   [[nodiscard]] Index width() const { return categories.empty() ? 1 : std::ssize(categories); }
 
   std::string name;                     ///< Empty if the table had no header.
   std::vector<std::string> categories;  ///< None for a column of numbers.
+  Calendar calendar = Calendar::none;
 };
 
 /// The columns of a table, and the mapping between its rows and the values that a model sees. A row has one cell for
@@ -31,12 +35,16 @@ struct Schema {
   [[nodiscard]] std::vector<std::string> names() const;
 
   /// From (rows, columns) to (rows, width).
-  [[nodiscard]] FloatMatrix values_of(const FloatMatrix& cells) const;
+  [[nodiscard]] Matrix values_of(ConstMatrixView cells) const;
   /// Takes the likeliest category of each column.
-  [[nodiscard]] FloatMatrix cells_of(const FloatMatrix& values) const;
+  [[nodiscard]] Matrix cells_of(ConstMatrixView values) const;
+  /// A network's outputs with the `origin` added.
+  [[nodiscard]] Matrix restored(const FloatMatrix& outputs) const;
 
   std::vector<Column> columns;  ///< None for an array.
   bool takes_missing = false;   ///< Whether cells may be missing.
+  /// Empty, or what the model's networks lack of each value. Float32 would lose the digits of a column far from 0.
+  RowVector origin;
 };
 
 }  // namespace geodesica::io

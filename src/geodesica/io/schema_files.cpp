@@ -7,6 +7,7 @@
 
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/dates.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/table_data.h"
 
@@ -35,7 +36,8 @@ void write_table(const Path& path, const BasicArray<T>& cells, const Schema& sch
       const T value = *cell++;
       text += value >= 0 && value < static_cast<T>(column.categories.size())
                   ? spelled_cell(column.categories[static_cast<size_t>(value)], separator)
-                  : fmt::format("{:#}", value);
+              : column.calendar != Calendar::none ? spelled_cell(date_text(value, column.calendar), separator)
+                                                  : fmt::format("{:#}", value);
       text += separator;
     }
   }
@@ -49,10 +51,12 @@ void store_schema(Settings& manifest, const std::string& key, const Schema& sche
   std::vector<std::string> names;
   std::vector<std::string> categories;
   Array counts{{std::ssize(schema.columns)}};
+  Array calendars = counts;
   for (const Column& column : schema.columns) {
     names.push_back(column.name);
     categories.insert(categories.end(), column.categories.begin(), column.categories.end());
     counts.values.push_back(static_cast<double>(column.categories.size()));
+    calendars.values.push_back(static_cast<double>(column.calendar));
   }
   Settings table{{"names", Settings::File{".csv", stored_texts(names)}}};
   if (schema.takes_missing) table.set("missing", "allowed");
@@ -60,6 +64,8 @@ void store_schema(Settings& manifest, const std::string& key, const Schema& sche
     table.set("counts", counts);
     table.set("categories", Settings::File{".csv", stored_texts(categories)});
   }
+  if (std::ranges::max(calendars.values) > 0) table.set("calendars", calendars);
+  if (schema.origin.size() > 0) table.set("origin", Matrix(schema.origin));
   manifest.set(key, table);
 }
 
@@ -82,6 +88,11 @@ Schema stored_schema(const Settings& manifest, std::string_view key, std::option
       next += count;
     }
   }
+  const Matrix calendars = table.has("calendars") ? table.rows("calendars", std::ssize(schema.columns)) : Matrix();
+  for (Index i = 0; i < calendars.cols(); ++i)
+    schema.columns[i].calendar =
+        static_cast<Calendar>(std::clamp(calendars(0, i), 0.0, static_cast<double>(Calendar::time)));
+  if (table.has("origin")) schema.origin = table.rows("origin", schema.width()).row(0);
   if (schema.columns.empty() || (width && schema.width() != *width))
     throw InputError("{}: the columns do not fit the model; copy or fit it again", manifest.place(key));
   return schema;
@@ -90,15 +101,10 @@ Schema stored_schema(const Settings& manifest, std::string_view key, std::option
 template <class T>
 void write_rows(const Path& path, const BasicArray<T>& values, const Schema& schema) {
   if (schema.columns.empty() || extension(path) == ".npy") return write_array(path, values);
-  const Index width = schema.width();
-  BasicArray<T> cells{{values.shape[0], std::ssize(schema.columns)}};
-  for (Index row = 0; row < values.shape[0]; ++row) {
-    const T* own = &values.values[row * width];
-    const FloatMatrix likeliest =
-        schema.cells_of(Eigen::Map<const Eigen::RowVectorX<T>>(own, width).template cast<float>());
-    for (Index i = 0; i < likeliest.cols(); own += schema.columns[i++].width())
-      cells.values.push_back(schema.columns[i].categories.empty() ? *own : likeliest(0, i));
-  }
+  using Rows = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  const Array exact = to_array(schema.cells_of(
+      Eigen::Map<const Rows>(values.values.data(), values.shape[0], schema.width()).template cast<double>()));
+  const BasicArray<T> cells{exact.shape, {exact.values.begin(), exact.values.end()}};
   write_table(path, cells, schema);
 }
 
@@ -129,7 +135,10 @@ void write_changed_rows(const Path& path, const CellTable& given, const Schema& 
       // A number with a decimal comma or a thousands mark is spelled anew, so that the file has one convention.
       const bool is_plain = !categories.empty() || !is_number(own) || parse_number(own) == cell;
       if (std::isnan(cell) || (cell == given.cells(source, j) && is_plain)) continue;
-      own = categories.empty() ? fmt::to_string(cell) : categories[static_cast<size_t>(cell)];
+      const Calendar calendar = schema.columns[j].calendar;
+      own = !categories.empty()          ? categories[static_cast<size_t>(cell)]
+            : calendar == Calendar::none ? fmt::to_string(cell)
+                                         : date_text(cell, calendar);
     }
     end_line();
     ++i;

@@ -94,7 +94,7 @@ Data read_compressed(const Npz& file, const Shape& shape, const SparsePart& valu
     pattern->owner = indices.owner;
     if (pattern->is_canonical(shape, values.size)) {
       Data data{{values.owner, values.view.bytes, values.view.type, shape, pattern}};
-      data.notes = {describe_sparse(data.rows)};
+      data.notes = {{describe_sparse(data.rows), Severity::info}};
       return data;
     }
   }

@@ -76,8 +76,8 @@ Data gather_as(const Shape& shape, const std::function<void(const EntrySink&)>& 
              {NumberType::Kind::real, sizeof(T)},
              shape,
              std::make_shared<SparsePattern>(SparsePattern{std::move(starts), *columns, columns})}};
-  data.notes = {describe_sparse(data.rows)};
-  if (repeats > 0) data.notes[0] += fmt::format("; entries that repeat a place are added up ({})", repeats);
+  data.notes = {{describe_sparse(data.rows), Severity::info}};
+  if (repeats > 0) data.notes.push_back({fmt::format("entries that repeat a place are added up ({})", repeats)});
   return data;
 }
 

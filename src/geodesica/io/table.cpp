@@ -14,8 +14,10 @@
 namespace geodesica::io {
 
 void Cells::add(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  texts_ += text.substr(0, text.find_last_not_of(" \t") + 1);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  texts_ += text;
   if (texts_.size() > UINT32_MAX) throw InputError("column {} is past the limit of 4 GB; save a .npy file", position);
   ends_.push_back(static_cast<std::uint32_t>(texts_.size()));
 }
@@ -39,15 +41,15 @@ bool Cells::has_mark(Index row) const {
   return std::ranges::any_of(view(row), [](char c) { return c == '.' || c == ','; });
 }
 
-std::vector<std::string> Remarks::notes(const std::string& result) const {
-  if (left_out.empty() && others.empty()) return {};
-  const auto listed = [](const std::vector<std::string>& entries) {
+Diagnostics Remarks::notes(const std::string& result) const {
+  const auto listed = [](std::string_view start, const std::vector<std::string>& entries) {
     const size_t shown = std::min<size_t>(entries.size(), 8);
-    return fmt::format("{}{}", fmt::join(std::span(entries).first(shown), "; "),
+    return fmt::format("{}{}{}", shown > 0 ? start : "", fmt::join(std::span(entries).first(shown), "; "),
                        shown < entries.size() ? fmt::format("; and {} more", entries.size() - shown) : "");
   };
-  return {result + (others.empty() ? "" : "; " + listed(others)) +
-          (left_out.empty() ? "" : "; left out: " + listed(left_out))};
+  const std::string choices = listed("; ", others) + listed("; left out: ", left_out);
+  if (choices.empty() && facts.empty()) return {};
+  return {{result + listed("; ", facts) + choices, choices.empty() ? Severity::info : Severity::note}};
 }
 
 std::string Table::place(Index row, const Cells& column) const {
@@ -60,7 +62,7 @@ std::string Table::name(Index row, const Cells& column) const {
   try {
     return normalized(column.text(row));
   } catch (const InputError& error) {
-    throw InputError("{}: {}", place(row, column), error.what());
+    throw InputError(within(place(row, column), error.diagnostic()));
   }
 }
 

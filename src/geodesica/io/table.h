@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "geodesica/core/array.h"
+#include "geodesica/core/diagnostic.h"
 
 namespace geodesica::io {
 
@@ -42,10 +43,11 @@ class Cells {
 /// What was left out of a table, and what was read in a special way.
 struct Remarks {
   /// One line that starts with `result`, or none if there is nothing to tell.
-  [[nodiscard]] std::vector<std::string> notes(const std::string& result) const;
+  [[nodiscard]] Diagnostics notes(const std::string& result) const;
 
   std::vector<std::string> left_out;
   std::vector<std::string> others;
+  std::vector<std::string> facts;  ///< Those that involve no choice.
 };
 
 /// Cells in columns, from a text file or a data frame. Data, points, labels and links are all read from one.

@@ -22,7 +22,10 @@ struct TableColumns {
   char decimal_mark = 0;       ///< '.' or ',', where they do not tell that.
   /// Whether the rows are to be the cells, as `Schema` defines them, with all their digits. A flow takes those.
   bool as_cells = false;
-  std::string encoding;  ///< Of a text file, as iconv names it; empty for UTF-8.
+  std::string encoding;      ///< Of a text file, as iconv names it; empty for UTF-8.
+  bool by_position = false;  ///< Whether the expected columns are taken in their order, whatever their names.
+  /// What marks a missing cell beside an empty one, in place of NA and the like.
+  std::optional<std::vector<std::string>> missing_values;
 };
 
 }  // namespace geodesica::io

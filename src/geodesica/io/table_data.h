@@ -5,8 +5,8 @@
 
 namespace geodesica::io {
 
-/// The rows, labels and schema of a table, with one note on all that was chosen unasked. Rows are float32 unless they
-/// are `exact`.
+/// The rows, labels and schema of a table, with one note on all that was chosen unasked. Rows are float32, unless they
+/// are to be `exact` or a column lies too far from 0 for that.
 [[nodiscard]] Data table_data(const Table& table, const TableColumns& wanted, bool exact = false);
 [[nodiscard]] Data parse_data(std::string_view text, const TableColumns& wanted, bool exact = false);
 
@@ -22,7 +22,7 @@ struct CellTable {
 struct Points {
   Array array;
   Schema schema;
-  std::vector<std::string> notes;
+  Diagnostics notes;
 };
 
 /// The same for a table of points, which has no labels, and in which a column that counts the rows is a coordinate.

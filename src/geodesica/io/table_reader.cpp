@@ -171,7 +171,7 @@ class TableReader {
     }
     std::erase_if(table.columns, [](const Cells& column) { return column.is_blank(); });
     if (table.rows() == 0) throw InputError("the table has no rows; give one on each line");
-    auto& [left_out, others] = table.remarks;
+    auto& [left_out, others, facts] = table.remarks;
     if (titles > 0) left_out.push_back(fmt::format("{} line(s) of text above line {}", titles, start));
     if (comments > 0) left_out.push_back(fmt::format("{} comment(s) that start with #", comments));
     if (headers > 0) left_out.push_back(fmt::format("{} repeat(s) of the header", headers));
@@ -220,9 +220,9 @@ class TableReader {
       header_.cells.insert(header_.cells.begin(), "");
     } else if (size + 1 == filled_ && !is_textual()) {
       throw InputError(
-          "line {}: the header is one cell short; add the name, or give --header yes if the first column holds row "
+          "line {}: the header is one cell short; add the name, or give {} if the first column holds row "
           "names",
-          header_.line);
+          header_.line, option("header", "yes"));
     }
     return body < rows_.size() ? rows_[body].line : header_.line + 1;
   }
@@ -319,7 +319,10 @@ class TableReader {
     if ((stands_out && from_zero) ||
         (layout_.content == Content::data && (years || steps.size() + (stands_out ? 1 : 0) > 3))) {
       throw InputError("line {}: '{}, {}, …' may be a header or a row; name the columns with words{}", row.line,
-                       steps[0], steps[1], layout_.content == Content::data ? ", or give --header yes or no" : "");
+                       steps[0], steps[1],
+                       layout_.content == Content::data
+                           ? fmt::format(", or give {} or {}", option("header", "yes"), option("header", "no"))
+                           : "");
     }
     return false;
   }

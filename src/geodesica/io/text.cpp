@@ -44,7 +44,7 @@ std::string decoded(std::string_view bytes, const std::string& encoding) {
 
 std::string normalized(std::string_view text) {
   if (std::optional<std::string> result = composed(text)) return *std::move(result);
-  throw InputError("this is not UTF-8; save the file as UTF-8, or give its --encoding, such as cp1252");
+  throw InputError("this is not UTF-8; save the file as UTF-8, or give its {}, such as cp1252", option("encoding"));
 }
 
 bool same_name(std::string_view a, std::string_view b) {

@@ -51,7 +51,7 @@ io::Dataset some_rows(const io::Dataset& rows) {
 /// Whether any row is further from the box than the box is wide.
 bool lies_far(const io::Dataset& sample, const OutputRange& range) {
   for (Index i = 0; i < sample.rows(); ++i) {
-    const RowVector row = sample.read(i, 1).cast<double>();
+    const RowVector row = sample.read_exactly(std::span(&i, 1));
     if ((row - row.cwiseMax(range.low).cwiseMin(range.high)).norm() > range.diameter()) return true;
   }
   return false;
@@ -68,12 +68,12 @@ io::FrameLayout layout_for(const io::Data& data, const io::FrameLayout& own, con
   if (!data.pictures || (flat && element_count(output) == data.rows.row_size())) return own;
   throw InputError("the pictures are {} × {}, but the decoder gives {}; {}", own.width, own.height, to_string(output),
                    wanted->height == wanted->width
-                       ? fmt::format("give --image-size {}", wanted->width)
+                       ? "give " + option("image-size", std::to_string(wanted->width))
                        : fmt::format("bring them to {} × {}", wanted->width, wanted->height));
 }
 
 /// Gives what it did.
-std::vector<std::string> adapt_pictures(io::Data& data, const Shape& output, const OutputRange& range) {
+Diagnostics adapt_pictures(io::Data& data, const Shape& output, const OutputRange& range) {
   const Shape shape = data.rows.row_shape();
   std::optional<io::FrameLayout> own = shape.size() > 1 ? io::frame_layout(shape) : std::nullopt;
   if (data.pictures) own = {shape[0], shape[1], shape.size() == 3 ? 3 : 1, false};
@@ -99,30 +99,31 @@ std::vector<std::string> adapt_pictures(io::Data& data, const Shape& output, con
       changes.push_back(fmt::format("from the range 0 to 255 to the range {} to {}", range.black, range.white));
     }
   }
-  std::vector<std::string> notes;
+  Diagnostics notes;
   if (data.pictures && own->channels == 3 && change.to.channels == 3 && output.size() == 1)
-    notes.emplace_back("the decoder's outputs are flat, and are taken to be (height, width, 3)");
+    notes.push_back({"the decoder's outputs are flat, and are taken to be (height, width, 3)"});
   if (changes.empty()) return notes;
   data.rows = change(data.rows, output);
-  notes.push_back(fmt::format("the pictures are converted for the decoder: {}", fmt::join(changes, ", and ")));
+  notes.push_back({fmt::format("the pictures are converted for the decoder: {}", fmt::join(changes, ", and "))});
   return notes;
 }
 
 }  // namespace
 
-std::vector<std::string> adapt(io::Data& data, const Space& space) {
+Diagnostics adapt(io::Data& data, const Space& space) {
   if (data.rows.rows() == 0) return {};
   if (space.parts().depth > 0) return {};  // Cells may have any depth.
   const Shape& output = space.output_shape();
   const OutputRange& range = SpaceAccess::output_range(space);
-  std::vector<std::string> notes = adapt_pictures(data, output, range);
+  Diagnostics notes = adapt_pictures(data, output, range);
   if (data.rows.row_size() != element_count(output)) return notes;
   if (const io::Dataset sample = some_rows(data.rows); lies_far(sample, range)) {
     const FloatMatrix values = sample.read(0, sample.rows());
     notes.push_back(
-        fmt::format("warning: rows with values from {:.4g} to {:.4g} lie far outside the decoder's outputs, which run "
-                    "from {:.4g} to {:.4g}; give data in the units that it was trained on",
-                    values.minCoeff(), values.maxCoeff(), range.low.minCoeff(), range.high.maxCoeff()));
+        {fmt::format("rows with values from {:.4g} to {:.4g} lie far outside the decoder's outputs, which run "
+                     "from {:.4g} to {:.4g}; give data in the units that it was trained on",
+                     values.minCoeff(), values.maxCoeff(), range.low.minCoeff(), range.high.maxCoeff()),
+         Severity::warning});
   }
   return notes;
 }

@@ -25,6 +25,7 @@ Space with_data(const Space& space, io::Data& data, const std::string& name) {
   data.notes = with_place(name, [&] { return adapt(data, space); });
   SpaceParts parts = space.parts();
   std::tie(parts.data, parts.schema, parts.labels) = std::tie(data.rows, data.schema, data.labels);
+  if (data.rows.rows() > 0) parts.kind.reset();
   return SpaceAccess::with_parts(space, std::move(parts));
 }
 

@@ -17,6 +17,8 @@ class CallbackDecoder final : public Decoder {
   /// With σ from a graph, whose inputs are the code and the mean after any pooling of the space.
   [[nodiscard]] std::shared_ptr<const CallbackDecoder> with_std(net::Graph std, std::optional<Pooling> pooling) const;
 
+  [[nodiscard]] const std::optional<net::Graph>& std_graph() const { return std_; }
+
   [[nodiscard]] Index dim() const override { return dim_; }
   [[nodiscard]] const Shape& shape() const override { return pooling_ ? pooling_->to() : shape_; }
   [[nodiscard]] bool has_std() const override { return has_own_std_ || std_; }

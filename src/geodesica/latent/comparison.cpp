@@ -45,21 +45,21 @@ std::vector<Outcome> compare_frames(const Space& whole, const AmbientMetric& met
   const std::vector<Index> rows = thin_out(index_range(0, std::max(parts.data.rows(), parts.codes.rows())),
                                            std::clamp<Index>(compared_values / size, 16, 16384));
   if (rows.empty() || kinds.empty() || kinds[0].rows() == 0) return {};
-  const auto in_units = [&](const FloatMatrix& values) -> Matrix {
-    const Matrix finite = unit * values.array().isFinite().select(values, 0).cast<double>();
+  const auto in_units = [&](const Matrix& values) -> Matrix {
+    const Matrix finite = unit * values.array().isFinite().select(values, 0);
     return parts.units.size() > 0 ? finite * parts.units.cwiseInverse().asDiagonal() : finite;
   };
   const Index count = std::max<Index>(held_values / size / std::ssize(kinds), 4);
   Matrix points(0, space.dim());
   for (const Matrix& kind : kinds) points = stack_rows(points, spread_rows(kind, count));
-  const Matrix frames = in_units(as_rows(space.decode(points)));
+  const Matrix frames = in_units(space.decode_exactly(points));
 
   std::vector lists(frames.rows(), NearestList(std::min(voting_rows, std::ssize(rows))));
   const Index block = std::max<Index>(held_values / size, 1);
   for (Index first = 0; first < std::ssize(rows); first += block) {
     const std::vector some(rows.begin() + first, rows.begin() + std::min(first + block, std::ssize(rows)));
     const Matrix known =
-        in_units(parts.data.rows() > 0 ? parts.data.read(some) : SpaceAccess::decode_codes(space, some));
+        in_units(parts.data.rows() > 0 ? parts.data.read_exactly(some) : SpaceAccess::decode_codes(space, some));
     const fitting::Neighbors near = fitting::nearest(frames, known, voting_rows);
     for (Index k = 0; k < near.indices.size(); ++k)
       lists[k / near.indices.cols()].offer(near.distances.data()[k], some[near.indices.data()[k]]);

@@ -165,8 +165,8 @@ Embedding embed(const std::vector<net::Graph>& decoders, const SpaceParts& parts
     if (tensor.has_only_maps()) continue;
     if (fisher_rao && (form.projects() || tensor.diagonal)) {
       throw InputError(
-          "a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give --noise "
-          "none");
+          "a Fisher-Rao metric can only be scaled; use cost and support terms without a projection, or give {}",
+          option("noise", "none"));
     }
     const bool mixed = parts.schema.has_categories() && noise != Noise::none;
     builder.add(tensor, fisher_rao ? fisher_rao_coordinates(parts.likelihood, mean, parts.dispersion)

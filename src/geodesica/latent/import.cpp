@@ -34,15 +34,16 @@ Port find_port(const std::vector<Port>& ports, const std::string& name, std::str
 void choose_outputs(onnx::Graph& graph, const ImportOptions& options) {
   std::vector<std::string> spreads{options.std, options.variance, options.log_variance};
   std::erase(spreads, "");
-  if (spreads.size() > 1) throw InputError("give only one of --std, --variance and --log-variance");
+  if (spreads.size() > 1)
+    throw InputError("give only one of {}, {} and {}", option("std"), option("variance"), option("log-variance"));
   std::vector<Port> rest = graph.outputs;
   if (spreads.empty() && options.mean != "std" && rest.size() > 1 && has_port(rest, "std")) spreads = {"std"};
   std::erase_if(rest, [&](const Port& port) { return std::ranges::count(spreads, port.name) > 0; });
   // An unnamed output may be a spread, and leaving that out would change the geometry without a word.
   if (options.mean.empty() && rest.size() != 1 && (spreads.empty() || !has_port(rest, "mean"))) {
-    throw InputError(
-        "the outputs are {}; name the mean with --mean, and a spread with --std, --variance or --log-variance",
-        names_of(graph.outputs));
+    throw InputError("the outputs are {}; name the mean with {}, and a spread with {}, {} or {}",
+                     names_of(graph.outputs), option("mean"), option("std"), option("variance"),
+                     option("log-variance"));
   }
   const std::string mean = !options.mean.empty() ? options.mean : rest.size() == 1 ? rest[0].name : "mean";
   std::vector<Port> chosen{find_port(graph.outputs, mean, "output")};
@@ -57,8 +58,8 @@ Port choose_latent(const std::vector<Port>& inputs, const ImportOptions& options
   if (!options.latent.empty()) return find_port(free, options.latent, "free input");
   if (free.size() == 1) return free[0];
   if (has_port(free, "z")) return find_port(free, "z", "input");
-  throw InputError("the inputs are {}; name the code with --latent, and give each other with --fix NAME=VALUES",
-                   names_of(inputs));
+  throw InputError("the inputs are {}; name the code with {}, and give each other with {}", names_of(inputs),
+                   option("latent"), option("fix", "NAME=VALUES"));
 }
 
 /// The port for `z`, and the nodes that turn it into the model's own input.
@@ -69,8 +70,8 @@ Port feed_latent(onnx::Writer& writer, const Port& latent, Index dim) {
   const auto free = std::find(shape.begin() + (batched ? 1 : 0), shape.end(), -1);
   if (free != shape.end()) {
     if (dim == 0 || std::count(free, shape.end(), -1) > 1) {
-      throw InputError("input '{}' has no fixed size; give --codes, or export with only the batch axis free",
-                       latent.name);
+      throw InputError("input '{}' has no fixed size; give {}, or export with only the batch axis free", latent.name,
+                       option("codes"));
     }
     *free = 1;
     const Index others = element_count(std::span(shape).subspan(batched ? 1 : 0));
@@ -95,7 +96,8 @@ void feed_fixed(onnx::Writer& writer, const Port& port, const std::vector<double
   std::ranges::replace(shape, -1, std::ssize(given));
   const Index size = element_count(shape);
   if (std::ssize(given) != size && given.size() != 1) {
-    throw InputError("input '{}' takes {} value(s) for each row, but --fix gives {}", port.name, size, given.size());
+    throw InputError("input '{}' takes {} value(s) for each row, but {} gives {}", port.name, size, option("fix"),
+                     given.size());
   }
   if (size > Index{1} << 24)
     throw InputError("input '{}' is past the limit of 2^24 values; make it a weight", port.name);
@@ -126,7 +128,7 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
   Port latent = choose_latent(graph.inputs, options);
   onnx::prune(graph);
   if (!has_port(graph.inputs, latent.name)) {
-    throw InputError("the outputs do not depend on '{}'; name the code with --latent", latent.name);
+    throw InputError("the outputs do not depend on '{}'; name the code with {}", latent.name, option("latent"));
   }
   const std::vector<Port> inputs = graph.inputs;
   const Index latent_index = std::ranges::find(inputs, latent.name, &Port::name) - inputs.begin();
@@ -139,7 +141,8 @@ void adapt(onnx::Model& model, const ImportOptions& options) {
     if (i == latent_index) continue;
     const auto given = options.fix.find(inputs[i].name);
     if (given == options.fix.end() || given->second.empty()) {
-      throw InputError("input '{0}' has no value; give one with --fix {0}=VALUES", inputs[i].name);
+      throw InputError("input '{}' has no value; give one with {}", inputs[i].name,
+                       option("fix", inputs[i].name + "=VALUES"));
     }
     feed_fixed(writer, graph.inputs[i], given->second, batch);
   }

@@ -3,6 +3,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/io/picture.h"
+#include "geodesica/latent/data_summary.h"
 #include "geodesica/latent/decoder.h"
 #include "geodesica/latent/space_access.h"
 
@@ -58,6 +59,10 @@ OutputRange output_range(const Space& space) {
   const auto [black, white] = picture_range(outputs[0]);
   OutputRange range{outputs[0].colwise().minCoeff().cast<double>(), outputs[0].colwise().maxCoeff().cast<double>(),
                     black, white};
+  if (parts.schema.origin.size() > 0) {
+    range.low += parts.schema.origin;
+    range.high += parts.schema.origin;
+  }
   for (Index i = 0; outputs.size() > 1 && i < size; ++i) {
     // The median, since σ is huge at outlying codes.
     const double noise = noise_reach * std::abs(median(outputs[1].col(i).cast<double>()));
@@ -65,10 +70,11 @@ OutputRange output_range(const Space& space) {
     range.high[i] += noise;
   }
   // With an encoder, the data is what the decoder was trained on, so even its outliers are in the right units.
-  for (Index i = 0; !parts.encoder.empty() && i < parts.data.rows(); ++i) {
-    const RowVector row = parts.data.read(i, 1).cast<double>();
-    range.low = (row.array() < range.low.array()).select(row, range.low);
-    range.high = (row.array() > range.high.array()).select(row, range.high);
+  const bool is_summarized = parts.summary.has("extent");
+  if (!parts.encoder.empty() && (is_summarized || parts.data.rows() > 0)) {
+    const Matrix extent = is_summarized ? parts.summary.rows("extent", size) : extent_of(parts.data);
+    range.low = range.low.cwiseMin(extent.colwise().minCoeff());
+    range.high = range.high.cwiseMax(extent.colwise().maxCoeff());
   }
   return range;
 }

@@ -15,6 +15,7 @@ struct CostOfCodes {
   std::shared_ptr<const Decoder> decoder;
   OwnCost cost;
   RowVector scale;
+  io::Schema schema;
 
   [[nodiscard]] std::pair<Vector, Matrix> operator()(const Matrix& points, bool with_gradients) const {
     Vector values(points.rows());
@@ -23,7 +24,9 @@ struct CostOfCodes {
     const Index block = std::max<Index>(costed_values / decoder->size(), 1);
     for (Index first = 0; first < points.rows(); first += block) {
       const Matrix some = points.middleRows(first, std::min(block, points.rows() - first));
-      const auto [own, slopes] = cost.at(decoder->means(some), pulls);
+      FloatMatrix means = decoder->means(some);
+      if (schema.origin.size() > 0) means = schema.restored(means).cast<float>();
+      const auto [own, slopes] = cost.at(means, pulls);
       values.segment(first, some.rows()) = own;
       if (pulls) gradients.middleRows(first, some.rows()) = decoder->pull(some, slopes);
     }
@@ -49,8 +52,8 @@ RowVector latent_scale(const Matrix& codes, Index dim) {
 // Where the cost is infinite, the factor is 1, and a barrier keeps paths out.
 std::shared_ptr<const Metric> with_own_cost(std::shared_ptr<const Metric> metric,
                                             const std::shared_ptr<const Decoder>& decoder, const OwnCost& cost,
-                                            const Matrix& codes, MetricHints& hints) {
-  const CostOfCodes costs{decoder, cost, latent_scale(codes, decoder->dim())};
+                                            const SpaceParts& parts, MetricHints& hints) {
+  const CostOfCodes costs{decoder, cost, latent_scale(parts.codes, decoder->dim()), parts.schema};
   const auto factors = [costs](const Matrix& points, bool with_gradients) {
     auto [values, gradients] = costs(points, with_gradients);
     for (Index i = 0; i < values.size(); ++i) {

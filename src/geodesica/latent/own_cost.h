@@ -23,7 +23,8 @@ namespace latent {
 /// `metric` times the cost of what `decoder` gives. The `hints` learn of any region that it forbids.
 [[nodiscard]] std::shared_ptr<const Metric> with_own_cost(std::shared_ptr<const Metric> metric,
                                                           const std::shared_ptr<const Decoder>& decoder,
-                                                          const OwnCost& cost, const Matrix& codes, MetricHints& hints);
+                                                          const OwnCost& cost, const SpaceParts& parts,
+                                                          MetricHints& hints);
 
 }  // namespace latent
 }  // namespace geodesica

@@ -5,6 +5,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/geodesic/tuning.h"
+#include "geodesica/io/centering.h"
 #include "geodesica/latent/encode.h"
 #include "geodesica/latent/running.h"
 #include "geodesica/latent/space_access.h"
@@ -44,6 +45,9 @@ void require_fitting_extras(const SpaceParts& parts, Index dim, Index size) {
     throw InputError("the units do not fit the decoder; give {} positive values", size);
   if (!parts.schema.columns.empty() && parts.schema.width() != size)
     throw InputError("the columns stand for {} values; give the decoder's {}", parts.schema.width(), size);
+  if (parts.schema.origin.size() > 0 &&
+      (parts.schema.origin.size() != size || parts.likelihood != Likelihood::gaussian))
+    throw InputError("the origin does not fit the decoder; fit the space again");
   const std::optional<GaussianProcess>& process = parts.process;
   if (process && (process->inducing.cols() != dim || process->factor.rows() != process->inducing.rows() ||
                   process->scales.size() != size || parts.decoders.size() > 1)) {
@@ -57,8 +61,22 @@ void require_dispersion(const SpaceParts& parts, Index size) {
     if (r.size() > 0)
       throw InputError("a dispersion belongs to the negative binomial likelihood; choose that, or leave it out");
   } else if ((r.size() != 1 && r.size() != size) || !r.allFinite() || r.minCoeff() <= 0) {
-    throw InputError("a negative binomial needs its r; give --dispersion with 1 or {} positive values", size);
+    throw InputError("a negative binomial needs its r; give {} with 1 or {} positive values", option("dispersion"),
+                     size);
   }
+}
+
+DataKind kind_of(const SpaceParts& parts, const latent::Decoder& decoder) {
+  const auto rows = [&] {
+    if (parts.data.rows() > 0) return parts.data;
+    constexpr Index count = 32;
+    return io::Dataset::of(decoder.means(parts.codes.rows() >= count / 4 ? spread_rows(parts.codes, count)
+                                                                         : Random(0).normals(count, decoder.dim())));
+  };
+  if (!parts.schema.has_categories() && parts.depth == 0 && io::are_pictures(decoder.shape(), rows))
+    return DataKind::picture;
+  const bool counts = parts.likelihood == Likelihood::poisson || parts.likelihood == Likelihood::negative_binomial;
+  return counts ? DataKind::counts : DataKind::table;
 }
 
 }  // namespace
@@ -73,6 +91,7 @@ Space SpaceAccess::assemble(SpaceParts parts, std::shared_ptr<const latent::Grap
   require_matching_rows(parts, decoder.shape());
   require_dispersion(parts, decoder.size());
   require_fitting_extras(parts, decoder.dim(), decoder.size());
+  if (!parts.kind) parts.kind = kind_of(parts, decoder);
   running->pooling = latent::pooling_of(parts, decoder.shape());
   parts.resolution = running->pooling ? running->pooling->side() : 0;
   const bool hides_much = running->pooling && decoder.dim() > many_latents;
@@ -135,21 +154,22 @@ Index Space::dim() const { return running_->whole->dim(); }
 const Shape& Space::output_shape() const { return running_->whole->shape(); }
 bool Space::has_std() const { return running_->whole->has_std(); }
 
-std::vector<std::string> Space::notes() const {
-  std::vector<std::string> notes;
+Diagnostics Space::notes() const {
+  Diagnostics notes;
   if (running_->graph && running_->graph->rounds())
-    notes.emplace_back("the decoder ends by rounding its outputs; lengths are measured without that rounding");
+    notes.push_back({"the decoder ends by rounding its outputs; lengths are measured without that rounding"});
   if (const std::optional<latent::Pooling>& pooling = running_->pooling) {
     const auto [height, width] = pooling->axes();
-    notes.push_back(fmt::format(
+    notes.push_back({fmt::format(
         "pictures of {} × {} are measured at {} × {}, in the unit of the whole picture; a resolution of 0 measures all "
         "pixels",
-        pooling->from()[width], pooling->from()[height], pooling->to()[width], pooling->to()[height]));
+        pooling->from()[width], pooling->from()[height], pooling->to()[width], pooling->to()[height])});
   }
   return notes;
 }
 
-Rows Space::encode(const io::Dataset& data, const Progress& progress) const {
+Rows Space::encode(const io::Dataset& given, const Progress& progress) const {
+  const io::Dataset data = io::centered(given, parts_->schema);
   if (data.row_size() != running_->whole->size()) {
     throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(output_shape()));
@@ -192,6 +212,7 @@ Space Space::with_tether(double tether) const {
 
 Space Space::with_schema(io::Schema schema) const {
   SpaceParts parts = *parts_;
+  schema.origin = parts.schema.origin;
   parts.schema = std::move(schema);
   return SpaceAccess::with_parts(*this, std::move(parts));
 }
@@ -217,7 +238,16 @@ FloatArray Space::decode(ConstMatrixView points) const {
   shape.insert(shape.begin(), points.rows());
   FloatArray frames{shape, std::vector<float>(element_count(shape))};
   running_->whole->decode(points, frames.values.data());
+  if (parts_->schema.origin.size() > 0)
+    FloatMatrix::Map(frames.values.data(), points.rows(), parts_->schema.origin.size()) =
+        parts_->schema.restored(as_rows(frames)).cast<float>();
   return frames;
+}
+
+Matrix Space::decode_exactly(ConstMatrixView points) const {
+  require_points(points, dim(), "the points");
+  static_cast<void>(element_count(Shape{points.rows(), running_->whole->size()}));
+  return parts_->schema.restored(running_->whole->means(points));
 }
 
 Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
@@ -230,8 +260,8 @@ Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView 
   FloatMatrix probabilities(points.rows(), classes->size);
   const Index block = std::max<Index>((Index{1} << 22) / x->size, 1);
   for (Index first = 0; first < points.rows(); first += block) {
-    const FloatMatrix means = running_->whole->means(points.middleRows(first, std::min(block, points.rows() - first)));
-    runner.run({means.data()}, {probabilities.row(first).data()}, means.rows());
+    const FloatArray means = decode(points.middleRows(first, std::min(block, points.rows() - first)));
+    runner.run({means.values.data()}, {probabilities.row(first).data()}, means.shape[0]);
   }
   return probabilities.cast<double>();
 }

@@ -7,6 +7,7 @@
 
 #include "geodesica/ambient/ambient_metric.h"
 #include "geodesica/geodesic/metric_manifold.h"
+#include "geodesica/io/data_kind.h"
 #include "geodesica/latent/gaussian_process.h"
 #include "geodesica/latent/import.h"
 #include "geodesica/latent/likelihood.h"
@@ -24,7 +25,7 @@ struct SpaceParts {
   std::vector<std::string> decoders;
   Matrix codes;                     ///< (n, dim): the latent points of the data.
   std::vector<std::string> labels;  ///< One for each code.
-  io::Dataset data;                 ///< (n, …): what the codes stand for.
+  io::Dataset data;                 ///< (n, …): what the codes stand for. `save` stores it.
   Likelihood likelihood = Likelihood::gaussian;
   RowVector dispersion;  ///< A negative binomial's r: one value, or one for each output.
   std::string encoder;   ///< An ONNX model from `x`, a batch of flat rows of data, to `z`.
@@ -47,6 +48,8 @@ struct SpaceParts {
   std::optional<Index> resolution;
   /// An ONNX model that gives roughly the measured outputs for a small part of the work. Paths start from its paths.
   std::string draft;
+  std::optional<DataKind> kind;  ///< By default, it is told from the data, or else from the decoded codes.
+  io::Settings summary;          ///< What commands need to know of the data when its rows are not kept.
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -55,9 +58,9 @@ class Space {
   /// Throws InputError if a decoder cannot run or the parts do not fit each other.
   explicit Space(SpaceParts parts);
   /// The same, but what a decoder and its data lack is fitted: the codes, and with `fits_std` a standard deviation.
-  /// A costly decoder gets a draft.
+  /// A costly decoder gets a draft. Unless it `keeps_data`, a summary then replaces the data.
   [[nodiscard]] static Space complete(SpaceParts parts, bool fits_std, std::uint64_t seed = 0,
-                                      const Progress& progress = {});
+                                      const Progress& progress = {}, bool keeps_data = false);
   /// Data space itself: the points are their own codes.
   [[nodiscard]] static Space of_points(Matrix points, std::vector<std::string> labels = {});
 
@@ -81,7 +84,7 @@ class Space {
   /// Whether the decoder gives a standard deviation beside its mean.
   [[nodiscard]] bool has_std() const;
   /// What a user should know of how the decoders were read, one sentence each.
-  [[nodiscard]] std::vector<std::string> notes() const;
+  [[nodiscard]] Diagnostics notes() const;
   /// Everything that `save` stores.
   [[nodiscard]] const SpaceParts& parts() const { return *parts_; }
   /// The one that was given, or else the default.
@@ -91,12 +94,14 @@ class Space {
 
   /// The decoder's mean, (n, output shape…); for an ensemble, the mean of those.
   [[nodiscard]] FloatArray decode(ConstMatrixView points) const;
+  /// The same as flat rows in float64, which keeps the digits of a column that lies far from 0.
+  [[nodiscard]] Matrix decode_exactly(ConstMatrixView points) const;
   /// From the standard normal distribution: wrapped, for a hyperbolic latent, and uniform on a sphere.
   [[nodiscard]] Matrix sample_prior(Index count, std::uint64_t seed = 0) const;
-  /// The codes of the rows of `data`: by the encoder, or else by optimization from the nearest code. The error is the
+  /// The codes of the `given` rows: by the encoder, or else by optimization from the nearest code. The error is the
   /// distance from the row to its decoded code; a row that is missed by more than any two outputs of the decoder
   /// differ is `out_of_range`.
-  [[nodiscard]] Rows encode(const io::Dataset& data, const Progress& progress = {}) const;
+  [[nodiscard]] Rows encode(const io::Dataset& given, const Progress& progress = {}) const;
   /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
   [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;
 

@@ -19,7 +19,12 @@ struct SpaceAccess {
   /// saves.
   [[nodiscard]] static Space of(SpaceParts parts, std::shared_ptr<const latent::CallbackDecoder> callback);
   /// As `Space::complete`.
-  [[nodiscard]] static Space complete(const Space& space, bool fits_std, std::uint64_t seed, const Progress& progress);
+  [[nodiscard]] static Space complete(const Space& space, bool fits_std, std::uint64_t seed, const Progress& progress,
+                                      bool keeps_data);
+  /// For a pickle: the folder of a space that has only a callback, with any σ that was fitted in place of the decoder.
+  static void save_called(const Space& space, const io::Path& folder);
+  [[nodiscard]] static Space load_called(const io::Path& folder,
+                                         std::shared_ptr<const latent::CallbackDecoder> callback);
   /// The same space, with its graphs decoded and measured by that back end.
   [[nodiscard]] static Space on_backend(const Space& space, std::shared_ptr<const Backend> backend);
   /// The same running decoder with other parts, in which the models must be the same.
@@ -37,7 +42,7 @@ struct SpaceAccess {
   /// That of the data if the points are their own codes, and else none.
   [[nodiscard]] static io::Schema schema_of_codes(const Space& space);
   /// The means of some of the codes. With a draft, each is decoded only once.
-  [[nodiscard]] static FloatMatrix decode_codes(const Space& space, const std::vector<Index>& rows);
+  [[nodiscard]] static Matrix decode_codes(const Space& space, const std::vector<Index>& rows);
   /// Measured at the first call.
   [[nodiscard]] static const latent::OutputRange& output_range(const Space& space);
 

@@ -1,6 +1,7 @@
 // What a new space gets beyond the parts that it was given.
 
 #include "geodesica/core/error.h"
+#include "geodesica/latent/data_summary.h"
 #include "geodesica/latent/draft.h"
 #include "geodesica/latent/running.h"
 #include "geodesica/latent/space_access.h"
@@ -8,7 +9,8 @@
 
 namespace geodesica {
 
-Space SpaceAccess::complete(const Space& space, bool fits_std, std::uint64_t seed, const Progress& progress) {
+Space SpaceAccess::complete(const Space& space, bool fits_std, std::uint64_t seed, const Progress& progress,
+                            bool keeps_data) {
   const Space::Running& own = *space.running_;
   SpaceParts parts = space.parts();
   const bool has_data = parts.data.rows() > 0;
@@ -29,13 +31,15 @@ Space SpaceAccess::complete(const Space& space, bool fits_std, std::uint64_t see
     callback = callback->with_std(*std, own.pooling);
   }
   if (std && !parts.draft.empty()) parts.draft = latent::with_std(parts.draft, *std);
+  if (has_data) parts.summary = latent::summary_of(with_parts(space, parts), parts.data);
+  if (!keeps_data) parts.data = {};
   if (std) return of(std::move(parts), callback);
   const auto draft = parts.draft.empty() ? nullptr : std::make_shared<latent::GraphDecoder>(std::vector{parts.draft});
   return assemble(std::move(parts), own.graph, callback, draft);
 }
 
-Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress) {
-  return SpaceAccess::complete(Space(std::move(parts)), fits_std, seed, progress);
+Space Space::complete(SpaceParts parts, bool fits_std, std::uint64_t seed, const Progress& progress, bool keeps_data) {
+  return SpaceAccess::complete(Space(std::move(parts)), fits_std, seed, progress, keeps_data);
 }
 
 }  // namespace geodesica

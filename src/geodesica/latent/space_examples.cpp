@@ -58,7 +58,7 @@ Space SpaceAccess::measured(const Space& space) {
   return own.small.get([&] {
     const SpaceParts& all = space.parts();
     const std::vector<Index> rows = some_rows_of(all, own.is_costly ? costly_rows : pooled_rows);
-    SpaceParts parts{.likelihood = all.likelihood, .latent = all.latent, .resolution = 0};
+    SpaceParts parts{.likelihood = all.likelihood, .latent = all.latent, .resolution = 0, .kind = all.kind};
     if (all.codes.rows() > 0) parts.codes = all.codes(rows, Eigen::all);
     if (all.data.rows() > 0) parts.data = own.pooling ? (*own.pooling)(all.data, rows) : all.data.select(rows);
     for (size_t i = 0; i < rows.size() && !all.labels.empty(); ++i) parts.labels.push_back(all.labels[rows[i]]);
@@ -72,11 +72,11 @@ Space SpaceAccess::measured(const Space& space) {
   });
 }
 
-FloatMatrix SpaceAccess::decode_codes(const Space& space, const std::vector<Index>& rows) {
+Matrix SpaceAccess::decode_codes(const Space& space, const std::vector<Index>& rows) {
   const Space::Running& own = *space.running_;
-  if (!own.is_costly || own.draft) return own.whole->means(space.codes()(rows, Eigen::all));
+  if (!own.is_costly || own.draft) return space.decode_exactly(space.codes()(rows, Eigen::all));
   const auto decode = [&] { return std::make_unique<FloatMatrix>(own.whole->means(space.codes())); };
-  return own.decoded_codes.get(decode)(rows, Eigen::all);
+  return own.decoded_codes.get(decode)(rows, Eigen::all).cast<double>();
 }
 
 AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) const {
@@ -90,6 +90,7 @@ AmbientMetric Space::fit_metric(const io::Settings& recipe, std::uint64_t seed) 
     if (running_->pooling && !is_whole) shrink(data, *running_->pooling);
     return latent::adapt(data, seen);
   };
+  examples.are_pictures = parts.kind == DataKind::picture;
   if (has_std()) {
     examples.noise = [&] {
       return SpaceAccess::decoder(seen).deviations(codes().rows() > 0 ? spread_rows(codes(), 3) : sample_prior(3));

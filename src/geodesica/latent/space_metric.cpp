@@ -78,6 +78,9 @@ std::shared_ptr<const Metric> space_metric(std::vector<net::Graph> decoders, con
     if (parts.units.size() > 0) data.unit = 1;  // Those bring each value to a scale of 1.
     for (net::Graph& decoder : decoders) decoder = converted(decoder, input, latent.unit, data);
   }
+  // Terms are fitted to the values themselves, which the decoder gives less their origin.
+  if (const RowVector& origin = parts.schema.origin; origin.size() > 0)
+    data.origin = data.origin.size() > 0 ? RowVector(data.origin + origin) : origin;
   ambient::AmbientForm form(metric, decoders[0].outputs[0]->size, parts.units);
   const double length = form.convert(data);
   Embedding embedding = embed(decoders, parts, form, data);

@@ -61,7 +61,7 @@ std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding,
   hints.is_large = (decoding.draft || decoding.measured != decoding.whole) && whole->dim() > many_latents;
   const std::shared_ptr<const OwnCost>& cost = metric.own_cost();
   if (cost && !decoding.measured->runs(*cost))
-    whole = with_own_cost(whole, decoding.whole, *cost, decoding.parts->codes, hints);
+    whole = with_own_cost(whole, decoding.whole, *cost, *decoding.parts, hints);
   // A draft cannot tell where a cost of the whole pictures is high, nor on which side of a keep-out they lie.
   if (decoding.draft && !cost && !hints.keep_outs) {
     const Decoding rough{decoding.parts, nullptr, decoding.draft, decoding.unit};

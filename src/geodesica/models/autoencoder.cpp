@@ -21,7 +21,7 @@ constexpr double warm_up = 1.0 / 3;
 
 /// A narrow table starts from its principal components, which keeps curves and sheets from being torn apart.
 Value first_codes(const Task& task, const Value& x, Index count) {
-  if (task.is_image || task.options.likelihood != Likelihood::gaussian) return scalar(0);
+  if (task.has_pixels || task.options.likelihood != Likelihood::gaussian) return scalar(0);
   Matrix axes = scaled_axes(task.sample(4096), count, task.options.training.seed);
   for (auto axis : axes.rowwise()) axis /= std::max(axis.squaredNorm(), 1e-2);
   return dense(x, net::as_constant(axes), true);
@@ -60,7 +60,7 @@ Generator train_autoencoder(const Task& task) {
   const Value seen = encoder_input(task, shown);
   const Value features = architecture.down(seen, silu, random);
   const Value place =
-      linear_layer(features, coordinates, random, task.is_image || options.latent == Latent::sphere ? 1 : 0.1) +
+      linear_layer(features, coordinates, random, task.has_pixels || options.latent == Latent::sphere ? 1 : 0.1) +
       first_codes(task, seen, coordinates);
   // An autoencoder's codes would drift to any size without a slight pull.
   const auto [code, drawn, penalty] = variational ? posterior(options.latent, place, features, noise, random)

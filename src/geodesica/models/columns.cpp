@@ -1,10 +1,14 @@
 #include "geodesica/models/columns.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
 #include "geodesica/io/cells.h"
 
 namespace geodesica::models {
 namespace {
+
+/// Of the widest column's variance. At a tenth of its spread, a column adds 0.5% to a length.
+constexpr double faint_share = 0.01;
 
 /// For each column, the sum of `term(value)` over the values that are not missing.
 template <class Term>
@@ -60,21 +64,37 @@ RowVector rounding_variances(const Task& task) {
       .select((12 * task.scales.array().square()).inverse(), 0);
 }
 
-std::vector<std::string> notes_on_scales(const Task& task) {
-  if (task.is_standardized || task.is_image || task.shape.size() > 1 || task.data.pattern() != nullptr ||
-      task.options.likelihood != Likelihood::gaussian) {
-    return {};
-  }
-  // At a tenth of the spread, a column adds 0.5% to a length: less than the solver's usual tolerance of 1%.
+bool has_own_units(const Task& task) {
+  return !task.has_pixels && !task.is_picture && task.shape.size() == 1 && task.data.pattern() == nullptr &&
+         task.options.likelihood == Likelihood::gaussian && task.options.scale != Scaling::common &&
+         !task.options.convolutional;
+}
+
+bool drowns_columns(const RowVector& variances) {
+  std::vector<double> sorted(variances.begin(), variances.end());
+  std::erase(sorted, 0.0);
+  std::ranges::sort(sorted);
+  if (sorted.empty()) return false;
+  const auto faintest = Vector::Map(sorted.data(), ceil_div(std::ssize(sorted), 3));
+  // 2% of the variance adds 1% to a length, which is the solver's usual tolerance.
+  return faintest.maxCoeff() < faint_share * sorted.back() && faintest.sum() < 0.02 * variances.sum();
+}
+
+Diagnostics notes_on_scales(const Task& task) {
+  if (task.is_mixed || task.options.standardize || !has_own_units(task)) return {};
   Index widest = 0;
   const double most = task.moments.variance.maxCoeff(&widest);
-  const Index faint = (task.moments.variance.array() > 0 && 100 * task.moments.variance.array() < most).count();
+  const Index faint = (task.moments.variance.array() > 0 && task.moments.variance.array() < faint_share * most).count();
   if (faint == 0) return {};
   const std::vector<std::string> names = task.schema.names();
+  const std::string cause =
+      fmt::format("{} of {} columns vary less than a tenth as much as {}", faint, task.size,
+                  names.empty() ? fmt::format("column {}", widest + 1) : io::excerpt(names[widest]));
+  if (task.is_standardized)
+    return {{cause + ", so lengths measure each in its standard deviation; if all have one unit, give " +
+             switch_option("no-standardize")}};
   return {
-      fmt::format("{} of {} columns vary less than a tenth as much as {}, and hardly count in a path's length; give "
-                  "--standardize if all should",
-                  faint, task.size, names.empty() ? fmt::format("column {}", widest + 1) : io::excerpt(names[widest]))};
+      {cause + ", and count less in a path's length; if all should count alike, give " + switch_option("standardize")}};
 }
 
 }  // namespace geodesica::models

@@ -20,7 +20,12 @@ namespace geodesica::models {
 /// noise can be less. Without that bound, a column of 1s and 2s would be worth a latent of its own.
 [[nodiscard]] RowVector rounding_variances(const Task& task);
 
-/// A note if the columns' spreads are so unequal that some hardly count in a path's length.
-[[nodiscard]] std::vector<std::string> notes_on_scales(const Task& task);
+/// Whether the columns may each have a unit of their own.
+[[nodiscard]] bool has_own_units(const Task& task);
+/// Whether a third or more of the columns that vary would hardly count in a path's length.
+[[nodiscard]] bool drowns_columns(const RowVector& variances);
+
+/// A note if some would, or if the columns were standardized for that reason.
+[[nodiscard]] Diagnostics notes_on_scales(const Task& task);
 
 }  // namespace geodesica::models

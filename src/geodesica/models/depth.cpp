@@ -44,7 +44,6 @@ bool has_fractions(const io::Dataset& counts) {
 void attach_cells(SpaceParts& parts, const io::Data& cells) {
   std::tie(parts.names, parts.labels, parts.schema) = std::tie(cells.names, cells.labels, cells.schema);
   parts.fractional = has_fractions(cells.rows);
-  if (is_storable(cells.rows)) parts.data = at_one_depth(cells.rows, depths_of(cells) / parts.depth);
 }
 
 void thin(std::span<const float> counts, Random& random, float* out) {

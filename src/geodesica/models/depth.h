@@ -16,8 +16,7 @@ namespace geodesica::models {
 [[nodiscard]] io::Dataset at_one_depth(const io::Dataset& counts, const Vector& size_factors);
 [[nodiscard]] bool has_fractions(const io::Dataset& counts);
 
-/// Gives a space whose `depth` is set the cells' names, labels and genes and, if they are few enough to be stored,
-/// their counts at that depth.
+/// Gives a space whose `depth` is set the cells' names, labels and genes.
 void attach_cells(SpaceParts& parts, const io::Data& cells);
 
 /// Writes what a shallower sequencing of the same cell might have counted. An encoder that must explain the full counts

@@ -4,18 +4,16 @@
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
-#include "geodesica/io/sparse_rows.h"
+#include "geodesica/io/centering.h"
+#include "geodesica/latent/data_summary.h"
+#include "geodesica/latent/decoder.h"
+#include "geodesica/latent/space_access.h"
 #include "geodesica/latent/spread.h"
 #include "geodesica/models/columns.h"
 #include "geodesica/models/depth.h"
 #include "geodesica/models/observation.h"
 
 namespace geodesica {
-
-bool models::is_storable(const io::Dataset& rows) {
-  constexpr size_t max_bytes = size_t{64} << 20;
-  return rows.bytes().size() + (rows.pattern() != nullptr ? rows.pattern()->columns.size_bytes() : 0) <= max_bytes;
-}
 
 void models::validate(const io::Data& data, const FitOptions& options) {
   geodesica::validate(options.training);
@@ -49,7 +47,7 @@ void models::validate(const io::Data& data, const FitOptions& options) {
        options.likelihood != Likelihood::gaussian || options.convolutional)) {
     throw InputError("categories and missing cells need a dense vae or ae; leave out the model, likelihood and metric");
   }
-  if (options.standardize && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
+  if (options.standardize == true && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
     throw InputError("only Gaussian columns with their own scales can be standardized; leave one of them out");
   if ((options.size_factors || data.covariates.size() > 0) && (!models_counts(options) || options.convolutional))
     throw InputError(
@@ -63,18 +61,13 @@ void models::validate(const io::Data& data, const FitOptions& options) {
 
 namespace {
 
-/// A decoder gives float32. Past this ratio of a column's mean to its spread, its rounding is over 1% of the spread.
-constexpr double farthest_offset = 1e5;
-
-void require_digits(const models::Task& task, const io::Schema& schema) {
-  for (Index j = 0; j < task.size && task.shape.size() == 1; ++j) {
-    const double mean = task.moments.mean[j];
-    const double spread = std::sqrt(task.moments.variance[j]);
-    if (spread == 0 || std::abs(mean) < farthest_offset * spread) continue;
-    const bool is_named = !schema.names().empty() && !schema.has_categories();
-    throw InputError("column {} varies by {:.3g} around {:.7g}, which float32 cannot tell apart; subtract that from it",
-                     is_named ? "'" + schema.columns[j].name + "'" : std::to_string(j + 1), spread, mean);
-  }
+/// In the units of the decoder. `whole` is the centred data with a guess for each missing value.
+io::Dataset kept_rows(const SpaceParts& parts, const io::Data& given, const io::Dataset& whole) {
+  if (parts.depth > 0) return models::at_one_depth(given.rows, models::depths_of(given) / parts.depth);
+  if (parts.white <= 1 && !parts.schema.takes_missing) return given.rows;
+  const FloatMatrix values = whole.read(0, whole.rows());
+  if (parts.schema.origin.size() == 0) return io::Dataset::of(values / std::max(parts.white, 1.0));
+  return io::Dataset::of_doubles(to_array(parts.schema.restored(values)));
 }
 
 }  // namespace
@@ -84,12 +77,16 @@ const std::vector<std::string>& model_names() {
   return names;
 }
 
-Fit fit_space(const io::Data& data, const FitOptions& options) {
-  models::validate(data, options);
+Fit fit_space(const io::Data& given, const FitOptions& options) {
+  models::validate(given, options);
+  // A recipe's numbers are in the data's own units.
+  const bool centers = options.likelihood == Likelihood::gaussian && options.metric.keys().empty();
+  const io::Data data = centers ? io::centered(given) : given;
   const models::Task task(data, options);
   if (task.moments.variance.sum() == 0) throw InputError("all rows are the same; give data that varies");
   models::require_likelihood(task);
-  require_digits(task, data.schema);
+  if (!options.metric.keys().empty() && io::centered(given).schema.origin.size() > 0)
+    throw InputError("a column lies too far from 0 to train under a metric; subtract its mean, also in the recipe");
   // A resolution that cannot be is refused before the training.
   static_cast<void>(
       latent::pooling_of({.likelihood = options.likelihood, .resolution = options.resolution}, task.shape));
@@ -104,19 +101,20 @@ Fit fit_space(const io::Data& data, const FitOptions& options) {
   parts.resolution = options.resolution;
   parts.tether = default_tether;
   if (task.is_standardized) parts.units = task.scales;
-  Rows codes = Space(parts).encode(data.rows, options.encoding);
+  if (task.is_picture) parts.kind = DataKind::picture;
+  if (!task.is_picture) parts.kind = models::models_counts(options) ? DataKind::counts : DataKind::table;
+  Rows codes = Space(parts).encode(given.rows, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
   parts.names = data.names;
-  const io::Dataset rows =
-      data.schema.takes_missing ? models::filled_in(data.rows, as_rows(Space(parts).decode(parts.codes))) : data.rows;
+  const Space bare(parts);
+  parts.summary = latent::summary_of(bare, given.rows);
+  const io::Dataset rows = data.schema.takes_missing
+                               ? models::filled_in(data.rows, SpaceAccess::decoder(bare).means(parts.codes))
+                               : data.rows;
   if (generator.wants_std) latent::add_stds(parts, rows, options.training.seed);
-  // Stored data has the units of the decoder.
-  if (task.depth > 0) {
-    models::attach_cells(parts, data);
-  } else if (parts.white <= 1 && models::is_storable(rows)) {
-    parts.data = rows;
-  }
+  if (task.depth > 0) models::attach_cells(parts, data);
+  if (options.keep_data) parts.data = kept_rows(parts, given, rows);
   const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
   Fit fit{Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
           std::ranges::count_if(codes.status, failed), models::notes_on_scales(task)};

@@ -34,22 +34,24 @@ struct FitOptions {
   TrainingOptions training;
   Latent latent = Latent::flat;  ///< For a VAE. The codes on a sphere have `dim` + 1 coordinates.
   Progress encoding;             ///< For the pass over the data after training.
-  /// Whether lengths measure each column in its standard deviation. Data with categories is always measured so.
-  bool standardize = false;
+  /// Whether lengths measure each column in its standard deviation. By default they do if the widest columns would else
+  /// decide every path. Data with categories is always measured so.
+  std::optional<bool> standardize;
   /// Whether a model of counts takes each row's sum as given, and explains only its shares. Cells always get this.
   bool size_factors = false;
   std::optional<Index> resolution;  ///< As in `SpaceParts`.
+  bool keep_data = false;           ///< Whether the space holds the rows, and so `save` stores them.
 };
 
 struct Fit {
   Space space;
   TrainingReport training;
-  double error;                    ///< The root mean square distance from a row to its decoded code.
-  Index unconverged;               ///< Codes whose search did not converge.
-  std::vector<std::string> notes;  ///< What the user should know of the data.
+  double error;       ///< The root mean square distance from a row to its decoded code.
+  Index unconverged;  ///< Codes whose search did not converge.
+  Diagnostics notes;  ///< What the user should know of the data.
 };
 
-/// Trains a generator on the rows of `data`, and encodes them. The decoder's output has the data's shape and units.
-[[nodiscard]] Fit fit_space(const io::Data& data, const FitOptions& options);
+/// Trains a generator on the `given` rows, and encodes them. The decoder's output has the data's shape and units.
+[[nodiscard]] Fit fit_space(const io::Data& given, const FitOptions& options);
 
 }  // namespace geodesica

@@ -27,9 +27,10 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
   if (shape.empty()) shape = {1};
   holds_pictures = all.pictures || data.type().bytes == 1;
   is_mixed = schema.takes_missing || schema.has_categories();
-  is_standardized = is_mixed || options.standardize;
-  is_image = !is_standardized && fitting::looks_like_pixels(moments, shape);
-  has_common_scale = !is_mixed && (options.scale == Scaling::automatic ? is_image : options.scale == Scaling::common);
+  is_picture = !schema.has_categories() && all.depths.size() == 0 && io::are_pictures(shape, [&] { return data; });
+  has_pixels = !is_mixed && options.standardize != true && fitting::looks_like_pixels(moments, shape);
+  is_standardized = is_mixed || options.standardize.value_or(has_own_units(*this) && drowns_columns(moments.variance));
+  has_common_scale = !is_mixed && (options.scale == Scaling::automatic ? has_pixels : options.scale == Scaling::common);
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
                             : RowVector((is_mixed ? column_variances(*this) : moments.variance).cwiseSqrt());
   // A constant column gets a unit so small that it stays constant.

@@ -28,7 +28,8 @@ struct Task {
   Shape shape;  ///< Of a row; never empty.
   fitting::Moments moments;
   bool holds_pictures;  ///< Whether 255 would be white.
-  bool is_image;
+  bool is_picture;
+  bool has_pixels;       ///< Whether all values have one range, and many rest on its floor.
   bool is_mixed;         ///< Whether there may be categories or missing values.
   bool is_standardized;  ///< Whether `scales` are also the units of the space's lengths.
   bool has_common_scale;
@@ -36,9 +37,6 @@ struct Task {
   double depth = 0;     ///< With size factors, that of the median row.
   Vector size_factors;  ///< None, or each row's depth over that.
 };
-
-/// Larger data is not copied into the space; its decoded codes stand in for it.
-[[nodiscard]] bool is_storable(const io::Dataset& rows);
 
 [[nodiscard]] bool models_counts(const FitOptions& options);
 

@@ -48,8 +48,8 @@ Observation gaussian(const Task& task, const Value& output, const Value& x) {
   const double low = task.moments.low.minCoeff();
   const double high = task.moments.high.maxCoeff();
   const Value mean =
-      task.is_image ? map(Function::sigmoid, output + mean_logits(task, low, high)) * scalar(high - low) + scalar(low)
-                    : task.restore(output);
+      task.has_pixels ? map(Function::sigmoid, output + mean_logits(task, low, high)) * scalar(high - low) + scalar(low)
+                      : task.restore(output);
   const Value misses = (mean - x) * as_constant(task.scales.cwiseInverse(), {task.size});
   const bool steered = !task.options.metric.keys().empty();
   const bool shared = steered || task.has_common_scale;
@@ -138,7 +138,7 @@ void require_likelihood(const Task& task) {
                      name);
   }
   const double high = task.moments.high.maxCoeff(&column);
-  if (likelihood == Likelihood::bernoulli && high > 1 && !(task.is_image && (task.holds_pictures || high == 255))) {
+  if (likelihood == Likelihood::bernoulli && high > 1 && !(task.has_pixels && (task.holds_pictures || high == 255))) {
     throw InputError("column {} (from 0) goes up to {}, but bernoulli data lies from 0 to 1; scale it, or use gaussian",
                      column, high);
   }

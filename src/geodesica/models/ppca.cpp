@@ -23,7 +23,8 @@ Generator fit_ppca(const Task& task) {
   const auto [middle, axes, variances, total] = fitting::principal_components(data, dim, task.options.training.seed, 8);
   const RowVector mean = middle.cwiseProduct(units);
   if (const Index rank = (variances.array() > 1e-14 * variances[0]).count(); rank < dim) {
-    throw InputError("the data varies in {} direction(s); choose a dimension up to that, or give --standardize", rank);
+    throw InputError("the data varies in {} direction(s); choose a dimension up to that, or give {}", rank,
+                     switch_option("standardize"));
   }
   // As in scikit-learn, the noise is the mean of the other eigenvalues that the rows can show.
   const Index others = std::min(task.size, task.data.rows()) - dim;

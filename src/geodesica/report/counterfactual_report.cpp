@@ -89,10 +89,10 @@ io::Bitmap change_of(const Frames& frames, const Matrix& steps) {
   return bitmap;
 }
 
-Figure strip_of(const Shape& shape, std::span<const Counterfactual> answers) {
+Figure strip_of(const Space& space, std::span<const Counterfactual> answers) {
   Matrix ends(0, answers[0].steps.cols());
   for (const Counterfactual& answer : answers) ends = stack_rows(ends, answer.steps.topRows(1));
-  const Frames frames(shape, ends.cast<float>());
+  const Frames frames(space.output_shape(), ends.cast<float>(), space.parts().kind == DataKind::picture);
   constexpr double side = 72;
   const double tall =
       frames.are_pictures() ? side * static_cast<double>(frames.height()) / static_cast<double>(frames.width()) : side;
@@ -137,8 +137,7 @@ Report Report::of_counterfactuals(const Space& space, const std::vector<Counterf
                         std::ranges::count(answers, true, &Counterfactual::found), answers.back().row + 1,
                         percent(probability), shown.size() < answers.size() ? " Only the first are shown." : "")};
   for (size_t first = 0; first < shown.size() && !holds_table(space); first += answers_in_strip) {
-    page.figures.push_back(
-        strip_of(space.output_shape(), shown.subspan(first, std::min(answers_in_strip, shown.size() - first))));
+    page.figures.push_back(strip_of(space, shown.subspan(first, std::min(answers_in_strip, shown.size() - first))));
     if (first > 0) page.figures.back().name += fmt::format("-{}", page.figures.size());
   }
   for (Index row = -1, rank = 0; const Counterfactual& answer : shown) {

@@ -3,6 +3,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/flows/inference.h"
+#include "geodesica/flows/parts.h"
 #include "geodesica/report/frames.h"
 #include "geodesica/report/report.h"
 
@@ -185,8 +186,12 @@ Report Report::of_flow(const Flow& flow, const Matrix& given, const ReportOption
   if (given.size() == 0 && flow.observation().size() > 0) return of_flow(flow, flow.observation(), options);
   if (given.size() == 0 && options.predicted.size() > 0)
     throw InputError("predictions are compared with an observation; give that too");
+  const flows::Parts& parts = flows::Access::parts(flow);
+  const bool can_check = parts.held_out.rows() + parts.ranks.rows() > 0;
   const bool borrows = given.size() == 0 && flow.held_out_given().rows() > 0;
-  const Matrix observation = borrows ? Matrix(flow.held_out_given().topRows(1)) : given;
+  const Matrix observation = borrows            ? Matrix(flow.held_out_given().topRows(1))
+                             : given.size() > 0 ? given
+                                                : parts.example;
   const bool large = flow.dim() >= 64;
   const Rows drawn = flow.sample(large ? 400 : 20'000, observation, options.seed);
   std::vector<Index> finite = index_range(0, drawn.values.rows());
@@ -196,6 +201,8 @@ Report Report::of_flow(const Flow& flow, const Matrix& given, const ReportOption
 
   Page page{options.title.empty() ? "A flow" : options.title, fmt::format("A density over {} value(s)", flow.dim())};
   page.summary += flow.given_size() > 0 ? fmt::format(", given an observation of {}.", flow.given_size()) : ".";
+  if (given.size() == 0 && parts.example.size() > 0)
+    page.summary += " The one shown is the mean of a few similar simulations.";
   if (const std::string doubt = given.size() > 0 ? flow.doubt(given) : ""; !doubt.empty())
     page.summary += fmt::format(" Warning: {}.", doubt);
   page.results.emplace_back("samples", std::ranges::max(drawn.status));
@@ -223,13 +230,13 @@ Report Report::of_flow(const Flow& flow, const Matrix& given, const ReportOption
     const double p = overall(p_values);
     page.summary += fmt::format(" The {} check finds {} (p = {:.2g}).", check, p < 0.05 ? "a fault" : "no fault", p);
   };
-  if (flow.held_out().rows() > 0) {
+  if (can_check) {
     const Calibration calibration = calibrate(flow, {}, {}, options.seed, options.progress);
     page.results.emplace_back("calibration", calibration.status);
     page.figures.push_back(ranks_figure(calibration, names, false));
     page.figures.push_back(coverage_figure(calibration));
   }
-  if (flow.held_out().rows() > 0 && given.rows() == 1) {
+  if (can_check && given.rows() == 1) {
     const Calibration local = calibrate_near(flow, given, {}, {}, options.seed);
     page.results.back().second = std::max(page.results.back().second, local.status);
     page.figures.push_back(ranks_figure(local, names, true));

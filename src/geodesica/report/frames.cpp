@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "geodesica/core/quantile.h"
+#include "geodesica/io/data_kind.h"
 #include "geodesica/report/lettering.h"
 
 namespace geodesica::report {
@@ -13,8 +14,11 @@ constexpr Index shown_values = 10;
 
 }  // namespace
 
-Frames::Frames(const Shape& shape, const FloatMatrix& typical) : layout_(io::frame_layout(shape)) {
-  if (layout_ && std::min(layout_->height, layout_->width) < 8) layout_.reset();
+Frames::Frames(const Shape& shape, const FloatMatrix& typical)
+    : Frames(shape, typical, io::are_pictures(shape, [&] { return io::Dataset::of(typical); })) {}
+
+Frames::Frames(const Shape& shape, const FloatMatrix& typical, bool pictures)
+    : layout_(pictures ? io::frame_layout(shape) : std::nullopt) {
   if (!layout_) return;
   step_ = ceil_div(std::max(layout_->height, layout_->width), max_frame_side);
   const Vector values = typical.array().isFinite().select(typical, 0).cast<double>().reshaped();

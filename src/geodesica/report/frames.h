@@ -9,6 +9,8 @@ namespace geodesica::report {
 class Frames {
  public:
   /// `typical` rows set black and white.
+  Frames(const Shape& shape, const FloatMatrix& typical, bool pictures);
+  /// The same, where those rows also tell whether they are pictures.
   Frames(const Shape& shape, const FloatMatrix& typical);
 
   [[nodiscard]] bool are_pictures() const { return layout_.has_value(); }

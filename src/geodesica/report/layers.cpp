@@ -125,7 +125,7 @@ void add_layers(Page& page, const Map& map, const Manifold& manifold, const std:
       add({page, map, manifold, options.seed});
     } catch (const InputError& error) {
       // Too few or equal codes rule some layers out, which matters only if they were asked for.
-      if (options.layers) throw InputError("the layer '{}': {}", name, error.what());
+      if (options.layers) throw InputError(within(fmt::format("the layer '{}'", name), error.diagnostic()));
     }
     if (options.progress) options.progress(++done, std::ssize(names));
   }

@@ -48,7 +48,7 @@ Map::Map(Space shown, std::filesystem::path classifier_file)
       codes(space.codes().rows() > 0 ? Matrix(space.codes()(rows(), Eigen::all)) : space.sample_prior(500)),
       classes(shown_labels(space)),
       plane(codes),
-      frames(space.output_shape(), decode(spread_rows(codes, 32))) {}
+      frames(space.output_shape(), decode(spread_rows(codes, 32)), space.parts().kind == DataKind::picture) {}
 
 std::vector<Index> Map::rows() const { return thin_out(index_range(0, space.codes().rows()), max_shown_codes); }
 

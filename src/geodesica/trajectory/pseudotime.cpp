@@ -15,7 +15,7 @@ namespace {
 constexpr Index most_roots = 256;
 
 void require_rows(const Matrix& codes, const std::vector<Index>& rows) {
-  if (codes.rows() == 0) throw InputError("the space has no codes; import it with --codes");
+  if (codes.rows() == 0) throw InputError("the space has no codes; import it with {}", option("codes"));
   if (rows.empty()) throw InputError("no code is chosen; give at least one");
   for (const Index row : rows) {
     if (row < 0 || row >= codes.rows())

@@ -104,7 +104,7 @@ Index Trends::find(const std::string& name) const {
   try {
     return static_cast<Index>(find_name(name, names, "feature"));
   } catch (const InputError& error) {
-    throw InputError("{} (a column that fit left out needs --keep-column there)", error.what());
+    throw InputError("{} (a column that fit left out needs {} there)", error.what(), option("keep-column"));
   }
 }
 
@@ -127,8 +127,7 @@ Trends find_trends(const Space& space, std::span<const Path> paths, Index frames
                 Matrix(frames, size)};
   for (Index frame = 0; frame < frames; ++frame) {
     const Matrix values =
-        as_rows(space.decode(Matrix(points(Eigen::seqN(frame, std::ssize(measured), frames), Eigen::all))))
-            .cast<double>();
+        space.decode_exactly(Matrix(points(Eigen::seqN(frame, std::ssize(measured), frames), Eigen::all)));
     trends.mean.row(frame) = values.colwise().mean();
     for (Index k = 0; k < size; ++k) {
       const bool is_known = std::isfinite(trends.mean(frame, k));

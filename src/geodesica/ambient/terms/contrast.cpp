@@ -20,17 +20,11 @@ constexpr Index contrast_pictures = 32;
 /// Of the typical e². It bounds the factor on a blank picture.
 constexpr double blank_share = 0.01;
 
-/// A flat row or a small array is as likely a table's.
-bool are_pictures(const Shape& shape) {
-  const std::optional<io::FrameLayout> layout = io::frame_layout(shape);
-  return layout && shape.size() > 1 && std::min(layout->height, layout->width) >= 8;
-}
-
 Value squared_contrast(const Value& x) {
   const std::optional<io::FrameLayout> layout = io::frame_layout(x->shape);
   if (!layout || std::min(layout->height, layout->width) < 2) {
-    throw InputError("outputs of shape {} are no pictures, and have no edges; use --stay-near-data",
-                     to_string(x->shape));
+    throw InputError("outputs of shape {} are no pictures, and have no edges; use {}", to_string(x->shape),
+                     switch_option("stay-near-data"));
   }
   const auto [height, width, channels, channels_first] = *layout;
   const Value image = net::reshape(x, channels_first ? Shape{channels, height, width} : Shape{height, width, channels});
@@ -45,7 +39,7 @@ Value squared_contrast(const Value& x) {
 }
 
 Settings fit_contrast(const Settings& term, const Material& material) {
-  if (term.choice("on", {"all", "pictures"}) == 1 && !are_pictures(material.shape())) return {};
+  if (term.choice("on", {"all", "pictures"}) == 1 && !material.are_pictures()) return {};
   const Value x = net::input(material.shape());
   const net::Graph graph{{x}, {with_place(term.place(), [&] { return squared_contrast(x); })}};
   if (term.has("typical")) return {{"typical", term.positive("typical")}};

@@ -6,9 +6,9 @@
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/quantile.h"
-#include "geodesica/counterfactual/laws.h"
+#include "geodesica/tabular/laws.h"
 
-namespace geodesica::counterfactual {
+namespace geodesica::tabular {
 namespace {
 
 constexpr Index max_fitted_rows = 768;
@@ -62,13 +62,13 @@ Vector term_values(const Term& term, const Matrix& rows) {
 /// Adds, one at a time, the term that explains most of what is left.
 class Selection {
  public:
-  Selection(const Profile& profile, const Matrix& rows, Index target, const Vector& y)
-      : profile_(profile),
+  Selection(const Sample& sample, const Matrix& rows, Index target, const Vector& y)
+      : sample_(sample),
         rows_(rows),
-        seen_(profile.size()),
+        seen_(sample.size()),
         left_((y.array() - y.mean()).matrix().normalized().cast<float>()) {
-    for (Index j = 0; j < profile.size(); ++j) {
-      const ColumnProfile& column = profile.columns[j];
+    for (Index j = 0; j < sample.size(); ++j) {
+      const ColumnProfile& column = sample.columns[j];
       if (j == target) continue;
       for (size_t k = 0; column.is_category && k < std::min(column.trials.size(), max_terms); ++k)
         plain_.push_back({Factor::Kind::category, j, column.trials[k]});
@@ -118,7 +118,7 @@ class Selection {
 
   /// A column of numbers that matters may also bend, and multiply any other.
   void widen(Index column) {
-    if (profile_.columns[column].is_category || seen_[column]) return;
+    if (sample_.columns[column].is_category || seen_[column]) return;
     for (const double share : {0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95})
       offer({{Factor::Kind::hinge, column, quantile(rows_.col(column), share)}, {}});
     for (const Factor& other : plain_) {
@@ -127,7 +127,7 @@ class Selection {
     seen_[column] = true;
   }
 
-  const Profile& profile_;
+  const Sample& sample_;
   const Matrix& rows_;
   std::vector<bool> seen_;
   Eigen::VectorXf left_;
@@ -137,8 +137,8 @@ class Selection {
 };
 
 /// Least squares, without the terms that later ones have made useless.
-Regression regress(const Profile& profile, const Matrix& rows, Index target, const Vector& y) {
-  Selection selection(profile, rows, target, y);
+Regression regress(const Sample& sample, const Matrix& rows, Index target, const Vector& y) {
+  Selection selection(sample, rows, target, y);
   Regression fit{selection.run()};
   const double variance = (y.array() - y.mean()).square().sum();
   for (;;) {
@@ -160,16 +160,23 @@ Regression regress(const Profile& profile, const Matrix& rows, Index target, con
   }
 }
 
-std::optional<Law> equation_for(const Profile& profile, const Matrix& rows, Index target) {
-  const ColumnProfile& column = profile.columns[target];
+struct Equation {
+  Regression fit;
+  bool in_logs;
+  double low;  ///< Of the errors that are usual.
+  double high;
+};
+
+std::optional<Equation> equation_for(const Sample& sample, const Matrix& rows, Index target) {
+  const ColumnProfile& column = sample.columns[target];
   const Vector y = rows.col(target);
   if (column.is_category || y.minCoeff() == y.maxCoeff()) return {};
-  Regression fit = regress(profile, rows, target, y);
+  Regression fit = regress(sample, rows, target, y);
   // Products and ratios are sums of logarithms. The likelier fit has the smaller error in the column's own units.
   bool in_logs = false;
   if (column.low > 0) {
     const Vector logs = y.array().log();
-    Regression other = regress(profile, rows, target, logs);
+    Regression other = regress(sample, rows, target, logs);
     in_logs = other.unexplained * (logs.array() - logs.mean()).square().sum() * std::exp(2 * logs.mean()) <
               fit.unexplained * (y.array() - y.mean()).square().sum();
     if (in_logs) fit = std::move(other);
@@ -177,44 +184,80 @@ std::optional<Law> equation_for(const Profile& profile, const Matrix& rows, Inde
   if (!(fit.unexplained <= most_unexplained)) return {};
 
   std::vector<double> errors;
-  for (const auto& row : profile.examples.rowwise()) {
+  for (const auto& row : sample.examples.rowwise()) {
     const double error = (in_logs ? std::log(row[target]) : row[target]) - fit(row.data());
     if (std::isfinite(error)) errors.push_back(error);
   }
   const Eigen::Map<const Vector> all(errors.data(), std::ssize(errors));
+  return Equation{std::move(fit), in_logs, quantile(all, tail_share), quantile(all, 1 - tail_share)};
+}
+
+Law law_of(const Equation& equation, Index target, double slack) {
   Law law{{target}};
-  for (const auto& [first, second] : fit.terms) {
+  for (const auto& [first, second] : equation.fit.terms) {
     for (const Index j : {first.column, second.column}) {
       if (j >= 0 && std::ranges::count(law.columns, j) == 0) law.columns.push_back(j);
     }
   }
-  law.miss = [fit, target, in_logs, low = quantile(all, tail_share), high = quantile(all, 1 - tail_share),
-              slack = column.step / 2](const double* row) {
-    const double guess = fit(row);
-    const auto end = [&](double error) { return in_logs ? std::exp(guess + error) : guess + error; };
-    const double middle = end((low + high) / 2);
+  law.miss = [equation, target, slack](const double* row) {
+    const double guess = equation.fit(row);
+    const auto end = [&](double error) { return equation.in_logs ? std::exp(guess + error) : guess + error; };
+    const double middle = end((equation.low + equation.high) / 2);
     // Some value with the column's digits always lies within.
-    return beyond(row[target], std::min(end(low), middle - slack), std::max(end(high), middle + slack));
+    return beyond(row[target], std::min(end(equation.low), middle - slack),
+                  std::max(end(equation.high), middle + slack));
   };
   return law;
 }
 
 }  // namespace
 
-std::vector<Law> find_equations(const Profile& profile) {
+void find_equations(const Sample& sample, io::Settings& summary) {
   std::vector<Index> whole;
-  for (Index i = 0; i < profile.examples.rows() && std::ssize(whole) < max_fitted_rows; ++i) {
-    if (!profile.examples.row(i).hasNaN()) whole.push_back(i);
+  for (Index i = 0; i < sample.examples.rows() && std::ssize(whole) < max_fitted_rows; ++i) {
+    if (!sample.examples.row(i).hasNaN()) whole.push_back(i);
   }
-  if (whole.size() < 2 * max_terms) return {};
-  const Matrix rows = profile.examples(whole, Eigen::all);
-  std::vector<std::optional<Law>> found(profile.size());
-  parallel_for(profile.size(), [&](Index target) { found[target] = equation_for(profile, rows, target); });
+  if (whole.size() < 2 * max_terms) return;
+  const Matrix rows = sample.examples(whole, Eigen::all);
+  std::vector<std::optional<Equation>> found(sample.size());
+  parallel_for(sample.size(), [&](Index target) { found[target] = equation_for(sample, rows, target); });
+  Records equations(4);
+  Records terms(8);
+  const auto number = [](auto value) { return static_cast<double>(value); };
+  for (double target = -1; const std::optional<Equation>& equation : found) {
+    ++target;
+    if (!equation || !std::isfinite(equation->fit.weights.sum() + equation->low + equation->high)) continue;
+    equations.add({target, number(equation->in_logs), equation->low, equation->high});
+    for (Index k = 0; const auto& [a, b] : equation->fit.terms) {
+      terms.add({target, equation->fit.weights[k++], number(a.kind), number(a.column), a.knot, number(b.kind),
+                 number(b.column), b.knot});
+    }
+  }
+  equations.store(summary, "equations");
+  terms.store(summary, "terms");
+}
+
+std::vector<Law> stored_equations(const Sample& sample, const io::Settings& summary) {
+  const Matrix equations = stored_records(summary, "equations", 4);
+  const Matrix terms = stored_records(summary, "terms", 8);
+  const auto factor = [&](const double* numbers) {
+    const auto kind = static_cast<Factor::Kind>(stored_index(numbers[0], 5));
+    return kind == Factor::Kind::one ? Factor() : Factor{kind, stored_index(numbers[1], sample.size()), numbers[2]};
+  };
   std::vector<Law> laws;
-  for (std::optional<Law>& law : found) {
-    if (law) laws.push_back(std::move(*law));
+  for (const auto& row : equations.rowwise()) {
+    Equation equation{{}, row[1] != 0, row[2], row[3]};
+    std::vector<double> weights;
+    for (const auto& term : terms.rowwise()) {
+      if (term[0] != row[0]) continue;
+      weights.push_back(term[1]);
+      equation.fit.terms.emplace_back(factor(term.data() + 2), factor(term.data() + 5));
+    }
+    equation.fit.weights = Vector::Map(weights.data(), std::ssize(weights));
+    const Index target = stored_index(row[0], sample.size());
+    laws.push_back(law_of(equation, target, sample.columns[target].step / 2));
   }
   return laws;
 }
 
-}  // namespace geodesica::counterfactual
+}  // namespace geodesica::tabular
