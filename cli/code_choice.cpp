@@ -5,19 +5,27 @@
 #include "cli/data.h"
 #include "cli/points.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/label_table.h"
+#include "geodesica/trajectory/pseudotime.h"
 
 namespace geodesica::cli {
 namespace {
 
 Index code_named(const std::string& entry, const std::vector<std::string>& names) {
-  const std::optional<double> number = io::parse_number(entry);
-  if (number && *number == std::floor(*number)) return static_cast<Index>(std::clamp(*number, -1e15, 1e15));
-  if (names.empty())
-    throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(entry));
-  return static_cast<Index>(find_name(entry, names, "name"));
+  const bool is_name = entry.starts_with("name:");
+  const bool is_index = entry.starts_with("index:");
+  const std::string text = is_name || is_index ? entry.substr(entry.find(':') + 1) : entry;
+  const std::optional<double> number = is_name ? std::nullopt : io::parse_number(text);
+  if (number && *number == std::floor(*number)) {
+    const auto index = static_cast<Index>(std::clamp(*number, -1e15, 1e15));
+    const bool is_code = index >= 0 && index < std::ssize(names);
+    if (is_index || std::ranges::count(names, text) == 0 || (is_code && names[index] == text)) return index;
+    if (is_code)
+      throw InputError("{0} is the name of one cell and the index of another; write name:{0} or index:{0}", text);
+  }
+  if (names.empty()) throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(text));
+  return row_named(text, names);
 }
 
 }  // namespace
@@ -27,14 +35,22 @@ CodeChoice::CodeChoice(Arguments& arguments, std::string option, const std::stri
   arguments.optional(option_ + "-label", labels_, "The same by a label: all codes that have it; repeatable");
 }
 
-std::vector<Index> CodeChoice::read(const Space& space) const {
+std::vector<std::vector<Index>> CodeChoice::read_groups(const Space& space) const {
   const SpaceParts& parts = space.parts();
-  std::vector<Index> rows;
-  with_place(option_ + "-label", [&] {
-    if (!labels_.empty()) rows = io::rows_of_classes(parts.labels, labels_);
-  });
+  std::vector<std::vector<Index>> groups;
+  for (const std::string& list : labels_) {
+    for (const std::string& label :
+         std::ranges::count(parts.labels, list) > 0 ? std::vector{list} : split_lists({list}))
+      groups.push_back(with_place(option_ + "-label", [&] { return io::rows_of_classes(parts.labels, {label}); }));
+  }
   for (const std::string& entry : split_lists(entries_))
-    rows.push_back(with_place(option_, [&] { return code_named(entry, parts.names); }));
+    groups.push_back({with_place(option_, [&] { return code_named(entry, parts.names); })});
+  return groups;
+}
+
+std::vector<Index> CodeChoice::read(const Space& space) const {
+  std::vector<Index> rows;
+  for (const std::vector<Index>& group : read_groups(space)) rows.insert(rows.end(), group.begin(), group.end());
   if (rows.empty()) throw InputError("no code is chosen; give {0} or {0}-label", option_);
   static_cast<void>(pick_codes(space.codes(), rows, option_));
   return rows;

@@ -11,6 +11,8 @@ class CodeChoice {
   CodeChoice(Arguments& arguments, std::string option, const std::string& help);
   /// Throws InputError if none is chosen.
   [[nodiscard]] std::vector<Index> read(const Space& space) const;
+  /// The codes of each label, and then each single one. There may be none.
+  [[nodiscard]] std::vector<std::vector<Index>> read_groups(const Space& space) const;
 
  private:
   std::string option_;

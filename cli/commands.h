@@ -14,6 +14,7 @@ Results run_decode(Arguments& arguments);
 Results run_tensor(Arguments& arguments);
 Results run_path(Arguments& arguments);
 Results run_pseudotime(Arguments& arguments);
+Results run_fates(Arguments& arguments);
 Results run_trends(Arguments& arguments);
 Results run_metric(Arguments& arguments);
 Results run_exp(Arguments& arguments);

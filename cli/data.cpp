@@ -66,7 +66,10 @@ void DataArguments::offer_categories(Arguments& arguments) {
 }
 
 void DataArguments::offer_cells(Arguments& arguments, bool trains) {
-  arguments.optional("--layer", cells_.layer, "The layer of a .h5ad file that holds the counts, or raw; by default X");
+  arguments.optional(
+      "--layer", cells_.layer,
+      "The layer of a .h5ad file that holds the counts, or raw; by default X, or the one that the space was fitted to");
+  arguments.optional("--obsm", obsm_, "The entry of such a file's obsm to take in place of a layer, such as X_pca");
   if (!trains) return;
   arguments.optional("--covariate", cells_.covariates,
                      "A column of a .h5ad file's obs, such as the batch, to keep out of the geometry; repeatable");
@@ -82,9 +85,11 @@ io::Data DataArguments::read(const std::string& path, const io::Schema& expected
   options.columns.categorical = split_lists(categorical_);
   options.columns.expected = expected;
   io::CellOptions cells = cells_;
+  if (!obsm_.empty() && !cells.layer.empty()) throw InputError("give only one of --layer and --obsm");
+  if (!obsm_.empty()) cells.layer = "obsm/" + obsm_;
   cells.covariates = split_lists(cells.covariates);
   if (!names_h5ad(path) && (!cells.layer.empty() || !cells.covariates.empty() || cells.genes != 0))
-    throw InputError("{}: --layer, --covariate and --genes are for a .h5ad file; leave them out", path);
+    throw InputError("{}: --layer, --obsm, --covariate and --genes are for a .h5ad file; leave them out", path);
   io::Data data = names_h5ad(path)
                       ? with_place(path, [&] { return io::annotated_data(open_h5ad(path), options, cells); })
                       : io::read_data(path, options);

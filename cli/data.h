@@ -30,6 +30,10 @@ class DataArguments {
   void offer_cells(Arguments& arguments, bool trains);
   /// What the values of such a file must be.
   void expect(io::CellOptions::Values values) { cells_.values = values; }
+  /// The same with their layer and covariates, for a space that is to encode them.
+  void expect(const io::CellOptions& reading) {
+    std::tie(cells_.values, cells_.expected) = std::tie(reading.values, reading.expected);
+  }
 
   /// Prints the reader's notes. A table's columns are matched to the `expected` ones.
   [[nodiscard]] io::Data read(const std::string& path, const io::Schema& expected = {}, bool exact = false) const;
@@ -40,6 +44,7 @@ class DataArguments {
   std::string labels_;
   std::vector<std::string> classes_;
   std::string label_column_;
+  std::string obsm_;
   std::vector<std::string> categorical_;
   Index image_size_ = 0;
   TableArguments table_;

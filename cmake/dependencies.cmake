@@ -39,7 +39,11 @@ find_library(aec_LIBRARY NAMES libaec.a aec)
 if(NOT hdf5_LIBRARY OR NOT hdf5_INCLUDE_DIR OR NOT sz_LIBRARY OR NOT aec_LIBRARY)
   list(APPEND missing libhdf5-dev)
 endif()
-# Installs the licences of those two, which ask for that.
+find_library(lzf_LIBRARY lzf)
+if(NOT lzf_LIBRARY)
+  list(APPEND missing liblzf-dev)
+endif()
+# Installs the licences of HDF5 and libaec, which ask for that.
 function(install_static_licenses destination)
   install(FILES /usr/share/doc/libhdf5-dev/copyright DESTINATION ${destination} RENAME HDF5-LICENSE OPTIONAL)
   install(FILES /usr/share/doc/libaec-dev/copyright DESTINATION ${destination} RENAME AEC-LICENSE OPTIONAL)

@@ -22,11 +22,11 @@ Results run_encode(Arguments& arguments) {
   arguments.parse("space images.npy -o codes.npy");
   io::require_array_output(output);
   const Space space = Space::load(folder);
-  data_arguments.expect(models::values_for(space));
+  data_arguments.expect(models::reading_for(space));
   io::Data data = data_arguments.read(file, space.parts().schema);
   print_notes(file, with_place(file, [&] { return latent::adapt(data, space); }));
   ProgressBar bar("encoding");
-  return write_rows(output, with_place(file, [&] { return space.encode(data.rows, bar.callback()); }), "row");
+  return write_rows(output, with_place(file, [&] { return space.encode(data, bar.callback()); }), "row");
 }
 
 }  // namespace geodesica::cli

@@ -24,7 +24,7 @@ Results run_fit(Arguments& arguments) {
 
   FitOptions options;
   const std::vector<std::string> scalings{"auto", "columns", "common"};
-  arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad file, or a folder of pictures");
+  arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad or .h5 file, or a folder of pictures");
   arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
   DataArguments data_arguments(arguments);
@@ -37,15 +37,17 @@ Results run_fit(Arguments& arguments) {
                      "Give each column the same share of a path's length, as is done if their scales differ widely");
   arguments.optional("--no-standardize", standardize[0], "Measure lengths in the data's units, however those differ");
   declare_keep_data(arguments, options.keep_data);
-  arguments.choice("--model", model, model_names(), "The generator");
+  arguments.choice("--model", model, model_names(),
+                   "The generator; for cells whose values are no counts, ppca unless it is given");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
-                   "Of the data, for a vae or ae; for a .h5ad file, negative-binomial unless it is given");
+                   "Of the data, for a vae or ae; for the counts of cells, negative-binomial unless it is given");
   arguments.choice("--latent", latent, latent_names(), "The space of a vae's codes");
   arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
   arguments.choice("--scale", scaling, scalings, "Whether training gives each column its own unit");
   arguments.optional("--metric", recipe, "A recipe in whose metric a vae or ae measures its reconstruction error");
-  arguments.optional("--beta", options.beta, "A vae's weight on its KL term; 4 for a .h5ad file, unless it is given");
+  arguments.optional("--beta", options.beta,
+                     "A vae's weight on its KL term; 4 for the counts of cells, unless it is given");
   arguments.optional("--inducing", options.inducing, "A gplvm's inducing points");
   std::optional<double> tether;
   declare_tether(arguments, tether);
@@ -63,10 +65,10 @@ Results run_fit(Arguments& arguments) {
   options.convolutional = architecture == "conv";
   if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
-  if (names_h5ad(file))
-    data_arguments.expect(
-        models::settle_for_cells(options, arguments.given("--likelihood"), arguments.given("--beta")));
+  const models::Chosen chosen{arguments.given("--model"), arguments.given("--likelihood"), arguments.given("--beta")};
+  data_arguments.expect(models::values_for(options, chosen));
   const io::Data data = data_arguments.read(file);
+  if (names_h5ad(file)) models::settle_for_cells(options, chosen, data);
 
   options.training = training.start(output);
   ProgressBar encoding("encoding");
@@ -83,8 +85,8 @@ Results run_fit(Arguments& arguments) {
   if (fit.unconverged > 0)
     fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);
   Results results({"model", "rows", "dim", "epochs", "steps", "loss", "validation_loss", "error", "status"});
-  results.add({model, data.rows.rows(), options.dim, fit.training.epochs, fit.training.steps, fit.training.loss,
-               fit.training.validation_loss, fit.error,
+  results.add({model_names()[static_cast<size_t>(options.model)], data.rows.rows(), options.dim, fit.training.epochs,
+               fit.training.steps, fit.training.loss, fit.training.validation_loss, fit.error,
                fit.unconverged > 0 ? Status::iteration_limit : Status::converged});
   return results;
 }

@@ -11,16 +11,19 @@ namespace geodesica::cli {
 
 Results run_pseudotime(Arguments& arguments) {
   Geometry geometry(arguments, "A space folder, or a table of points");
-  const CodeChoice roots(arguments, "--root", "The code to start at, or several to start in their middle");
+  const CodeChoice roots(arguments, "--root", "The codes to start at; of those that lie together, their middle counts");
   Solver solver(arguments, geometry, "paths");
   std::string output;
+  bool shortest = false;
+  arguments.optional("--shortest", shortest,
+                     "The length of the shortest path, in place of the distance along the data");
   arguments.output("-o,--output", output, "Where to write the distances from the root, (codes,)");
   arguments.parse("space --root 0 -o times.npy");
   require_outputs({output});
 
   const Space& space = geometry.space();
   const std::vector<Index> rows = roots.read(space);
-  const Scalars times = pseudotime(geometry.manifold(), space.codes(), rows, solver.options());
+  const Scalars times = pseudotime(geometry.manifold(), space.codes(), rows, solver.options(), shortest);
   const Index count = times.values.size();
   if (!output.empty()) io::write_array<double>(output, {count}, std::span(times.values.data(), count));
   Results results({"code", "name", "pseudotime", "error", "status"});

@@ -73,7 +73,7 @@ Results run_trends(Arguments& arguments) {
   arguments.optional("--frames", frames, "Steps along each path");
   arguments.output("-o,--output", output, "A .csv file to write: each feature's mean and band at each step");
   arguments.output("--plot", plot, "A picture to write: the same, with the data beside the paths");
-  arguments.optional("--data", file, "That data, if the space was too large to store it");
+  arguments.optional("--data", file, "That data, unless the space keeps it");
   DataArguments data_arguments(arguments);
   data_arguments.offer_cells(arguments, false);
   arguments.parse("space --root 0 --to-label neuron --plot trends.png");
@@ -84,9 +84,9 @@ Results run_trends(Arguments& arguments) {
   if (!output.empty() && io::extension(output) != ".csv")
     throw InputError("{}: the trends are a table; end the name with .csv", output);
   const Space& space = geometry.space();
-  data_arguments.expect(models::values_for(space));
-  const io::Data data = file.empty() ? io::Data() : data_arguments.read(file, space.parts().schema);
-  if (!file.empty()) with_place(file, [&] { require_same_rows(space, data); });
+  data_arguments.expect(models::reading_for(space));
+  io::Data data = file.empty() ? io::Data() : data_arguments.read(file, space.parts().schema);
+  if (!file.empty()) data = with_place(file, [&] { return in_order_of_codes(space, data); });
 
   const Manifold& manifold = geometry.manifold();
   const Matrix& codes = space.codes();
@@ -105,7 +105,8 @@ Results run_trends(Arguments& arguments) {
   const std::vector<Index> features = shown_features(trends, split_lists(names), top);
   if (!plot.empty()) {
     Report::of_trends(trends, features).save(plot);
-    if (trends.observed.rows() == 0) fmt::print(stderr, "the space stores no data to draw; give it with --data\n");
+    if (trends.is_decoded)
+      fmt::print(stderr, "the space keeps no data, so the dots are decoded codes; for real rows, give --data\n");
   }
   if (!output.empty()) write_curves(output, trends, features);
   Results results = list_trends(trends, features);

@@ -1,10 +1,12 @@
 #include "cli/hdf5/node.h"
 
 #include <hdf5.h>
+#include <liblzf/lzf.h>
 
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/cells.h"
@@ -21,6 +23,43 @@ constexpr size_t cache_bytes = size_t{64} << 20;
 template <class T>
 hid_t native_type() {
   return std::is_same_v<T, double> ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
+}
+
+/// The number under which h5py has registered its filter.
+constexpr H5Z_filter_t lzf_filter = 32000;
+
+/// The filter's third setting is the size of a chunk, unless that holds texts. Gives 0 if it fails.
+size_t unpack_lzf(unsigned /*flags*/, size_t count, const unsigned* settings, size_t bytes, size_t* capacity,
+                  void** buffer) {
+  // Three bytes of LZF stand for at most 264.
+  const size_t most = std::min<size_t>(88 * bytes, UINT32_MAX);
+  for (const size_t room : {std::min<size_t>(count > 2 ? settings[2] : 0, most), most}) {
+    void* const chunk = room > 0 ? H5allocate_memory(room, false) : nullptr;
+    const size_t size = chunk != nullptr
+                            ? lzf_decompress(*buffer, static_cast<unsigned>(bytes), chunk, static_cast<unsigned>(room))
+                            : 0;
+    H5free_memory(size > 0 ? std::exchange(*buffer, chunk) : chunk);
+    if (size == 0) continue;
+    *capacity = room;
+    return size;
+  }
+  return 0;
+}
+
+/// Throws InputError if the last failure came from a layout that this HDF5 does not know yet.
+void refuse_newer_layout() {
+  const auto finds_version = [](unsigned /*depth*/, const H5E_error2_t* error, void* found) {
+    const std::string_view text = error->desc != nullptr ? error->desc : "";
+    if (text.find("version") != std::string_view::npos) *static_cast<bool*>(found) = true;
+    return 0;
+  };
+  bool found = false;
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, finds_version, &found);
+  if (found) {
+    throw InputError(
+        "the file's layout is newer than HDF5 {}.{} reads; save it with write_h5ad and without libver, or use Python",
+        H5_VERS_MAJOR, H5_VERS_MINOR);
+  }
 }
 
 }  // namespace
@@ -40,6 +79,7 @@ Node::Node(Id id, std::string path) : handle_(std::make_shared<Handle>(id)), pat
 Node::Id Node::id() const { return handle_->id; }
 
 Node::Id Node::checked(Id result) const {
+  if (result < 0) refuse_newer_layout();
   if (result < 0) throw InputError("cannot read '{}'; the file is damaged, so save it again", io::excerpt(path_));
   return result;
 }
@@ -49,10 +89,13 @@ Node Node::open(const std::string& file) {
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   // A plug-in would be linked to another copy of the library.
   H5PLset_loading_state(0);
+  const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, lzf_filter, 0, 1, "lzf", nullptr, nullptr, unpack_lzf};
+  H5Zregister(&lzf);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_cache(access.id, 0, 10007, cache_bytes, 1);
   H5Pset_file_locking(access.id, false, true);
   const Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY, access.id));
+  if (opened.id < 0) refuse_newer_layout();
   if (opened.id < 0)
     throw InputError("this is no whole HDF5 file; copy it again, or save it with anndata's write_h5ad");
   return {H5Gopen2(opened.id, "/", H5P_DEFAULT), ""};
@@ -74,6 +117,8 @@ std::vector<std::string> Node::members() const {
 bool Node::has(const std::string& member) const { return std::ranges::count(members(), member) > 0; }
 
 Node Node::operator/(const std::string& member) const {
+  if (const size_t slash = member.rfind('/'); slash != std::string::npos)
+    return *this / member.substr(0, slash) / member.substr(slash + 1);
   const std::string path = path_.empty() ? member : path_ + '/' + member;
   if (!has(member)) throw InputError("'{}' is missing; save the file with anndata 0.8 or later", io::excerpt(path));
   return {H5Oopen(id(), member.c_str(), H5P_DEFAULT), path};
@@ -107,8 +152,9 @@ void Node::read(Id memory_type, void* out, Id memory_space, Id file_space) const
   if (is_attribute()) return static_cast<void>(checked(H5Aread(id(), memory_type, out)));
   const Handle layout(checked(H5Dget_create_plist(id())));
   if (H5Pall_filters_avail(layout.id) <= 0) {
-    throw InputError("'{}' has a compression that only h5py reads, such as lzf; save the file with compression='gzip'",
-                     io::excerpt(path_));
+    throw InputError(
+        "'{}' has a compression that needs a plug-in, such as zstd or blosc; save the file with compression='gzip'",
+        io::excerpt(path_));
   }
   if (H5Pget_external_count(layout.id) != 0 || H5Pget_layout(layout.id) == H5D_VIRTUAL)
     throw InputError("'{}' is kept in other files; save the data as one file", io::excerpt(path_));

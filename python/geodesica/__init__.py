@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import geodesica._native as _native
 
 from . import _checks, cells
+from ._branches import BranchTrends
 from ._classifier import Classifier, Prediction
 from ._concepts import Concepts
 from ._counterfactual import Counterfactuals, UnequalPairs
@@ -28,6 +29,7 @@ from ._results import (
     ConvergenceWarning,
     Distances,
     Estimate,
+    Fates,
     Mean,
     Neighbors,
     PrincipalGeodesics,
@@ -41,6 +43,7 @@ from ._space import Space
 from ._trends import Trends
 
 __all__ = [
+    "BranchTrends",
     "Calibration",
     "Classifier",
     "Clusters",
@@ -49,6 +52,7 @@ __all__ = [
     "Counterfactuals",
     "Distances",
     "Estimate",
+    "Fates",
     "Flow",
     "Hierarchy",
     "InputError",

@@ -9,7 +9,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._inputs import columns_of, data_of, labels_of
+from ._inputs import columns_of, data_of, labels_of, numbers_of
 from ._tables import tell, text_of
 
 # The rows of a matrix are copied in blocks of this many.
@@ -17,21 +17,32 @@ _BLOCK = 4096
 
 
 def is_cells(data: Any) -> bool:
-    """Whether this is an AnnData object, or names a .h5ad file."""
+    """Whether this is an AnnData object, or names a .h5ad file or Cell Ranger's .h5."""
     if isinstance(data, str | os.PathLike):
-        return Path(data).suffix.lower() == ".h5ad"
+        return Path(data).suffix.lower() in (".h5ad", ".h5")
     return hasattr(data, "obs_names") and hasattr(data, "layers")
 
 
 def _read(file: Any) -> Any:
     try:
         import anndata
-    except ImportError:
-        raise _native.InputError(f"{file}: a .h5ad file needs the package anndata; install it") from None
-    try:
-        return anndata.read_h5ad(file)
-    except (OSError, KeyError, TypeError) as error:
-        raise _native.InputError(f"{file}: {error}; give a file that anndata's write_h5ad saved") from None
+        import h5py
+
+        with h5py.File(file) as opened:
+            is_annotated = "obs" in opened
+        if is_annotated:
+            return anndata.read_h5ad(file)
+        import scanpy
+
+        return scanpy.read_10x_h5(file, gex_only=False)
+    except ImportError as error:
+        raise _native.InputError(f"{file}: reading it needs the package {error.name}; install that") from None
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise _native.InputError(f"{file}: {error}; give a file that write_h5ad or Cell Ranger saved") from None
+
+
+def _marks(var: Any) -> list[bool]:
+    return [text_of(mark).lower() in ("true", "1") for mark in var.get("highly_variable", ())]
 
 
 class Source:
@@ -41,8 +52,11 @@ class Source:
         self._adata = adata
         self.cells = [str(name) for name in adata.obs_names]
         self.columns = [str(name) for name in adata.obs.columns]
-        own = [name for name in adata.layers if name is not None]
-        self.layers = ["X"] * (adata.X is not None) + own + ["raw"] * (adata.raw is not None)
+        self._own = {_native.layer_name(name): name for name in adata.layers if name is not None}
+        has_x = "X" in adata.file if adata.isbacked else adata.X is not None
+        entries = [f"obsm/{key}" for key in adata.obsm]
+        self.layers = ["X"] * has_x + list(self._own) + ["raw"] * (adata.raw is not None) + entries
+        self.marked = [str(gene) for gene, mark in zip(adata.var_names, _marks(adata.var), strict=False) if mark]
 
     def column(self, name: str) -> Any:
         column = self._adata.obs.iloc[:, self.columns.index(name)]
@@ -52,16 +66,23 @@ class Source:
 
     def layer(self, name: str) -> tuple[tuple[int, ...], list[str], list[bool], Callable[[], Iterator[Any]]]:
         adata = self._adata
-        owner = adata.raw if name == "raw" and name not in adata.layers else adata
-        matrix = adata.layers.get(name, owner.X)
+        owner = adata.raw if name == "raw" else adata
+        if name.startswith("obsm/"):
+            matrix = adata.obsm[name.removeprefix("obsm/")]
+            genes, marks = [str(column) for column in getattr(matrix, "columns", ())], []
+            matrix = numbers_of(matrix.to_numpy()) if genes else matrix
+        else:
+            matrix = adata.layers[self._own[name]] if name in self._own else owner.X
+            genes, marks = [str(gene) for gene in owner.var_names], _marks(owner.var)
         if getattr(matrix, "format", "csr") != "csr":
             matrix = (matrix.to_memory() if hasattr(matrix, "to_memory") else matrix).tocsr()
 
         def blocks() -> Iterator[Any]:
-            return (data_of(matrix[first : first + _BLOCK]) for first in range(0, matrix.shape[0], _BLOCK))
+            for first in range(0, matrix.shape[0], _BLOCK):
+                block = matrix[first : first + _BLOCK]
+                yield data_of(block.compute() if hasattr(block, "compute") else block)
 
-        marks = [text_of(mark).lower() in ("true", "1") for mark in owner.var.get("highly_variable", ())]
-        return matrix.shape, [str(gene) for gene in owner.var_names], marks, blocks
+        return matrix.shape, genes, marks, blocks
 
 
 def cells_of(
@@ -74,7 +95,7 @@ def cells_of(
     genes: int = 0,
     **reading: Any,
 ) -> Any:
-    """As `data_of`. `values` says what those must be."""
+    """As `data_of`. `values` is a native `CellReading`."""
     source = Source(_read(data) if isinstance(data, str | os.PathLike) else data)
     columns = columns_of(label_column, **reading)
     result = _native.cell_data(source, columns, layer or "", labels_of(covariate), genes, values)
@@ -82,6 +103,12 @@ def cells_of(
     if labels is not None:
         result.labels = labels_of(labels)
     return result
+
+
+def layer_of(layer: str | None, use_rep: str | None) -> str | None:
+    if layer and use_rep:
+        raise _native.InputError("give only one of layer and use_rep")
+    return f"obsm/{use_rep}" if use_rep else layer
 
 
 def require_no_cell_options(**options: Any) -> None:
@@ -93,6 +120,6 @@ def require_no_cell_options(**options: Any) -> None:
 def counts_for(native: Any, data: Any, layer: str | None, label_column: str = "", image_size: int = 0) -> Any:
     """Data of any kind, with the columns that a native space was fitted to."""
     if is_cells(data):
-        return cells_of(data, _native.values_for(native), None, label_column, layer, expected=native.schema)
+        return cells_of(data, _native.CellReading.of_space(native), None, label_column, layer, expected=native.schema)
     require_no_cell_options(layer=layer)
     return data_of(data, None, label_column, image_size, expected=native.schema)

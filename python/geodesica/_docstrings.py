@@ -55,7 +55,12 @@ _SHARED = {
     # Single cells.
     "adata": "An AnnData object whose cells have their codes, from `fit` or `embed`.",
     "space": "The space of those codes.",
-    "layer": """The layer of an AnnData object that holds the counts, or "raw". By default they are in its X.""",
+    "layer": """The layer of an AnnData object that holds the counts, or "raw". By default they are in its X, or in
+        the layer that the space was fitted to.""",
+    "use_rep": """The entry of an AnnData object's ``obsm``, such as "X_pca", to take in place of a layer.""",
+    "root": """Where the process begins: an index or a name, a list of either, or a mask. Of roots that lie together,
+        the one in their middle counts.""",
+    "shortest": "Whether to take the length of the shortest path, in place of the distance along the data.",
     "covariate": """One or several columns of an AnnData object's ``obs``, such as the batch, that should not count as
         a difference between cells.""",
     "genes": """How many of an AnnData object's most variable genes to keep. With 0, those that its ``var`` marks as

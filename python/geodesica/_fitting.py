@@ -7,7 +7,7 @@ import numpy as np
 
 import geodesica._native as _native
 
-from ._anndata import cells_of, is_cells, require_no_cell_options
+from ._anndata import cells_of, is_cells, layer_of, require_no_cell_options
 from ._docstrings import shared_parameters
 from ._inputs import Array, File, data_of, labels_of, recipe_of
 from ._progress import Show
@@ -17,18 +17,6 @@ from ._training import training
 
 if TYPE_CHECKING:
     from ._space import Space
-
-
-# Defaults that give way to what cells need. They are told from a user's equal values by their identity.
-class _UsualText(str):
-    pass
-
-
-class _UsualNumber(int):
-    pass
-
-
-USUAL_LIKELIHOOD, USUAL_BETA = _UsualText("gaussian"), _UsualNumber(1)
 
 
 class Fitting:
@@ -41,14 +29,14 @@ class Fitting:
         dim: int,
         labels: Any = None,
         *,
-        model: str = "vae",
+        model: str | None = None,
         latent: str = "flat",
-        likelihood: str = USUAL_LIKELIHOOD,
+        likelihood: str | None = None,
         architecture: str = "dense",
         hidden: Sequence[int] = (),
         scale: str = "auto",
         metric: Mapping[str, Any] | File | None = None,
-        beta: float = USUAL_BETA,
+        beta: float | None = None,
         inducing: int = 64,
         tether: float = _native.default_tether,
         resolution: int | None = None,
@@ -61,6 +49,7 @@ class Fitting:
         ignore_column: Any = None,
         keep_column: Any = None,
         layer: str | None = None,
+        use_rep: str | None = None,
         covariate: Any = None,
         genes: int = 0,
         size_factors: bool = False,
@@ -84,13 +73,14 @@ class Fitting:
         {labels}
         model
             "vae"; "ae", a plain autoencoder; "wgan", a Wasserstein GAN; "ppca", probabilistic PCA; or "gplvm", a
-            Gaussian process latent variable model.
+            Gaussian process latent variable model. By default it is "vae"; or "ppca" for cells whose values are no
+            counts.
         latent
             Where a VAE's codes lie: "flat"; "hyperbolic", in the Poincaré ball, which suits trees; or "sphere", as unit
             vectors of dim + 1 values.
         likelihood
-            Of the data, for a "vae" or an "ae": "gaussian", "bernoulli", "poisson" or "negative-binomial". For an
-            AnnData object or a .h5ad file it is the last, unless you give one.
+            Of the data, for a "vae" or an "ae": "gaussian", "bernoulli", "poisson" or "negative-binomial". By
+            default it is the first, or the last for the counts of cells.
         architecture
             "dense", or "conv" for pictures.
         hidden
@@ -103,7 +93,7 @@ class Fitting:
             A recipe, as for `steer`, in whose metric a "vae" or an "ae" measures its reconstruction error. It does not
             steer paths.
         beta
-            A VAE's weight on its KL term. For an AnnData object or a .h5ad file it is 4, unless you give one.
+            A VAE's weight on its KL term. By default it is 1, or 4 for the counts of cells.
         inducing
             The number of a "gplvm"'s inducing points.
         {tether, resolution}
@@ -120,7 +110,7 @@ class Fitting:
         {missing_values, keep_data, ignore_column}
         keep_column
             Columns of a table that hold data although they look like ids; or genes to keep beside the variable ones.
-        {layer, covariate, genes}
+        {layer, use_rep, covariate, genes}
         size_factors
             Whether a model of counts keeps each row's total out of the geometry, as it always does for an AnnData
             object.
@@ -134,26 +124,26 @@ class Fitting:
         from ._space import Space
 
         _native.validate_tether(tether)
-        values = _native.Values.as_counts if likelihood in ("poisson", "negative-binomial") else _native.Values.any
-        if not is_cells(data):
-            require_no_cell_options(layer=layer, covariate=labels_of(covariate), genes=genes)
-        elif likelihood is USUAL_LIKELIHOOD and model in ("vae", "ae"):
-            likelihood, values = "negative-binomial", _native.Values.counts
-        if is_cells(data) and beta is USUAL_BETA and model == "vae":
-            beta = _native.usual_beta_for_cells
-        network = (model, dim, latent, likelihood, scale, architecture, list(hidden), beta, inducing, standardize)
+        layer = layer_of(layer, use_rep)
+        kind = ("vae" if model is None else model, dim, latent, "gaussian" if likelihood is None else likelihood)
+        network = (scale, architecture, list(hidden), 1 if beta is None else beta, inducing, standardize, size_factors)
+        options = _native.FitOptions.of(recipe_of(metric), *kind, *network, resolution, keep_data)
         reading = {"categorical": categorical, "ignore_column": ignore_column, "keep_column": keep_column}
         reading["missing_values"] = missing_values
-        with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as options:
+        with training(epochs, batch, learning_rate, validation, seed, checkpoint, progress) as schedule:
             if is_cells(data):
+                values = _native.CellReading.of_fit(options, likelihood is not None)
                 known = cells_of(data, values, labels, label_column, layer, covariate, genes, **reading)
+                options = _native.settled_for_cells(options, *(x is not None for x in (model, likelihood, beta)), known)
             else:
+                require_no_cell_options(layer=layer, covariate=labels_of(covariate), genes=genes)
                 known = data_of(data, labels, label_column, image_size, **reading)
-            fitted = _native.Space.fit(known, recipe_of(metric), *network, size_factors, resolution, keep_data, options)
+            fitted = _native.Space.fit(known, options, schedule)
         native, *figures, unconverged, notes = fitted
         tell(notes, data)
         space = Space(native.with_tether(tether))
         space.training = Training(*figures)
+        space._settled = dict(zip(("model", "dim", "likelihood", "beta"), options.settled(), strict=True))
         status_of((np.arange(len(space.codes)) < unconverged).astype(int))
         return space
 

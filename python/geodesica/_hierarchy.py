@@ -211,7 +211,7 @@ class Hierarchy:
         A `Hierarchy` in two dimensions, in which each row is linked to a near one that lies nearer to the origin.
         """
         if is_cells(data):
-            values = _native.Values.any
+            values = _native.CellReading.of_any()
             rows = cells_of(data, values, labels, label_column, layer, ignore_column=ignore_column)
         else:
             require_no_cell_options(layer=layer)

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import geodesica._native as _native
@@ -9,17 +10,19 @@ import geodesica._native as _native
 from . import _cluster
 from ._docstrings import shared_parameters
 from ._geometry import Geometry
-from ._inputs import Array, File
+from ._inputs import Array, File, labels_of
 from ._progress import TOLERANCE, Options, Show, options_of
 from ._results import (
     Distances,
     Estimate,
+    Fates,
     Neighbors,
     distances_of,
     estimate_of,
     status_of,
 )
 from ._rows import chosen_rows
+from ._tables import label_of
 
 
 def _discard_if_done(found: Any, checkpoint: File) -> None:
@@ -174,19 +177,17 @@ class Pairwise(Geometry):
         self,
         root: Any,
         *,
+        shortest: bool = False,
         tolerance: float = TOLERANCE,
         time_limit: float = math.inf,
         start: str = "auto",
         progress: bool | Show = True,
     ) -> Estimate:
-        """Each code's distance from a root, which orders the states of a process such as the development of cells.
+        """Each code's distance from a root along the data, which orders the states of a process.
 
         Parameters
         ----------
-        root
-            Where the process begins: the index or the name of a code. Of a list of those, or a mask of shape (codes,),
-            the code in their middle is taken.
-        {tolerance, time_limit, start, progress}
+        {root, shortest, tolerance, time_limit, start, progress}
 
         Returns
         -------
@@ -194,8 +195,51 @@ class Pairwise(Geometry):
         """
         options = options_of(tolerance, time_limit, start, progress)
         rows = chosen_rows(root, len(self.codes), getattr(self, "names", ()))
+        return self._pseudotime(self.codes, rows, shortest, options)
+
+    def _pseudotime(self, codes: Array, roots: list[int], shortest: bool, options: Options) -> Estimate:
         with self._solver("paths", options) as native:
-            return estimate_of(_native.pseudotime(self._manifold, self.codes, rows, native))
+            return estimate_of(_native.pseudotime(self._manifold, codes, roots, native, shortest))
+
+    @shared_parameters
+    def fates(
+        self,
+        root: Any,
+        ends: Mapping[Any, Any] | None = None,
+        *,
+        tolerance: float = TOLERANCE,
+        time_limit: float = math.inf,
+        progress: bool | Show = True,
+    ) -> Fates:
+        """Each code's probability of reaching each end of a branching process.
+
+        Parameters
+        ----------
+        {root}
+        ends
+            For the name of each end, its codes in any form that `root` takes. By default, ends are proposed at the tips
+            of the data.
+        tolerance
+            The error allowed in a probability.
+        {time_limit, progress}
+
+        Returns
+        -------
+        The `Fates`.
+        """
+        names, labels = getattr(self, "names", ()), getattr(self, "labels", None)
+        groups = {label_of(key): chosen_rows(end, len(self.codes), names) for key, end in (ends or {}).items()}
+        options = options_of(tolerance, time_limit, "auto", progress)
+        return self._fates(self.codes, chosen_rows(root, len(self.codes), names), groups, labels, names, options)
+
+    def _fates(
+        self, codes: Array, roots: list[int], ends: dict[str, list[int]], labels: Any, names: Any, options: Options
+    ) -> Fates:
+        with self._solver("codes", options) as native:
+            parts, times, found = _native.fates(self._manifold, codes, roots, list(ends.values()), native)
+        titles = list(ends) or _native.end_names(found, labels_of(labels), list(names))
+        estimate = estimate_of(parts)
+        return Fates(estimate.value, estimate.error, estimate.status, times, dict(zip(titles, found, strict=True)))
 
     @shared_parameters
     def bandwidth(self, points: Any = None) -> float:

@@ -52,6 +52,10 @@ def detail_arrays(native: tuple[Any, ...]) -> tuple[Array, ...]:
     return np.array(routes, object), *numbers, np.array(endings, object)
 
 
+# The cells that a living path runs through, by its identity. They are no part of it, so that its pickle holds none.
+CELLS_OF_PATHS: dict[int, Any] = {}
+
+
 @dataclass(frozen=True)
 class Path:
     """A path as a chain of straight segments, from `Manifold.path`.
@@ -121,8 +125,9 @@ class Path:
         frames
             At how many points, at equal steps of length, each path is decoded.
         data
-            A row for each code, which is drawn beside the trends: an array, a data frame or an AnnData object. It is
-            needed only if the space does not store its data.
+            A row for each code, which is drawn beside the trends: an array, a data frame or an AnnData object. By
+            default it is that which the space keeps, or the cells that `cells.paths` was given; or else the decoded
+            codes stand in.
         {layer}
 
         Returns
@@ -131,7 +136,8 @@ class Path:
         """
         if not hasattr(self.space, "_source"):
             raise _native.InputError("trends are those of a decoder's outputs; give a path of a Space")
-        native = self.space._source
+        native, cells = self.space._source, CELLS_OF_PATHS.get(id(self))
+        data = cells if data is None else data
         return Trends(_native.find_trends(native, *self._packed(), frames, counts_for(native, data, layer)))
 
     def sample(self, count: int = 10) -> Array:

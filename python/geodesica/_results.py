@@ -253,3 +253,26 @@ class Score(NamedTuple):
 
     precision: float
     recall: float
+
+
+@dataclass(frozen=True)
+class Fates:
+    """Where each code is going, from `Manifold.fates`.
+
+    Attributes
+    ----------
+    value
+        Shape (codes, ends): the probability of reaching each end first.
+    error, status
+        Shape (codes,), as for an `Estimate`.
+    pseudotime
+        Shape (codes,).
+    ends
+        For the name of each end, in the order of the columns, the indices of its codes.
+    """
+
+    value: Array
+    error: Array
+    status: Array
+    pseudotime: Array
+    ends: dict[str, list[int]]

@@ -67,10 +67,47 @@ def _require_counts_model(model: Any) -> None:
         raise _native.InputError(f"this is a {type(model).__name__}; give an SCVI, LinearSCVI or SCANVI model")
     if not model.is_trained:
         raise _native.InputError("the model is not trained; call its train() first")
-    if model.adata is None or getattr(model, "minified_data_type", None) is not None:
-        raise _native.InputError("the model has no counts; load it with its whole AnnData object")
+    if model.adata is None:
+        raise _native.InputError("the model has no cells; load it with its AnnData object")
     if model.module.gene_likelihood == "normal":
         raise _native.InputError("the model's likelihood is normal; give one with zinb, nb or poisson")
+
+
+def _encoded_covariates(manager: Any, module: Any) -> list[tuple[str, str, list[str]]]:
+    """For each column of obs that the encoder takes: its argument there, its name, and its categories if it has any."""
+    if not module.encode_covariates:
+        return []
+    batch = manager.get_state_registry("batch")
+    columns = [("batch_index", batch.original_key, list(batch.categorical_mapping))]
+    if "extra_categorical_covs" in manager.data_registry:
+        state = manager.get_state_registry("extra_categorical_covs")
+        columns += [("cat_covs", key, list(state.mappings[key])) for key in state.field_keys]
+    if "extra_continuous_covs" in manager.data_registry:
+        columns += [("cont_covs", key, []) for key in manager.get_state_registry("extra_continuous_covs").columns]
+    is_there = len(batch.categorical_mapping) > 1
+    return [(role, key, [label_of(name) for name in names]) for role, key, names in columns[0 if is_there else 1 :]]
+
+
+def _arguments(values: torch.Tensor, covariates: list[tuple[str, str, list[str]]]) -> Tensors:
+    """From the values that stand for those columns: a number, or a 0 or 1 for each category but the first."""
+    parts: dict[str, list[torch.Tensor]] = {}
+    for role, _, names in covariates:
+        width = len(names) - 1 if names else 1
+        own, values = values[:, :width], values[:, width:]
+        index = (own * torch.arange(1, width + 1)).sum(1, keepdim=True).round().long()
+        parts.setdefault(role, []).append(index if names else own)
+    return {role: torch.cat(columns, 1) for role, columns in parts.items()}
+
+
+def _likelihood(module: Any, counts: Any) -> dict[str, Any]:
+    """A zero-inflated count is measured as the negative binomial with its mean and its variance."""
+    if module.gene_likelihood == "poisson":
+        return {"likelihood": "poisson"}
+    r = counts.theta.numpy()
+    if module.gene_likelihood == "zinb":
+        zeros = counts.zi_probs.numpy().clip(max=1 - 1e-6)
+        r = (1 - zeros) / (1 / r + zeros)
+    return {"likelihood": "negative-binomial", "dispersion": np.median(r, 0)}
 
 
 def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any]) -> Any:
@@ -78,9 +115,12 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
     _require_counts_model(model)
     manager, adata = model.adata_manager, model.adata
     module = copy.deepcopy(model.module).cpu().eval()
-    layer = manager.data_registry["X"].attr_key
-    cells = cells_of(adata, _native.Values.as_counts, None, label_column, layer, genes=adata.n_vars)
-    depth = _native.median_depth(cells)
+    module.minified_data_type = None
+    covariates = _encoded_covariates(manager, module)
+    reading = _native.CellReading.of_counts([_native.Covariate(key, names, 0, 1) for _, key, names in covariates])
+    cells = cells_of(adata, reading, None, label_column, manager.data_registry["X"].attr_key, genes=adata.n_vars)
+    is_minified = "observed_lib_size" in manager.data_registry
+    depth = np.median(manager.get_from_registry("observed_lib_size")) if is_minified else _native.median_depth(cells)
     reference, batch_name = _reference(manager, batch)
 
     def beside(rows: torch.Tensor) -> Tensors:
@@ -88,33 +128,38 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
         return {name: row + zeros.to(row.dtype) for name, row in reference.items()}
 
     def counts(z: torch.Tensor) -> Any:
-        return module.generative(z, torch.zeros_like(z[:, :1]) + float(np.log(depth)), **beside(z))["px"]
+        library = torch.zeros_like(z[:, :1]) + float(np.log(depth))
+        return module.generative(module.z_encoder.z_transformation(z), library, **beside(z))["px"]
+
+    def mean(z: torch.Tensor) -> Any:
+        own = counts(z)
+        if module.gene_likelihood == "zinb":
+            return own.mu * torch.sigmoid(-own.zi_logits)
+        return own.rate if module.gene_likelihood == "poisson" else own.mu
 
     def code(x: torch.Tensor) -> Any:
         given = {name: rows for name, rows in beside(x).items() if name not in ("y", "size_factor")}
-        return module.z_encoder.z_transformation(module.inference(x, **given)["qz"].loc)
+        given |= _arguments(x[:, adata.n_vars :], covariates)
+        return module.inference(x[:, : adata.n_vars], **given)["qz"].loc
 
-    codes = model.get_latent_representation()
+    codes = model.get_latent_representation(return_dist=True)[0]
     some = torch.from_numpy(codes[:: max(len(codes) // 1024, 1)])
     notes = [f"the geometry is that of a cell with {depth:.0f} counts" + f" in '{batch_name}'" * bool(batch_name)]
-    likelihood: dict[str, Any]
-    if module.gene_likelihood == "poisson":
-        mean, likelihood = "rate", {"likelihood": "poisson"}
-    else:
-        with torch.no_grad():
-            r = np.median(counts(some).theta.numpy(), 0)  # PyTorch 2.16's own is wrong on a broadcast tensor.
-        mean, likelihood = "mu", {"likelihood": "negative-binomial", "dispersion": r}
-        if module.dispersion == "gene-cell":
-            notes.append("each gene's dispersion is its median over the cells")
-    if module.encode_covariates:
-        notes.append("encode takes new cells to have those covariates; for others, use the model's own encoder")
+    if module.dispersion == "gene-cell":
+        notes.append("each gene's dispersion is its median over the cells")
+    if module.latent_distribution == "ln":
+        notes.append("the codes are those before the softmax")
     print(*notes, sep="\n", file=sys.stderr)
 
+    with torch.no_grad():
+        likelihood = _likelihood(module, counts(some))
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "decoder.onnx")
-        file.write_bytes(_export(_Traced(module, lambda z: getattr(counts(z), mean)), some[:2], ("z", "mean")))
+        file.write_bytes(_export(_Traced(module, mean), some[:2], ("z", "mean")))
         native = load(file, codes, **likelihood)._source
+    example = torch.zeros(2, adata.n_vars + sum(len(names) - 1 if names else 1 for _, _, names in covariates))
+    example[:, : adata.n_vars] = 1
     # The tracer draws a sample that is not used, and must leave the caller's random stream alone.
     with torch.random.fork_rng(devices=[]):
-        encoder = _export(_Traced(module, code), torch.ones(2, adata.n_vars), ("x", "z"))
-    return _native.with_cells(native, cells, depth, encoder)
+        encoder = _export(_Traced(module, code), example, ("x", "z"))
+    return _native.with_cells(native, cells, float(depth), encoder)

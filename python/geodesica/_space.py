@@ -85,6 +85,7 @@ class Space(Importing, Fitting, Manifold, Showing, Explaining):
     route: str
     device: str | None = None
     training: Training | None = None
+    _settled: Mapping[str, Any] = {}
 
     def __init__(
         self, source: Any, callback: Callback | None = None, metric: Any = None, cost: Cost | None = None

@@ -6,6 +6,7 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._checks import warn
 from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
 from ._report import Report
@@ -139,7 +140,9 @@ class Trends:
 
         chosen, values = self._chosen(features), self._trends.observed()
         if len(values) == 0:
-            raise _native.InputError("the space stores no data; give it to `trends`")
+            raise _native.InputError("the space has no codes; make it with some")
+        if self._trends.is_decoded:
+            warn("the space keeps no data, so these are its decoded codes; for real rows, give data to `trends`")
         index = pandas.MultiIndex.from_arrays(
             [self._trends.rows, self._trends.row_positions], names=["code", "position"]
         )

@@ -6,12 +6,13 @@ Examples
 --------
 >>> space = geodesica.cells.fit(adata)
 >>> geodesica.cells.pseudotime(adata, space, root=adata.obs["day"] == 0)
->>> path = geodesica.cells.paths(adata, space, to=adata.obs["type"] == "neuron")
->>> path.trends().plot()
+>>> geodesica.cells.fates(adata, space)
+>>> geodesica.cells.trends(adata, space).plot()
 """
 
 import hashlib
 import math
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,15 +20,18 @@ import numpy as np
 
 import geodesica._native as _native
 
+from ._anndata import counts_for, layer_of
+from ._branches import BranchTrends
 from ._docstrings import shared_parameters
-from ._fitting import USUAL_BETA, USUAL_LIKELIHOOD
-from ._inputs import Array, File, points_of
-from ._path import Path
-from ._progress import TOLERANCE, Show
-from ._rows import chosen_rows
+from ._inputs import Array, File, numbers_of, points_of
+from ._path import CELLS_OF_PATHS, Path
+from ._progress import TOLERANCE, Show, options_of
+from ._results import estimate_of
+from ._rows import aligned, chosen_rows
 from ._space import Space
+from ._tables import text_of
 
-__all__ = ["embed", "fit", "neighbors", "paths", "plot_paths", "pseudotime"]
+__all__ = ["embed", "fates", "fit", "neighbors", "paths", "plot_paths", "pseudotime", "trends"]
 
 _CODES = "X_geodesica"
 
@@ -38,16 +42,18 @@ def fit(
     dim: int = 10,
     *,
     layer: str | None = None,
+    use_rep: str | None = None,
     covariate: Any = None,
     genes: int = 0,
     keep_column: Any = None,
     label_column: str = "",
-    model: str = "vae",
+    model: str | None = None,
     latent: str = "flat",
     likelihood: str | None = None,
     hidden: Sequence[int] = (),
     beta: float | None = None,
     tether: float = _native.default_tether,
+    keep_data: bool = False,
     epochs: int = 0,
     batch: int = 0,
     learning_rate: float = 0,
@@ -56,15 +62,15 @@ def fit(
     checkpoint: File = "",
     progress: bool | Show = True,
 ) -> Space:
-    """Trains a model of the counts, and writes each cell's code to ``obsm["X_geodesica"]``.
+    """Trains a model of the cells, and writes each cell's code to ``obsm["X_geodesica"]``.
 
     Parameters
     ----------
     adata
-        An AnnData object with raw counts, of shape (cells, genes).
+        An AnnData object of shape (cells, genes). Counts get a VAE, and other values their principal components.
     dim
         The size of a code.
-    {layer, covariate, genes}
+    {layer, use_rep, covariate, genes}
     keep_column
         One or several genes to keep beside the variable ones.
     label_column
@@ -72,62 +78,44 @@ def fit(
     model, latent, hidden
         The kind of generator, of its latent space, and the widths of its layers, as for `Space.fit`.
     likelihood
-        As for `Space.fit`. By default it is "negative-binomial", and values that are not counts are refused.
+        As for `Space.fit`. By default it is "negative-binomial" for counts, and else "gaussian".
     beta
         A VAE's weight on its KL term; by default 4. Lower it if rare cell types merge.
-    {tether, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
+    {tether, keep_data, epochs, batch, learning_rate, validation, seed, checkpoint, progress}
 
     Returns
     -------
     The `Space`. A step in it counts by how far it moves the expected counts, in units of their noise.
     """
-    space = Space.fit(
-        adata,
-        dim,
-        layer=layer,
-        covariate=covariate,
-        genes=genes,
-        keep_column=keep_column,
-        label_column=label_column,
-        model=model,
-        latent=latent,
-        likelihood=USUAL_LIKELIHOOD if likelihood is None else likelihood,
-        hidden=hidden,
-        beta=USUAL_BETA if beta is None else beta,
-        tether=tether,
-        epochs=epochs,
-        batch=batch,
-        learning_rate=learning_rate,
-        validation=validation,
-        seed=seed,
-        checkpoint=checkpoint,
-        progress=progress,
-    )
+    options = dict(locals())
+    del options["adata"]
+    space = Space.fit(adata, **options)
     _store(adata, space, space.codes.copy())
+    _record(adata, "fit", options | dict(space._settled))
     return space
 
 
 @shared_parameters
-def embed(adata: Any, space: Space, *, layer: str | None = None) -> None:
-    """Writes each cell's code, under a space that is fitted already, to ``obsm["X_geodesica"]``.
-
-    The space's own cells, known by their names in their order, keep their codes. Others are encoded from their counts.
+def embed(adata: Any, space: Space, *, layer: str | None = None, use_rep: str | None = None) -> None:
+    """Encodes each cell under a space that is fitted already, and writes its code to ``obsm["X_geodesica"]``.
 
     Parameters
     ----------
     adata
-        An AnnData object with the counts of the space's genes.
+        An AnnData object with the space's genes, and any covariates that its encoder takes.
     space
         From `fit`, `Space.load` or `Space.from_scvi`.
-    {layer}
+    {layer, use_rep}
     """
-    own = layer is None and space.names == list(adata.obs_names) and not _is_numbering(space.names)
-    _store(adata, space, space.codes.copy() if own else space.encode(adata, layer=layer).value)
-
-
-def _is_numbering(names: list[str]) -> bool:
-    """anndata gives these names to any cells that have none."""
-    return names == [str(row) for row in range(len(names))]
+    cells = counts_for(space._source, adata, layer_of(layer, use_rep))
+    if not _native.is_empty(cells):
+        codes = estimate_of(space._source.encode(cells, lambda done, total: None)).value
+    elif space.names == list(adata.obs_names):  # As in a minified model of scVI.
+        codes = space.codes.copy()
+    else:
+        raise _native.InputError("the cells have no counts to encode; give them with their counts")
+    _store(adata, space, codes)
+    _record(adata, "embed", {"layer": layer, "use_rep": use_rep})
 
 
 def _mark(space: Space) -> str:
@@ -136,7 +124,19 @@ def _mark(space: Space) -> str:
 
 
 def _store(adata: Any, space: Space, codes: Array) -> None:
-    adata.obsm[_CODES], adata.uns["geodesica"] = codes, {"space": _mark(space)}
+    """The records of other results stay, as those results do."""
+    earlier = {key: value for key, value in adata.uns.get("geodesica", {}).items() if key not in ("fit", "embed")}
+    adata.obsm[_CODES], adata.uns["geodesica"] = codes, earlier | {"space": _mark(space)}
+
+
+def _record(adata: Any, name: str, options: dict[str, Any]) -> None:
+    """In a form that write_h5ad takes. A copy of the object may share the old dict, so that is left as it is."""
+    kept = {
+        key: value if isinstance(value, str | int | float) else np.asarray(value).tolist()
+        for key, value in options.items()
+        if value is not None and key not in ("progress", "checkpoint")
+    }
+    adata.uns["geodesica"] = {**adata.uns["geodesica"], name: kept | {"version": _native.version}}
 
 
 def _codes(adata: Any, space: Space) -> Array:
@@ -145,11 +145,27 @@ def _codes(adata: Any, space: Space) -> Array:
     return points_of(adata.obsm[_CODES])
 
 
-def _root(adata: Any, space: Space, root: Any) -> int:
+def _roots(adata: Any, root: Any) -> list[int]:
+    """Stored roots are found by their names, since an index is stale once cells are filtered."""
     if root is None and "iroot" not in adata.uns:
         raise _native.InputError("there is no root; give one, or set uns['iroot']")
-    rows = chosen_rows(adata.uns["iroot"] if root is None else root, adata.n_obs, adata.obs_names)
-    return space._central(_codes(adata, space), rows)
+    stored = adata.uns.get("geodesica", {}).get("root", {})
+    if root is None and stored.get("iroot") == adata.uns["iroot"]:
+        if stored["cells"] == _names_mark(adata):
+            return [int(row) for row in stored["rows"]]
+        known = set(adata.obs_names)
+        if not (root := [name for name in stored["names"] if name in known]):
+            raise _native.InputError(f"the root '{stored['names'][0]}' is no longer among the cells; give another")
+    return chosen_rows(adata.uns["iroot"] if root is None else root, adata.n_obs, adata.obs_names)
+
+
+def _names_mark(adata: Any) -> str:
+    return hashlib.sha256("\n".join(adata.obs_names).encode()).hexdigest()[:16]
+
+
+def _keep_roots(adata: Any, space: Space, rows: list[int]) -> None:
+    adata.uns["iroot"] = middle = space._central(_codes(adata, space), rows)
+    _record(adata, "root", {"iroot": middle, "rows": rows, "names": adata.obs_names[rows], "cells": _names_mark(adata)})
 
 
 @shared_parameters
@@ -176,6 +192,7 @@ def neighbors(
     _codes(adata, space)
     transformer = GeodesicNeighbors(space, n_neighbors, tolerance)
     scanpy.pp.neighbors(adata, n_neighbors, use_rep=_CODES, transformer=transformer, key_added=key_added)
+    _record(adata, key_added or "neighbors", {"n_neighbors": n_neighbors, "tolerance": tolerance})
 
 
 @shared_parameters
@@ -184,32 +201,120 @@ def pseudotime(
     space: Space,
     root: Any = None,
     *,
+    shortest: bool = False,
     key_added: str = "pseudotime",
     tolerance: float = TOLERANCE,
     time_limit: float = math.inf,
     start: str = "auto",
     progress: bool | Show = True,
 ) -> None:
-    """Writes each cell's distance from a root, which orders the cells along their development.
+    """Writes each cell's distance from a root along the data, which orders the cells by their development.
 
     Parameters
     ----------
     {adata, space}
     root
-        The cell where development begins. Of several, the one in their middle is taken. Its index is written to
-        ``uns["iroot"]``, and by default read from there.
+        The cells where development begins. Of those that lie together, the one in their middle counts. They are kept in
+        ``uns``, with the middle one's index as "iroot", and by default read from there.
+    {shortest}
     key_added
         The column of ``obs`` for the distances. Their status goes to that name plus "_status".
     {tolerance, time_limit, start, progress}
     """
     import pandas
 
-    origin, codes = _root(adata, space, root), _codes(adata, space)
-    times = space.distance(
-        codes[origin], codes, tolerance=tolerance, time_limit=time_limit, start=start, progress=progress
-    )
+    codes, rows = _codes(adata, space), _roots(adata, root)
+    times = space._pseudotime(codes, rows, shortest, options_of(tolerance, time_limit, start, progress))
     adata.obs[key_added], adata.obs[f"{key_added}_status"] = times.value, pandas.Categorical(times.status)
-    adata.uns["iroot"] = origin
+    _keep_roots(adata, space, rows)
+    options = {"shortest": shortest, "tolerance": tolerance, "time_limit": time_limit, "start": start}
+    _record(adata, key_added, options | {"root": adata.obs_names[rows], "space": _mark(space)})
+
+
+def _ends(adata: Any, ends: Any) -> dict[str, list[int]]:
+    if ends is None or isinstance(ends, dict):
+        return {text_of(key): chosen_rows(end, adata.n_obs, adata.obs_names) for key, end in (ends or {}).items()}
+    if isinstance(ends, str):
+        columns = [str(name) for name in adata.obs.columns]
+        ends = adata.obs.iloc[:, _native.find_name(ends, columns, "column")]
+    names = np.array([text_of(name) for name in aligned(ends, adata.obs_names)])
+    if len(names) != adata.n_obs or not (found := set(names.tolist()) - {""}):
+        raise _native.InputError("no ends are named; give a column of obs with each end's name in its cells")
+    listed = [text_of(name) for name in getattr(getattr(ends, "dtype", None), "categories", sorted(found))]
+    return {name: np.flatnonzero(names == name).tolist() for name in listed if name in found}
+
+
+@shared_parameters
+def fates(
+    adata: Any,
+    space: Space,
+    ends: Any = None,
+    root: Any = None,
+    *,
+    key_added: str = "fates",
+    tolerance: float = TOLERANCE,
+    time_limit: float = math.inf,
+    progress: bool | Show = True,
+) -> None:
+    """Writes each cell's probability of reaching each end, as a data frame with a column for each.
+
+    Parameters
+    ----------
+    {adata, space}
+    ends
+        A column of ``obs``, or its name, with an end's name in the cells of that end and a missing value in all others;
+        or a dict from names to cells. By default, ends are proposed at the tips of the data, and named by the space's
+        labels.
+    root
+        As for `pseudotime`. By default, the one that it was given.
+    key_added
+        The entry of ``obsm``. That name plus "_end", "_pseudotime" and "_status" are written to ``obs``.
+    tolerance
+        The error allowed in a probability.
+    {time_limit, progress}
+    """
+    import pandas
+
+    codes, rows, names = _codes(adata, space), _roots(adata, root), list(adata.obs_names)
+    known = {} if space.labels is None else dict(zip(space.names, space.labels, strict=False))
+    labels = [known[name] for name in names] if known.keys() >= set(names) else None
+    options = options_of(tolerance, time_limit, "auto", progress)
+    found = space._fates(codes, rows, _ends(adata, ends), labels, names, options)
+    adata.obsm[key_added] = pandas.DataFrame(found.value, adata.obs_names, list(found.ends))
+    members = np.full(adata.n_obs, -1)
+    for k, cells in enumerate(found.ends.values()):
+        members[cells] = k
+    adata.obs[f"{key_added}_end"] = pandas.Categorical.from_codes(members, list(found.ends))
+    adata.obs[f"{key_added}_pseudotime"] = found.pseudotime
+    adata.obs[f"{key_added}_status"] = pandas.Categorical(found.status)
+    _keep_roots(adata, space, rows)
+    chosen = {"ends": ends if isinstance(ends, str) else "proposed" if ends is None else "given"}
+    chosen |= {"root": adata.obs_names[rows], "space": _mark(space)}
+    _record(adata, key_added, chosen | {"tolerance": tolerance, "time_limit": time_limit})
+
+
+@shared_parameters
+def trends(adata: Any, space: Space, *, key: str = "fates", frames: int = 50, layer: str | None = None) -> BranchTrends:
+    """The mean of each of the space's genes on the way to each end, from the cells' own values.
+
+    Parameters
+    ----------
+    {adata, space}
+    key
+        The entry of ``obsm`` that `fates` has written. A cell counts in each branch by its probability.
+    frames
+        At how many times each branch is given.
+    {layer}
+
+    Returns
+    -------
+    The `BranchTrends`, with counts at the space's `Space.depth`.
+    """
+    if key not in adata.obsm or f"{key}_pseudotime" not in adata.obs:
+        raise _native.InputError(f"obsm has no '{key}'; call geodesica.cells.fates first")
+    times, chances = numbers_of(adata.obs[f"{key}_pseudotime"]), adata.obsm[key]
+    parts = (times, numbers_of(chances.to_numpy()), [str(name) for name in chances.columns], frames)
+    return BranchTrends(_native.branch_trends(space._source, counts_for(space._source, adata, layer), *parts))
 
 
 @shared_parameters
@@ -245,9 +350,10 @@ def paths(
     -------
     A batch of paths, as one `Path`. Its `Path.trends` shows what the genes do on the way.
     """
-    origin, codes = _root(adata, space, root), _codes(adata, space)
+    codes = _codes(adata, space)
+    origin = space._central(codes, _roots(adata, root))
     ends = space._late(codes, origin, chosen_rows(to, adata.n_obs, adata.obs_names), count)
-    return space.path(
+    path = space.path(
         codes[origin],
         codes[ends],
         through_data=through_data,
@@ -256,6 +362,10 @@ def paths(
         start=start,
         progress=progress,
     )
+    if codes.shape == space.codes.shape and np.allclose(codes, space.codes, atol=1e-3):
+        CELLS_OF_PATHS[id(path)] = adata
+        weakref.finalize(path, CELLS_OF_PATHS.pop, id(path))
+    return path
 
 
 def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, **style: Any) -> Any:

@@ -14,6 +14,7 @@ std::string as_keyword(const Option& option) {
                                                          {"--decimal-mark point", "read_data(decimal_mark='.')"},
                                                          {"--decimal-mark comma", "read_data(decimal_mark=',')"},
                                                          {"--encoding", "encoding, as in read_data(encoding=...)"},
+                                                         {"--obsm", "use_rep=..."},
                                                          {"--by-position", "the values without their names"}};
   if (const auto found = others.find(as_flag(option)); found != others.end()) return found->second;
   const bool denies = option.is_switch && option.name.starts_with("no-");

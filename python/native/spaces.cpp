@@ -124,18 +124,32 @@ void bind_inputs(nb::module_& module) {
       .def_prop_ro("choices", &AmbientMetric::choices);
 }
 
-auto fit(const io::Data& data, const io::Settings& recipe, const std::string& model, Index dim,
-         const std::string& latent, const std::string& likelihood, const std::string& scale,
-         const std::string& architecture, const Shape& hidden, double beta, Index inducing,
-         std::optional<bool> standardize, bool size_factors, std::optional<Index> resolution, bool keep_data,
-         const TrainingOptions& training) {
-  const Progress progress = [&](Index done, Index total) { training.progress(done, total, 0); };
-  Fit result =
-      fit_space(data, {static_cast<Model>(find_name(model, model_names(), "model")), dim, likelihood_named(likelihood),
-                       static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
-                       find_name(architecture, {"dense", "conv"}, "architecture") == 1, hidden, beta, inducing, recipe,
-                       training, static_cast<Latent>(find_name(latent, latent_names(), "latent")), progress,
-                       standardize, size_factors, resolution, keep_data});
+FitOptions fit_options(const io::Settings& recipe, const std::string& model, Index dim, const std::string& latent,
+                       const std::string& likelihood, const std::string& scale, const std::string& architecture,
+                       const Shape& hidden, double beta, Index inducing, std::optional<bool> standardize,
+                       bool size_factors, std::optional<Index> resolution, bool keep_data) {
+  return {static_cast<Model>(find_name(model, model_names(), "model")),
+          dim,
+          likelihood_named(likelihood),
+          static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
+          find_name(architecture, {"dense", "conv"}, "architecture") == 1,
+          hidden,
+          beta,
+          inducing,
+          recipe,
+          {},
+          static_cast<Latent>(find_name(latent, latent_names(), "latent")),
+          {},
+          standardize,
+          size_factors,
+          resolution,
+          keep_data};
+}
+
+auto fit(const io::Data& data, FitOptions options, const TrainingOptions& training) {
+  options.training = training;
+  options.encoding = [&](Index done, Index total) { training.progress(done, total, 0); };
+  Fit result = fit_space(data, options);
   return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
                     result.training.validation_loss, result.error, result.unconverged, result.notes);
 }
@@ -156,6 +170,12 @@ void bind_spaces(nb::module_& module) {
   module.attr("default_tether") = default_tether;
   module.attr("stray_reach") = Path::stray_reach;
   module.def("validate_tether", validate_tether);
+  nb::class_<FitOptions>(module, "FitOptions")
+      .def_static("of", fit_options)
+      .def("settled", [](const FitOptions& options) {
+        return std::tuple(model_names()[static_cast<size_t>(options.model)], options.dim,
+                          likelihood_names()[static_cast<size_t>(options.likelihood)], options.beta);
+      });
   using S = const Space&;
   nb::class_<Space>(module, "Space")
       .def_static("load", &Space::load, Unlocked())
@@ -191,9 +211,7 @@ void bind_spaces(nb::module_& module) {
           "adapt", [](S space, io::Data& data) { return latent::adapt(data, space); }, Unlocked())
       .def(
           "encode",
-          [](S space, const io::Data& data, const Progress& show) {
-            return unpack(space.encode(data.rows, watched(show)));
-          },
+          [](S space, const io::Data& data, const Progress& show) { return unpack(space.encode(data, watched(show))); },
           Unlocked())
       .def(
           "classify",

@@ -1,5 +1,6 @@
 #include "geodesica/manifold/curve.h"
 #include "geodesica/report/report.h"
+#include "geodesica/trajectory/fates.h"
 #include "geodesica/trajectory/gaps.h"
 #include "geodesica/trajectory/pseudotime.h"
 #include "geodesica/trajectory/through_data.h"
@@ -25,10 +26,36 @@ void bind_trajectories(nb::module_& module) {
   module.def("late_codes", late_codes, Interruptible());
   module.def(
       "pseudotime",
-      [](M m, X codes, const std::vector<Index>& roots, O options) {
-        return unpack(pseudotime(m, codes, roots, options));
+      [](M m, X codes, const std::vector<Index>& roots, O options, bool shortest) {
+        return unpack(pseudotime(m, codes, roots, options, shortest));
       },
       Unlocked());
+  module.def("row_named", row_named);
+  module.def(
+      "fates",
+      [](M m, X codes, const std::vector<Index>& roots, const std::vector<std::vector<Index>>& ends, O options) {
+        Fates found = fates(m, codes, roots, ends, options);
+        return std::tuple(unpack(std::move(found.probabilities)), found.times, found.ends);
+      },
+      Unlocked());
+  module.def("end_names", end_names);
+  module.def("find_feature", find_feature);
+  module.def("in_order_of_codes", in_order_of_codes);
+  module.def("branch_trends", branch_trends, Interruptible());
+  nb::class_<BranchTrends>(module, "BranchTrends")
+      .def_ro("names", &BranchTrends::names)
+      .def("changing", &BranchTrends::changing)
+      .def("heat",
+           [](const BranchTrends& trends, const std::vector<Index>& features) {
+             BranchTrends::Heat heat = trends.heat(features);
+             return std::pair(std::move(heat.features), std::move(heat.values));
+           })
+      .def("branches", [](const BranchTrends& trends) {
+        std::vector<std::tuple<std::string, Vector, Matrix, Matrix>> all;
+        for (const auto& [name, times, mean, error] : trends.branches)
+          all.emplace_back(name, times, mean, BranchTrends::band * error);
+        return all;
+      });
 
   nb::class_<Trends>(module, "Trends")
       .def_ro("names", &Trends::names)
@@ -38,6 +65,7 @@ void bind_trajectories(nb::module_& module) {
       .def_ro("high", &Trends::high)
       .def_ro("change", &Trends::change)
       .def_ro("peak", &Trends::peak)
+      .def_ro("is_decoded", &Trends::is_decoded)
       .def_ro("rows", &Trends::rows)
       .def_ro("row_positions", &Trends::row_positions)
       .def("observed", [](const Trends& trends) { return trends.observed.read(0, trends.observed.rows()); })
@@ -47,8 +75,8 @@ void bind_trajectories(nb::module_& module) {
   module.def(
       "find_trends",
       [](const Space& space, X points, X steps, Index frames, const io::Data& data) {
-        if (data.rows.rows() > 0) require_same_rows(space, data);
-        return find_trends(space, packed_paths(points, steps), frames, data.rows);
+        const io::Dataset rows = data.rows.rows() > 0 ? in_order_of_codes(space, data).rows : data.rows;
+        return find_trends(space, packed_paths(points, steps), frames, rows);
       },
       Interruptible());
 }

@@ -31,6 +31,8 @@
 #include "geodesica/stats/mean.h"
 #include "geodesica/stats/sampling.h"
 #include "geodesica/stats/score.h"
+#include "geodesica/trajectory/branches.h"
+#include "geodesica/trajectory/fates.h"
 #include "geodesica/trajectory/gaps.h"
 #include "geodesica/trajectory/pseudotime.h"
 #include "geodesica/trajectory/through_data.h"

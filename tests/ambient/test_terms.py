@@ -167,6 +167,7 @@ def test_a_projection_holds_the_principal_components(size, count):
         b.save(y=b.Gemm(b.input("z", ["n", 2]), b.normal(2, size))),
         "--data",
         saved("data", data),
+        "--keep-data",
         "-o",
         "space",
     )

@@ -25,7 +25,9 @@ def share_of(label, curves):
 
 def test_a_high_and_even_factor_is_not_taken_for_rounding(digits):
     pair = saved("pair", [[[0.144, 2.266], [0.133, 2.909]]])  # Among the ones, where a step counts √4001 times.
-    plain, steered = (run("path", digits, "--pairs", pair, "--details", *wish)[0] for wish in ([], ["--prefer", 2]))
+    Path("wish.toml").write_text('[[term]]\nkind = "class"\nlabel = 2\nwish = "prefer"\n[[term]]\nkind = "nearness"\n')
+    wishes = ([], ["--metric", "wish.toml"])
+    plain, steered = (run("path", digits, "--pairs", pair, "--details", *wish)[0] for wish in wishes)
     assert steered["route"] == "grid"
     assert float(steered["length"]) == pytest.approx(4001**0.5 * float(plain["length"]), rel=0.01)
 

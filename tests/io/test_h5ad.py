@@ -57,7 +57,7 @@ def test_the_space_does_not_depend_on_how_the_counts_are_stored(cells, convert, 
 def test_the_space_holds_the_names_the_labels_and_the_counts_at_the_median_depth(cells):
     cells = cells[:119].copy()
     cells.obs_names = ["=1+1", *cells.obs_names[1:]]
-    fitted(cells, "--label-column", "fate")
+    fitted(cells, "--label-column", "fate", "--keep-data")
     depths = np.ravel(cells.X.sum(1))
     stored = sparse.load_npz(next(Path("space").glob("data*"))).toarray()
     np.testing.assert_allclose(stored, cells.X.toarray() / depths[:, None] * np.median(depths), 1e-6)

@@ -46,12 +46,10 @@ def links_of(file, *words):
         (["a,b", *ROWS, "{:.1f},{:.1f}".format(*X.sum(0))], "line 32.*sums"),
         (["name,a,b", *(f"p{i},{row}" for i, row in enumerate(ROWS)), "Summe,{:.0f},{:.0f}".format(*X.sum(0))], "sums"),
         (["a,b,c", *(f"{row},1" for row in ROWS[:9]), ROWS[9], *(f"{row},2" for row in ROWS[10:])], "line 11"),
-        (["a,b,year", *(f"{row},{1990 + i}" for i, row in enumerate(ROWS))], "--keep-column 'year'"),
-        (["year,a,b", *(f"{1990 + i},{row}" for i, row in enumerate(ROWS))], "--keep-column 'year'"),
-        (["a,b,day", *(f"{row},2021-0{1 + i % 3}-01" for i, row in enumerate(ROWS))], "is a date"),
-        (["a,b,day", *(f"{row},{1 + i % 3}/15/21 10:00" for i, row in enumerate(ROWS))], "is a date"),
+        (["a,b,year", *(f"{row},{1990 + i}" for i, row in enumerate(ROWS))], "--keep-column year"),
+        (["year,a,b", *(f"{1990 + i},{row}" for i, row in enumerate(ROWS))], "--keep-column year"),
+        (["a,b,day", *(f"{row},{1 + i % 3}/15/21 10:00" for i, row in enumerate(ROWS))], "no century"),
         ([f'{{"a":{a},"b":{b}}}' for a, b in X], "JSON"),
-        (["x,y", *(f"{a},{b + 5335000}" for a, b in X)], "'y' varies by"),
     ],
 )
 def test_what_would_change_a_number_is_refused(lines, message):

@@ -160,7 +160,7 @@ def test_pictures_get_the_channels_of_the_decoder_also_when_imported(shape, mode
     picture_space(shape)
     picture = Image.fromarray(RGBA).convert(other)
     picture.save("pictures/a.png")
-    run("import", "decoder.onnx", "--data", "pictures", "--no-std", "-o", "space")
+    run("import", "decoder.onnx", "--data", "pictures", "--no-std", "--keep-data", "-o", "space")
     expected = np.atleast_3d(picture.convert(mode)).transpose(2, 0, 1).reshape(1, *shape)
     np.testing.assert_allclose(255 * np.load("space/data.npy"), expected, atol=0.51)
 

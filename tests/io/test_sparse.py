@@ -189,7 +189,7 @@ def test_sparse_rows_train_as_dense_ones_and_are_stored_sparse(words):
     words = [*words, *(["--dim", 2, "--epochs", 2] if "gplvm" in words else QUICKLY)]
     sp.save_npz("x.npz", sp.csc_matrix(COUNTS))
     for name, data in {"dense": saved("x", COUNTS), "sparse": "x.npz", "again": "x.npz"}.items():
-        run("fit", data, *words, "-o", name, "--threads", 1 + (name == "again"))
+        run("fit", data, *words, "--keep-data", "-o", name, "--threads", 1 + (name == "again"))
     for name in ("decoder.onnx", "codes.npy"):
         assert Path("dense", name).read_bytes() == Path("sparse", name).read_bytes()
     assert Path("sparse/data.npz").read_bytes() == Path("again/data.npz").read_bytes()
@@ -203,14 +203,14 @@ def test_a_matrix_too_large_to_fill_in_is_read_and_stored():
     sp.save_npz("x.npz", matrix := sp.coo_matrix(([1.0, 2], ([0, rows - 1], [5, columns - 1])), (rows, columns)))
     assert "once the zeros are filled in" in refused("x.npz")
     codes = saved("codes", np.random.default_rng(0).normal(size=(rows, 2)))
-    run("import", mlp(size=columns), "--codes", codes, "--data", "x.npz", "--no-std", "-o", "space")
+    run("import", mlp(size=columns), "--codes", codes, "--data", "x.npz", "--no-std", "--keep-data", "-o", "space")
     assert (sp.load_npz("space/data.npz") != matrix).nnz == 0
     assert Path("space/data.npz").stat().st_size < 2**21
 
 
 def test_a_matrix_without_entries_is_stored():
     sp.save_npz("x.npz", sp.csr_matrix((3, 9)))
-    run("import", mlp(), "--data", "x.npz", "--no-std", "-o", "space")
+    run("import", mlp(), "--data", "x.npz", "--no-std", "--keep-data", "-o", "space")
     assert sp.load_npz("space/data.npz").toarray().tolist() == np.zeros((3, 9)).tolist()
 
 

@@ -111,7 +111,7 @@ def test_marks_of_missing_cells_can_be_named():
     assert "--missing-values NA" in refusal(*fit)
     for marks, count in ("NA", 2), ("-999", 3):
         run(*fit, f"--missing-values={marks}")
-        assert len(list(csv.DictReader(Path("space/categories.csv").read_text().splitlines()))) == count
+        assert len(list(csv.DictReader(next(Path("space").glob("*categories.csv")).read_text().splitlines()))) == count
     Path("d.csv").write_text("x,y\n1,2\n-999.0,4\n2,1\n")
     assert "line 3" in refusal("import", "--data", "d.csv", "--missing-values=-999", "-o", "space")
 

@@ -45,7 +45,7 @@ def test_categories_come_back_and_missing_cells_are_filled_in():
 
 def test_each_column_has_its_share_of_the_metric():
     TABLE.to_csv("t.csv", index=False)
-    run(*FIT, "--epochs", 20)
+    run(*FIT, "--epochs", 20, "--keep-data")
     data = np.load("space/data.npy").astype(float)
     groups = np.array([0, 0, 0, 1, 2, 3, 3, 4, 4])
     units = np.sqrt(np.bincount(groups, data.var(0, ddof=1)))[groups]
@@ -83,7 +83,7 @@ def test_unequal_scales_get_a_note_and_words_a_refusal_with_their_flags():
     assert "need a dense vae or ae" in call(*words, "--categorical", "auto").stderr
     told = call(*words, "--ignore-column", "term").stderr
     assert "3 of 4 columns vary less than a tenth as much as income" in told
-    assert "--standardize" in told
+    assert "--no-standardize" in told
 
 
 def test_an_array_may_have_missing_values():

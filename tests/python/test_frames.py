@@ -24,10 +24,10 @@ SHUFFLED = FRAME.assign(more="text")[["c", "more", "b", "a"]]
         (lambda data: Flow.fit(data, epochs=2), lambda model, data: model.log_prob(data).value),
     ],
 )
-def test_every_class_leaves_out_ids_and_matches_names(fit, use, capsys):
+def test_every_class_leaves_out_ids_and_matches_names(fit, use):
     FRAME.to_csv("t.csv", index=False)
-    model = pickle.loads(pickle.dumps(fit(FRAME)))
-    assert "left out: PassengerId, which counts the rows" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="left out: PassengerId, which counts the rows"):
+        model = pickle.loads(pickle.dumps(fit(FRAME)))
     assert model.columns == ["a", "b", "c"]
     assert (use(model, SHUFFLED) == use(fit("t.csv"), X)).all()
     with pytest.raises(InputError, match="such as 'b'"):

@@ -168,11 +168,11 @@ def test_one_gaussian_has_the_moments_of_its_points_and_their_density():
     assert_close(np.cov(mixture.sample(20000)[0].T), truth.cov, 0.05)
 
 
-def test_a_table_is_read_with_the_commands_options(capsys):
+def test_a_table_is_read_with_the_commands_options():
     Path("table.csv").write_text("id;a;note;b;kind\n7;1,5;x;2;p\n8;3;y;4;q\n9;5;z;6;p\n")
-    rows, labels = geodesica.read_data("table.csv", label_column="kind", ignore_column="note", classes="p")
+    with pytest.warns(UserWarning, match="'id' is read as row names"):
+        rows, labels = geodesica.read_data("table.csv", label_column="kind", ignore_column="note", classes="p")
     assert (rows.tolist(), labels.tolist()) == ([[1.5, 2], [5, 6]], ["p", "p"])
-    assert "'id' is read as row names" in capsys.readouterr().err
 
 
 def test_a_strip_shows_the_decoded_points(digits):

@@ -20,7 +20,7 @@ QUICKLY = {"likelihood": "poisson", "hidden": [4], "epochs": 2}
 def test_a_sparse_matrix_trains_as_its_array_and_stays_sparse(layout):
     for values, kind in ((COUNTS, "matrix"), (COUNTS > 0, "array")):
         matrix = getattr(sp, f"{layout}_{kind}")(values)
-        space = pickle.loads(pickle.dumps(Space.fit(matrix, 2, **QUICKLY)))
+        space = pickle.loads(pickle.dumps(Space.fit(matrix, 2, keep_data=True, **QUICKLY)))
         assert space.codes.tolist() == Space.fit(values, 2, **QUICKLY).codes.tolist()
         assert space.encode(matrix).value.tolist() == space.codes.tolist()
         space.save("space")
@@ -47,7 +47,7 @@ def test_other_models_take_sparse_rows():
 def test_a_matrix_too_large_to_fill_in_is_not_filled_in():
     matrix = sp.csr_matrix(([1.0], ([7], [5])), (200_000, 20_000))
     codes = np.random.default_rng(0).normal(size=(200_000, 2))
-    Space.from_onnx(mlp(size=20_000), codes, data=matrix, fit_std=False).save("space")
+    Space.from_onnx(mlp(size=20_000), codes, data=matrix, fit_std=False, keep_data=True).save("space")
     assert (sp.load_npz("space/data.npz") != matrix).nnz == 0
 
 
@@ -68,7 +68,7 @@ def test_bytes_are_converted_with_a_warning_and_other_far_rows_have_a_status():
 def test_a_limit_on_the_size_of_files_raises_and_leaves_nothing():
     model = mlp(size=6)
     codes = np.random.default_rng(0).normal(size=(600, 2))
-    space = Space.from_onnx(model, codes, data=sp.csr_matrix(np.ones((600, 6))), fit_std=False)
+    space = Space.from_onnx(model, codes, data=sp.csr_matrix(np.ones((600, 6))), fit_std=False, keep_data=True)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:

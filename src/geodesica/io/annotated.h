@@ -17,7 +17,8 @@ struct Layer {
 };
 
 struct Annotated {
-  /// The names that `layer` takes: "X", those in `layers`, and "raw" if there is one.
+  /// The names that `layer` takes: "X", those in `layers`, "raw" if there is one, and "obsm/KEY". A layer that is
+  /// itself called X or raw is "layers/X" or "layers/raw".
   std::vector<std::string> layers;
   std::function<Layer(const std::string& name)> layer;
   std::vector<std::string> cells;
@@ -25,6 +26,8 @@ struct Annotated {
   std::vector<std::string> columns;
   /// Categories are texts, even if they spell numbers; a missing one is empty.
   std::function<Cells(const std::string& name)> column;
+  /// The genes that the object's own `var` marks as highly variable. They count for "raw" too.
+  std::vector<std::string> marked;
 };
 
 struct CellOptions {
@@ -32,15 +35,22 @@ struct CellOptions {
     counts,     ///< Others are refused.
     as_counts,  ///< Others get a note.
     any,
+    told,  ///< The values tell. Those that are no counts are refused only if another layer has some.
   };
-  std::string layer;  ///< "X" if empty.
+  std::string layer;  ///< If it is empty, the expected one, or else "X".
   std::vector<std::string> covariates;
   /// How many of the most variable genes are kept. With 0, those that `var` marks, or else `usual_genes`.
   Index genes = 0;
   Values values = Values::counts;
+  CellSource expected;  ///< That of a model which is to encode the cells.
 
   static constexpr Index usual_genes = 1000;
 };
+
+/// The name under which `Annotated` lists an entry of `layers`.
+[[nodiscard]] inline std::string layer_name(const std::string& key) {
+  return key == "X" || key == "raw" ? "layers/" + key : key;
+}
 
 /// Sparse rows with the names of their genes and cells. Of `options`, the labels, the classes, and the columns that are
 /// ignored, kept or expected count. Errors leave out the file's name.

@@ -76,12 +76,13 @@ std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.') {
     if (const std::optional<double> number = parse_number(cell)) return number;
   }
-  // Most cells end here: words, and numbers with the other decimal mark.
-  const size_t last = cell.rfind(thousands_mark);
-  const size_t after =
-      last == std::string_view::npos ? 3 : std::min(cell.find(decimal_mark, last), cell.size()) - last - 1;
-  if (cell.empty() || cell.ends_with(',') || after != 3 || std::isalpha(static_cast<unsigned char>(cell[0])) != 0)
+  // Most cells end here: words, and numbers whose other mark has no group of three digits after it.
+  const auto is_digit = [&](size_t i) { return i < cell.size() && cell[i] >= '0' && cell[i] <= '9'; };
+  const size_t mark = cell.find(thousands_mark);
+  if (cell.empty() || cell.ends_with(',') || std::isalpha(static_cast<unsigned char>(cell[0])) != 0 ||
+      (mark != std::string_view::npos && (!is_digit(mark + 3) || is_digit(mark + 4)))) {
     return std::nullopt;
+  }
   // A typographer's minus, and the no-break, narrow and thin spaces that stand between thousands.
   const std::string_view thousands(&thousands_mark, 1);
   for (const auto& [spelled, plain] : std::to_array<std::array<std::string_view, 2>>(

@@ -1,12 +1,19 @@
 #pragma once
 
-#include "geodesica/core/matrix.h"
+#include "geodesica/io/settings.h"
 #include "geodesica/io/table.h"
 
 namespace geodesica::io {
 
-/// Appends the values that stand for a column, in the given `rows`, to `covariates`. All are 0 at the reference: the
-/// commonest category, or the mean of numbers. Gives a remark that names it.
-[[nodiscard]] std::string add_covariate(const Cells& column, const std::vector<Index>& rows, FloatMatrix& covariates);
+/// Texts and a few whole numbers are batches, and other numbers are standardized. Only the `rows` count.
+[[nodiscard]] Covariate covariate_of(const Cells& column, const std::vector<Index>& rows);
+/// Where the geometry is taken.
+[[nodiscard]] std::string describe(const Covariate& covariate);
+/// Appends its values in those rows. Throws InputError for a batch that it does not know.
+void add_covariate(const Covariate& covariate, const Cells& column, const std::vector<Index>& rows,
+                   FloatMatrix& covariates);
+
+void store_source(Settings& manifest, const CellSource& source);
+[[nodiscard]] CellSource stored_source(const Settings& manifest);
 
 }  // namespace geodesica::io

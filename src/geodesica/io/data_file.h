@@ -17,6 +17,23 @@ struct DataOptions {
   bool exact = false;                ///< Whether text is float64 even if float32 would do.
 };
 
+/// A column of the cells' annotations that a model is given beside their values.
+struct Covariate {
+  /// How many values stand for it.
+  [[nodiscard]] Index width() const { return batches.empty() ? 1 : std::ssize(batches) - 1; }
+
+  std::string name;
+  std::vector<std::string> batches;  ///< None for a number. The first is all 0s, and each other has a 1 of its own.
+  double mean = 0;                   ///< A number is taken less this, over the `deviation`.
+  double deviation = 1;
+};
+
+/// Where in an AnnData object a model's rows are.
+struct CellSource {
+  std::string layer;  ///< Empty for other data.
+  std::vector<Covariate> covariates;
+};
+
 struct Data {
   Dataset rows;
   std::vector<std::string> labels;  ///< None, or one for each row.
@@ -31,6 +48,8 @@ struct Data {
   /// factors.
   Vector depths;
   std::vector<std::string> ids;  ///< None, or a table's row names. Unlike `names`, a space does not store them.
+  CellSource source;
+  bool holds_counts = false;  ///< For cells, whether their values are counts, or are to be taken as such.
 };
 
 /// Data in any form of docs/files.md. A .npy or idx file is mapped into memory. Errors name the file.

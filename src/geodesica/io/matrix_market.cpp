@@ -160,8 +160,8 @@ struct MatrixList {
 
 std::optional<MatrixList> list_beside(const Path& matrix, std::initializer_list<const char*> endings) {
   const std::string name = matrix.filename().string();
-  const size_t prefix = name.rfind("matrix.mtx");
-  if (prefix == std::string::npos) return std::nullopt;
+  // STARsolo has other names for its matrices, beside the same lists.
+  const size_t prefix = name.find("matrix.mtx") == std::string::npos ? 0 : name.rfind("matrix.mtx");
   for (const char* ending : endings) {
     MatrixList list{name.substr(0, prefix) + ending};
     if (!is_regular_file(matrix.parent_path() / list.name)) continue;
@@ -236,9 +236,18 @@ Data parse_matrix_market(std::string_view bytes, bool exact) {
 }
 
 Data read_matrix_market(const Path& file, const TableColumns& wanted, bool exact) {
-  return gather_matrix([&] { return read_pieces(file); }, list_beside(file, {"barcodes.tsv", "barcodes.tsv.gz"}),
-                       list_beside(file, {"features.tsv", "features.tsv.gz", "genes.tsv", "genes.tsv.gz"}), wanted,
-                       exact);
+  auto barcodes = list_beside(file, {"barcodes.tsv", "barcodes.tsv.gz"});
+  auto features = list_beside(file, {"features.tsv", "features.tsv.gz", "genes.tsv", "genes.tsv.gz"});
+  if (file.filename().string().find("matrix.mtx") == std::string::npos && (barcodes || features)) {
+    // Lists of other lengths belong to another matrix.
+    MatrixLines lines(read_pieces(file));
+    const MatrixHeader header(lines);
+    const auto is_other = [&](const auto& list) {
+      return list && std::ssize(list->lines) != header.rows && std::ssize(list->lines) != header.columns;
+    };
+    if (is_other(barcodes) || is_other(features)) barcodes = features = std::nullopt;
+  }
+  return gather_matrix([&] { return read_pieces(file); }, barcodes, features, wanted, exact);
 }
 
 Path find_matrix_market(const Path& folder) {

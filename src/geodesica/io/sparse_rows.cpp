@@ -77,7 +77,7 @@ Data gather_as(const Shape& shape, const std::function<void(const EntrySink&)>& 
              shape,
              std::make_shared<SparsePattern>(SparsePattern{std::move(starts), *columns, columns})}};
   data.notes = {{describe_sparse(data.rows), Severity::info}};
-  if (repeats > 0) data.notes.push_back({fmt::format("entries that repeat a place are added up ({})", repeats)});
+  if (repeats > 0) data.notes[0].text += fmt::format("; entries that repeat a place are added up ({})", repeats);
   return data;
 }
 

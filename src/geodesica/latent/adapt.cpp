@@ -112,7 +112,8 @@ Diagnostics adapt_pictures(io::Data& data, const Shape& output, const OutputRang
 
 Diagnostics adapt(io::Data& data, const Space& space) {
   if (data.rows.rows() == 0) return {};
-  if (space.parts().depth > 0) return {};  // Cells may have any depth.
+  // Cells may have any depth, and a batch any shift.
+  if (space.parts().depth > 0 || !space.parts().source.covariates.empty()) return {};
   const Shape& output = space.output_shape();
   const OutputRange& range = SpaceAccess::output_range(space);
   Diagnostics notes = adapt_pictures(data, output, range);

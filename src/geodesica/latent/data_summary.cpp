@@ -31,7 +31,8 @@ io::Schema schema_of_table(const Space& space) {
 
 io::Settings summary_of(const Space& space, const io::Dataset& rows) {
   const SpaceParts& parts = space.parts();
-  const bool is_table = has_few_columns(space) && parts.depth == 0 && parts.white <= 1;
+  const bool is_table =
+      has_few_columns(space) && parts.depth == 0 && parts.white <= 1 && parts.source.covariates.empty();
   io::Settings summary;
   if (!is_table && (parts.encoder.empty() || parts.likelihood != Likelihood::gaussian)) return summary;
   const Matrix extent = extent_of(rows);

@@ -89,19 +89,23 @@ net::Value with_sum(const net::Value& x, const net::Value& sum) {
 }
 
 Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data, const Progress& progress,
-            bool any_depth) {
-  const net::Value& x = encoder.inputs[0];
+            bool any_depth, const FloatMatrix& covariates) {
+  const net::Value& given = encoder.inputs[0];
   const net::Value& z = encoder.outputs[0];
-  if (x->size != data.row_size() || z->shape != decoder.inputs[0]->shape)
+  if (given->size != data.row_size() + covariates.cols() || z->shape != decoder.inputs[0]->shape)
     throw InputError("the encoder does not fit the decoder; fit the space again");
+  const net::Value x = covariates.cols() > 0 ? net::slice(net::flatten(given), 0, 0, data.row_size()) : given;
   const net::Value image = net::flatten(net::call(decoder, {z})[0]);
   // A missing value, which is NaN and so unequal to itself, has no error.
   const net::Value misses = image - (any_depth ? with_sum(net::flatten(x), net::total(image)) : net::flatten(x));
-  const auto program = net::compile({x}, {{z, net::squared_norm(net::gate(misses, net::flatten(net::equal(x, x))))}});
+  const auto program =
+      net::compile({given}, {{z, net::squared_norm(net::gate(misses, net::flatten(net::equal(x, x))))}});
   Rows result{Matrix(data.rows(), z->size), Vector(data.rows())};
   const Index wave = std::max<Index>(64, (Index{1} << 21) / x->size);
   for (Index first = 0; first < data.rows(); first += wave) {
-    const FloatMatrix rows = data.read(first, std::min(wave, data.rows() - first));
+    FloatMatrix rows = data.read(first, std::min(wave, data.rows() - first));
+    if (covariates.cols() > 0)
+      rows = (FloatMatrix(rows.rows(), given->size) << rows, covariates.middleRows(first, rows.rows())).finished();
     FloatMatrix codes(rows.rows(), z->size);
     Eigen::VectorXf squares(rows.rows());
     net::evaluate(*program, {rows.data()}, {codes.data(), squares.data()}, rows.rows());

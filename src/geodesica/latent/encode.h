@@ -10,7 +10,7 @@ namespace geodesica::latent {
 /// The codes that `encoder` gives the rows of data. The error is the distance from a row to its decoded code; with
 /// `any_depth`, after the row is scaled to the same sum.
 [[nodiscard]] Rows encode(const net::Graph& encoder, const net::Graph& decoder, const io::Dataset& data,
-                          const Progress& progress = {}, bool any_depth = false);
+                          const Progress& progress = {}, bool any_depth = false, const FloatMatrix& covariates = {});
 
 /// For each row of data, the code whose mean times `white` is nearest to it, by L-BFGS from the nearest of `starts`.
 /// The error is the distance that is left. `scales`, if not empty, divide the differences; a slight pull towards the

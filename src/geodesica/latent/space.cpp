@@ -169,7 +169,14 @@ Diagnostics Space::notes() const {
 }
 
 Rows Space::encode(const io::Dataset& given, const Progress& progress) const {
-  const io::Dataset data = io::centered(given, parts_->schema);
+  return encode(io::Data{given}, progress);
+}
+
+Rows Space::encode(const io::Data& given, const Progress& progress) const {
+  const io::Dataset data = io::centered(given.rows, parts_->schema);
+  const std::vector<io::Covariate>& covariates = parts_->source.covariates;
+  if (!covariates.empty() && given.covariates.rows() != data.rows())
+    throw InputError("the encoder takes the covariate '{}'; give cells that have it in obs", covariates[0].name);
   if (data.row_size() != running_->whole->size()) {
     throw InputError("the rows have shape {}, but the decoder gives {}; give data like that it was trained on",
                      to_string(data.row_shape()), to_string(output_shape()));
@@ -184,11 +191,13 @@ Rows Space::encode(const io::Dataset& given, const Progress& progress) const {
     net::Graph decoder = running_->graph->smooth_mean();
     decoder.outputs[0] = decoder.outputs[0] * net::scalar(white);
     const auto encoder = [&] { return onnx::lower(onnx::parse_model(parts_->encoder)); };
-    rows = latent::encode(with_place("the encoder", encoder), decoder, data, progress, parts_->depth > 0);
+    rows = latent::encode(with_place("the encoder", encoder), decoder, data, progress, parts_->depth > 0,
+                          covariates.empty() ? FloatMatrix() : given.covariates);
   }
   const double limit = SpaceAccess::output_range(*this).diameter();
   for (Index i = 0; i < data.rows(); ++i) {
-    if (rows.errors[i] > limit && rows.status[i] != Status::not_finite) rows.status[i] = Status::out_of_range;
+    if (rows.errors[i] > limit && covariates.empty() && rows.status[i] != Status::not_finite)
+      rows.status[i] = Status::out_of_range;
   }
   return rows;
 }

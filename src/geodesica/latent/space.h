@@ -50,6 +50,8 @@ struct SpaceParts {
   std::string draft;
   std::optional<DataKind> kind;  ///< By default, it is told from the data, or else from the decoded codes.
   io::Settings summary;          ///< What commands need to know of the data when its rows are not kept.
+  /// For cells: the layer, and any covariates that the encoder takes after each row's values.
+  io::CellSource source;
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.
@@ -102,6 +104,8 @@ class Space {
   /// distance from the row to its decoded code; a row that is missed by more than any two outputs of the decoder
   /// differ is `out_of_range`.
   [[nodiscard]] Rows encode(const io::Dataset& given, const Progress& progress = {}) const;
+  /// The same with the data's covariates, which a space of cells in batches may need.
+  [[nodiscard]] Rows encode(const io::Data& given, const Progress& progress = {}) const;
   /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
   [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;
 

@@ -1,4 +1,5 @@
 #include "geodesica/io/cells.h"
+#include "geodesica/io/covariates.h"
 #include "geodesica/io/schema_files.h"
 #include "geodesica/latent/callback_decoder.h"
 #include "geodesica/latent/space_access.h"
@@ -42,6 +43,7 @@ SpaceParts stored_parts(const io::Settings& manifest) {
   if (manifest.has("kind")) parts.kind = static_cast<DataKind>(manifest.choice("kind", data_kind_names()));
   for (const io::Settings& summary : manifest.tables("summary")) parts.summary = summary;
   parts.summary.take_in_files();
+  parts.source = io::stored_source(manifest);
   return parts;
 }
 
@@ -56,6 +58,7 @@ io::Settings manifest_of(const SpaceParts& parts) {
     }
   }
   manifest.set("kind", data_kind_names()[static_cast<size_t>(parts.kind.value_or(DataKind::table))]);
+  io::store_source(manifest, parts.source);
   if (!parts.summary.keys().empty()) manifest.set("summary", parts.summary);
   if (parts.codes.size() > 0) manifest.set("codes", parts.codes);
   if (!parts.labels.empty()) manifest.set("labels", File{".csv", io::stored_texts(parts.labels)});

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 #include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
+#include "geodesica/core/quantile.h"
 #include "geodesica/models/architecture.h"
 #include "geodesica/models/depth.h"
+#include "geodesica/models/fit_check.h"
 #include "geodesica/models/observation.h"
 #include "geodesica/models/posterior.h"
 #include "geodesica/net/graph/constants.h"
@@ -18,6 +21,12 @@ using namespace net;
 
 /// The KL term's weight rises over this share of training.
 constexpr double warm_up = 1.0 / 3;
+
+/// Of so few held-out rows, one beyond the end of a curve would decide alone. So the worst quarter count as the next.
+constexpr Index few_rows = 32;
+/// The last phase of a model of cells takes this share of the steps, at this share of the rate.
+constexpr double refit_share = 0.25;
+constexpr double refit_rate = 0.5;
 
 /// A narrow table starts from its principal components, which keeps curves and sheets from being torn apart.
 Value first_codes(const Task& task, const Value& x, Index count) {
@@ -75,14 +84,15 @@ Generator train_autoencoder(const Task& task) {
 
   const Values parameters = parameters_of({loss});
   Learner learner({inputs, {loss}}, parameters, training.batch);
-  const auto rows_of = [&](std::span<const Index> rows, const Random& draws, double weight) {
-    return [&task, rows, draws, weight, coordinates](Index row, std::span<float* const> slots) {
+  const auto rows_of = [&](std::span<const Index> rows, const Random& draws, double weight, bool thins = true) {
+    return [&task, rows, draws, weight, thins, coordinates](Index row, std::span<float* const> slots) {
       task.given.read(rows[row], slots[0]);
       Random own = draws.fork(row);
       own.fill_normal(slots[1], coordinates);
       *slots[2] = static_cast<float>(weight * task.options.beta);
       if (task.depth > 0) {
-        thin(std::span(slots[0], task.size), own, slots[3]);
+        thins ? thin(std::span(slots[0], task.size), own, slots[3])
+              : static_cast<void>(std::copy_n(slots[0], task.size, slots[3]));
         *slots[4] = static_cast<float>(std::log(std::max(task.size_factors[rows[row]], 1e-6)));
       }
       if (task.covariates.cols() > 0) std::ranges::copy(task.covariates.row(rows[row]), slots.back());
@@ -95,14 +105,52 @@ Generator train_autoencoder(const Task& task) {
         rows_of(batch.rows, batch.random, variational ? std::min(1.0, 0.02 + batch.done / warm_up) : 1))[0];
   };
   lesson.assess = [&](std::span<const Index> rows) {
-    return learner.evaluate(std::ssize(rows), rows_of(rows, random, 1))[0];
+    if (std::ssize(rows) > few_rows) return learner.evaluate(std::ssize(rows), rows_of(rows, random, 1))[0];
+    Vector losses(rows.size());
+    for (Index k = 0; k < losses.size(); ++k)
+      losses[k] = learner.evaluate(1, rows_of(rows.subspan(k, 1), random.fork(k), 1))[0];
+    return losses.cwiseMin(quantile(losses, 0.75)).mean();
   };
+  lesson.tops_up = !task.is_picture && !task.has_pixels;
   lesson.warm_up = variational ? warm_up : 0;
+  const std::vector<Index> probes = thin_out(index_range(0, task.data.rows()), 64);
   // The first loss tells one recipe from another.
-  lesson.identity += fmt::to_string(lesson.assess(thin_out(index_range(0, task.data.rows()), 64)));
+  lesson.identity += fmt::to_string(learner.evaluate(std::ssize(probes), rows_of(probes, random, 1))[0]);
 
   Generator generator;
   generator.training = train(lesson, task.data.rows(), training);
+  if (task.depth > 0) {
+    // The decoder has seen only blurred codes of thinned counts. It now learns the counts at the codes that cells get.
+    const Values own = parameters_of({observed.loss});
+    Learner refit({inputs, {call({{z}, {observed.loss}}, {call(freeze({{shown}, {code}}), {shown})[0]})[0]}}, own,
+                  training.batch);
+    Lesson last{own, {}, "", [&](const Batch& batch) {
+                  return refit.step(batch.number, batch.rate, std::ssize(batch.rows),
+                                    rows_of(batch.rows, batch.random, 0, false))[0];
+                }};
+    last.assess = [&](std::span<const Index> rows) {
+      return refit.evaluate(std::ssize(rows), rows_of(rows, random, 0, false))[0];
+    };
+    last.tops_up = true;
+    TrainingOptions brief = training;
+    brief.epochs = std::max<Index>(std::lround(refit_share * generator.training.epochs), 1);
+    brief.learning_rate *= refit_rate;
+    brief.checkpoint.clear();
+    train(last, task.data.rows(), brief);
+  }
+  const auto [trained, held_out] = split_rows(task.data.rows(), training, lesson.tops_up);
+  if (lesson.tops_up && !held_out.empty() && !task.is_mixed && options.metric.keys().empty() &&
+      options.likelihood != Likelihood::bernoulli) {
+    const std::vector<Index> some = thin_out(held_out, std::clamp<Index>((Index{1} << 21) / task.size, 32, 1024));
+    const FloatMatrix rows = task.data.read(some);
+    const FloatMatrix known = covariates ? FloatMatrix(task.covariates(some, Eigen::all)) : FloatMatrix();
+    Graph round_trip{{shown}, {call({{z}, {observed.mean}}, {code})[0]}};
+    std::vector<const float*> given{rows.data()};
+    if (covariates) round_trip.inputs.push_back(covariates);
+    if (covariates) given.push_back(known.data());
+    generator.explained =
+        explained_share(task, trained, some, as_rows(evaluate(freeze(round_trip), given, rows.rows())[0]));
+  }
   generator.wants_std = options.likelihood == Likelihood::gaussian;
   const Value mean =
       covariates ? call(freeze({{covariates}, {observed.mean}}), {filled(covariates->shape, 0)})[0] : observed.mean;

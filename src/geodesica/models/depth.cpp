@@ -60,20 +60,27 @@ void thin(std::span<const float> counts, Random& random, float* out) {
   }
 }
 
-io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen, bool beta_chosen) {
+io::CellOptions::Values values_for(const FitOptions& options, const Chosen& chosen) {
   using enum io::CellOptions::Values;
-  if (!beta_chosen && options.model == Model::vae) options.beta = usual_beta_for_cells;
-  if (likelihood_chosen || (options.model != Model::vae && options.model != Model::autoencoder))
-    return models_counts(options) ? as_counts : any;
-  options.likelihood = Likelihood::negative_binomial;
-  return counts;
+  if (!chosen.likelihood && (options.model == Model::vae || options.model == Model::autoencoder)) return told;
+  return models_counts(options) ? as_counts : any;
 }
 
-io::CellOptions::Values values_for(const Space& space) {
+void settle_for_cells(FitOptions& options, const Chosen& chosen, const io::Data& cells) {
+  if (!chosen.likelihood && cells.holds_counts) options.likelihood = Likelihood::negative_binomial;
+  if (models_counts(options) && !chosen.beta && options.model == Model::vae) options.beta = usual_beta_for_cells;
+  const bool wants_network = chosen.model || chosen.beta || !options.hidden.empty() || options.convolutional ||
+                             options.latent != Latent::flat || !options.metric.keys().empty();
+  if (options.likelihood != Likelihood::gaussian || wants_network) return;
+  options.model = Model::ppca;
+  options.dim = std::min({options.dim, cells.rows.row_size(), std::max<Index>(cells.rows.rows() - 1, 1)});
+}
+
+io::CellOptions reading_for(const Space& space) {
   using enum io::CellOptions::Values;
   const SpaceParts& parts = space.parts();
-  if (!models_counts({.likelihood = parts.likelihood})) return any;
-  return parts.fractional ? as_counts : counts;
+  const bool has_counts = models_counts({.likelihood = parts.likelihood});
+  return {.values = !has_counts ? any : parts.fractional ? as_counts : counts, .expected = parts.source};
 }
 
 }  // namespace geodesica::models

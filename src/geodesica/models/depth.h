@@ -26,10 +26,20 @@ void thin(std::span<const float> counts, Random& random, float* out);
 /// It keeps minor causes of variation out of the codes. docs/performance.md has what it trades.
 inline constexpr double usual_beta_for_cells = 4;
 
-/// Gives cells that beta and the negative binomial, unless others were chosen or the model takes none. Tells what their
-/// values must then be.
-[[nodiscard]] io::CellOptions::Values settle_for_cells(FitOptions& options, bool likelihood_chosen, bool beta_chosen);
-/// The same for cells that are to be encoded.
-[[nodiscard]] io::CellOptions::Values values_for(const Space& space);
+/// Which of a fit's options the user has given. For cells, the others follow from the values.
+struct Chosen {
+  bool model = false;
+  bool likelihood = false;
+  bool beta = false;
+};
+
+/// What the values of cells must be for a fit with those options.
+[[nodiscard]] io::CellOptions::Values values_for(const FitOptions& options, const Chosen& chosen);
+/// Counts get the negative binomial and that beta. Other values get their principal components, at most as many as
+/// there are columns.
+void settle_for_cells(FitOptions& options, const Chosen& chosen, const io::Data& cells);
+
+/// How to read cells that the space is to encode.
+[[nodiscard]] io::CellOptions reading_for(const Space& space);
 
 }  // namespace geodesica::models

@@ -11,6 +11,7 @@
 #include "geodesica/latent/spread.h"
 #include "geodesica/models/columns.h"
 #include "geodesica/models/depth.h"
+#include "geodesica/models/fit_check.h"
 #include "geodesica/models/observation.h"
 
 namespace geodesica {
@@ -49,9 +50,11 @@ void models::validate(const io::Data& data, const FitOptions& options) {
   }
   if (options.standardize == true && (options.likelihood != Likelihood::gaussian || options.scale == Scaling::common))
     throw InputError("only Gaussian columns with their own scales can be standardized; leave one of them out");
-  if ((options.size_factors || data.covariates.size() > 0) && (!models_counts(options) || options.convolutional))
-    throw InputError(
-        "size factors and covariates are for a dense model of counts; choose poisson or negative-binomial");
+  if (options.size_factors && (!models_counts(options) || options.convolutional))
+    throw InputError("size factors are for a dense model of counts; choose poisson or negative-binomial");
+  if (data.covariates.size() > 0 &&
+      (options.convolutional || options.model == Model::wgan || options.model == Model::gplvm))
+    throw InputError("covariates are for a dense vae or ae, or for ppca; choose one of those");
   if (data.covariates.size() > 0 && (data.covariates.rows() != data.rows.rows() || !data.covariates.allFinite()))
     throw InputError("the covariates do not fit the data; give a row of finite values for each of its rows");
   if (data.depths.size() > 0 && (data.depths.size() != data.rows.rows() || !data.depths.allFinite()))
@@ -94,7 +97,13 @@ Fit fit_space(const io::Data& given, const FitOptions& options) {
                                 models::fit_ppca, models::train_gplvm};
   models::Generator generator = trainers.at(static_cast<size_t>(options.model))(task);
 
+  const Diagnostics remarks = models::mend(data, task, generator);
+
   SpaceParts& parts = generator.parts;
+  parts.source = {data.source.layer,
+                  generator.takes_covariates ? data.source.covariates : std::vector<io::Covariate>()};
+  if (generator.takes_covariates && parts.source.covariates.empty())
+    parts.source.covariates.resize(data.covariates.cols());
   if (options.likelihood == Likelihood::bernoulli) parts.white = models::bernoulli_white(task);
   parts.schema = data.schema;
   parts.depth = task.depth;
@@ -103,7 +112,7 @@ Fit fit_space(const io::Data& given, const FitOptions& options) {
   if (task.is_standardized) parts.units = task.scales;
   if (task.is_picture) parts.kind = DataKind::picture;
   if (!task.is_picture) parts.kind = models::models_counts(options) ? DataKind::counts : DataKind::table;
-  Rows codes = Space(parts).encode(given.rows, options.encoding);
+  Rows codes = Space(parts).encode(given, options.encoding);
   parts.codes = std::move(codes.values);
   parts.labels = data.labels;
   parts.names = data.names;
@@ -118,6 +127,7 @@ Fit fit_space(const io::Data& given, const FitOptions& options) {
   const auto failed = [](Status status) { return status != Status::converged && status != Status::out_of_range; };
   Fit fit{Space(std::move(parts)), generator.training, std::sqrt(codes.errors.cwiseAbs2().mean()),
           std::ranges::count_if(codes.status, failed), models::notes_on_scales(task)};
+  std::ranges::copy(remarks, std::back_inserter(fit.notes));
   std::ranges::copy(fit.space.notes(), std::back_inserter(fit.notes));
   return fit;
 }

@@ -48,11 +48,16 @@ struct Generator {
   SpaceParts parts;  ///< Without an encoder, its codes are where the search for the data's codes starts.
   TrainingReport training;
   bool wants_std = false;
+  bool takes_covariates = false;  ///< Whether the encoder does.
+  /// What it explains of held-out rows, as a share of what principal components do; NaN if that is unknown.
+  double explained = std::nan("");
 };
 
 [[nodiscard]] Generator train_autoencoder(const Task& task);
 [[nodiscard]] Generator train_wgan(const Task& task);
 [[nodiscard]] Generator fit_ppca(const Task& task);
+/// The same without its noise, and with latents that do nothing where the data has too few directions.
+[[nodiscard]] Generator fit_principal_components(const Task& task);
 [[nodiscard]] Generator train_gplvm(const Task& task);
 
 /// The first `count` principal components of some rows, each times its standard deviation; 0 where there are no more.

@@ -9,6 +9,7 @@
 #include "geodesica/flows/flow.h"
 #include "geodesica/hierarchy/model.h"
 #include "geodesica/latent/space.h"
+#include "geodesica/trajectory/branches.h"
 #include "geodesica/trajectory/trends.h"
 
 namespace geodesica {
@@ -55,6 +56,12 @@ class Report {
   /// A panel for each of the `features`.
   [[nodiscard]] static Report of_trends(const Trends& trends, const std::vector<Index>& features,
                                         const ReportOptions& options = {});
+  /// A panel for each of the `features`, with a curve for each branch.
+  [[nodiscard]] static Report of_branches(const BranchTrends& trends, const std::vector<Index>& features,
+                                          const ReportOptions& options = {});
+  /// The same as a heat map.
+  [[nodiscard]] static Report of_branch_heat(const BranchTrends& trends, const std::vector<Index>& features,
+                                             const ReportOptions& options = {});
   /// `answers` are from `counterfactuals`, for that `probability`.
   [[nodiscard]] static Report of_counterfactuals(const Space& space, const std::vector<Counterfactual>& answers,
                                                  double probability = 0.5, const ReportOptions& options = {});

@@ -5,23 +5,15 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/core/watchdog.h"
-#include "geodesica/geodesic/metric_manifold.h"
+#include "geodesica/trajectory/progression.h"
 
 namespace geodesica {
 namespace {
 
 /// Their mean is then known to a sixteenth of their spread.
 constexpr Index most_roots = 256;
-
-void require_rows(const Matrix& codes, const std::vector<Index>& rows) {
-  if (codes.rows() == 0) throw InputError("the space has no codes; import it with {}", option("codes"));
-  if (rows.empty()) throw InputError("no code is chosen; give at least one");
-  for (const Index row : rows) {
-    if (row < 0 || row >= codes.rows())
-      throw InputError("there is no code {}; choose one from 0 to {}", row, codes.rows() - 1);
-  }
-}
 
 /// From each of `a` to each of `b`. They are few, and are measured even past a time limit.
 Matrix squared_chords(const Manifold& manifold, const Matrix& a, const Matrix& b) {
@@ -35,6 +27,22 @@ Matrix squared_chords(const Manifold& manifold, const Matrix& a, const Matrix& b
 
 }  // namespace
 
+void require_rows(const Matrix& codes, const std::vector<Index>& rows) {
+  if (codes.rows() == 0) throw InputError("the space has no codes; import it with {}", option("codes"));
+  if (rows.empty()) throw InputError("no code is chosen; give at least one");
+  for (const Index row : rows) {
+    if (row < 0 || row >= codes.rows())
+      throw InputError("there is no code {}; choose one from 0 to {}", row, codes.rows() - 1);
+  }
+}
+
+Index row_named(const std::string& name, const std::vector<std::string>& names) {
+  const auto row = static_cast<Index>(find_name(name, names, "name"));
+  if (const auto count = std::ranges::count(names, name); count > 1)
+    throw InputError("{} rows have the name '{}'; give an index, or make the names unique", count, name);
+  return row;
+}
+
 Index central_code(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& rows) {
   require_rows(codes, rows);
   if (rows.size() == 1) return rows[0];
@@ -47,12 +55,22 @@ Index central_code(const Manifold& manifold, const Matrix& codes, const std::vec
 }
 
 Scalars pseudotime(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& roots,
-                   const SolverOptions& options) {
+                   const SolverOptions& options, bool shortest) {
   require_rows(codes, roots);
-  if (roots.size() > 1 && Watchdog::expired()) {
-    const Vector unknown = Vector::Constant(codes.rows(), std::nan(""));
-    return {unknown, unknown, std::vector(codes.rows(), Status::time_limit)};
+  validate(options);
+  const Vector unknown = Vector::Constant(codes.rows(), std::nan(""));
+  Scalars times{unknown, unknown, std::vector(codes.rows(), Status::time_limit)};
+  if (!shortest) {
+    const Watchdog watchdog(options.time_limit, options.progress);
+    in_time([&] {
+      const Progression progression(manifold, codes, roots);
+      times.values = progression.times(progression.nodes);
+      times.errors = 0 * times.values;
+      for (Index i = 0; i < codes.rows(); ++i)
+        times.status[i] = std::isnan(times.values[i]) ? Status::not_found : Status::converged;
+    });
   }
+  if (!shortest || (roots.size() > 1 && Watchdog::expired())) return times;
   const Matrix root = codes.row(central_code(manifold, codes, roots)).replicate(codes.rows(), 1);
   return manifold.distance(root, codes, options);
 }

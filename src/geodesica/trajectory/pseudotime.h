@@ -8,9 +8,17 @@ namespace geodesica {
 /// Throws InputError if there are no rows, or one is no code.
 [[nodiscard]] Index central_code(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& rows);
 
-/// The distance from the central one of the `roots` to each code.
+/// Each code's distance from the `roots` along the graph of codes, averaged over its neighbours. Of roots that lie
+/// together, the central one counts. With `shortest`, it is the length of the shortest path from the central one of
+/// all.
 [[nodiscard]] Scalars pseudotime(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& roots,
-                                 const SolverOptions& options = {});
+                                 const SolverOptions& options = {}, bool shortest = false);
+
+/// Throws InputError if there are no rows, or one is no code.
+void require_rows(const Matrix& codes, const std::vector<Index>& rows);
+
+/// The one row that has this name. Throws InputError if there is none, or several.
+[[nodiscard]] Index row_named(const std::string& name, const std::vector<std::string>& names);
 
 /// `count` of the `rows` at which paths from the code `root` may end: all if they are no more, and else some at equal
 /// steps through the quarter that is farthest from it by chord.

@@ -23,19 +23,6 @@ constexpr Index marks_a_path = 200;
 constexpr Index codes_a_mark = 15;
 constexpr Index most_marked_paths = 64;
 
-std::vector<std::string> names_of_features(const Space& space) {
-  const io::Schema& schema = space.parts().schema;
-  std::vector<std::string> names;
-  for (Index k = 0; const io::Column& column : schema.columns) {
-    const std::string name = column.name.empty() ? fmt::to_string(k) : column.name;
-    if (column.categories.empty()) names.push_back(name);
-    for (const std::string& category : column.categories) names.push_back(fmt::format("{}={}", name, category));
-    ++k;
-  }
-  while (std::ssize(names) < element_count(space.output_shape())) names.push_back(fmt::to_string(names.size()));
-  return names;
-}
-
 /// Coordinates in which each feature's steps are as long as the plain metric takes them to be.
 Matrix in_lengths(const SpaceParts& parts, const Matrix& means) {
   const net::Value mean = net::input({means.cols()});
@@ -93,20 +80,49 @@ std::vector<Index> largest_scores(const Vector& scores, Index count) {
 
 }  // namespace
 
-void require_same_rows(const Space& space, const io::Data& data) {
-  const std::vector<std::string>& names = space.parts().names;
-  if (data.rows.rows() != space.codes().rows() || (!names.empty() && !data.names.empty() && names != data.names))
-    throw InputError("these are not the rows of the space's {} codes; give those, in their order",
-                     space.codes().rows());
+std::vector<std::string> feature_names(const Space& space) {
+  const io::Schema& schema = space.parts().schema;
+  std::vector<std::string> names;
+  for (Index k = 0; const io::Column& column : schema.columns) {
+    const std::string name = column.name.empty() ? fmt::to_string(k) : column.name;
+    if (column.categories.empty()) names.push_back(name);
+    for (const std::string& category : column.categories) names.push_back(fmt::format("{}={}", name, category));
+    ++k;
+  }
+  while (std::ssize(names) < element_count(space.output_shape())) names.push_back(fmt::to_string(names.size()));
+  return names;
 }
 
-Index Trends::find(const std::string& name) const {
+io::Data in_order_of_codes(const Space& space, io::Data data) {
+  const std::vector<std::string>& names = space.parts().names;
+  if (!names.empty() && !data.names.empty() && names != data.names) {
+    std::multimap<std::string_view, Index> places;
+    for (const std::string& name : data.names) places.emplace(name, places.size());
+    std::vector<Index> rows;
+    for (const std::string& name : names) {
+      if (places.count(name) != 1 || std::ssize(rows) >= data.rows.rows())
+        throw InputError("these are not the rows of the space's codes: {} are called '{}'; give each once",
+                         places.count(name), name);
+      rows.push_back(places.find(name)->second);
+    }
+    data.rows = data.rows.select(rows);
+    if (data.depths.size() > 0) data.depths = Vector(data.depths(rows));
+  }
+  if (data.rows.rows() != space.codes().rows())
+    throw InputError("these are not the rows of the space's {} codes; give those, in their order",
+                     space.codes().rows());
+  return {.rows = data.rows, .depths = data.depths};
+}
+
+Index find_feature(const std::string& name, const std::vector<std::string>& names) {
   try {
     return static_cast<Index>(find_name(name, names, "feature"));
   } catch (const InputError& error) {
     throw InputError("{} (a column that fit left out needs {} there)", error.what(), option("keep-column"));
   }
 }
+
+Index Trends::find(const std::string& name) const { return find_feature(name, names); }
 
 std::vector<Index> Trends::changing(Index count) const { return largest_scores(change.cwiseAbs(), count); }
 std::vector<Index> Trends::peaking(Index count) const { return largest_scores(peak, count); }
@@ -123,7 +139,7 @@ Trends find_trends(const Space& space, std::span<const Path> paths, Index frames
   if (measured.empty()) throw InputError("no path has a length; give some, and time to solve them");
 
   const Matrix points = sample_paths(measured, frames);
-  Trends trends{names_of_features(space), Vector::LinSpaced(frames, 0, 1), Matrix(frames, size), Matrix(frames, size),
+  Trends trends{feature_names(space), Vector::LinSpaced(frames, 0, 1), Matrix(frames, size), Matrix(frames, size),
                 Matrix(frames, size)};
   for (Index frame = 0; frame < frames; ++frame) {
     const Matrix values =
@@ -142,7 +158,11 @@ Trends find_trends(const Space& space, std::span<const Path> paths, Index frames
   if (space.codes().rows() == 0) return trends;
   place_codes(space, measured, trends);
   const io::Dataset& known = data.rows() > 0 ? data : space.parts().data;
-  if (known.rows() == 0) return trends;
+  trends.is_decoded = known.rows() == 0;
+  if (trends.is_decoded) {
+    trends.observed = io::Dataset::of_doubles(to_array(space.decode_exactly(space.codes()(trends.rows, Eigen::all))));
+    return trends;
+  }
   trends.observed = data.rows() > 0 && space.parts().depth > 0 ? at_decoded_sums(space, data, trends.rows)
                                                                : known.select(trends.rows);
   return trends;

@@ -20,7 +20,8 @@ struct Trends {
 
   std::vector<Index> rows;  ///< The codes beside the paths,
   Vector row_positions;     ///< the position to which each is nearest,
-  io::Dataset observed;     ///< and their data. It has no rows if the space stores none.
+  io::Dataset observed;     ///< and their data;
+  bool is_decoded = false;  ///< or, if there is none, their decoded values.
 
   /// The feature with that name. Throws InputError if there is none.
   [[nodiscard]] Index find(const std::string& name) const;
@@ -30,8 +31,13 @@ struct Trends {
   [[nodiscard]] std::vector<Index> peaking(Index count) const;
 };
 
-/// Throws InputError unless the data has a row for each code and, if both have names, the same in the same order.
-void require_same_rows(const Space& space, const io::Data& data);
+/// The data's row and depth for each code: by their names if both have some. Throws InputError if one is missing.
+[[nodiscard]] io::Data in_order_of_codes(const Space& space, io::Data data);
+
+/// Of the decoder's outputs: the data's columns, or else their numbers from 0.
+[[nodiscard]] std::vector<std::string> feature_names(const Space& space);
+/// Throws InputError if there is no such name.
+[[nodiscard]] Index find_feature(const std::string& name, const std::vector<std::string>& names);
 
 /// `data`, if it has rows, stands in for what the space stores: one row for each code, with the decoder's columns.
 /// Paths without a length are left out. Throws InputError if none is left.

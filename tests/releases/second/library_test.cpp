@@ -41,7 +41,7 @@ TEST_F(SecondRelease, Trajectories) {
   const Matrix codes = arc();
   const Space space = Space::of_points(codes);
   const auto manifold = space.manifold();
-  EXPECT_NEAR(pseudotime(*manifold, codes, {0}).values[20], 2 * std::sin(1), 0.02);
+  EXPECT_NEAR(pseudotime(*manifold, codes, {0}, {}, true).values[20], 2 * std::sin(1), 0.02);
   const std::vector<Path> paths = ThroughData(*manifold, codes).paths(codes.row(0), Matrix(0, 2), codes.row(39));
   EXPECT_GT(paths[0].length, 3);
   EXPECT_EQ(find_trends(space, paths).peaking(1), std::vector<Index>{1});

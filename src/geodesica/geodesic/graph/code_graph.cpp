@@ -50,9 +50,12 @@ std::vector<Link> bridges(const std::vector<std::vector<Index>>& clusters, Const
 
 }  // namespace
 
-std::vector<Graph::Road> code_roads(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat, Index count) {
+std::vector<Graph::Road> code_roads(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat, Index count,
+                                    NeighborLists* runners_up) {
   std::vector<Graph::Road> roads;
-  const NeighborLists lists = nearest_by_chords(metric, codes, flat, count, 3 * count + 10);
+  NeighborLists own;
+  const NeighborLists& lists = (runners_up != nullptr ? *runners_up : own) =
+      nearest_by_chords(metric, codes, flat, count, 3 * count + 10);
   const auto nearest = [&](Index i) { return lists[i] | std::views::take(count); };
   for (Index i = 0; i < codes.rows(); ++i) {
     for (const auto& [chord, j] : nearest(i)) {

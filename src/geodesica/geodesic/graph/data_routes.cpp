@@ -10,9 +10,6 @@
 namespace geodesica {
 namespace {
 
-constexpr Index joined_neighbors = 15;
-/// The spacing at a code is the chord to its neighbour of this rank.
-constexpr Index spacing_neighbors = 10;
 /// Of the product of a step's two spacings. At ½, routes between clothes still drift to dim ones; well above, to odd
 /// ones.
 constexpr double spacing_power = 0.6;
@@ -73,7 +70,7 @@ Graph DataRoutes::join_codes() {
     chords[std::ssize(links)] = road.length;
     links.push_back({road.from, road.to});
   }
-  const Vector lengths = steered_lengths(points_, links, chords);
+  const Vector lengths = steered_lengths(context_, wishes_.get(), points_, links, chords);
   usual_length_ = positive_median(lengths);
   for (Index k = 0; Graph::Road & road : roads)
     road.length = cost(lengths[k++], spacings_[road.from], spacings_[road.to]);
@@ -81,8 +78,9 @@ Graph DataRoutes::join_codes() {
 }
 
 // In two halves, so that a cost between two codes counts too.
-Vector DataRoutes::steered_lengths(const Matrix& points, std::span<const Link> links, const Vector& chords) const {
-  if (!context_.hints().is_steered) return chords;
+Vector steered_lengths(const SolverContext& context, const Metric* wishes, const Matrix& points,
+                       std::span<const Link> links, const Vector& chords) {
+  if (!context.hints().is_steered) return chords;
   Vector lengths(links.size());
   for (Index first = 0; first < lengths.size(); first += block_links) {
     const Index count = std::min(block_links, lengths.size() - first);
@@ -93,8 +91,8 @@ Vector DataRoutes::steered_lengths(const Matrix& points, std::span<const Link> l
       halves.insert(halves.end(), {{link.from, middle}, {middle, link.to}});
       ++middle;
     }
-    Vector energies = (wishes_ ? *wishes_ : context_.metric()).link_energies(samples, halves);
-    if (context_.keep_outs() != nullptr) energies += 0 * context_.keep_outs()->link_energies(samples, halves);
+    Vector energies = (wishes != nullptr ? *wishes : context.metric()).link_energies(samples, halves);
+    if (context.keep_outs() != nullptr) energies += 0 * context.keep_outs()->link_energies(samples, halves);
     lengths.segment(first, count) = energies.cwiseSqrt().reshaped(2, count).colwise().sum();
   }
   return lengths;
@@ -115,7 +113,8 @@ std::vector<DataRoutes::Edges> DataRoutes::attach(ConstMatrixView points) const 
     for (const Index code : near.row(i)) links.push_back({points_.rows() + i, code});
   }
   const Matrix all = stack_rows(points_, points);
-  const Vector lengths = steered_lengths(all, links, plain_.link_energies(all, links).cwiseSqrt());
+  const Vector lengths =
+      steered_lengths(context_, wishes_.get(), all, links, plain_.link_energies(all, links).cwiseSqrt());
   std::vector<Edges> attached(points.rows());
   for (Index k = 0; k < lengths.size(); ++k) {
     const Index code = links[k].to;

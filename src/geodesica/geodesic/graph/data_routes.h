@@ -4,6 +4,16 @@
 
 namespace geodesica {
 
+/// Each code is joined to so many others.
+inline constexpr Index joined_neighbors = 15;
+/// The spacing at a code is the chord to its neighbour of this rank.
+inline constexpr Index spacing_neighbors = 10;
+
+/// Of links between `points`, which have these plain `chords`; NaN for one that enters a keep-out. `wishes` may be
+/// null.
+[[nodiscard]] Vector steered_lengths(const SolverContext& context, const Metric* wishes, const Matrix& points,
+                                     std::span<const Link> links, const Vector& chords);
+
 /// Routes on the graph of all distinct codes. A step between neighbours costs a power of its length in units of the
 /// spacing there, so that many short steps are cheaper than a long one, in sparse data as in dense.
 class DataRoutes {
@@ -25,8 +35,6 @@ class DataRoutes {
   using Edges = std::vector<Graph::Edge>;
 
   [[nodiscard]] Graph join_codes();
-  /// Of links between `points`, which have these plain `chords`. NaN for one that enters a keep-out.
-  [[nodiscard]] Vector steered_lengths(const Matrix& points, std::span<const Link> links, const Vector& chords) const;
   [[nodiscard]] double cost(double length, double spacing, double other_spacing) const;
   /// The edges from each point to its nearest codes.
   [[nodiscard]] std::vector<Edges> attach(ConstMatrixView points) const;

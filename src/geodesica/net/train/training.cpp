@@ -51,8 +51,8 @@ class Run {
         checkpoint_(options.checkpoint, fmt::format("{} {} {} {} {} {} {} {}", lesson.identity, rows, options.epochs,
                                                     options.batch, options.learning_rate, options.validation,
                                                     options.seed, io::digest(io::as_bytes(best_)))) {
-    std::tie(rows_, held_out_) =
-        split_rows(rows, lesson.assess ? options : TrainingOptions{.validation = 0, .seed = options.seed});
+    std::tie(rows_, held_out_) = split_rows(
+        rows, lesson.assess ? options : TrainingOptions{.validation = 0, .seed = options.seed}, lesson.tops_up);
     batches_ = ceil_div(std::ssize(rows_), options.batch);
     steps_ = batches_ * options.epochs;
     for (const Value& value : lesson.parameters) checkpoint_.track(value->parameter->values);
@@ -125,14 +125,18 @@ class Run {
 
   void assess() {
     const bool due = place_.step * assessments / steps_ != (place_.step - 1) * assessments / steps_;
-    if (held_out_.empty() || !due || done() < lesson_.warm_up) return;
+    if (held_out_.empty() || !due) return;
     const std::vector<float> present = weights_of(lesson_.parameters);
     if (lesson_.averages) set_weights(average_);
     const double loss = lesson_.assess(held_out_);
     if (lesson_.averages) set_weights(present);
-    ++place_.misses;
-    if (!(loss < place_.best_loss)) return;
-    place_.best_loss = loss;
+    place_.misses += done() < lesson_.warm_up ? 0 : 1;
+    // Few rows would choose by chance, so there the later weights win unless they are clearly worse.
+    const double slack = lesson_.tops_up && std::ssize(held_out_) <= least_held_out
+                             ? chance_gain / static_cast<double>(held_out_.size())
+                             : 0;
+    if (!(loss < place_.best_loss + slack)) return;
+    place_.best_loss = std::min(loss, place_.best_loss);
     place_.misses = 0;
     std::ranges::copy(lesson_.averages ? average_ : present, best_.begin());
   }
@@ -168,10 +172,12 @@ TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, 
   return options;
 }
 
-std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options) {
+std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options, bool tops_up) {
   const std::vector<Index> all = Random(options.seed).fork(0).shuffled(index_range(0, rows));
   const Index count = std::min<Index>(std::lround(options.validation * static_cast<double>(rows)), 4096);
-  const auto cut = all.end() - (count >= least_held_out ? count : 0);
+  const Index few =
+      tops_up && options.validation > 0 && rows >= 2 * least_held_out ? std::min(rows / 8, least_held_out) : 0;
+  const auto cut = all.end() - (count >= least_held_out ? count : few);
   return {{all.begin(), cut}, {cut, all.end()}};
 }
 

@@ -29,12 +29,13 @@ struct Lesson {
   /// Each gives the mean loss. Without `assess`, no rows are held out.
   std::function<double(const Batch&)> learn;
   std::function<double(std::span<const Index> rows)> assess;
-  /// Before this share of training the loss is still changing its meaning, so it is not assessed.
+  /// Before this share of training, the loss that is lowered is not yet the one that is assessed, so no run ends early.
   double warm_up = 0;
   /// Whether the first weights are a fit of their own, which training has to beat.
   bool starts_fitted = false;
   /// Whether a moving average of the weights is assessed and kept. A run that stops early then lacks the steps' noise.
   bool averages = false;
+  bool tops_up = false;  ///< As for `split_rows`.
 };
 
 /// The options with each 0 replaced. The epochs make ten passes, but no fewer than `least_steps` and about twice as
@@ -42,8 +43,10 @@ struct Lesson {
 [[nodiscard]] TrainingOptions with_defaults(TrainingOptions options, Index rows, Index batch, double rate,
                                             Index least_steps);
 
-/// The rows to train on, and those that a lesson which assesses holds out.
-[[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options);
+/// The rows to train on, and those that a lesson which assesses holds out. If their share is too few, there are none;
+/// or with `tops_up` an eighth of all, up to the usual least number.
+[[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options,
+                                                                           bool tops_up = false);
 
 /// Runs a lesson on shuffled batches, and leaves the best weights in its parameters. `options` has no 0 left.
 /// Throws InputError if the loss stops being finite.
