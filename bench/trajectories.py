@@ -1,4 +1,4 @@
-"""Pseudotime and genes along paths on the embryo of C. elegans (Packer et al., 2019), beside DPT and scVI."""
+"""Pseudotime and genes along paths on the embryo of C. elegans (Packer et al., 2019), and on many simulated cells."""
 
 import argparse
 import tempfile
@@ -23,22 +23,6 @@ TRANSIENT = ["hsp-16.41", "C18D4.6"]
 
 def youngest(worm: Any) -> Any:
     return np.flatnonzero(worm.obs["embryo.time"] <= 230)
-
-
-def diffusion_pseudotime(worm: Any, root: int) -> Any:
-    """As scanpy's tutorial prepares it."""
-    import scanpy
-
-    data = worm.copy()
-    scanpy.pp.normalize_total(data)
-    scanpy.pp.log1p(data)
-    scanpy.pp.highly_variable_genes(data, n_top_genes=2000, subset=True)
-    scanpy.pp.pca(data, 30)
-    scanpy.pp.neighbors(data)
-    scanpy.tl.diffmap(data)
-    data.uns["iroot"] = root
-    scanpy.tl.dpt(data)
-    return data.obs["dpt_pseudotime"]
 
 
 def flat_coordinates(space: Space) -> np.ndarray:
@@ -102,7 +86,8 @@ def after_thinning(worm: Any, space: Space, seed: int) -> dict[str, float]:
 
 def from_file(file: Path, root: Any, seed: int, scratch: Path) -> tuple[Space, dict[str, float]]:
     fit = geodesica("fit", file, "--dim", DIM, "--seed", seed, "-o", scratch / "space")
-    run = geodesica("pseudotime", scratch / "space", "--root", ",".join(map(str, root)), "-o", scratch / "times.npy")
+    roots = ",".join(f"index:{row}" for row in root)
+    run = geodesica("fates", scratch / "space", "--root", roots, "--pseudotime", scratch / "times.npy")
     cost = {"seconds": fit.seconds + run.seconds, "MB": max(fit.megabytes, run.megabytes)}
     return Space.load(scratch / "space"), cost
 
@@ -147,29 +132,10 @@ def betas(file: Path, seeds: list[int], scratch: Path) -> None:
     print_runs(runs)
 
 
-def diffusion(file: Path, seeds: list[int], scratch: Path) -> None:
-    worm = anndata.read_h5ad(file)
-    ages = worm.obs["embryo.time"]
-    print_runs([{"DPT": spearmanr(diffusion_pseudotime(worm, root), ages)[0]} for root in youngest(worm)[::6]])
-
-
 def scvi_model(file: Path, seeds: list[int], scratch: Path) -> None:
     worm = anndata.read_h5ad(file)
     worm = worm[:, Space.fit(worm, DIM, epochs=1).columns].copy()
     print_runs([orders(worm, Space.from_scvi(trained_scvi(worm, seed))) for seed in seeds])
-
-
-def guided(space: Space, root: int) -> dict[str, float]:
-    """4,100 paths from one cell are enough to be guided. Each half of them is too few, so each pair is searched."""
-    ends = space.codes[:4100]
-    with warnings.catch_warnings(action="ignore"):
-        whole, *halves = (
-            space.path(np.tile(space.codes[root], (len(part), 1)), part).length for part in (ends, *np.split(ends, 2))
-        )
-    alone = np.concatenate(halves)
-    excess = whole[alone > 0] / alone[alone > 0] - 1
-    shares = {"guided, over 1% longer": np.mean(excess > 0.01), "guided, over 1% shorter": np.mean(excess < -0.01)}
-    return shares | {"guided, most excess": excess.max(), "guided, least excess": excess.min()}
 
 
 def many_cells(file: Path, seeds: list[int], scratch: Path) -> None:
@@ -177,8 +143,7 @@ def many_cells(file: Path, seeds: list[int], scratch: Path) -> None:
     data = simulate(100_000, 2000, depth=500, seed=seeds[0])
     data.write_h5ad(scratch / "many.h5ad")
     roots = np.argsort(data.obs["time"].to_numpy())[:100]
-    space, cost = from_file(scratch / "many.h5ad", roots, seeds[0], scratch)
-    cost |= guided(space, roots[0])
+    _, cost = from_file(scratch / "many.h5ad", roots, seeds[0], scratch)
     order = spearmanr(np.load(scratch / "times.npy"), data.obs["time"])[0]
     began = time.perf_counter()
     trained_scvi(data, seeds[0], max_epochs=1)
@@ -186,7 +151,7 @@ def many_cells(file: Path, seeds: list[int], scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {"own": own_model, "beta": betas, "dpt": diffusion, "scvi": scvi_model, "many": many_cells}
+    PARTS = {"own": own_model, "beta": betas, "scvi": scvi_model, "many": many_cells}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worm", type=Path, help="the .h5ad file, with `embryo.time` and `cell.type` in obs")
     parser.add_argument("parts", nargs="*", default=list(PARTS), help="by default all")

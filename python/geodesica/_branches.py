@@ -124,5 +124,5 @@ class BranchTrends:
         ax.vlines(range(1, count), 0, len(order), "black", linewidth=0.8)
         ax.set_xticks(np.arange(count) + 0.5, self.ends)
         ax.set_yticks(np.arange(len(order)) + 0.5, [self.names[k] for k in order], fontsize="small")
-        ax.set_xlabel("pseudotime, from the root to each end")
+        ax.set_xlabel("from the root to each end")
         return ax

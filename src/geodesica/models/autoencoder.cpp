@@ -121,9 +121,9 @@ Generator train_autoencoder(const Task& task) {
   generator.training = train(lesson, task.data.rows(), training);
   if (task.depth > 0) {
     // The decoder has seen only blurred codes of thinned counts. It now learns the counts at the codes that cells get.
-    const Values own = parameters_of({observed.loss});
-    Learner refit({inputs, {call({{z}, {observed.loss}}, {call(freeze({{shown}, {code}}), {shown})[0]})[0]}}, own,
-                  training.batch);
+    const Values own = parameters_of({observed.poisson_loss});
+    Learner refit({inputs, {call({{z}, {observed.poisson_loss}}, {call(freeze({{shown}, {code}}), {shown})[0]})[0]}},
+                  own, training.batch);
     Lesson last{own, {}, "", [&](const Batch& batch) {
                   return refit.step(batch.number, batch.rate, std::ssize(batch.rows),
                                     rows_of(batch.rows, batch.random, 0, false))[0];

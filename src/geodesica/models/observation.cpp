@@ -109,15 +109,15 @@ Observation count(const Task& task, const Value& output, const Value& x, const V
   Value logs = soft_clamp(output, 15) + as_constant((task.moments.mean.array() + 1e-3).log().matrix(), {task.size});
   const Value mean = map(Function::exp, logs);
   if (log_size) logs = logs + log_size;
-  if (task.options.likelihood == Likelihood::poisson)
-    return {mean, total((log_size ? map(Function::exp, logs) : mean) - x * logs)};
+  const Value poisson = total((log_size ? map(Function::exp, logs) : mean) - x * logs);
+  if (task.options.likelihood == Likelihood::poisson) return {mean, poisson, nullptr, poisson};
   const Value log_r = soft_clamp(free_values(task.size, noise_pace), 5) + scalar(1);
   const Value r = map(Function::exp, log_r);
   const Value odds = logs - log_r;
   return {mean,
           total((x + r) * map(Function::softplus, odds) - x * odds + log_gamma(r) - log_gamma(x + r) +
                 log_gamma(x + scalar(1))),
-          r};
+          r, poisson};
 }
 
 }  // namespace

@@ -8,8 +8,9 @@ namespace geodesica::models {
 /// How a network's last layer describes a row of data. All values are flat.
 struct Observation {
   net::Value mean;
-  net::Value loss;        ///< The negative log likelihood, up to a constant.
-  net::Value dispersion;  ///< A negative binomial's r, which depends on no input.
+  net::Value loss;          ///< The negative log likelihood, up to a constant.
+  net::Value dispersion;    ///< A negative binomial's r, which depends on no input.
+  net::Value poisson_loss;  ///< For counts. Where it is least, the means add up to the counts, whatever their noise.
 };
 
 /// Throws InputError if the data cannot come from the options' likelihood.

@@ -19,10 +19,12 @@ constexpr double drift = 2;
 constexpr double loss_a_step = 1e-3;
 constexpr Index most_sweeps = 20'000;
 constexpr size_t most_ends = 256;
-/// A proposed end rises this share of the greatest pseudotime above the fork that leads to it,
-constexpr double least_prominence = 0.1;
-/// and its branch holds this share of the codes.
-constexpr double least_branch = 0.005;
+/// A proposed end lies at least this share of the greatest pseudotime from the routes to the others,
+constexpr double least_branch = 0.3;
+/// this share of what the second end does,
+constexpr double least_of_second = 0.6;
+/// and this many spacings, which is about the width of a noisy branch.
+constexpr double least_spacings = 4;
 
 /// The nodes that a route reaches, from the latest on.
 std::vector<Index> latest_first(const Vector& times) {
@@ -32,43 +34,29 @@ std::vector<Index> latest_first(const Vector& times) {
   return order;
 }
 
-/// The peaks of pseudotime that persist (Edelsbrunner, Letscher and Zomorodian, 2002). Nodes join from the latest on,
-/// and where two branches meet, that with the lower peak ends.
+/// A skeleton grows from the roots, each time by the route to the late node that is farthest from it (Sato et al.,
+/// 2000).
 std::vector<std::vector<Index>> proposed_ends(const Progression& progression, const Graph& graph) {
-  const Vector& times = progression.times;
-  const std::vector<Index> order = latest_first(times);
-  std::vector<Index> peaks_of(times.size(), -1);
-  std::vector<Index> sizes(times.size(), 1);
-  const auto peak_of = [&](Index node) {
-    while (peaks_of[node] != node) node = peaks_of[node] = peaks_of[peaks_of[node]];
-    return node;
-  };
-  const double least_size = std::max(least_branch * static_cast<double>(times.size()), 5.0);
-  std::vector<Index> peaks{order[0]};
-  for (const Index node : order) {
-    peaks_of[node] = node;
-    for (const Graph::Edge& edge : graph.edges(node)) {
-      if (peaks_of[edge.to] < 0) continue;
-      Index low = peak_of(node);
-      Index high = peak_of(edge.to);
-      if (low == high) continue;
-      if (std::pair(times[low], -low) > std::pair(times[high], -high)) std::swap(low, high);
-      if (times[low] - times[node] >= least_prominence * times[order[0]] &&
-          static_cast<double>(sizes[low]) >= least_size)
-        peaks.push_back(low);
-      peaks_of[low] = high;
-      sizes[high] += sizes[low];
-    }
-  }
-  std::vector<bool> taken(times.size());
+  const double latest = nan_to(0, progression.times).maxCoeff();
+  std::vector<Graph::Edge> skeleton;
+  for (const Index origin : progression.origins) skeleton.push_back(graph.edge_to(origin, 0));
+  std::vector<bool> taken(graph.nodes());
   std::vector<std::vector<Index>> ends;
-  for (const Index peak : peaks) {
-    if (taken[peak]) continue;
+  for (double least = least_branch * latest; ends.size() < most_ends;) {
+    const Graph::Tree tree = graph.search(skeleton);
+    const Vector distances = nan_to(0, progression.smoothed_distances(graph, tree));
+    Index tip = 0;
+    const double distance = (progression.times.array() >= latest / 2).select(distances, -1).maxCoeff(&tip);
+    const double spacing = progression.spacings(progression.nearest[tip]).mean();
+    if (!ends.empty() && (taken[tip] || !(distance > std::max(least, least_spacings * spacing)))) break;
+    if (ends.size() == 1) least = std::max(least, least_of_second * distance);
     ends.emplace_back();
-    for (const Index node : progression.nearest[peak]) {
+    for (const Index node : progression.nearest[tip]) {
       if (!taken[node]) ends.back().push_back(progression.first_codes[node]);
       taken[node] = true;
     }
+    for (Index node = tip; node != Graph::no_parent; node = tree.parents[node])
+      skeleton.push_back(graph.edge_to(node, 0));
   }
   return ends;
 }

@@ -12,7 +12,8 @@ struct Fates {
 };
 
 /// The chance that a random walk among the codes, which drifts away from the `roots`, reaches each of the `ends` first.
-/// Without any, they are proposed: the tips at which pseudotime peaks. Throws InputError if two ends share a code.
+/// Without any, they are proposed: the late tips that lie far from each other. Throws InputError if two ends share a
+/// code.
 [[nodiscard]] Fates fates(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& roots,
                           std::vector<std::vector<Index>> ends = {}, const SolverOptions& options = {});
 

@@ -53,19 +53,21 @@ std::vector<std::vector<Index>> root_groups(const Graph& graph, const std::vecto
   return groups;
 }
 
-Vector smoothed_times(Vector times, const std::vector<std::vector<Index>>& nearest) {
+}  // namespace
+
+Vector Progression::smoothed_distances(const Graph& graph, const Graph::Tree& tree) const {
+  Vector distances = graph.unit() * Eigen::VectorXf::Map(tree.distances.data(), graph.nodes()).cast<double>();
+  distances = distances.array().isFinite().select(distances, std::nan(""));
   for (int round = 0; round < smoothing_rounds; ++round) {
-    const Vector before = times;
-    for (Index i = 0; i < times.size(); ++i) {
+    const Vector before = distances;
+    for (Index i = 0; i < distances.size(); ++i) {
       const Vector around = before(nearest[i]);
       if (!std::isnan(before[i]))
-        times[i] = nan_to(0, around).sum() / static_cast<double>(around.array().isFinite().count());
+        distances[i] = nan_to(0, around).sum() / static_cast<double>(around.array().isFinite().count());
     }
   }
-  return times;
+  return distances;
 }
-
-}  // namespace
 
 Progression::Progression(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& roots)
     : nodes(codes.rows()) {
@@ -108,10 +110,8 @@ Progression::Progression(const Manifold& manifold, const Matrix& codes, const st
   std::vector<Graph::Edge> sources;
   for (const std::vector<Index>& group : root_groups(graph, root_nodes))
     sources.push_back(graph.edge_to(central_code(manifold, points, group), 0));
-  const std::vector<float> distances = graph.search(sources).distances;
-  const Vector plain = graph.unit() * Eigen::VectorXf::Map(distances.data(), count).cast<double>();
-  times = smoothed_times(plain.array().isFinite().select(plain, std::nan("")), nearest);
-  for (const Graph::Edge& source : sources) times[source.to] = 0;
+  times = smoothed_distances(graph, graph.search(sources));
+  for (const Graph::Edge& source : sources) times[origins.emplace_back(source.to)] = 0;
 }
 
 }  // namespace geodesica
