@@ -82,7 +82,7 @@ def neighbors(case):
 
 
 def pseudotime(case):
-    times = case.space.pseudotime(0)
+    times = case.space.pseudotime(0, shortest=True)
     assert set(times.status[:POINTS]) == {"converged"}
     assert_agree(times.value[:POINTS], case.lengths[0])
 

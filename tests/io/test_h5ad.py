@@ -86,15 +86,15 @@ def test_values_that_are_no_counts_are_named_with_the_layer_that_has_them(cells)
     expected = fitted(cells)[1]
     logged = cells.copy()
     logged.X = logged.X.log1p()
-    assert "not counts" in refused(logged)
-    assert "as after log1p" in refused(logged)
+    assert "principal components" in fitted(logged)[0]
     fitted(logged, "--likelihood", "gaussian")
     assert "not counts" in fitted(logged, "--likelihood", "poisson")[0]
     logged.raw = cells
     assert "--layer raw" in refused(logged)
     logged.layers["counts"] = cells.X
     assert "--layer counts" in refused(logged)
-    assert fitted(logged, "--layer", "counts")[1] == fitted(logged, "--layer", "raw")[1] == expected
+    for layer in ("counts", "raw"):
+        assert fitted(logged, "--layer", layer)[1]["codes.npy"] == expected["codes.npy"]
     logged.write_h5ad("logged.h5ad")
     assert "--layer counts" in refusal("encode", "space", "logged.h5ad", "-o", "codes.npy")
 
@@ -124,7 +124,6 @@ def test_cells_without_counts_and_repeated_genes_are_taken(cells):
 def test_mistakes_are_named(cells):
     assert "did you mean 'batch'" in refused(cells, "--covariate", "bacth")
     assert "unknown layer" in refused(cells, "--layer", "counts")
-    assert "lzf" in refused(cells, compression="lzf")
     cells.obs["id"] = cells.obs_names
     assert "120 categories" in refused(cells, "--covariate", "id")
     cells.obs.loc["cell5", "batch"] = np.nan

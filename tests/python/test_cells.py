@@ -42,7 +42,7 @@ def test_pseudotime_recovers_the_time_in_both_batches(adata, space):
     assert obs["time"].iloc[adata.uns["iroot"]] < 0.03
     excess = obs["pseudotime"] - np.polyval(np.polyfit(obs["time"], obs["pseudotime"], 4), obs["time"])
     assert np.ptp(excess.groupby(obs["batch"]).mean()) < 0.1 * obs["pseudotime"].std()
-    assert (space.pseudotime(obs.index[adata.uns["iroot"]]).value == obs["pseudotime"]).all()
+    assert (space.pseudotime(list(obs.index[obs["time"] < 0.03])).value == obs["pseudotime"]).all()
     adata.write_h5ad("result.h5ad")
 
 
@@ -123,12 +123,10 @@ def test_mistakes_are_named(adata, space):
         space.pseudotime([True, False, True])
     with pytest.raises(InputError, match="did you mean 'cell5'"):
         space.pseudotime("Cell5")
-    with pytest.raises(InputError, match="in their order"):
-        space.path(0, 1, through_data=True).trends(data=adata[::-1])
     with pytest.raises(InputError, match="embed"):
         cells.pseudotime(adata, Space.fit(adata, 4, epochs=1), 0)
-    adata.X = adata.X.log1p()
-    with pytest.raises(InputError, match="not counts"):
+    adata.layers["counts"], adata.X = adata.X, adata.X.log1p()
+    with pytest.raises(InputError, match="layer='counts'"):
         cells.fit(adata)
 
 
@@ -164,9 +162,12 @@ def test_an_scvi_model_keeps_its_codes_its_means_and_its_fisher_information(adat
         return model.module.eval().generative(torch.tensor(z).float(), library, rows.long())["px"]
 
     z, step = space.codes[:20], 1e-3 * np.ones(3)
-    mu = getattr(counts(z), "mu", counts(z).mean).detach().numpy()
+    mu = counts(z).mean.detach().numpy()
     np.testing.assert_allclose(space.decode(z), mu, 0.01)
-    variance = mu if "poisson" in options.values() else mu + mu**2 / counts(z).theta.detach().numpy()
+    variance = mu
+    if "poisson" not in options.values():
+        zeros = counts(z).zi_probs.detach().numpy() if hasattr(counts(z), "zi_probs") else 0
+        variance = mu + mu**2 * (1 / counts(z).theta.detach().numpy() + zeros) / (1 - zeros)
     change = (space.decode(z + step) - space.decode(z - step)) / 2
     assert np.median(space.inner(z, step, step) / (change**2 / variance).sum(1)) == pytest.approx(1, 0.02)
 

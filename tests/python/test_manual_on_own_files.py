@@ -45,12 +45,13 @@ def test_a_file_of_cells():
     data = simulate(200)
     data.obs["cell.type"] = data.obs["fate"].replace("A", "ADL")
     data.write_h5ad("worm.h5ad")
-    fit, pseudotime, trends = commands("cells.md")
+    fit, pseudotime, fates, trends = commands("cells.md")
     run(*fit, "--epochs", 30, "--hidden", 32)
     run(*pseudotime)
+    run(*fates)
     run(*trends)
     assert np.load("times.npy").size == 200
-    assert Path("genes.png").exists()
+    assert all(Path(f"{name}.png").exists() for name in ("genes", "branches", "heat"))
 
 
 def test_applicants_for_a_loan():

@@ -80,13 +80,14 @@ def test_what_cannot_follow_the_data_says_so():
     assert [row["status"] for row in rows] == ["converged", "not_finite"]
 
 
-def test_pseudotime_is_the_distance_from_the_middle_root():
+def test_the_shortest_pseudotime_is_the_distance_from_the_middle_root():
     points = np.random.default_rng(0).normal(size=(50, 4))
     file = saved("points", points)
     distances = np.linalg.norm(points[:, None] - points, axis=2)
-    np.testing.assert_allclose(computed("pseudotime", file, "--root", 3), distances[3], 0.01)
+    np.testing.assert_allclose(computed("pseudotime", file, "--shortest", "--root", 3), distances[3], 0.01)
     middle = np.argmin(np.linalg.norm(points[:5] - points[:5].mean(0), axis=1))
-    np.testing.assert_allclose(computed("pseudotime", file, "--root", "0,1,2,3,4"), distances[middle], 0.01)
+    times = computed("pseudotime", file, "--shortest", "--root", "0,1,2,3,4")
+    np.testing.assert_allclose(times, distances[middle], 0.01)
     assert "0 to 49" in refusal("pseudotime", file, "--root", 50)
     assert "--root-label" in refusal("pseudotime", file)
     assert "no names" in refusal("pseudotime", file, "--root", "first")

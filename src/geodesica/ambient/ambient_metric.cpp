@@ -14,8 +14,6 @@ using io::Settings;
 
 constexpr int format = 2;
 constexpr const char* manifest = "fitted.toml";
-/// A blur lies nearer to all pictures than a sharp one, so a nearness needs more than the usual weight against fading.
-constexpr double contrast_near_data = 1.5;
 
 /// The projection that divides each value by its unit; empty if there are no units.
 Matrix unit_projection(const Examples& examples) {

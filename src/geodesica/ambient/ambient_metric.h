@@ -62,6 +62,9 @@ struct Wishes {
   double strength = 1;   ///< Scales the costs of all of these.
 };
 
+/// A blur lies nearer to all pictures than a sharp one, so a nearness needs more than the usual weight against fading.
+inline constexpr double contrast_near_data = 1.5;
+
 /// The recipe with a factor for each wish. Throws InputError for a strength out of range.
 [[nodiscard]] io::Settings with_wishes(io::Settings recipe, const Wishes& wishes);
 

@@ -69,7 +69,8 @@ struct Explorer::State {
     // The terms of --avoid.
     if (!labels.empty()) {
       text += fmt::format("\n[[term]]\nkind = \"class\"\nlabel = [{}]\n", fmt::join(labels, ", "));
-      text += "\n[[term]]\nkind = \"nearness\"\n\n[[term]]\nkind = \"contrast\"\non = \"pictures\"\n";
+      text += "\n[[term]]\nkind = \"nearness\"\n";
+      text += fmt::format("\n[[term]]\nkind = \"contrast\"\nweight = {}\non = \"pictures\"\n", contrast_near_data);
     }
     for (const Json& place : wished[1]) {
       text += fmt::format("\n[[term]]\nkind = \"cost\"\nweight = {:.6g}\n{}", 1 / static_cast<double>(wished[1].size()),
