@@ -5,6 +5,7 @@
 #include "cli/data.h"
 #include "cli/points.h"
 #include "geodesica/core/error.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/label_table.h"
 #include "geodesica/trajectory/pseudotime.h"
@@ -13,19 +14,11 @@ namespace geodesica::cli {
 namespace {
 
 Index code_named(const std::string& entry, const std::vector<std::string>& names) {
-  const bool is_name = entry.starts_with("name:");
-  const bool is_index = entry.starts_with("index:");
-  const std::string text = is_name || is_index ? entry.substr(entry.find(':') + 1) : entry;
-  const std::optional<double> number = is_name ? std::nullopt : io::parse_number(text);
-  if (number && *number == std::floor(*number)) {
-    const auto index = static_cast<Index>(std::clamp(*number, -1e15, 1e15));
-    const bool is_code = index >= 0 && index < std::ssize(names);
-    if (is_index || std::ranges::count(names, text) == 0 || (is_code && names[index] == text)) return index;
-    if (is_code)
-      throw InputError("{0} is the name of one cell and the index of another; write name:{0} or index:{0}", text);
-  }
-  if (names.empty()) throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(text));
-  return row_named(text, names);
+  if (!names.empty()) return find_entry(entry, names, "cell");
+  const std::optional<double> number = io::parse_number(entry);
+  if (!number || *number != std::floor(*number))
+    throw InputError("'{}' is no index, and the codes have no names; count from 0", io::excerpt(entry));
+  return static_cast<Index>(std::clamp(*number, -1e15, 1e15));
 }
 
 }  // namespace

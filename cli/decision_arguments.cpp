@@ -11,7 +11,13 @@ namespace geodesica::cli {
 DecisionArguments::DecisionArguments(Arguments& arguments) : data_(arguments) {
   arguments.required("rows", file_, "A table, an array, or a folder of pictures");
   arguments.required("--classifier", classifier_, "An ONNX model, or a folder from 'geodesica classifier fit'");
-  arguments.required("--target", target_, "The class: a number from 0 for ONNX, and else its name");
+  arguments.required("--target", target_, "The class: its name, or for ONNX also its number from 0");
+}
+
+Decision DecisionArguments::decision(const Space& space) const {
+  Decision decision = decision_of(space, classifier_, target_);
+  print_notes("", decision.notes);
+  return decision;
 }
 
 Matrix DecisionArguments::read(const Space& space) {
@@ -21,6 +27,7 @@ Matrix DecisionArguments::read(const Space& space) {
     wanted.expected = counterfactual::schema_of_table(space);
     table = with_place(file_, [&] { return io::parse_cells(io::read_inflated(file_), wanted); });
     print_notes(file_, table->table.remarks.notes(fmt::format("{} rows", table->cells.rows())));
+    print_notes(file_, table->faults);
     return table->cells;
   }
   if (holds_table(space) && space.parts().schema.has_categories())

@@ -40,7 +40,8 @@ void add_allowed(std::vector<CounterfactualOptions::Range>& ranges, const std::v
   }
 }
 
-/// Writes each answer's last step, or all its steps.
+/// Writes each answer's last step, or all its steps. If a row has no answer, a table gets a column of statuses, and
+/// an array has NaN there.
 void write_answers(const std::string& file, const Space& space, const DecisionArguments& given, bool are_points,
                    const std::vector<Counterfactual>& answers, bool all_steps) {
   std::vector<Index> sources;
@@ -51,10 +52,18 @@ void write_answers(const std::string& file, const Space& space, const DecisionAr
     const Index count = all_steps ? answer.steps.rows() : 1;
     rows.middleRows(std::exchange(first, first + count), count) = answer.steps.bottomRows(count);
   }
-  const io::Schema& schema = space.parts().schema;
-  if (are_points) return io::write_array(file, rows);
+  std::vector<std::string> marks;
+  for (const Counterfactual& answer : answers)
+    marks.insert(marks.end(), all_steps ? answer.steps.rows() : 1,
+                 answer.found ? "answered" : std::string(answer.outcome()));
+  if (std::ranges::all_of(answers, &Counterfactual::found)) marks.clear();
   if (given.table && io::extension(file) != ".npy")
-    return io::write_changed_rows(file, *given.table, counterfactual::schema_of_table(space), sources, rows);
+    return io::write_changed_rows(file, *given.table, counterfactual::schema_of_table(space), sources, rows, marks);
+  for (Index i = 0; i < std::ssize(marks); ++i) {
+    if (marks[i] != "answered") rows.row(i).setConstant(NAN);
+  }
+  if (are_points) return io::write_array(file, rows);
+  const io::Schema& schema = space.parts().schema;
   if (schema.has_categories()) rows = counterfactual::data_values(space, rows);
   Shape shape = space.output_shape();
   shape.insert(shape.begin(), rows.rows());
@@ -88,7 +97,7 @@ Results run_counterfactual(Arguments& arguments) {
   std::vector<std::string> allowed;
   bool all_steps = false;
   bool are_points = false;
-  arguments.required_output("-o,--output", output, "Where to write the answers; a row without one stays as it is");
+  arguments.required_output("-o,--output", output, "Where to write the answers; a row without one is marked");
   arguments.optional("--probability", options.probability, "What the target's probability has to pass");
   arguments.optional("--fixed", options.fixed, "Columns that must not change, as in sex,age");
   arguments.optional("--rising", options.rising, "Columns that may only rise");
@@ -131,6 +140,9 @@ Results run_counterfactual(Arguments& arguments) {
   }();
 
   const Watchdog::Scope unwatched;
+  for (const Counterfactual& answer : answers) {
+    if (!answer.fault.empty()) print_notes(given.file(), {{answer.fault, Severity::warning}});
+  }
   write_answers(output, space, given, are_points, answers, all_steps);
   if (!page.empty()) Report::of_counterfactuals(space, answers, options.probability).save(page);
   return list_answers(answers, all_steps);

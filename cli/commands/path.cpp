@@ -189,7 +189,9 @@ Results run_path(Arguments& arguments) {
   Matrix on_line;
   if (!classifier.empty()) {
     const Watchdog::Scope unwatched;
-    on_line = geometry.space().classify(classifier, straight_frames(pairs, frames));
+    Diagnostics notes;
+    on_line = geometry.space().classify(classifier, straight_frames(pairs, frames), &notes);
+    print_notes("", notes);
   }
   // The plain paths go first, with half of the time: they are the quicker ones, and leave the rest to the others.
   std::vector<Path> plain;

@@ -10,13 +10,14 @@ import numpy as np
 import geodesica._native as _native
 
 from ._checks import warn
-from ._decisions import Decoded, Rows, decision_of, rows_for
+from ._decisions import decision_of
 from ._docstrings import shared_parameters
 from ._inputs import Array, labels_of
 from ._path import Path, PathDetails, detail_arrays
 from ._progress import TOLERANCE, Show, options_of
 from ._report import Report
 from ._results import ConvergenceWarning, status_of
+from ._given_rows import Decoded, Frame, Rows, rows_for
 from ._tables import label_of
 
 if TYPE_CHECKING:
@@ -68,7 +69,8 @@ class Counterfactuals:
         self.value = rows.like(ends, self.row)
         if failed := np.count_nonzero(self.status != "converged"):
             message = f"{failed} of {len(answers)} result(s) were not found or did not converge; see their status"
-            warn(message, ConvergenceWarning)
+            faults = [answer.fault for answer in answers if answer.fault]
+            warn("\n".join([message, *faults[:20]]), ConvergenceWarning)
 
     def __repr__(self) -> str:
         return f"<Counterfactuals: {np.isfinite(self.distance).sum()} answer(s) for {len(self._rows.cells)} row(s)>"
@@ -168,8 +170,13 @@ def _range(native: Any, column: Any, allowed: Any) -> tuple[str, float, float, l
     return name, -math.inf if low is None else float(low), math.inf if high is None else float(high), []
 
 
-def _names(columns: Any) -> list[str]:
-    return [name.strip() for name in labels_of(columns)]
+def _names(columns: Any, rows: Rows) -> list[str]:
+    """A frame's own labels count too where the space has no names, as for columns 0, 1, 2."""
+    names = [name.strip() for name in labels_of(columns)]
+    if not isinstance(rows, Frame) or rows.schema.names():
+        return names
+    labels = [label_of(label) for label in rows.frame.columns[rows.places]]
+    return [f"index:{1 + _native.find_entry(name, labels, 'column', 1)}" for name in names]
 
 
 class Explaining:
@@ -231,11 +238,10 @@ class Explaining:
         native = space._source
         given = rows_for(native, rows)
         decision = decision_of(native, classifier, target, given)
-        limits = [_range(native, column, allowed) for column, allowed in (ranges or {}).items()]
+        limits = [_range(native, _names([name], given)[0], allowed) for name, allowed in (ranges or {}).items()]
         with space._solver("rows", options) as solver:
-            wanted = _native.CounterfactualOptions(
-                probability, solver, frames, _names(fixed), _names(rising), _names(falling), limits, count, ignore_laws
-            )
+            named = [_names(columns, given) for columns in (fixed, rising, falling)]
+            wanted = _native.CounterfactualOptions(probability, solver, frames, *named, limits, count, ignore_laws)
             answers = _native.counterfactuals(native, space._metric, given.cells, decision, wanted)
         return Counterfactuals(space, answers, given, probability)
 
@@ -330,6 +336,6 @@ class Explaining:
         decision = decision_of(native, classifier, target, given)
         with space._solver("rows", options) as solver:
             ends, figures, codes = _native.unequal_pairs(
-                native, space._metric, given.cells, decision, _names(protected), neighbors, top, solver
+                native, space._metric, given.cells, decision, _names(protected, given), neighbors, top, solver
             )
         return UnequalPairs(*ends.T, *figures.T, status_of(codes))  # type: ignore[call-arg]

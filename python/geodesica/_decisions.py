@@ -1,4 +1,4 @@
-"""Users' rows and classifiers as the native module's cells and decisions, and cells as rows again."""
+"""Users' classifiers as the native module's decisions."""
 
 import os
 import sys
@@ -10,205 +10,119 @@ import numpy as np
 import geodesica._native as _native
 
 from ._classifier import Classifier
-from ._inputs import Array, array_of, columns_of, data_of, numbers_of
-from ._tables import dated, frame_of_cells, is_frame, label_of, table_of, tell
+from ._inputs import Array, array_of
+from ._given_rows import Rows
+from ._tables import is_frame, label_of, tell
 
 
-class Rows:
-    """An array of rows."""
-
-    def __init__(self, cells: Array, shape: tuple[int, ...], dtype: Any) -> None:
-        self.cells, self.shape, self.dtype = cells, shape, dtype
-
-    def like(self, cells: Array, sources: Array) -> Any:
-        """Variants of the rows `sources`, in the form in which those were given."""
-        return cells.reshape(len(cells), *self.shape).astype(self.dtype)
-
-
-def _spellings(column: Any, cells: Array, names: list[str]) -> Array:
-    """Each category as the column spells it, also if it does not occur there."""
-    import pandas
-
-    seen = {int(cell): value for cell, value in zip(cells, column, strict=True) if cell == cell}
-    listed = column.dtype.categories if isinstance(column.dtype, pandas.CategoricalDtype) else ()
-    known = {label_of(value).strip(): value for value in listed}
-    model = next(iter(seen.values()), "")
-    spellings = np.empty(len(names), object)
-    for k, name in enumerate(names):
-        if k in seen or name in known:
-            spellings[k] = seen[k] if k in seen else known[name]
-        elif isinstance(model, bool | np.bool_) and name in ("True", "False"):
-            spellings[k] = name == "True"
-        elif isinstance(model, str):
-            # Names are stored without the blanks around them, and true and false in one letter case.
-            word = model.strip()
-            cased = name.lower() if word in ("true", "false") else name.upper() if word in ("TRUE", "FALSE") else name
-            spellings[k] = model.replace(word, cased) if word else name
-        else:
-            spellings[k] = next(iter(pandas.to_numeric([name], errors="coerce")[:1].tolist()))
-            spellings[k] = name if np.isnan(spellings[k]) else spellings[k]
-    return spellings
-
-
-def _in_type(values: Array, dtype: Any) -> Any:
-    """In a column's own type, or in a wider one if that cannot hold them."""
-    import pandas
-
-    if isinstance(dtype, pandas.CategoricalDtype):
-        new = [value for value in pandas.unique(values) if value == value and value not in dtype.categories]
-        return pandas.Categorical(values, [*dtype.categories, *new] if new else dtype.categories, dtype.ordered)
-    if not isinstance(dtype, np.dtype):
-        fits = dtype.kind not in "iu" or all(value is pandas.NA or value % 1 == 0 for value in values)
-        return pandas.array(values, dtype if fits else "Float64")
-    cast = values.astype(dtype)
-    return cast if dtype.kind in "fO" or (cast == values).all() else values.astype(float)
-
-
-def _with_times(column: Any, places: Array, days: Array, calendar: int) -> Any:
-    """A column of dates, times or durations with other values at some places."""
-    import pandas
-
-    if column.dtype.kind == "m":
-        new = pandas.to_timedelta(days, unit="D").astype(column.dtype)
-    elif column.dtype.kind == "M":
-        new = pandas.to_datetime(dated(days, calendar), utc=True).tz_convert(column.dt.tz).astype(column.dtype)
-    else:
-        new = [_native.date_text(day, calendar) for day in days]
-    column = column.reset_index(drop=True)
-    column[places] = new
-    return column.array
-
-
-class Frame(Rows):
-    """A data frame. Cells that do not change, and columns that the space does not know, are kept as they are."""
-
-    def __init__(self, frame: Any, schema: Any) -> None:
-        if not hasattr(frame, "iloc"):
-            raise _native.InputError("the rows are no pandas frame; convert them, as with to_pandas()")
-        self.frame, self.schema = frame, schema
-        self.cells, self.places = _native.table_cells(table_of(frame), columns_of(expected=schema))
-        self.spellings = [
-            _spellings(frame.iloc[:, place], cells, names) if names else None
-            for place, cells, names in zip(self.places, self.cells.T, schema.categories(), strict=False)
-        ]
-
-    def like(self, cells: Array, sources: Array) -> Any:
-        frame = self.frame.take(sources)
-        changed = (cells != self.cells[sources]) & ~np.isnan(cells)
-        for j in np.flatnonzero(changed.any(0)):
-            column, new = frame.iloc[:, self.places[j]], cells[changed[:, j], j]
-            spellings, calendar = self.spellings[j], self.schema.calendars()[j]
-            if calendar or column.dtype.kind == "m":
-                frame.isetitem(self.places[j], _with_times(column, changed[:, j], new, calendar))
-                continue
-            is_number = spellings is None and isinstance(column.dtype, np.dtype) and column.dtype != object
-            values = column.to_numpy(float if is_number else object, copy=True)
-            values[changed[:, j]] = new if spellings is None else spellings[new.astype(int)]
-            frame.isetitem(self.places[j], _in_type(values, column.dtype))
-        return frame
-
-
-class Decoded(Rows):
-    """What a space of tables decodes."""
-
-    def __init__(self, native: Any) -> None:
-        self.native, self.schema = native, _native.table_schema(native)
-
-    def like(self, cells: Array, sources: Array) -> Any:
-        return frame_of_cells(cells, self.schema) if self.schema.names() else _native.network_values(self.native, cells)
-
-
-def rows_for(native: Any, rows: Any) -> Rows:
-    """From a data frame or one of its rows, an array, or a file or folder of pictures."""
-    shape = tuple(native.output_shape)
-    if hasattr(rows, "to_frame"):
-        rows = rows.to_frame().T.infer_objects()
-    if _native.holds_table(native):
-        schema = _native.table_schema(native)
-        if is_frame(rows):
-            return Frame(rows, schema)
-        if schema.has_categories() or isinstance(rows, str | os.PathLike):
-            raise _native.InputError("the space is one of a table; give the rows as a data frame with its columns")
-        cells = np.atleast_2d(numbers_of(rows))
-        return Rows(cells, shape, np.float32 if array_of(rows).dtype == np.float32 else np.float64)
-    if not isinstance(rows, str | os.PathLike) and not is_frame(rows) and not hasattr(rows, "tocsr"):
-        rows = array_of(rows)
-        rows = rows[None] if rows.size == np.prod(shape) and rows.shape[0] != 1 or rows.shape == shape else rows
-    data = data_of(rows, expected=native.schema)
-    tell(native.adapt(data))
-    return Rows(np.asarray(data.read(), np.float64), tuple(data.row_shape), np.float32)
+def _from_logits(logits: Any) -> Array:
+    """A single logit is that of the second class."""
+    table = np.asarray(logits, np.float64).reshape(len(logits), -1)
+    table = np.c_[np.zeros(len(table)), table] if table.shape[1] == 1 else table
+    shares = np.exp(table - table.max(1, keepdims=True))
+    return np.asarray(shares / shares.sum(1, keepdims=True))
 
 
 def _network(module: Any) -> Callable[[Array], Array]:
-    """A PyTorch module's probabilities. Outputs that are none for random inputs count as logits, as for ONNX."""
+    """A PyTorch module's probabilities. Its outputs are told from logits as those of an ONNX file are."""
     import torch
 
     from ._outputs import Reading
     from ._torch import TorchBackend
 
     backend = TorchBackend(module, None, (-1,), Reading())
-    gives_logits: list[bool] = []
+    gives_probabilities: list[bool] = []
 
-    def run(values: Array) -> Any:
+    def run(values: Array) -> Array:
         with backend.guard.evaluating(), torch.no_grad():
             outputs = module(torch.tensor(values, dtype=backend.dtype, device=backend.device))
         outputs = getattr(outputs, "logits", outputs)
-        return outputs.reshape(len(values), -1).cpu().double()
+        if isinstance(outputs, tuple | list):
+            outputs = next((output for output in outputs if output.is_floating_point()), outputs[0])
+        return array_of(outputs.reshape(len(values), -1).cpu().double())
 
     def probabilities(values: Array) -> Array:
-        if not gives_logits:
-            noise = np.random.default_rng(0).normal(size=(4, *values.shape[1:])) * (
-                1 + np.abs(np.nan_to_num(values[0]))
-            )
-            probes = run(np.concatenate([noise, -100 * noise, 100 * noise]))
-            sums_to_one = probes.shape[1] == 1 or bool(((probes.sum(1) - 1).abs() < 1e-2).all())
-            gives_logits.append(not (sums_to_one and probes.min() >= 0 and probes.max() <= 1))
-        outputs = torch.cat([run(part) for part in np.array_split(values, 1 + values.size // 2**20) if len(part)])
-        if gives_logits[0]:
-            outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(1)
-        return array_of(outputs)
+        if not gives_probabilities:
+            probed = run(_native.score_probes(values[0].size).reshape(-1, *values.shape[1:]))
+            gives_probabilities.append(_native.are_probabilities(probed.astype(np.float32)))
+            tell([_native.note_on_scores(gives_probabilities[0], probed.shape[1])])
+        outputs = np.concatenate([run(part) for part in np.array_split(values, 1 + values.size // 2**20) if len(part)])
+        return outputs if gives_probabilities[0] else _from_logits(outputs)
 
     return probabilities
 
 
-def function_of(classifier: Any, target: Any, rows: Rows, native: Any = None) -> Callable[[Array, Array], Array]:
-    """The target's probability for cells, from a PyTorch module, an estimator or a function."""
-    is_network = "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module)
-    predict = _network(classifier) if is_network else getattr(classifier, "predict_proba", classifier)
-    if not callable(predict):
+def _probabilities(classifier: Any) -> Callable[[Any], Any]:
+    if hasattr(classifier, "predict_proba"):
+        return lambda batch: classifier.predict_proba(batch)
+    if hasattr(classifier, "decision_function"):
+        return lambda batch: _from_logits(classifier.decision_function(batch))
+    if not callable(classifier):
         raise _native.InputError(f"a {type(classifier).__name__} gives no probabilities; give a function that does")
-    if not isinstance(target, int | np.integer | np.bool_):
-        classes = getattr(getattr(classifier, "__self__", classifier), "classes_", None)
-        if classes is None:
-            raise _native.InputError(f"the target is {target!r}; give the number of a column of the probabilities")
-        target = _native.find_name(label_of(target), [label_of(name) for name in classes], "class")
+    return lambda batch: classifier(batch)
 
-    def decide(cells: Array, sources: Array) -> Array:
-        if is_network and native is not None:
-            batch = _native.network_values(native, cells).reshape(len(cells), *getattr(rows, "shape", (-1,)))
-        else:
-            batch = rows.like(cells, sources)
+
+def _entry(target: Any, classes: list[str] | None) -> str:
+    """A target as `find_entry` takes it. Only a whole number can be an index."""
+    if isinstance(target, bool | np.bool_):
+        return f"name:{target}" if classes and str(target) in classes else str(int(target))
+    if isinstance(target, int | np.integer) or (isinstance(target, str) and target.startswith(("name:", "index:"))):
+        return str(target)
+    return f"name:{label_of(target)}"
+
+
+def _of_function(native: Any, classifier: Any, target: Any, rows: Rows) -> Any:
+    """From a PyTorch module, an estimator or a function."""
+    is_network = "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module)
+    predict = _network(classifier) if is_network else _probabilities(classifier)
+    owner = getattr(classifier, "__self__", classifier)
+    classes = [label_of(name) for name in owner.classes_] if hasattr(owner, "classes_") else None
+    entry = _entry(target, classes)
+    if classes is None and entry.startswith("name:"):
+        raise _native.InputError(f"the target is {target!r}; give the number of a column of the probabilities")
+    chosen = None if classes is None else _native.find_entry(entry, classes, "class", 0)
+
+    def batch_of(cells: Array, sources: Array) -> Any:
+        if is_network:
+            return _native.network_values(native, cells).reshape(len(cells), *getattr(rows, "shape", (-1,)))
+        batch = rows.like(cells, sources)
         if is_frame(batch):
             batch.index = range(len(batch))
-        table = np.asarray(array_of(predict(batch)), np.float64)
+        return batch
+
+    def decide(cells: Array, sources: Array) -> Array:
+        batch = batch_of(cells, sources)
+        try:
+            table = np.asarray(array_of(predict(batch)), np.float64)
+        except ValueError:
+            # Each row with an empty cell is first asked about alone, and scikit-learn refuses it in this way.
+            if len(cells) == 1 and np.isnan(cells).any():
+                return np.array([np.nan])
+            raise
         if table.ndim not in (1, 2) or len(table) != len(cells):
             raise _native.InputError(f"the classifier gave shape {table.shape} for {len(cells)} rows; give a row each")
         table = table.reshape(len(cells), -1)
         table = np.c_[1 - table, table] if table.shape[1] == 1 else table
-        if not 0 <= target < table.shape[1]:
-            raise _native.InputError(f"there is no class {target}; give a number from 0 to {table.shape[1] - 1}")
-        return np.ascontiguousarray(table[:, int(target)])
+        column = chosen
+        if column is None:
+            column = _native.find_entry(entry, [str(k) for k in range(table.shape[1])], "class", 0)
+        return np.ascontiguousarray(table[:, column])
 
-    return decide
+    def accepts(cells: Array, sources: Array) -> Array:
+        return np.asarray(np.ravel(owner.predict(batch_of(cells, sources))) == owner.classes_[chosen], np.float64)
 
-
-def is_native(classifier: Any) -> bool:
-    return isinstance(classifier, str | os.PathLike | Classifier)
+    decision = _native.Decision.of_function(decide)
+    if classes is not None and hasattr(owner, "predict"):
+        decision.set_verdict(accepts)
+    return decision
 
 
 def decision_of(native: Any, classifier: Any, target: Any, rows: Rows) -> Any:
     if isinstance(classifier, Classifier):
         return _native.Decision.of_classifier(native, classifier._model, label_of(target))
-    if is_native(classifier):
-        return _native.Decision.of_file(native, classifier, label_of(target))
-    return _native.Decision.of_function(function_of(classifier, target, rows, native))
+    if not isinstance(classifier, str | os.PathLike):
+        return _of_function(native, classifier, target, rows)
+    entry = label_of(target) if os.path.isdir(classifier) else _entry(target, None)
+    decision = _native.Decision.of_file(native, classifier, entry)
+    tell(decision.notes)
+    return decision

@@ -66,11 +66,13 @@ _SHARED = {
     "genes": """How many of an AnnData object's most variable genes to keep. With 0, those that its ``var`` marks as
         highly variable, or else 1,000.""",
     # Decisions.
-    "classifier": """A function from such rows to probabilities, (n, classes); an estimator with ``predict_proba``; a
-        PyTorch module; an ONNX file; or a `Classifier`. Modules and ONNX files get values like the decoder's, with a 0
-        or 1 for each category. No gradient is needed.""",
-    "target": """The wanted class, as the index of a column of the probabilities. A text is the name of a class, as any
-        target is for a `Classifier`.""",
+    "classifier": """A function from such rows to probabilities, (n, classes); an estimator with ``predict_proba`` or
+        ``decision_function``, whose ``predict`` must accept an answer too; a PyTorch module; an ONNX file; or a
+        `Classifier`. A module gets values like the decoder's, with a 0 or 1 for each category. No gradient is
+        needed.""",
+    "target": """The wanted class, by its name or as the index of a column of the probabilities. A whole number that is
+        the name of one class and the index of another is refused; write "name:1" or "index:1". For a `Classifier`, it
+        is always a name.""",
     # Spaces.
     "labels": "Shape (n,): a class for each code, by which to steer paths and to colour pictures.",
     "tether": """How firmly paths are kept among the codes. Far from them a decoder was never trained, and can have

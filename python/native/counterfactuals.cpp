@@ -1,5 +1,6 @@
 #include <nanobind/stl/string_view.h>
 
+#include "geodesica/ambient/scores.h"
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/counterfactual/fairness.h"
 #include "geodesica/io/table_data.h"
@@ -18,6 +19,14 @@ using ColumnNames = std::vector<std::string>;
 using RangeTuples = std::vector<std::tuple<std::string, double, double, ColumnNames>>;
 using Sources = Eigen::Vector<Index, Eigen::Dynamic>;
 
+using PythonScores = std::function<Vector(Matrix, Sources)>;
+
+auto scores_of(const PythonScores& function) {
+  return [function](const Matrix& rows, const std::vector<Index>& sources) {
+    return function(rows, Eigen::Map<const Sources>(sources.data(), rows.rows()));
+  };
+}
+
 void bind_decisions(nb::module_& module) {
   nb::class_<HeldDecision>(module, "Decision")
       .def_static("of_file", [](const Space& space, const io::Path& file,
@@ -26,21 +35,22 @@ void bind_decisions(nb::module_& module) {
                   [](const Space& space, const Classifier& classifier, const std::string& target) {
                     return HeldDecision{decision_of(space, classifier, target)};
                   })
-      .def_static("of_function",
-                  [](const std::function<Vector(Matrix, Sources)>& function) {
-                    return HeldDecision{[function](const Matrix& rows, const std::vector<Index>& sources) {
-                      return function(rows, Eigen::Map<const Sources>(sources.data(), rows.rows()));
-                    }};
-                  })
+      .def_static("of_function", [](const PythonScores& probability) { return HeldDecision{scores_of(probability)}; })
+      .def("set_verdict",
+           [](HeldDecision& held, const PythonScores& verdict) { held.decide.accepts = scores_of(verdict); })
+      .def_prop_ro("notes", [](const HeldDecision& held) { return held.decide.notes; })
       .def("after_decoding", [](const HeldDecision& held, const Space& space) {
         return HeldDecision{after_decoding(space, held.decide)};
       });
+  module.def("score_probes", ambient::score_probes);
+  module.def("are_probabilities", ambient::are_probabilities);
+  module.def("note_on_scores", ambient::note_on_scores);
   module.def("holds_table", holds_table);
   module.def("table_schema", counterfactual::schema_of_table);
   module.def("network_values", counterfactual::network_values);
   module.def("table_cells", [](const io::Table& table, const io::TableColumns& wanted) {
     io::CellTable read = io::table_cells(table, wanted);
-    return std::pair(std::move(read.cells), std::move(read.columns));
+    return std::tuple(std::move(read.cells), std::move(read.columns), std::move(read.faults));
   });
 }
 
@@ -60,6 +70,7 @@ void bind_counterfactuals(nb::module_& module) {
   nb::class_<Answer>(module, "Counterfactual")
       .def_prop_ro("outcome", &Answer::outcome)
       .def_ro("row", &Answer::row)
+      .def_ro("fault", &Answer::fault)
       .def_ro("steps", &Answer::steps)
       .def_ro("probabilities", &Answer::probabilities)
       .def_ro("distance", &Answer::distance)

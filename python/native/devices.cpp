@@ -28,6 +28,7 @@ nb::tuple describe(const op::Sum& o) { return nb::make_tuple("sum", o.first, o.e
 nb::tuple describe(const op::Max& o) { return nb::make_tuple("max", o.first, o.end); }
 nb::tuple describe(const op::Broadcast& /*o*/) { return nb::make_tuple("broadcast"); }
 nb::tuple describe(const op::Pick& o) { return nb::make_tuple(o.spreads ? "spread" : "pick"); }
+nb::tuple describe(const op::Trees& /*op*/) { throw InputError("trees run only on the CPU; leave out the device"); }
 nb::tuple describe(const op::Dense& o) { return nb::make_tuple("dense", o.transposed); }
 nb::tuple describe(const op::MatMul& o) { return nb::make_tuple("matmul", o.transposed); }
 nb::tuple describe(const op::Convolve& o) {

@@ -50,6 +50,8 @@ NB_MODULE(_native, module) {
   module.attr("version") = GEODESICA_VERSION;
   module.def("set_thread_count", set_thread_count);
   module.def("discard_checkpoint", io::Checkpoint::discard);
+  module.def("find_entry", [](const std::string& entry, const std::vector<std::string>& names, const std::string& kind,
+                              Index first) { return find_entry(entry, names, kind, first); });
   module.def("find_name", [](const std::string& name, const std::vector<std::string>& names, const std::string& kind) {
     return find_name(name, names, kind);
   });

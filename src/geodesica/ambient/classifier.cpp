@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "geodesica/ambient/classifier_inputs.h"
+#include "geodesica/ambient/scores.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/random.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/picture.h"
 #include "geodesica/net/cpu/program.h"
 #include "geodesica/net/graph/ops.h"
+#include "geodesica/net/onnx/classes.h"
 #include "geodesica/net/onnx/lower.h"
 
 namespace geodesica::ambient {
@@ -50,11 +52,28 @@ Value run_on(const net::Graph& graph, const Value& x) {
 }
 
 bool gives_probabilities(const net::Graph& graph) {
-  if (net::function_of(net::beneath_views(graph.outputs[0])) == net::Function::sigmoid) return true;
-  const FloatMatrix probes = Random(0).normals(2, graph.inputs[0]->size).cast<float>();
-  const FloatArray outputs = net::evaluate(graph, {probes.data()}, 2)[0];
-  const Eigen::Map<const FloatMatrix> rows(outputs.values.data(), 2, graph.outputs[0]->size);
-  return rows.minCoeff() >= 0 && (rows.rowwise().sum().array() - 1).abs().maxCoeff() < 1e-3F;
+  const FloatMatrix probes = score_probes(graph.inputs[0]->size);
+  const FloatArray outputs = net::evaluate(graph, {probes.data()}, probes.rows())[0];
+  return are_probabilities(Eigen::Map<const FloatMatrix>(outputs.values.data(), probes.rows(), graph.outputs[0]->size));
+}
+
+OnnxClassifier take_classifier(const std::string& bytes, const io::Path& folder, const io::Schema& schema) {
+  onnx::Model model = onnx::parse_model(bytes, folder);
+  OnnxClassifier read{.classes = onnx::keep_scores(model)};
+  read.notes = feed_columns(model, schema);
+  read.jumps = std::ranges::any_of(model.graph.nodes, [](const onnx::Node& node) {
+    return node.op == "TreeEnsembleClassifier" || node.op == "OneHotEncoder" || node.op == "LabelEncoder";
+  });
+  onnx::require_independent_rows(model);
+  const net::Graph graph = onnx::lower(model);
+  const Index scores = graph.outputs[0]->size;
+  read.notes.push_back(note_on_scores(gives_probabilities(graph), scores));
+  if (const Index count = std::max<Index>(scores, 2); std::ssize(read.classes) != count) {
+    read.classes.clear();
+    for (Index k = 0; k < count; ++k) read.classes.push_back(std::to_string(k));
+  }
+  read.model = onnx::serialize(model);
+  return read;
 }
 
 std::string take_network(const std::string& bytes, const io::Path& folder, const std::string& output) {
@@ -73,19 +92,31 @@ std::string take_network(const std::string& bytes, const io::Path& folder, const
   return onnx::serialize(model);
 }
 
+/// Calls `take` with the model's bytes and its folder.
+template <class Take>
+auto from_term(const io::Settings& term, std::string_view key, const Take& take) {
+  const io::Path file = term.has_text(key) ? term.path(key) : io::Path();
+  const std::string bytes = term.bytes(key);
+  const auto call = [&] { return take(bytes, file.parent_path()); };
+  return with_place(term.place(key), [&] { return file.empty() ? call() : with_place(file.string(), call); });
+}
+
 }  // namespace
 
 std::string network_of(const io::Settings& term, std::string_view key, const std::string& output) {
-  const io::Path file = term.has_text(key) ? term.path(key) : io::Path();
-  const std::string bytes = term.bytes(key);
-  return with_place(term.place(key), [&] {
-    const auto take = [&] { return take_network(bytes, file.parent_path(), output); };
-    return file.empty() ? take() : with_place(file.string(), take);
-  });
+  return from_term(term, key,
+                   [&](const auto& bytes, const auto& folder) { return take_network(bytes, folder, output); });
 }
 
-std::string read_classifier(const io::Path& path) {
-  return with_place(path.string(), [&] { return take_network(io::read_file(path), path.parent_path(), ""); });
+OnnxClassifier classifier_of(const io::Settings& term, std::string_view key) {
+  return from_term(term, key, [](const auto& bytes, const auto& folder) { return take_classifier(bytes, folder, {}); });
+}
+
+OnnxClassifier read_classifier(const io::Path& path, const io::Schema& schema) {
+  OnnxClassifier read =
+      with_place(path.string(), [&] { return take_classifier(io::read_file(path), path.parent_path(), schema); });
+  for (Diagnostic& note : read.notes) note = within(path.string(), note);
+  return read;
 }
 
 Value features(const std::string& model, const Value& x) { return run_on(onnx::lower(onnx::parse_model(model)), x); }

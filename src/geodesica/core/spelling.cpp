@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
 
 #include "geodesica/core/error.h"
@@ -45,6 +46,28 @@ size_t find_name(std::string_view name, const std::vector<std::string>& names, s
   throw InputError("unknown {} '{}'; choose among {}{}", kind, name,
                    fmt::join(names.begin(), names.begin() + std::min(listed, std::ssize(names)), ", "),
                    std::ssize(names) > listed ? ", …" : "");
+}
+
+std::ptrdiff_t find_entry(std::string_view entry, const std::vector<std::string>& names, std::string_view kind,
+                          std::ptrdiff_t first) {
+  const bool is_name = entry.starts_with("name:");
+  const bool is_index = entry.starts_with("index:");
+  if (is_name || is_index) entry.remove_prefix(entry.find(':') + 1);
+  std::ptrdiff_t number = 0;
+  const auto [end, fault] = std::from_chars(entry.begin(), entry.end(), number);
+  const bool is_number = !is_name && fault == std::errc() && end == entry.end();
+  const auto named = is_index ? 0 : std::ranges::count(names, entry);
+  if (is_number && number >= first && number - first < std::ssize(names)) {
+    if (named == 0 || names[number - first] == entry) return number - first;
+    throw InputError("{0} is the name of one {1} and the index of another; write 'name:{0}' or 'index:{0}'", entry,
+                     kind);
+  }
+  if (named == 0 && (is_number || is_index)) {
+    throw InputError("there is no {} {}; give a name, or a number from {} to {}", kind, entry.substr(0, 80), first,
+                     first + std::ssize(names) - 1);
+  }
+  if (named > 1) throw InputError("'{}' is the name of more than one {}; give an index", entry, kind);
+  return static_cast<std::ptrdiff_t>(find_name(entry, names, kind));
 }
 
 }  // namespace geodesica

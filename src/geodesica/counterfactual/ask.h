@@ -14,7 +14,17 @@ using tabular::max_columns;
 
 /// Calls the classifier, and throws InputError unless it gives probabilities. A call cannot be cut short, so under a
 /// time limit each gets as many rows as took a quarter of the time that is left.
-[[nodiscard]] Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index>& sources);
+[[nodiscard]] Vector ask(const RowScores& decision, const Matrix& rows, const std::vector<Index>& sources,
+                         bool allows_nan = false);
+
+/// Keeps a row from passing `level` unless the classifier's own rule accepts it too. A level under 0.5 asks for less
+/// than any such rule, and is left alone.
+[[nodiscard]] Decision with_verdict(const Decision& decision, double level);
+/// After a search with that, gives each step its true probability.
+void restore_probabilities(const Decision& decision, std::span<Counterfactual> results);
+
+/// Names the cell for which a table's row can get no probability; empty if there is none.
+[[nodiscard]] std::string fault_of(const Space& space, const Decision& decision, const Matrix& rows, Index row);
 
 /// The probability that a changed row must reach to count as above `level`. The margin covers float32's rounding in
 /// another runtime.

@@ -18,16 +18,51 @@ Matrix decoded_rows(const Space& space, ConstMatrixView points) {
 template <class Make>
 Decision on_points(const Space& space, const Decision& decision, const Make& rows_at) {
   const Index most = std::max<Index>(1, (Index{1} << 22) / element_count(space.output_shape()));
-  return [=](const Matrix& points, const std::vector<Index>& sources) {
-    Vector probabilities(points.rows());
-    for (Index first = 0; first < points.rows(); first += most) {
-      const Index count = std::min(most, points.rows() - first);
-      const std::vector<Index> own(sources.begin() + first, sources.begin() + first + count);
-      probabilities.segment(first, count) =
-          counterfactual::ask(decision, rows_at(points.middleRows(first, count), own), own);
-    }
-    return probabilities;
+  const auto wrapped = [&](const RowScores& scores) {
+    return [=](const Matrix& points, const std::vector<Index>& sources) {
+      Vector all(points.rows());
+      for (Index first = 0; first < points.rows(); first += most) {
+        const Index count = std::min(most, points.rows() - first);
+        const std::vector<Index> own(sources.begin() + first, sources.begin() + first + count);
+        all.segment(first, count) = counterfactual::ask(scores, rows_at(points.middleRows(first, count), own), own);
+      }
+      return all;
+    };
   };
+  Decision result = wrapped(decision);
+  if (decision.accepts) result.accepts = wrapped(decision.accepts);
+  return result;
+}
+
+/// A row with a bad cell fails alone.
+void answer_sound_rows(const Space& space, const AmbientMetric& metric, const Matrix& rows, const Decision& decision,
+                       const CounterfactualOptions& options, std::vector<Counterfactual>& results) {
+  using namespace counterfactual;
+  std::vector<Index> sound;
+  for (Index row = 0; row < rows.rows(); ++row) {
+    Counterfactual& result = results[row * options.count];
+    result.fault = fault_of(space, decision, rows, row);
+    if (result.fault.empty()) {
+      sound.push_back(row);
+    } else {
+      result.status = Status::not_finite;
+    }
+  }
+  if (sound.empty()) return;
+  const Decision renumbered = [&, judged = with_verdict(decision, options.probability)](const Matrix& variants,
+                                                                                        std::vector<Index> sources) {
+    for (Index& source : sources) source = sound[source];
+    return judged(variants, sources);
+  };
+  const Matrix own = rows(sound, Eigen::all);
+  std::vector<Counterfactual> answers = unanswered(own, options, true);
+  in_time([&] { answer_table(space, metric, own, renumbered, options, answers); });
+  for (Counterfactual& answer : answers) answer.row = sound[answer.row];
+  restore_probabilities(decision, answers);
+  for (Index k = 0; Counterfactual & answer : answers) {
+    const Index place = answer.row * options.count + k++ % options.count;
+    results[place] = std::move(answer);
+  }
 }
 
 /// x(t) = x₀ + μ(z(t)) − μ(z₀), which keeps what the decoder misses of x₀.
@@ -73,7 +108,7 @@ std::vector<Counterfactual> counterfactuals(const Space& space, const AmbientMet
   if (results.empty()) return results;
   const Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   in_time([&] {
-    if (holds_table(space)) return counterfactual::answer_table(space, metric, rows, decision, options, results);
+    if (holds_table(space)) return answer_sound_rows(space, metric, rows, decision, options, results);
     answer_by_paths(space, metric, rows, decision, options, results);
   });
   std::vector<Counterfactual> kept;

@@ -48,6 +48,7 @@ struct Counterfactual {
   double distance = std::nan("");
   Index changes = 0;      ///< The columns or values that differ.
   Index broken_laws = 0;  ///< Not 0 only if no answer was found that keeps all laws of the table.
+  std::string fault;      ///< With the status `not_finite`, it names the cell of the given row that is to blame.
   Path path;              ///< In the latent space; empty for a table.
 };
 
@@ -57,10 +58,10 @@ struct Counterfactual {
                                                           const Matrix& rows, const Decision& decision,
                                                           const CounterfactualOptions& options = {});
 
-/// For each latent point in `from`, the shortest path to a point that is accepted. `decision` is given latent points,
+/// For each latent point in `from`, the shortest path to a point that is accepted. `classifier` is given latent points,
 /// and each result has those as its `steps`. Only the options' probability, solver and frames count.
 [[nodiscard]] std::vector<Counterfactual> paths_to_class(const MetricManifold& manifold, const Matrix& codes,
-                                                         const Matrix& from, const Decision& decision,
+                                                         const Matrix& from, const Decision& classifier,
                                                          const CounterfactualOptions& options = {});
 
 /// A decision on the space's rows as one on its latent points.

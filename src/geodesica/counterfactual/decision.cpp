@@ -8,6 +8,7 @@
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/net/cpu/program.h"
+#include "geodesica/net/graph/ops.h"
 
 namespace geodesica {
 
@@ -23,20 +24,21 @@ bool holds_table(const Space& space) {
 
 Decision decision_of(const Space& space, const std::filesystem::path& classifier, const std::string& target) {
   if (is_directory(classifier)) return decision_of(space, Classifier::load(classifier), target);
-  const std::string model = ambient::read_classifier(classifier);
+  const ambient::OnnxClassifier read = ambient::read_classifier(classifier, space.parts().schema);
   const net::Value x = net::input(space.output_shape());
-  const net::Value scores = with_place(classifier.string(), [&] { return ambient::classify(model, x); });
-  const double number = io::parse_number(target).value_or(-1);
-  if (!(number >= 0 && number < static_cast<double>(scores->size)) || number != std::floor(number)) {
-    throw InputError("{}: there is no class '{}'; give a number from 0 to {}", classifier.string(), io::excerpt(target),
-                     scores->size - 1);
-  }
-  return [program = std::shared_ptr(net::compile({x}, {{scores}})), space, column = static_cast<Index>(number)](
-             const Matrix& rows, const std::vector<Index>& /*sources*/) -> Vector {
-    FloatMatrix probabilities(rows.rows(), program->output_sizes()[0]);
-    net::evaluate(*program, {counterfactual::network_values(space, rows).data()}, {probabilities.data()}, rows.rows());
-    return probabilities.col(column).cast<double>();
-  };
+  Decision decision = with_place(classifier.string(), [&] {
+    const Index column = find_entry(target, read.classes, "class");
+    const net::Value score = net::slice(ambient::classify(read.model, x), 0, column, 1);
+    return [program = std::shared_ptr(net::compile({x}, {{score}})), space](
+               const Matrix& rows, const std::vector<Index>& /*sources*/) -> Vector {
+      Eigen::VectorXf probabilities(rows.rows());
+      net::evaluate(*program, {counterfactual::network_values(space, rows).data()}, {probabilities.data()},
+                    rows.rows());
+      return probabilities.cast<double>();
+    };
+  });
+  decision.notes = read.notes;
+  return decision;
 }
 
 Decision decision_of(const Space& space, const Classifier& classifier, const std::string& target) {
@@ -61,7 +63,7 @@ Decision decision_of(const Space& space, const Classifier& classifier, const std
 
 namespace counterfactual {
 
-Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index>& sources) {
+Vector ask(const RowScores& decision, const Matrix& rows, const std::vector<Index>& sources, bool allows_nan) {
   const Index most = std::clamp<Index>((Index{1} << 22) / std::max<Index>(rows.cols(), 1), 1, 1 << 16);
   Vector probabilities(rows.rows());
   Index size = std::isfinite(Watchdog::remaining()) ? std::min<Index>(most, 64) : most;
@@ -74,7 +76,7 @@ Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index
     if (part.size() != count)
       throw InputError("the classifier gave {} probabilities for {} rows; give one for each", part.size(), count);
     for (const double value : part) {
-      if (!(value >= -1e-6 && value <= 1 + 1e-6))
+      if (std::isnan(value) ? !allows_nan : value < -1e-6 || value > 1 + 1e-6)
         throw InputError("the classifier gave {} as a probability; let it give values from 0 to 1", value);
     }
     probabilities.segment(first, count) = part;
@@ -83,6 +85,50 @@ Vector ask(const Decision& decision, const Matrix& rows, const std::vector<Index
     size = static_cast<Index>(std::clamp(rate * Watchdog::remaining() / 4, 1.0, static_cast<double>(most)));
   }
   return probabilities;
+}
+
+Decision with_verdict(const Decision& decision, double level) {
+  if (!decision.accepts || level < 0.5) return decision;
+  return [decision, level](const Matrix& rows, const std::vector<Index>& sources) {
+    Vector probabilities = ask(decision, rows, sources);
+    std::vector<Index> passing = index_range(0, rows.rows());
+    std::erase_if(passing, [&](Index i) { return probabilities[i] <= level; });
+    std::vector<Index> own(passing.size());
+    std::ranges::transform(passing, own.begin(), [&](Index i) { return sources[i]; });
+    const Vector verdicts = ask(decision.accepts, rows(passing, Eigen::all), own);
+    for (Index k = 0; const Index i : passing) {
+      // Just under the level, and in their order, so that the search still sees which way leads on.
+      if (verdicts[k++] == 0) probabilities[i] = level * (1 - 1e-3 * (1 - probabilities[i]));
+    }
+    return probabilities;
+  };
+}
+
+void restore_probabilities(const Decision& decision, std::span<Counterfactual> results) {
+  if (!decision.accepts) return;
+  const Watchdog::Scope unwatched;
+  std::vector<Index> sources;
+  for (const Counterfactual& result : results) sources.insert(sources.end(), result.steps.rows(), result.row);
+  Matrix steps(sources.size(), results.empty() ? 0 : results[0].steps.cols());
+  for (Index first = 0; const Counterfactual& result : results)
+    steps.middleRows(std::exchange(first, first + result.steps.rows()), result.steps.rows()) = result.steps;
+  const Vector all = ask(decision, steps, sources);
+  for (Index first = 0; Counterfactual & result : results)
+    result.probabilities = all.segment(std::exchange(first, first + result.steps.rows()), result.steps.rows());
+}
+
+std::string fault_of(const Space& space, const Decision& decision, const Matrix& rows, Index row) {
+  if (!holds_table(space) || rows.row(row).allFinite()) return "";
+  const io::Schema schema = schema_of_table(space);
+  const bool may_lack = schema.takes_missing && !rows.row(row).array().isInf().any();
+  if (may_lack && !ask(decision, rows.row(row), {row}, true).hasNaN()) return "";
+  Index j = 0;
+  while (may_lack || !schema.takes_missing ? std::isfinite(rows(row, j)) : !std::isinf(rows(row, j))) ++j;
+  const std::string& name = schema.columns[j].name;
+  return fmt::format("row {}: column {} {}", row, name.empty() ? std::to_string(j + 1) : "'" + name + "'",
+                     std::isinf(rows(row, j)) ? "holds no value that the space can take"
+                     : may_lack               ? "is empty, and the classifier needs it"
+                                              : "is empty, and the space needs it");
 }
 
 std::vector<Counterfactual> unanswered(const Matrix& rows, const CounterfactualOptions& options, bool of_table) {

@@ -79,6 +79,10 @@ std::vector<UnequalPair> unequal_pairs(const Space& space, const AmbientMetric& 
   NeighborGraph graph;
   Vector probabilities;
   if (holds_table(space)) {
+    for (Index row = 0; row < rows.rows(); ++row) {
+      if (const std::string fault = fault_of(space, decision, rows, row); !fault.empty())
+        throw InputError("{}; correct it, or remove the row", fault);
+    }
     const Profile profile(space, rows);
     for (const std::string& name : options.protected_columns) free.push_back(profile.find(name));
     probabilities = ask(decision, rows, index_range(0, rows.rows()));

@@ -288,8 +288,9 @@ void solve_free_ends(const FreeEnds& solver, const CounterfactualOptions& option
 }  // namespace counterfactual
 
 std::vector<Counterfactual> paths_to_class(const MetricManifold& manifold, const Matrix& codes, const Matrix& from,
-                                           const Decision& decision, const CounterfactualOptions& options) {
+                                           const Decision& classifier, const CounterfactualOptions& options) {
   using namespace counterfactual;
+  const Decision decision = with_verdict(classifier, options.probability);
   manifold.require(from, "the starts");
   if (codes.rows() > 0) manifold.require(codes, "the codes");
   std::vector<Counterfactual> results = unanswered(from, options, false);
@@ -317,6 +318,7 @@ std::vector<Counterfactual> paths_to_class(const MetricManifold& manifold, const
     if (!result.found) result.path = undefined_path(result.steps.replicate(2, 1));
     result.distance = result.path.length;
   }
+  restore_probabilities(classifier, results);
   return results;
 }
 

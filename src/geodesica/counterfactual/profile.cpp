@@ -76,17 +76,12 @@ Profile::Profile(const Space& space, const Matrix& given)
 }
 
 Index Profile::find(const std::string& name) const {
-  const std::vector<io::Column>& all = schema.columns;
-  auto found = std::ranges::find(all, name, &io::Column::name);
-  if (found == all.end())
-    found = std::ranges::find(all, io::name_key(name), [](const io::Column& one) { return io::name_key(one.name); });
-  if (found != all.end() && !name.empty()) return found - all.begin();
-  for (Index j = 0; j < size(); ++j) {
-    if (name == std::to_string(j + 1)) return j;
+  std::vector<std::string> names = schema.names();
+  if (names.empty()) {
+    for (Index j = 1; j <= size(); ++j) names.push_back(std::to_string(j));
   }
-  if (schema.names().empty())
-    throw InputError("the columns have no names, so none is '{}'; give its number, from 1 to {}", name, size());
-  return static_cast<Index>(find_name(name, schema.names(), "column"));
+  const auto alike = std::ranges::find(names, io::name_key(name), io::name_key);
+  return find_entry(alike == names.end() || std::ranges::count(names, name) > 0 ? name : *alike, names, "column", 1);
 }
 
 double Profile::distance(const double* from, const double* to) const {

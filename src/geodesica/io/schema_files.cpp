@@ -113,7 +113,7 @@ void write_cells(const Path& path, const Array& cells, const Schema& schema) {
 }
 
 void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,
-                        const std::vector<Index>& sources, const Matrix& cells) {
+                        const std::vector<Index>& sources, const Matrix& cells, const std::vector<std::string>& marks) {
   require_array_output(path);
   const char separator = table_separator(path);
   std::string text;
@@ -124,6 +124,7 @@ void write_changed_rows(const Path& path, const CellTable& given, const Schema& 
   };
   if (given.table.named) {
     for (const Cells& column : given.table.columns) line.push_back(column.name);
+    if (!marks.empty()) line.emplace_back("counterfactual_status");
     end_line();
   }
   for (Index i = 0; const Index source : sources) {
@@ -134,12 +135,13 @@ void write_changed_rows(const Path& path, const CellTable& given, const Schema& 
       std::string& own = line[given.columns[j]];
       // A number with a decimal comma or a thousands mark is spelled anew, so that the file has one convention.
       const bool is_plain = !categories.empty() || !is_number(own) || parse_number(own) == cell;
-      if (std::isnan(cell) || (cell == given.cells(source, j) && is_plain)) continue;
+      if (!std::isfinite(cell) || (cell == given.cells(source, j) && is_plain)) continue;
       const Calendar calendar = schema.columns[j].calendar;
       own = !categories.empty()          ? categories[static_cast<size_t>(cell)]
             : calendar == Calendar::none ? fmt::to_string(cell)
                                          : date_text(cell, calendar);
     }
+    if (!marks.empty()) line.push_back(marks[i]);
     end_line();
     ++i;
   }

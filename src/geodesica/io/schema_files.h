@@ -21,6 +21,6 @@ void write_cells(const Path& path, const Array& cells, const Schema& schema);
 struct CellTable;
 /// A text table with the rows `sources` of a given one and all its columns. `cells` replace those of the schema's.
 void write_changed_rows(const Path& path, const CellTable& given, const Schema& schema,
-                        const std::vector<Index>& sources, const Matrix& cells);
+                        const std::vector<Index>& sources, const Matrix& cells, const std::vector<std::string>& marks);
 
 }  // namespace geodesica::io

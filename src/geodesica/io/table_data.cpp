@@ -149,10 +149,29 @@ Data parse_data(std::string_view text, const TableColumns& wanted, bool exact) {
 
 CellTable table_cells(Table table, const TableColumns& wanted) {
   ColumnChoice choice = choose_columns(table, wanted, true);
-  read_cells(table, wanted, true, std::numeric_limits<double>::max(), choice);
+  CellTable result;
+  for (size_t i = 0; Survey & survey : choice.chosen) {
+    const Cells& cells = *survey.cells;
+    const std::vector<std::string>& categories = choice.schema.columns[i++].categories;
+    // A column of nothing but words is no slip in one row.
+    const bool has_slips = categories.empty() && survey.words.count > 0 && survey.words.count < table.rows();
+    if (has_slips) survey.words = {};
+    if (categories.empty()) read_numbers(table, survey, choice.decimal_mark);
+    for (Index row = 0; row < table.rows(); ++row) {
+      try {
+        if (!categories.empty()) survey.values[row] = category_cell(table, row, cells, wanted, categories);
+        if (has_slips && std::isnan(survey.values[row]) && !is_missing(cells.text(row), cells, wanted))
+          throw InputError("{}: '{}' is not a number", table.place(row, cells), excerpt(cells.text(row)));
+      } catch (const InputError& error) {
+        if (table.rows() == 1) throw;
+        survey.values[row] = HUGE_VAL;
+        if (result.faults.size() < 20) result.faults.push_back({error.what(), Severity::warning});
+      }
+    }
+    result.columns.push_back(survey.cells - table.columns.data());
+  }
   refuse_totals(table, choice.chosen);
-  CellTable result{.cells = to_matrix(gather_rows<double>(choice, false))};
-  for (const Survey& column : choice.chosen) result.columns.push_back(column.cells - table.columns.data());
+  result.cells = to_matrix(gather_rows<double>(choice, false));
   result.table = std::move(table);
   return result;
 }

@@ -15,6 +15,7 @@ struct CellTable {
   Table table;
   Matrix cells;                ///< Of the expected columns, as `Schema` defines them, with all their digits.
   std::vector<Index> columns;  ///< Where each of those is in the table.
+  Diagnostics faults;          ///< The first cells that could not be read. All such are infinite.
 };
 [[nodiscard]] CellTable table_cells(Table table, const TableColumns& wanted);
 [[nodiscard]] CellTable parse_cells(std::string_view text, const TableColumns& wanted);

@@ -259,18 +259,21 @@ Matrix Space::decode_exactly(ConstMatrixView points) const {
   return parts_->schema.restored(running_->whole->means(points));
 }
 
-Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points) const {
+Matrix Space::classify(const std::filesystem::path& classifier, ConstMatrixView points, Diagnostics* notes) const {
   require_points(points, dim(), "the points");
-  const std::string model = ambient::read_classifier(classifier);
+  const io::Schema& schema = parts_->schema;
+  const ambient::OnnxClassifier read = ambient::read_classifier(classifier, schema);
+  if (notes != nullptr) *notes = read.notes;
   const net::Value x = net::input(output_shape());
-  const net::Value classes = with_place(classifier.string(), [&] { return ambient::classify(model, x); });
+  const net::Value classes = with_place(classifier.string(), [&] { return ambient::classify(read.model, x); });
   const auto program = net::compile({x}, {{classes}});
   const net::Runner runner(*program, points.rows());
   FloatMatrix probabilities(points.rows(), classes->size);
   const Index block = std::max<Index>((Index{1} << 22) / x->size, 1);
   for (Index first = 0; first < points.rows(); first += block) {
-    const FloatArray means = decode(points.middleRows(first, std::min(block, points.rows() - first)));
-    runner.run({means.values.data()}, {probabilities.row(first).data()}, means.shape[0]);
+    Matrix means = decode_exactly(points.middleRows(first, std::min(block, points.rows() - first)));
+    if (read.jumps && schema.has_categories()) means = schema.values_of(schema.cells_of(means));
+    runner.run({FloatMatrix(means.cast<float>()).data()}, {probabilities.row(first).data()}, means.rows());
   }
   return probabilities.cast<double>();
 }

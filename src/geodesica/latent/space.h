@@ -107,7 +107,8 @@ class Space {
   /// The same with the data's covariates, which a space of cells in batches may need.
   [[nodiscard]] Rows encode(const io::Data& given, const Progress& progress = {}) const;
   /// The class probabilities, (n, classes), that an ONNX classifier gives the decoded points.
-  [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points) const;
+  [[nodiscard]] Matrix classify(const std::filesystem::path& classifier, ConstMatrixView points,
+                                Diagnostics* notes = nullptr) const;
 
   /// Fits a recipe to this space's data or, if it has none, to its decoded codes.
   [[nodiscard]] AmbientMetric fit_metric(const io::Settings& recipe, std::uint64_t seed = 0) const;

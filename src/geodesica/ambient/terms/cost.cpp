@@ -6,6 +6,7 @@
 #include "geodesica/ambient/term.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
+#include "geodesica/core/spelling.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/fitting/rbf.h"
 #include "geodesica/net/graph/constants.h"
@@ -29,17 +30,18 @@ double cost_strength(const Settings& term, double typical) {
 
 Settings fit_classifier(const Settings& term, const Material& material) {
   require_alone(term, "classifier", {"centers", "data", "label", "bandwidth", "clusters", "components"});
-  const std::string model = network_of(term, "classifier");
-  const Index count =
-      with_place(term.place("classifier"), [&] { return classify(model, net::input(material.shape()))->size; });
-  Matrix chosen = Matrix::Zero(1, count);
-  for (const double number : term.array("class").values) {
-    if (number < 0 || number >= static_cast<double>(count) || number != std::floor(number)) {
-      throw InputError("{}: there is no class {}; choose from 0 to {}", term.place("class"), number, count - 1);
-    }
-    chosen(0, static_cast<Index>(number)) = 1;
-  }
-  return {{"strength", cost_strength(term, 1)}, {"classifier", Settings::File{".onnx", model}}, {"chosen", chosen}};
+  const OnnxClassifier read = classifier_of(term, "classifier");
+  with_place(term.place("classifier"), [&] {
+    if (read.jumps)
+      throw InputError("trees and encoders have no gradient to steer by; give a network or a linear model, or use {}",
+                       option("avoid"));
+    return classify(read.model, net::input(material.shape()));
+  });
+  Matrix chosen = Matrix::Zero(1, std::ssize(read.classes));
+  for (const std::string& entry : term.texts("class"))
+    chosen(0, with_place(term.place("class"), [&] { return find_entry(entry, read.classes, "class"); })) = 1;
+  return {
+      {"strength", cost_strength(term, 1)}, {"classifier", Settings::File{".onnx", read.model}}, {"chosen", chosen}};
 }
 
 Settings fit_cost(const Settings& term, const Material& material) {

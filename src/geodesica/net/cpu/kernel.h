@@ -45,6 +45,8 @@ struct Kernel {
 [[nodiscard]] Kernel kernel_of(const op::Transpose& op, const Node& node);
 [[nodiscard]] Kernel kernel_of(const op::Resample& op, const Node& node);
 [[nodiscard]] Kernel kernel_of(const op::Pick& op, const Node& node);
+// tree_kernel.cpp
+[[nodiscard]] Kernel kernel_of(const op::Trees& op, const Node& node);
 // product_kernels.cpp
 [[nodiscard]] Kernel kernel_of(const op::Dense& op, const Node& node);
 [[nodiscard]] Kernel kernel_of(const op::Convolve& op, const Node& node);

@@ -8,6 +8,7 @@
 
 #include <variant>
 
+#include "geodesica/net/graph/forest.h"
 #include "geodesica/net/graph/ops.h"
 
 namespace geodesica::net {
@@ -67,6 +68,12 @@ struct Pick {
   [[nodiscard]] Value vjp(const Value& self, size_t i, const Value& cotangent) const;
 };
 
+struct Trees {
+  std::shared_ptr<const Forest> forest;
+  [[nodiscard]] static Value jvp(const Value& /*self*/, size_t /*i*/, const Value& /*tangent*/) { return nullptr; }
+  [[nodiscard]] static Value vjp(const Value& /*self*/, size_t /*i*/, const Value& /*cotangent*/) { return nullptr; }
+};
+
 /// This and `Convolve` are the layers. Their inputs are x, fixed weights and a fixed bias, and their channels are last.
 struct Dense {
   bool transposed;
@@ -93,7 +100,7 @@ struct MatMul {
 }  // namespace op
 
 struct Operator : std::variant<op::Unary, op::Binary, op::Reshape, op::Transpose, op::Sum, op::Broadcast, op::Max,
-                               op::Resample, op::Pick, op::Dense, op::Convolve, op::MatMul> {
+                               op::Resample, op::Pick, op::Trees, op::Dense, op::Convolve, op::MatMul> {
   using variant::variant;
 };
 

@@ -160,6 +160,11 @@ class BatchTracker {
     return {pick(place.axis == 0 ? aligned(x, place) : x, aligned(value->inputs[1], place)), place};
   }
 
+  [[nodiscard]] Followed follow(const op::Trees& op, const Value& value) const {
+    const auto [x, place] = input_apart_from(value, 1, 2);
+    return {sum_trees(x, op.forest), place};
+  }
+
   [[nodiscard]] Followed follow(const op::Dense& op, const Value& value) const {
     const auto [x, place] = input_apart_from(value, value->rank() - 1, value->rank());
     return {dense(x, value->inputs[1], op.transposed, value->inputs[2]), place};

@@ -13,6 +13,7 @@ enum class Type : std::uint8_t {
   float32 = 1,
   uint8 = 2,
   int64 = 7,
+  text = 8,
   boolean = 9,
   float16 = 10,
   float64 = 11,

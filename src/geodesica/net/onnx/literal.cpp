@@ -15,9 +15,9 @@ namespace {
 const Rules& all_rules() {
   static const Rules table = [] {
     Rules rules;
-    for (const auto add :
-         {add_elementwise_rules, add_type_rules, add_layer_rules, add_window_rules, add_resize_rules, add_shape_rules,
-          add_indexing_rules, add_scatter_rules, add_attention_rules, add_recurrent_rules, add_sampling_rules}) {
+    for (const auto add : {add_elementwise_rules, add_type_rules, add_layer_rules, add_window_rules, add_resize_rules,
+                           add_shape_rules, add_indexing_rules, add_scatter_rules, add_attention_rules,
+                           add_recurrent_rules, add_sampling_rules, add_ml_rules}) {
       add(rules);
     }
     return rules;
@@ -32,9 +32,8 @@ void collect_unknown(const Graph& graph, std::set<std::string>& unknown) {
           "{}: random operators have no geometry; export the mean and the standard deviation, not a sample",
           node.title());
     }
-    if (!node.domain.empty() || (all_rules().find(node.op) == nullptr && find_control_rule(node.op) == nullptr)) {
-      unknown.insert(node.domain.empty() ? node.op : node.domain + "." + node.op);
-    }
+    if (all_rules().find(node.full_op()) == nullptr && find_control_rule(node.full_op()) == nullptr)
+      unknown.insert(node.full_op());
     for (const Attribute& attribute : node.attributes) {
       for (const Graph& branch : attribute.graphs) collect_unknown(branch, unknown);
     }
@@ -91,7 +90,7 @@ class Scope {
     } else if (node.op == "Identity") {
       outputs = inputs;
     } else {
-      for (const net::Value& value : (*all_rules().find(node.op))(site))
+      for (const net::Value& value : (*all_rules().find(node.full_op()))(site))
         outputs.push_back({value, output_type(site, outputs.size())});
     }
     for (size_t i = 0; i < node.outputs.size(); ++i) {

@@ -26,7 +26,7 @@ Index stored_values(const Graph& graph) {
   for (const Tensor& tensor : graph.initializers) count += element_count(tensor.shape);
   for (const Node& node : graph.nodes) {
     for (const Attribute& attribute : node.attributes) {
-      count += element_count(attribute.tensor.shape);
+      count += element_count(attribute.tensor.shape) + std::ssize(attribute.reals) + std::ssize(attribute.integers);
       for (const Graph& inner : attribute.graphs) count += stored_values(inner);
     }
   }

@@ -25,6 +25,11 @@ std::string Node::title() const {
   return fmt::format("node '{}' ({})", name.empty() && !outputs.empty() ? outputs[0] : name, op);
 }
 
+const Attribute* Node::find(std::string_view attribute) const {
+  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
 std::vector<float> tensor_values(const Tensor& tensor) {
   return decode_elements(tensor.bytes, tensor.type, element_count(tensor.shape));
 }

@@ -12,6 +12,8 @@
 
 namespace geodesica::onnx {
 
+/// The operators of classical machine learning, such as trees and scalers.
+inline constexpr const char* ml_domain = "ai.onnx.ml";
 inline constexpr int max_nesting = 16;
 inline constexpr size_t max_nodes = 20'000;
 inline constexpr Index max_weight_bytes = 2'000'000'000;
@@ -20,7 +22,8 @@ struct Tensor {
   std::string name;
   Type type = Type::float32;
   Shape shape;
-  std::string bytes;  ///< Little-endian, wherever the file kept them.
+  std::string bytes;               ///< Little-endian, wherever the file kept them.
+  std::vector<std::string> texts;  ///< In their place, for a tensor of strings.
 };
 
 struct Graph;
@@ -49,6 +52,10 @@ struct Node {
 
   /// "node 'up3' (Resize)"
   [[nodiscard]] std::string title() const;
+  /// The operator, after its domain if that is not the standard one.
+  [[nodiscard]] std::string full_op() const { return domain.empty() ? op : domain + "." + op; }
+  /// Null if there is no such attribute.
+  [[nodiscard]] const Attribute* find(std::string_view attribute) const;
 };
 
 /// An input or output of a graph.

@@ -99,6 +99,8 @@ class Reader {
       } else if (fields.tag() == 8) {
         const auto [domain, version] = read_entry(message(fields), integer);
         if (domain.empty() || domain == "ai.onnx") model.opset = version;
+        // A file of trees alone names no standard opset.
+        if (domain == ml_domain && model.opset == 0) model.opset = 13;
       } else if (fields.tag() == 25) {
         functions.insert(read_function(message(fields)));
       } else {
@@ -214,12 +216,14 @@ class Reader {
         case 5:
         case 7:
         case 11: append_integers(fields, integers); break;
+        case 6: tensor.texts.push_back(text(fields)); break;
         case 8: tensor.name = text(fields); break;
         case 9: tensor.bytes = text(fields); break;
         case 13: external.insert(read_entry(message(fields), text)); break;
         default: fields.skip();
       }
     }
+    if (tensor.type == Type::text && std::ssize(tensor.texts) == element_count(tensor.shape)) return tensor;
     with_place(fmt::format("weights '{}'", tensor.name), [&] {
       const Index width = ceil_div(element_bits(tensor.type), 8);
       const Index needed = ceil_div(element_count(tensor.shape) * element_bits(tensor.type), 8);

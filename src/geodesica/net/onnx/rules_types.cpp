@@ -93,6 +93,8 @@ Value as_integer(const Value& x, Type type) {
 
 Type output_type(const Site& s, size_t i) {
   const std::string& op = s.node.op;
+  if (s.node.domain == ml_domain && op != "ArrayFeatureExtractor")
+    return s.find("values_int64s") != nullptr || (op.ends_with("Classifier") && i == 0) ? Type::int64 : Type::float32;
   if (op == "Cast") return type_named(s, "to", Type::float32);
   if (is_among(op, {"Where", "CastLike"})) return s.type(1);
   if (op == "OneHot") return s.type(2);

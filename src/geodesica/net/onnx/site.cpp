@@ -28,11 +28,6 @@ void Site::require_last_digits() const {
   }
 }
 
-const Attribute* Site::find(std::string_view name) const {
-  const auto found = std::ranges::find(node.attributes, name, &Attribute::name);
-  return found == node.attributes.end() ? nullptr : &*found;
-}
-
 Index Site::integer(std::string_view name, Index otherwise) const {
   const Shape values = integers(name);
   return values.empty() ? otherwise : values[0];

@@ -28,7 +28,7 @@ struct Site {
   /// For an operator whose result depends on an integer's last digits, which float32 keeps only up to 2²⁴.
   void require_last_digits() const;
 
-  [[nodiscard]] const Attribute* find(std::string_view name) const;
+  [[nodiscard]] const Attribute* find(std::string_view name) const { return node.find(name); }
   [[nodiscard]] Index integer(std::string_view name, Index otherwise) const;
   [[nodiscard]] float real(std::string_view name, float otherwise) const;
   [[nodiscard]] std::string text(std::string_view name, std::string_view otherwise) const;
@@ -51,7 +51,7 @@ class Rules {
  public:
   /// `rule` returns one value, or several.
   template <class Lower>
-  void add(const char* op, const Lower& rule) {
+  void add(const std::string& op, const Lower& rule) {
     rules_.emplace(op, [lower = rule](const Site& site) { return net::Values{lower(site)}; });
   }
   [[nodiscard]] const Rule* find(const std::string& op) const {
@@ -74,6 +74,7 @@ void add_scatter_rules(Rules& rules);
 void add_attention_rules(Rules& rules);
 void add_recurrent_rules(Rules& rules);
 void add_sampling_rules(Rules& rules);
+void add_ml_rules(Rules& rules);
 
 [[nodiscard]] Type output_type(const Site& site, size_t i);
 /// Rounded towards zero, and wrapped into the range of a type of up to 16 bits.

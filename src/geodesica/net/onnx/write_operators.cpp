@@ -156,7 +156,7 @@ std::string write_operator(const op::Convolve& op, const net::Node& node, Writer
 
 bool can_write(const net::Value& value) {
   const auto* const unary = net::operator_as<op::Unary>(value);
-  return unary != nullptr ? *name_of(unary->activation.function) != 0 : !net::is<op::Pick>(value);
+  return unary != nullptr ? *name_of(unary->activation.function) != 0 : !net::is<op::Pick, op::Trees>(value);
 }
 
 std::string Writer::write(const net::Node& value) {
