@@ -8,9 +8,10 @@ import numpy as np
 from ._inputs import Array
 from ._simulation import Prior, draw, join, take
 
-# The share of the posterior that a round leaves out. On slcp, 0.01 gave closer posteriors than 0.001;
-# but more thins the tails.
+# A round's region reaches down to a density e² times lower than that at the edge of 99.5% of the posterior so far.
+# A flow blurs the step at a cut, so one at that edge itself made posteriors 10 to 20% too narrow.
 _LEFT_OUT = 5e-3
+_MARGIN = 2.0
 _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000
 # Where the posterior covers less of the prior than 1 in so many, a wider region is taken.
@@ -42,7 +43,7 @@ def propose(
     prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int
 ) -> Any:
     """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
-    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
+    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT) - _MARGIN
     kept: list[Any] = []
     densities = np.empty(0)
     for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):

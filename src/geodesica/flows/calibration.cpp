@@ -30,6 +30,29 @@ double kolmogorov(Vector values) {
   return gap < 0.2 ? 1 : std::clamp(sum, 0.0, 1.0);
 }
 
+/// The chance that even ranks lie as far out in both tails as these. The sum of −log of their depths then follows a
+/// gamma distribution (Fisher, 1932), whose cube root is nearly normal (Wilson and Hilferty, 1931).
+double chance_of_tails(const Vector& ranks) {
+  const double mean = -(1 - (2 * ranks.array() - 1).abs()).max(1e-9).log().mean();
+  const double variance = 1 / (9 * static_cast<double>(ranks.size()));
+  return 0.5 * std::erfc((std::cbrt(mean) - 1 + variance) / std::sqrt(2 * variance));
+}
+
+/// A parameter's ranks in each fifth of the cases, from its lowest posteriors to its highest. Few cases stay together.
+std::vector<Vector> ranks_by_part(const Calibration& calibration, Index j) {
+  constexpr Index fifths = 5;
+  const Index count = calibration.ranks.rows();
+  if (calibration.centers.size() == 0 || count < 10 * fifths) return {calibration.ranks.col(j)};
+  std::vector<Index> order = index_range(0, count);
+  std::ranges::stable_sort(order, {}, [&](Index i) { return calibration.centers(i, j); });
+  std::vector<Vector> parts;
+  for (Index k = 0; k < fifths; ++k) {
+    const std::vector<Index> cases(order.begin() + k * count / fifths, order.begin() + (k + 1) * count / fifths);
+    parts.emplace_back(calibration.ranks(cases, j));
+  }
+  return parts;
+}
+
 /// What the summary makes of each observation: its learned features, and then its fixed statistics.
 Matrix places_of(const flows::Parts& parts, const Matrix& observations) {
   const FloatMatrix inputs = parts.observed.inputs(observations);
@@ -41,10 +64,19 @@ Matrix places_of(const flows::Parts& parts, const Matrix& observations) {
 
 Calibration stored_ranks(const flows::Parts& parts, const std::vector<Index>& cases) {
   const Matrix all = parts.ranks(cases, Eigen::all);
-  return {all.leftCols(all.cols() - 1), all.rightCols(1), parts.rank_status};
+  return {all.leftCols(all.cols() - 1), all.rightCols(1), parts.rank_status,
+          parts.rank_centers.size() > 0 ? Matrix(parts.rank_centers(cases, Eigen::all)) : Matrix()};
 }
 
 }  // namespace
+
+double flows::needed_widening(const Matrix& codes) {
+  // One wild simulation must not widen all posteriors. The cut takes 0.1% from the variance of normal values.
+  const double excess = 0.5 * std::log(nan_to(0, codes).array().square().min(3.5 * 3.5).mean());
+  const double variance = 0.5 / static_cast<double>(codes.size());
+  // What chance alone would give is taken off (James and Stein, 1961).
+  return excess > std::sqrt(variance) ? std::exp(excess - variance / excess) : 1;
+}
 
 void flows::keep_only_ranks(Parts& parts, Index trained_rows) {
   if (parts.held_out.rows() == 0) return;
@@ -61,6 +93,7 @@ void flows::keep_only_ranks(Parts& parts, Index trained_rows) {
   std::vector<std::vector<Index>> groups{index_range(0, truth.rows())};
   if (seen.size() > 0) {
     parts.rank_places = nan_to(0, places_of(parts, seen));
+    parts.rank_centers = calibration.centers;
     groups = fitting::small_groups(parts.rank_places);
     const Matrix some = seen(groups[groups.size() / 2], Eigen::all);
     const RowVector mean =
@@ -71,8 +104,10 @@ void flows::keep_only_ranks(Parts& parts, Index trained_rows) {
   for (const std::vector<Index>& rows : groups) {
     for (auto column : parts.ranks.colwise())
       column(rows) = Vector(Vector(column(rows))(random.choose(std::ssize(rows), std::ssize(rows))));
-    if (seen.size() > 0)
-      parts.rank_places(rows, Eigen::all).rowwise() = RowVector(parts.rank_places(rows, Eigen::all).colwise().mean());
+    for (Matrix* places : {&parts.rank_places, &parts.rank_centers}) {
+      if (places->size() > 0)
+        (*places)(rows, Eigen::all).rowwise() = RowVector((*places)(rows, Eigen::all).colwise().mean());
+    }
   }
 }
 
@@ -93,8 +128,24 @@ Matrix Calibration::histogram(Index bins) const {
 RowVector Calibration::p_values() const {
   const Matrix all = all_ranks(*this);
   RowVector values(all.cols());
-  for (Index j = 0; j < all.cols(); ++j) values[j] = kolmogorov(all.col(j));
+  for (Index j = 0; j < ranks.cols(); ++j) {
+    const std::vector<Vector> parts = ranks_by_part(*this, j);
+    double in_part = 1;
+    for (const Vector& part : parts)
+      in_part = std::min(in_part, chance_of_tails(part) * static_cast<double>(parts.size()));
+    values[j] = std::min(1.0, 3 * std::min({kolmogorov(all.col(j)), chance_of_tails(all.col(j)), in_part}));
+  }
+  values[ranks.cols()] = kolmogorov(joint_ranks);
   return values;
+}
+
+RowVector Calibration::least_coverage(double level) const {
+  RowVector least = coverage(level);
+  for (Index j = 0; j < ranks.cols(); ++j) {
+    for (const Vector& part : ranks_by_part(*this, j))
+      least[j] = std::min(least[j], ((2 * part.array() - 1).abs() <= level).cast<double>().mean());
+  }
+  return least;
 }
 
 Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, std::uint64_t seed,
@@ -108,6 +159,7 @@ Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, st
   }
   const Scalars truth = flow.log_prob(x, given, seed);
   Calibration result{Matrix(x.rows(), x.cols()), Vector(x.rows()), std::ranges::max(truth.status)};
+  if (given.rows() > 1) result.centers.resize(x.rows(), x.cols());
   for (Index i = 0; i < x.rows(); ++i) {
     Random random = Random(seed).fork(i);
     const Matrix seen = given.rows() > 1 ? Matrix(given.row(i)) : given;
@@ -120,6 +172,7 @@ Calibration calibrate(const Flow& flow, const Matrix& x, const Matrix& given, st
              (samples_a_case + 1);
     };
     for (Index j = 0; j < x.cols(); ++j) result.ranks(i, j) = share(samples.values.col(j), x(i, j));
+    if (given.rows() > 1) result.centers.row(i) = nan_to(0, samples.values).colwise().mean();
     result.joint_ranks[i] =
         share(samples.values.allFinite() ? Vector(-flow.log_prob(samples.values, seen, seed).values) : Vector(),
               -truth.values[i]);

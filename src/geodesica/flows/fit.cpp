@@ -120,6 +120,31 @@ Matrix outputs_of(const Value& from, const Value& to, const FloatMatrix& inputs)
   return as_rows(net::evaluate({{from}, {to}}, {inputs.data()}, inputs.rows())[0]).cast<double>();
 }
 
+/// The graph's first output for some rows, each of which `fill` writes to the inputs.
+template <class Fill>
+Matrix outputs_for(const net::Graph& graph, const std::vector<Index>& rows, const Fill& fill) {
+  std::vector<FloatMatrix> buffers;
+  for (const Value& input : graph.inputs) buffers.emplace_back(rows.size(), input->size);
+  std::vector<float*> places(buffers.size());
+  Random draws(0);
+  for (Index i = std::ssize(rows) - 1; i >= 0; --i) {
+    std::ranges::transform(buffers, places.begin(), [&](FloatMatrix& buffer) { return buffer.row(i).data(); });
+    fill(rows[i], draws, places);
+  }
+  return as_rows(net::evaluate(graph, {places.begin(), places.end()}, std::ssize(rows))[0]).cast<double>();
+}
+
+/// The rows for training, and the simulations that only calibrate and check a posterior. On 150, its width is known to
+/// 6%; of few simulations, a tenth is all that training can spare.
+std::pair<std::vector<Index>, std::vector<Index>> set_aside(Index rows, bool is_posterior,
+                                                            const TrainingOptions& options) {
+  const Index count = std::min<Index>(std::max(rows / 20, std::min<Index>(rows / 10, 150)), 1000);
+  if (!is_posterior || options.validation == 0 || count < 32) return {index_range(0, rows), {}};
+  std::vector<Index> all = Random(options.seed).fork(4).shuffled(index_range(0, rows));
+  std::sort(all.begin() + count, all.end());
+  return {{all.begin() + count, all.end()}, {all.begin(), all.begin() + count}};
+}
+
 /// What a part of the flow is given: learned features, and fixed statistics that a regression can use.
 struct Context {
   /// With an input of its own in place of the features.
@@ -140,11 +165,13 @@ struct Context {
 /// The networks of a flow, from the observation through the discrete columns to the others. All rows are usable.
 class FlowTraining {
  public:
-  FlowTraining(const io::Dataset& x, const io::Dataset& given, flows::Parts& parts, const FlowOptions& chosen)
+  FlowTraining(const io::Dataset& x, const io::Dataset& given, flows::Parts& parts, const FlowOptions& chosen,
+               bool is_brief)
       : x_(x),
         parts_(parts),
         simulations_{given, parts.observed, chosen.missing == Missing::random},
         random_(Random(chosen.training.seed).fork(3)) {
+    std::tie(trained_, unseen_) = set_aside(x.rows(), given.rows() > 0, chosen.training);
     const Matrix bounds = column_bounds(chosen.bounds, x, chosen.schema);
     parts.levels = flows::Levels::find(x, chosen.schema, given.rows() > 0);
     others_ = x;
@@ -157,11 +184,12 @@ class FlowTraining {
     if (!columns.empty()) units_.emplace(others_, bounds.size() > 0 ? Matrix(bounds(Eigen::all, columns)) : Matrix());
     options_ = settled(chosen, units_ ? *units_ : flows::Units(x), x.rows());
     if (given.rows() == 0) return;
-    const Matrix some = flows::some_rows(given);
+    const Matrix some = flows::some_rows(given.select(trained_));
     flows::Observed& form = parts.observed;
     form.warp = flows::Warp::fit(spread_rows(some.reshaped<Eigen::RowMajor>(Eigen::AutoSize, form.channels), 8192),
                                  form.channels <= flows::max_bent);
-    features_ = flows::summarize(form, form.warp.apply(some), 2 * std::max<Index>(options_.hidden, 8), random_);
+    features_ = (is_brief ? flows::summarize_briefly : flows::summarize)(
+        form, form.warp.apply(some), 2 * std::max<Index>(options_.hidden, 8), random_);
   }
 
   TrainingReport run() {
@@ -172,7 +200,7 @@ class FlowTraining {
     std::optional<flows::LevelLayers> layers;
     // The fixed maps that training starts from are fitted to these rows.
     const Index count = std::min<Index>(200'000, (Index{1} << 22) / (x_.row_size() + parts_.observed.size()) + 8);
-    const std::vector<Index> rows = thin_out(index_range(0, x_.rows()), count);
+    const std::vector<Index> rows = thin_out(trained_, count);
     Matrix known(rows.size(), 0);
     if (first.statistics)
       known = outputs_of(features_.given, features_.statistics, simulations_.inputs(rows, random_.fork(1)));
@@ -203,12 +231,15 @@ class FlowTraining {
     net::Supervision supervision{
         {{point, positions, features_.given, probe}, net::call({{first.input}, {loss}}, {first.whole})}};
     std::erase(supervision.objective.inputs, nullptr);
-    supervision.fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
+    const auto fill = [&](Index row, Random& draws, std::span<float* const> inputs) {
       auto next = inputs.begin();
       if (point) units_->read(others_, row, draws, *next++);
       if (positions) std::ranges::copy(positions_.row(row), *next++);
       if (features_.given) simulations_.read(row, draws, *next++);
       for (Index j = 0; probe && j < point->size; ++j) (*next)[j] = draws.uniform() < 0.5 ? -1 : 1;
+    };
+    supervision.fill = [&](Index i, Random& draws, std::span<float* const> inputs) {
+      fill(trained_[i], draws, inputs);
     };
     supervision.identity =
         fmt::format("{} {} {} {}{}", static_cast<int>(options_.model), io::digest(x_), io::digest(simulations_.given),
@@ -218,8 +249,15 @@ class FlowTraining {
     supervision.starts_fitted = true;
     const net::Values weights = net::parameters_of({supervision.objective.outputs[0]});
     const std::vector<float> start = weights.back()->parameter->values;
-    const net::Supervised trained = net::supervise(supervision, x_.rows(), options_.training);
+    net::Supervised trained = net::supervise(supervision, std::ssize(trained_), options_.training);
+    for (Index& row : trained.held_out) row = trained_[row];
     parts_.kept_start = weights.back()->parameter->values == start;
+    if (chain && !unseen_.empty()) {
+      const Value code = layers ? net::call({{second.input}, {chain->value}}, {second.whole})[0] : chain->value;
+      const net::Graph codes{supervision.objective.inputs, net::call({{first.input}, {code}}, {first.whole})};
+      const double widening = flows::needed_widening(outputs_for(codes, unseen_, fill));
+      if (widening > 1) chain->rescale(RowVector::Constant(point->size, 1 / widening), RowVector::Zero(point->size));
+    }
 
     if (features_.given)
       parts_.summary =
@@ -235,10 +273,12 @@ class FlowTraining {
       chain->context = second.input;
       parts_.inverse = inverse_steps(*chain);
     }
-    keep_examples(parts_, x_, simulations_, trained.held_out);
-    if (!options_.keep_data) flows::keep_only_ranks(parts_, trained.report.steps * options_.training.batch);
+    keep_examples(parts_, x_, simulations_, unseen_.empty() ? trained.held_out : unseen_);
+    seen_rows = trained.report.steps * options_.training.batch;
     return in_own_units(trained.report, trained.held_out);
   }
+
+  Index seen_rows = 0;  ///< By all steps of the run.
 
  private:
   /// `known` holds the statistics of some rows, at equal steps through all.
@@ -246,7 +286,8 @@ class FlowTraining {
     const Value point = chain.value;
     units_->add_to(chain);
     if (options_.architecture == FlowLayers::dense && !units_->pixels) {
-      const Matrix values = outputs_of(point, chain.value, units_->sample(others_, known.rows(), random_));
+      const Matrix values =
+          outputs_of(point, chain.value, units_->sample(others_.select(trained_), known.rows(), random_));
       flows::add_regression(chain, statistics, sizes, values, known);
     }
     add_blocks(chain, options_, units_->shape);
@@ -264,6 +305,8 @@ class FlowTraining {
   flows::Parts& parts_;
   Simulations simulations_;
   Random random_;
+  std::vector<Index> trained_;  ///< The rows that fit or choose the weights.
+  std::vector<Index> unseen_;
   io::Dataset others_;     ///< The columns without levels.
   FloatMatrix positions_;  ///< Of the levels.
   std::optional<flows::Units> units_;
@@ -308,8 +351,25 @@ FlowFit fit_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptio
   const auto usable = [&](const io::Dataset& data) {
     return data.rows() > std::ssize(rows) ? data.select(rows) : data;
   };
-  const TrainingReport report = FlowTraining(usable(x), usable(given), *parts, options).run();
-  return {Flow(parts), report, x.rows() - std::ssize(rows)};
+  const io::Dataset all = usable(x);
+  const io::Dataset seen = usable(given);
+  const auto train = [&](const std::shared_ptr<flows::Parts>& own, const FlowOptions& chosen, bool is_brief) {
+    FlowTraining training(all, seen, *own, chosen, is_brief);
+    const TrainingReport report = training.run();
+    return std::tuple(own, report, training.seen_rows);
+  };
+  const flows::Parts untrained = *parts;
+  auto best = train(parts, options, false);
+  // Principal components can miss what matters, such as one telling value among many, so the held-out rows choose.
+  if (flows::is_long(parts->observed) && std::isfinite(std::get<1>(best).validation_loss)) {
+    FlowOptions again = options;
+    again.training.checkpoint.clear();
+    auto brief = train(std::make_shared<flows::Parts>(untrained), again, true);
+    if (std::get<1>(brief).validation_loss < std::get<1>(best).validation_loss) best = std::move(brief);
+  }
+  const auto& [kept, report, seen_rows] = best;
+  if (!options.keep_data) flows::keep_only_ranks(*kept, seen_rows);
+  return {Flow(kept), report, x.rows() - std::ssize(rows)};
 }
 
 }  // namespace geodesica

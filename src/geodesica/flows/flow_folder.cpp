@@ -22,6 +22,7 @@ bool fits_together(const flows::Parts& parts) {
       return false;
     if (parts.ranks.size() > 0 && parts.rank_places.cols() != context + parts.landmarks.cols()) return false;
   }
+  if (parts.rank_centers.size() > 0 && parts.rank_centers.rows() != parts.ranks.rows()) return false;
   if (!(parts.ranks.array() >= 0 && parts.ranks.array() < 1).all()) return false;
   if (const flows::Levels& levels = parts.levels; levels.size() > 0) {
     const Index next = levels.network.graph().outputs.back()->size;
@@ -108,6 +109,7 @@ void Flow::save(const io::Path& folder) const {
   if (parts.held_out_given.size() > 0) stored.set("held_out_given", nan_to(stand_in, parts.held_out_given));
   if (parts.ranks.size() > 0) stored.set("ranks", parts.ranks);
   if (parts.rank_places.size() > 0) stored.set("rank_places", parts.rank_places);
+  if (parts.rank_centers.size() > 0) stored.set("rank_centers", parts.rank_centers);
   if (parts.rank_status != Status::converged) stored.set("rank_status", std::string(to_string(parts.rank_status)));
   if (parts.example.size() > 0) stored.set("example", nan_to(stand_in, parts.example));
   if (parts.observation.size() > 0) stored.set("observation", nan_to(stand_in, parts.observation));
@@ -148,6 +150,7 @@ Flow Flow::load(const io::Path& folder) {
   parts->held_out_given = stored_observations(stored, "held_out_given", parts->observed.size());
   if (stored.has("ranks")) parts->ranks = stored.rows("ranks", dim + 1);
   if (stored.has("rank_places")) parts->rank_places = to_matrix(stored.array("rank_places"));
+  if (stored.has("rank_centers")) parts->rank_centers = stored.rows("rank_centers", dim);
   constexpr std::array statuses{Status::converged, Status::iteration_limit, Status::not_finite};
   parts->rank_status = statuses.at(stored.choice("rank_status", {"converged", "iteration_limit", "not_finite"}));
   parts->example = stored_observations(stored, "example", parts->observed.size());

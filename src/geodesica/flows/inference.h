@@ -9,14 +9,17 @@ struct Calibration {
   Matrix ranks;        ///< (cases, dim): the share of the samples below the true value.
   Vector joint_ranks;  ///< For each case, the share of the samples that are likelier than the truth.
   Status status;
+  Matrix centers;  ///< (cases, dim): the mean of each posterior; empty for a flow that takes no observations.
 
   /// For each parameter, the share of the true values within the central interval that holds `level` of the mass; and
   /// last, the share within the likeliest region that does.
   [[nodiscard]] RowVector coverage(double level) const;
+  /// The same in each parameter's worst fifth of the cases, when they are sorted by its `centers`.
+  [[nodiscard]] RowVector least_coverage(double level) const;
   /// (bins, dim): the counts of the ranks.
   [[nodiscard]] Matrix histogram(Index bins = 10) const;
-  /// For each parameter, and last for all together: the chance of ranks so uneven if the flow is right, by
-  /// Kolmogorov's test.
+  /// For each parameter, and last for all together: the chance of ranks so uneven if the flow is right.
+  /// A parameter has three tests: Kolmogorov's, and those of too many ranks in the tails, overall and in any fifth.
   [[nodiscard]] RowVector p_values() const;
 };
 

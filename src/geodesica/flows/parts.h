@@ -31,6 +31,7 @@ struct Parts {
   /// similar observations; for each such case, its group's mean of the summary's outputs; and one group's observation.
   Matrix ranks;
   Matrix rank_places;
+  Matrix rank_centers;  ///< Each group's mean of `Calibration::centers`.
   Status rank_status = Status::converged;
   Matrix example;
   Matrix observation;       ///< Empty, or the only one that the flow is for.
@@ -38,6 +39,9 @@ struct Parts {
   io::Schema schema;
   io::Schema given_schema;
 };
+
+/// The factor, of at least 1, by which the codes of unseen simulations spread more than standard normal ones.
+[[nodiscard]] double needed_widening(const Matrix& codes);
 
 /// Replaces the held-out rows by their ranks, in about a tenth of the work of a training that saw so many rows.
 void keep_only_ranks(Parts& parts, Index trained_rows);

@@ -2,6 +2,8 @@
 
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/quantile.h"
+#include "geodesica/flows/components.h"
+#include "geodesica/net/cpu/program.h"
 #include "geodesica/net/train/layers.h"
 
 namespace geodesica::flows {
@@ -54,7 +56,23 @@ Value series_features(const Value& series, Value there, Index width, Random& ran
   return features + linear_layer(flatten(h), width, random, 0.3);
 }
 
+Value later_layers(const Value& first, Index width, Random& random) {
+  const Value h = silu(first);
+  return silu(linear_layer(h + silu(linear_layer(h, width, random, 1.4)), width / 2, random, 1.4));
+}
+
 }  // namespace
+
+bool is_long(const Observed& form) { return form.kind != Summary::set && !form.is_masked() && form.size() >= 48; }
+
+Features summarize_briefly(const Observed& form, const Matrix& some, Index width, Random& random) {
+  const Value flat = input({form.size()});
+  const Value fixed = signal_and_noise(flat, some, form.members > 1 ? form.channels : 1);
+  const FloatMatrix values = some.cast<float>();
+  const Value statistics =
+      in_spreads(fixed, as_rows(evaluate({{flat}, {fixed}}, {values.data()}, values.rows())[0]).cast<double>());
+  return {flat, statistics, later_layers(linear_layer(tamed(statistics), width, random, 1.4), width, random)};
+}
 
 Features summarize(const Observed& form, const Matrix& some, Index width, Random& random) {
   const Value flat = input({form.input_size()});
@@ -93,9 +111,7 @@ Features summarize(const Observed& form, const Matrix& some, Index width, Random
       h = h + linear_layer(flatten(mean_of_those(each, there, 0)), width, random, 1.4);
     }
   }
-  h = silu(h);
-  h = h + silu(linear_layer(h, width, random, 1.4));
-  return {flat, statistics, silu(linear_layer(h, width / 2, random, 1.4)), sizes};
+  return {flat, statistics, later_layers(h, width, random), sizes};
 }
 
 void add_regression(Chain& chain, const Value& statistics, Index sizes, const Matrix& x, const Matrix& known) {

@@ -16,6 +16,11 @@ struct Features {
 /// `some` holds warped observations.
 [[nodiscard]] Features summarize(const Observed& form, const Matrix& some, Index width, Random& random);
 
+/// Whether the observations are so long that layers on their values might learn the noise by heart.
+[[nodiscard]] bool is_long(const Observed& form);
+/// For those: layers on a few fixed statistics alone.
+[[nodiscard]] Features summarize_briefly(const Observed& form, const Matrix& some, Index width, Random& random);
+
 /// Subtracts the linear prediction from `statistics`, if that is not null, and whitens what is left. `x` and `known`
 /// hold the chain's value and the statistics for some rows. Training thus starts from the best Gaussian. Its
 /// spread depends on the first `sizes` statistics.
