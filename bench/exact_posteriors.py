@@ -1,8 +1,7 @@
 """The coverage and the width of posteriors, on ten simulators whose exact posterior is known.
 
 Coverage is the mean share of the exact posterior that lies in the central 95% interval, which is how often that holds
-the truth. Width is the median of the standard deviation over the
-exact one.
+the truth. Width is the median of the standard deviation over the exact one.
 """
 
 import argparse
@@ -106,9 +105,9 @@ def measure(task: Task, seed: int, cases: int, with_rounds: bool) -> tuple[float
         return Flow.from_simulator(prior, simulator, task.count, summary=task.summary, progress=False, **options)
 
     flow, held, widths = None if with_rounds else fit(seed=seed), [], []
-    for truth in task.prior(rng, cases):
+    for case, truth in enumerate(task.prior(rng, cases)):
         seen = task.simulate(rng, truth[None])[0]
-        found = (flow or fit(seed=seed, observation=seen)).sample(DRAWS, seen).value
+        found = (flow or fit(seed=seed, observation=seen)).sample(DRAWS, seen, seed=case).value
         exact, (low, high) = task.exact(rng, seen), np.quantile(found, [0.025, 0.975], 0)
         # The exact draws are as good as true values, and there are more of them.
         held.append(((low < exact) & (exact < high)).mean())

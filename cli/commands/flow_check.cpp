@@ -37,10 +37,13 @@ Results run_flow_check(Arguments& arguments) {
   const Matrix counts = calibration.histogram();
   const std::array coverage{calibration.coverage(0.5), calibration.coverage(0.8), calibration.coverage(0.95)};
   const RowVector chances = calibration.p_values();
-  Results results({"parameter", "coverage_50", "coverage_80", "coverage_95", "p_value", "histogram", "status"});
+  Results results({"parameter", "coverage_50", "coverage_80", "coverage_95", "p_value", "histogram", "status",
+                   "least_coverage_95"});
+  const RowVector least = calibration.least_coverage(0.95);
   for (Index j = 0; j <= dim; ++j) {
     results.add({j < dim ? fmt::to_string(j) : "all", coverage[0][j], coverage[1][j], coverage[2][j], chances[j],
-                 j < dim ? fmt::format("{}", fmt::join(Vector(counts.col(j)), " ")) : "", calibration.status});
+                 j < dim ? fmt::format("{}", fmt::join(Vector(counts.col(j)), " ")) : "", calibration.status,
+                 least[j]});
   }
   return results;
 }

@@ -23,6 +23,8 @@ from ._training import training
 
 _NONE = np.empty((0, 0))
 _USUAL_ROUNDS = 5
+# A posterior from fewer simulations is too rough to cut the prior by.
+_LEAST_IN_ROUND = 500
 
 
 def _numbers(values: Any, schema: Any) -> Array:
@@ -177,8 +179,8 @@ class Flow(Stored):
         observation
             The one observation to spend them on. The flow is then right for no other.
         rounds
-            Each round after the first simulates where the posterior so far lies. With 0, there are five for an
-            observation, and else one.
+            Each round after the first simulates where the posterior so far lies. With 0, there is one for each 500
+            simulations, from two to five; or without an observation, one.
         {workers, client}
         bounds
             (low, high) for all parameters, or such a pair for each. Rounds find the prior's edges by themselves.
@@ -189,7 +191,7 @@ class Flow(Stored):
         -------
         The `Flow`.
         """
-        rounds = rounds or (1 if observation is None else _USUAL_ROUNDS)
+        rounds = rounds or (1 if observation is None else int(np.clip(count // _LEAST_IN_ROUND, 2, _USUAL_ROUNDS)))
         if not 1 <= rounds <= count:
             raise _native.InputError(f"{count} simulations in {rounds} round(s); ask for many more than rounds")
         if rounds > 1 and observation is None:

@@ -18,7 +18,7 @@ class Calibration:
         Shape (cases, dim): the share of the samples below the true value.
     p_values
         Shape (dim + 1,): for each parameter, and last for all together, the chance that a right flow gives ranks so
-        uneven.
+        uneven, overall or in a part of the prior.
     status
         The worst status of the samples.
     """
@@ -43,6 +43,20 @@ class Calibration:
         Shape (dim + 1,): for each parameter's central interval, and last for the likeliest region of all together.
         """
         return np.asarray(self._calibration.coverage(level))
+
+    def least_coverage(self, level: float) -> Array:
+        """The `coverage` in each parameter's worst fifth of the cases, when they are sorted by its posterior mean.
+
+        Parameters
+        ----------
+        level
+            The posterior's mass in the interval, such as 0.95.
+
+        Returns
+        -------
+        Shape (dim + 1,). The last is that of all parameters together, over all cases.
+        """
+        return np.asarray(self._calibration.least_coverage(level))
 
     def histogram(self, bins: int = 10) -> Array:
         """Counts the ranks.

@@ -8,10 +8,10 @@ import numpy as np
 from ._inputs import Array
 from ._simulation import Prior, draw, join, take
 
-# A round's region reaches down to a density e² times lower than that at the edge of 99.5% of the posterior so far.
-# A flow blurs the step at a cut, so one at that edge itself made posteriors 10 to 20% too narrow.
+# A round's region holds so many times as much of the prior as the one with 99.5% of the posterior so far. A flow blurs
+# the step at a cut, so one at that edge itself makes a posterior 10 to 20% too narrow.
 _LEFT_OUT = 5e-3
-_MARGIN = 2.0
+_MARGIN = 2.5
 _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000
 # Where the posterior covers less of the prior than 1 in so many, a wider region is taken.
@@ -43,17 +43,19 @@ def propose(
     prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int
 ) -> Any:
     """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
-    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT) - _MARGIN
+    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
     kept: list[Any] = []
-    densities = np.empty(0)
+    densities, inside = np.empty(0), 0
     for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):
         drawn = prior_draws(prior)
-        densities = np.r_[densities, log_prob(drawn)]
-        if is_linear and not kept and np.mean(densities >= least) > _WIDE_REGION:
+        own = np.nan_to_num(log_prob(drawn), nan=-np.inf)
+        inside += int(np.count_nonzero(own >= least))
+        if not kept and inside > _PRIOR_DRAWS * (_WIDE_REGION if is_linear else 1 / _MARGIN):
             return draw(prior, count)
-        # Within the region the first draws are kept, since the likeliest would not follow the prior.
-        best = np.argsort(-np.minimum(densities, least), kind="stable")[:count]
+        densities = np.r_[densities, own]
+        best = np.sort(np.argsort(-densities, kind="stable")[: max(count, round(_MARGIN * inside))])
         kept, densities = [take(join([*kept, drawn]), best)], densities[best]
-        if len(best) == count and densities[-1] >= least:
+        if _MARGIN * inside >= count:
             break
-    return kept[0]
+    # Within the region the first draws are kept, since the likeliest would not follow the prior.
+    return take(kept[0], np.arange(count))

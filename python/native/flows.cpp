@@ -78,6 +78,7 @@ void bind_flows(nb::module_& module) {
       .def_ro("ranks", &Calibration::ranks)
       .def_prop_ro("status", [](const Calibration& calibration) { return static_cast<int>(calibration.status); })
       .def("coverage", &Calibration::coverage)
+      .def("least_coverage", &Calibration::least_coverage)
       .def("histogram", &Calibration::histogram)
       .def("p_values", &Calibration::p_values);
   module.def(

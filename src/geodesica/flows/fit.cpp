@@ -139,7 +139,7 @@ Matrix outputs_for(const net::Graph& graph, const std::vector<Index>& rows, cons
 std::pair<std::vector<Index>, std::vector<Index>> set_aside(Index rows, bool is_posterior,
                                                             const TrainingOptions& options) {
   const Index count = std::min<Index>(std::max(rows / 20, std::min<Index>(rows / 10, 150)), 1000);
-  if (!is_posterior || options.validation == 0 || count < 32) return {index_range(0, rows), {}};
+  if (!is_posterior || options.validation == 0 || count < 16) return {index_range(0, rows), {}};
   std::vector<Index> all = Random(options.seed).fork(4).shuffled(index_range(0, rows));
   std::sort(all.begin() + count, all.end());
   return {{all.begin() + count, all.end()}, {all.begin(), all.begin() + count}};
@@ -183,6 +183,8 @@ class FlowTraining {
     }
     if (!columns.empty()) units_.emplace(others_, bounds.size() > 0 ? Matrix(bounds(Eigen::all, columns)) : Matrix());
     options_ = settled(chosen, units_ ? *units_ : flows::Units(x), x.rows());
+    // A network on a few statistics is slow to learn noise, so it gains from more steps.
+    if (is_brief && chosen.training.epochs == 0) options_.training.epochs *= 3;
     if (given.rows() == 0) return;
     const Matrix some = flows::some_rows(given.select(trained_));
     flows::Observed& form = parts.observed;
@@ -247,6 +249,7 @@ class FlowTraining {
     supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x_.rows()), 0.02, 0.3)};
     if (chain) supervision.constrain = [&] { chain->constrain(); };
     supervision.starts_fitted = true;
+    supervision.tops_up = features_.given != nullptr;
     const net::Values weights = net::parameters_of({supervision.objective.outputs[0]});
     const std::vector<float> start = weights.back()->parameter->values;
     net::Supervised trained = net::supervise(supervision, std::ssize(trained_), options_.training);

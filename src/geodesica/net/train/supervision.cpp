@@ -15,6 +15,7 @@ Supervised supervise(const Supervision& supervision, Index rows, const TrainingO
   Supervised result;
   Lesson lesson{parameters, {learner.adam().state()}, supervision.identity};
   lesson.starts_fitted = supervision.starts_fitted;
+  lesson.tops_up = supervision.tops_up;
   lesson.averages = true;
   lesson.learn = [&](const Batch& batch) {
     const double loss =
@@ -26,7 +27,8 @@ Supervised supervise(const Supervision& supervision, Index rows, const TrainingO
     return learner.evaluate(std::ssize(held_out), filling(held_out, Random(options.seed))).tail(1)[0];
   };
   result.report = train(lesson, rows, options);
-  if (std::isfinite(result.report.validation_loss)) result.held_out = split_rows(rows, options).second;
+  if (std::isfinite(result.report.validation_loss))
+    result.held_out = split_rows(rows, options, supervision.tops_up).second;
   return result;
 }
 
