@@ -64,6 +64,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/wordnet_protocols.py
 	$(VENV)/bin/python bench/deep_hierarchies.py
 	$(VENV)/bin/python bench/trials.py
+	$(VENV)/bin/python bench/exact_posteriors.py
 	$(VENV)/bin/python bench/pages.py
 
 check-full: test $(VENV)/bench.installed

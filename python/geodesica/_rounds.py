@@ -11,7 +11,7 @@ from ._simulation import Prior, draw, join, take
 # A round's region holds so many times as much of the prior as the one with 99.5% of the posterior so far. A flow blurs
 # the step at a cut, so one at that edge itself makes a posterior 10 to 20% too narrow.
 _LEFT_OUT = 5e-3
-_MARGIN = 2.5
+_MARGIN = 2.0
 _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000
 # Where the posterior covers less of the prior than 1 in so many, a wider region is taken.

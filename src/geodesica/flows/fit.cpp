@@ -183,9 +183,9 @@ class FlowTraining {
     }
     if (!columns.empty()) units_.emplace(others_, bounds.size() > 0 ? Matrix(bounds(Eigen::all, columns)) : Matrix());
     options_ = settled(chosen, units_ ? *units_ : flows::Units(x), x.rows());
-    // A network on a few statistics is slow to learn noise, so it gains from more steps.
-    if (is_brief && chosen.training.epochs == 0) options_.training.epochs *= 3;
     if (given.rows() == 0) return;
+    // A network on a few statistics is slow to learn their noise, so it gains from more steps.
+    if (is_brief && chosen.training.epochs == 0) options_.training.epochs *= 3;
     const Matrix some = flows::some_rows(given.select(trained_));
     flows::Observed& form = parts.observed;
     form.warp = flows::Warp::fit(spread_rows(some.reshaped<Eigen::RowMajor>(Eigen::AutoSize, form.channels), 8192),
@@ -344,6 +344,7 @@ FlowFit fit_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptio
   const auto parts = std::make_shared<flows::Parts>();
   parts->shape = x.row_shape().empty() ? Shape{1} : x.row_shape();
   std::tie(parts->schema, parts->given_schema) = std::tie(options.schema, options.given_schema);
+  parts->stratifies = given.rows() > 0;
   if (given.rows() > 0) parts->observed = flows::Observed::of_shape(given.row_shape(), options.summary);
   const std::vector<Index> rows = usable_rows(x, given, options.missing, parts->observed);
   if (!options.observation.values.empty()) {

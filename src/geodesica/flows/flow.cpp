@@ -7,6 +7,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/flows/normal.h"
 #include "geodesica/flows/parts.h"
 #include "geodesica/io/file.h"
 #include "geodesica/net/graph/constants.h"
@@ -173,7 +174,9 @@ Rows Flow::decode(const Matrix& z, const Matrix& given) const {
 
 Rows Flow::sample(Index count, const Matrix& given, std::uint64_t seed) const {
   require_sample_count(count, dim());
-  Rows samples = decode(Random(seed).normals(count, dim()), given);
+  Rows samples = decode(
+      parts_->stratifies ? flows::stratified_normals(count, dim(), Random(seed)) : Random(seed).normals(count, dim()),
+      given);
   const std::vector<Index> others = parts_->levels.others(dim());
   for (Index j = 0; j < parts_->whole.size(); ++j) {
     if (parts_->whole[j] == 0) continue;

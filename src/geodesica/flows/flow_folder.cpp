@@ -92,6 +92,7 @@ void Flow::save(const io::Path& folder) const {
   const flows::Parts& parts = *parts_;
   io::Settings stored{{"format", flow_format}, {"determinant", parts.takes_probe ? "estimated" : "exact"}};
   stored.set_shape("shape", parts.shape);
+  if (parts.stratifies) stored.set("draws", "stratified");
   if (!parts.forward.empty()) stored.set("forward", file_of(parts.forward));
   store_warp(stored, parts.warp);
   if (parts.whole.size() > 0) stored.set("whole", Matrix(parts.whole));
@@ -126,6 +127,7 @@ Flow Flow::load(const io::Path& folder) {
   const auto parts = std::make_shared<flows::Parts>();
   parts->shape = stored.shape("shape");
   const Index dim = element_count(parts->shape);
+  parts->stratifies = stored.choice("draws", {"independent", "stratified"}) == 1;
   parts->takes_probe = stored.choice("determinant", {"exact", "estimated"}) == 1;
   for (const io::Settings& column : stored.tables("discrete")) {
     const Index first = parts->levels.size() > 0 ? parts->levels.columns.back().place + 1 : 0;

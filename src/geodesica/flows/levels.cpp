@@ -7,6 +7,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/fitting/gmm.h"
+#include "geodesica/flows/normal.h"
 #include "geodesica/net/graph/constants.h"
 #include "geodesica/net/train/layers.h"
 
@@ -24,14 +25,6 @@ constexpr Index max_free_levels = 16;
 /// The share of the rows whose value is seen once estimates the mass of the values not seen (Good, 1953), which a
 /// discrete column gives no probability.
 constexpr double max_unseen = 0.002;
-
-double normal_cdf(double z) { return 0.5 * std::erfc(-z / std::numbers::sqrt2); }
-
-double normal_quantile(double share) {
-  double z = 0;
-  for (double step = 20; step > 1e-12; step /= 2) z += normal_cdf(z) < share ? step : -step;
-  return z;
-}
 
 /// The logarithm of a mixture of bumps along the levels, which start side by side.
 Value smooth_logits(const Value& h, Index count, Random& random) {

@@ -21,6 +21,8 @@ struct Parts {
   RowVector whole;  ///< Empty, or 1 for each column whose samples are rounded.
   net::Network forward;
   bool takes_probe = false;
+  /// Whether samples come from stratified codes. One seed serves all observations, so their errors would not cancel.
+  bool stratifies = false;
   std::vector<Step> inverse;
   Matrix bounds;     ///< Empty, or the least and the greatest values as two rows.
   Matrix landmarks;  ///< The mean statistics of small groups of simulated observations.
