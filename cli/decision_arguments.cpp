@@ -14,12 +14,6 @@ DecisionArguments::DecisionArguments(Arguments& arguments) : data_(arguments) {
   arguments.required("--target", target_, "The class: its name, or for ONNX also its number from 0");
 }
 
-Decision DecisionArguments::decision(const Space& space) const {
-  Decision decision = decision_of(space, classifier_, target_);
-  print_notes("", decision.notes);
-  return decision;
-}
-
 Matrix DecisionArguments::read(const Space& space) {
   const bool is_array = io::extension(file_) == ".npy" || file_.find(".npz") != std::string::npos;
   if (holds_table(space) && !is_array) {
@@ -27,7 +21,6 @@ Matrix DecisionArguments::read(const Space& space) {
     wanted.expected = counterfactual::schema_of_table(space);
     table = with_place(file_, [&] { return io::parse_cells(io::read_inflated(file_), wanted); });
     print_notes(file_, table->table.remarks.notes(fmt::format("{} rows", table->cells.rows())));
-    print_notes(file_, table->faults);
     return table->cells;
   }
   if (holds_table(space) && space.parts().schema.has_categories())

@@ -14,7 +14,7 @@ class DecisionArguments {
   explicit DecisionArguments(Arguments& arguments);
 
   [[nodiscard]] const std::string& file() const { return file_; }
-  [[nodiscard]] Decision decision(const Space& space) const;
+  [[nodiscard]] Decision decision(const Space& space) const { return decision_of(space, classifier_, target_); }
   /// As a `Decision` takes them.
   [[nodiscard]] Matrix read(const Space& space);
 

@@ -140,6 +140,8 @@ Results run_counterfactual(Arguments& arguments) {
   }();
 
   const Watchdog::Scope unwatched;
+  print_notes("", decision.notes);
+  if (given.table) print_notes(given.file(), given.table->faults);
   for (const Counterfactual& answer : answers) {
     if (!answer.fault.empty()) print_notes(given.file(), {{answer.fault, Severity::warning}});
   }

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/decision_arguments.h"
 #include "cli/solver.h"
+#include "geodesica/core/error.h"
 
 namespace geodesica::cli {
 
@@ -21,12 +22,16 @@ Results run_fairness(Arguments& arguments) {
   options.solver = solver.options();
   const Space& space = geometry.space();
   const Matrix rows = given.read(space);
+  if (given.table && !given.table->faults.empty())
+    throw InputError("{}: {}", given.file(), given.table->faults[0].text);
+  const Decision decision = given.decision(space);
   Results results(
       {"first", "second", "distance", "first_probability", "second_probability", "swapped_probability", "status"});
-  for (const UnequalPair& pair : unequal_pairs(space, geometry.metric(), rows, given.decision(space), options)) {
+  for (const UnequalPair& pair : unequal_pairs(space, geometry.metric(), rows, decision, options)) {
     results.add({pair.first, pair.second, pair.distance, pair.first_probability, pair.second_probability,
                  pair.swapped_probability, pair.status});
   }
+  print_notes("", decision.notes);
   return results;
 }
 

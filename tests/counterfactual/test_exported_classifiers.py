@@ -1,7 +1,5 @@
 """Classifiers as their libraries export them, against ONNX Runtime."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -245,5 +243,4 @@ def test_a_bad_row_fails_alone_and_is_marked(people):
     assert (written.city[2], written.income[3]) == ("Olso", "much")
     run("counterfactual", *words, "-o", "out.npy", status=3)
     assert np.isnan(np.load("out.npy")).all(1).tolist() == [False, True, True, True, False]
-    assert "row 1: column 'income'" in refusal("fairness", *words, "-k", 2)
-    assert Path("rows.csv").read_text().count("Olso") == 1
+    assert "'Olso'" in refusal("fairness", *words, "-k", 2)

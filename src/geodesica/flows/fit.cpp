@@ -185,7 +185,9 @@ class FlowTraining {
     options_ = settled(chosen, units_ ? *units_ : flows::Units(x), x.rows());
     if (given.rows() == 0) return;
     // A network on a few statistics is slow to learn their noise, so it gains from more steps.
-    if (is_brief && chosen.training.epochs == 0) options_.training.epochs *= 3;
+    // So does one that must resolve a small part of the prior, as in rounds.
+    if (chosen.training.epochs == 0)
+      options_.training.epochs *= is_brief ? 3 : chosen.observation.values.empty() ? 1 : 2;
     const Matrix some = flows::some_rows(given.select(trained_));
     flows::Observed& form = parts.observed;
     form.warp = flows::Warp::fit(spread_rows(some.reshaped<Eigen::RowMajor>(Eigen::AutoSize, form.channels), 8192),

@@ -161,7 +161,7 @@ CellTable table_cells(Table table, const TableColumns& wanted) {
       try {
         if (!categories.empty()) survey.values[row] = category_cell(table, row, cells, wanted, categories);
         if (has_slips && std::isnan(survey.values[row]) && !is_missing(cells.text(row), cells, wanted))
-          throw InputError("{}: '{}' is not a number", table.place(row, cells), excerpt(cells.text(row)));
+          throw InputError("{}: '{}' is not a number; correct it", table.place(row, cells), excerpt(cells.text(row)));
       } catch (const InputError& error) {
         if (table.rows() == 1) throw;
         survey.values[row] = HUGE_VAL;

@@ -24,7 +24,9 @@ net::Forest::Split split_of(const std::string& mode, float threshold, std::int32
   const bool is_strict = mode == "BRANCH_LT" || mode == "BRANCH_GTE";
   const bool is_negated = mode == "BRANCH_GT" || mode == "BRANCH_GTE" || mode == "BRANCH_NEQ";
   if (!is_strict && !is_negated && mode != "BRANCH_LEQ" && mode != "BRANCH_EQ") refuse_trees();
-  return {.threshold = is_strict ? std::nextafter(threshold, -INFINITY) : threshold,
+  // The kernels take a subnormal number for 0.
+  const float below = std::min(std::nextafter(threshold, -INFINITY), threshold - std::numeric_limits<float>::min());
+  return {.threshold = is_strict ? below : threshold,
           .next = {is_negated ? yes : no, is_negated ? no : yes},
           .by_equality = mode == "BRANCH_EQ" || mode == "BRANCH_NEQ",
           .missing_way = (missing_is_yes || mode == "BRANCH_NEQ") != is_negated};
