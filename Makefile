@@ -59,6 +59,7 @@ bench: all $(VENV)/bench.installed
 	$(VENV)/bin/python bench/bulk.py
 	$(VENV)/bin/python bench/generators.py
 	$(VENV)/bin/python bench/counterfactuals.py
+	$(VENV)/bin/python bench/tables.py
 	$(VENV)/bin/python bench/training.py
 	$(VENV)/bin/python bench/wordnet.py
 	$(VENV)/bin/python bench/wordnet_protocols.py

@@ -8,10 +8,8 @@ import numpy as np
 from ._inputs import Array
 from ._simulation import Prior, draw, join, take
 
-# A round's region holds so many times as much of the prior as the one with 99.5% of the posterior so far. A flow blurs
-# the step at a cut, so one at that edge itself makes a posterior 10 to 20% too narrow.
+# The share of the posterior so far that lies outside the core of a round's region.
 _LEFT_OUT = 5e-3
-_MARGIN = 2.0
 _POSTERIOR_DRAWS = 20_000
 _PRIOR_DRAWS = 100_000
 # Where the posterior covers less of the prior than 1 in so many, a wider region is taken.
@@ -39,23 +37,33 @@ def prior_draws(prior: Prior) -> Any:
     return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
 
 
+def _margin(parameters: int) -> float:
+    """How many times as much of the prior a region holds as its core.
+
+    A flow blurs the step at a cut, so with one or two parameters a cut at the core makes a posterior 10 to 20% too
+    narrow. With more, the early posteriors are too wide anyway, and a margin of 2 costs slcp 0.35 in log-density.
+    """
+    return 1 + min(1, 2.0 ** (2 - parameters))
+
+
 def propose(
     prior: Prior, sample: Callable[[int], Array], log_prob: Callable[[Any], Array], is_linear: bool, count: int
 ) -> Any:
     """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
-    least = np.nanquantile(log_prob(sample(_POSTERIOR_DRAWS)), _LEFT_OUT)
+    samples = sample(_POSTERIOR_DRAWS)
+    least, margin = np.nanquantile(log_prob(samples), _LEFT_OUT), _margin(samples[0].size)
     kept: list[Any] = []
     densities, inside = np.empty(0), 0
     for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):
         drawn = prior_draws(prior)
         own = np.nan_to_num(log_prob(drawn), nan=-np.inf)
         inside += int(np.count_nonzero(own >= least))
-        if not kept and inside > _PRIOR_DRAWS * (_WIDE_REGION if is_linear else 1 / _MARGIN):
+        if not kept and inside > _PRIOR_DRAWS * (_WIDE_REGION if is_linear else 1 / margin):
             return draw(prior, count)
         densities = np.r_[densities, own]
-        best = np.sort(np.argsort(-densities, kind="stable")[: max(count, round(_MARGIN * inside))])
+        best = np.sort(np.argsort(-densities, kind="stable")[: max(count, round(margin * inside))])
         kept, densities = [take(join([*kept, drawn]), best)], densities[best]
-        if _MARGIN * inside >= count:
+        if margin * inside >= count:
             break
     # Within the region the first draws are kept, since the likeliest would not follow the prior.
     return take(kept[0], np.arange(count))

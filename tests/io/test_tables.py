@@ -272,3 +272,16 @@ def test_output_tables_carry_the_names_as_text(suffix):
         assert list(table) == ["a", "b b", "'=c"]
         assert_close(table.to_numpy(), computed(*words), 1e-6)
     assert_close(computed("encode", "space", f"out.{suffix}"), np.load("space/codes.npy"), 1e-5)
+
+
+@pytest.mark.parametrize("remark", ["plain", "two\nlines"])
+def test_a_table_of_many_megabytes_keeps_its_rows_and_its_lines(remark):
+    """It is cut into parts at line breaks, of which some are within quotes."""
+    values = np.random.default_rng(0).integers(0, 999, (200_000, 2))
+    text = "A title\n\na,b,comment\n" + "".join(f'{a},{b},"{remark} {a % 7}"\n' for a, b in values)
+    Path("long.csv").write_text(text)
+    run("fit", "long.csv", "--ignore-column", "comment", "--model", "ppca", "--dim", 1, "--keep-data", "-o", "space")
+    assert (np.load("space/data.npy") == values).all()
+    Path("long.csv").write_text(text + "1,x,last\n")
+    message = refusal("fit", "long.csv", "--ignore-column", "comment", "--dim", 1, "-o", "space")
+    assert f"line {len(text.splitlines()) + 1}, column 2" in message

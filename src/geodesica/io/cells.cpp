@@ -38,7 +38,7 @@ void RecordReader::read_cell(Record& record, std::string& cell) {
     if (c != ' ' && c != '\t') filled = size;
   }
   if (!cell.empty() && filled > 0) record.stray_quote = true;
-  cell += text_.substr(0, filled);
+  cell.append(text_.data(), filled);
   text_.remove_prefix(size);
 }
 

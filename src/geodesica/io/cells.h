@@ -25,6 +25,8 @@ class RecordReader {
 
   /// False at the end. Throws InputError for a quote that is never closed.
   bool next(Record& record);
+  /// Where the next record may start.
+  [[nodiscard]] Index line() const { return line_; }
 
  private:
   void read_cell(Record& record, std::string& cell);

@@ -144,7 +144,7 @@ class ColumnChooser {
       if (roles_[i] == Role::label || roles_[i] == Role::ignored || (!takes_all && !takes(i))) continue;
       numbered = numbered && table_.columns[i].name == std::to_string(columns.size());
       Column& column = columns.emplace_back(table_.columns[i].name);
-      if (roles_[i] == Role::category) column.categories = categories_of(table_.columns[i]);
+      if (roles_[i] == Role::category) column.categories = categories_of(surveys_[i]);
       if (roles_[i] != Role::category && surveys_[i].dates) column.calendar = surveys_[i].dates->calendar;
       choice_.chosen.push_back(std::move(surveys_[i]));
     }
@@ -164,7 +164,7 @@ class ColumnChooser {
     const Survey& survey = surveys_[i];
     const bool is_free = roles_[i] == Role::open && roles_.size() > 1;
     const bool is_text = survey.words.count > survey.numbers.count;
-    const Index distinct = is_text ? std::ssize(texts_of(column)) : 0;
+    const Index distinct = is_text ? std::ssize(texts_of(survey)) : 0;
     if (is_free && names_the_rows(i, distinct)) return false;
     const Index filled = survey.words.count + survey.numbers.count + survey.truths.count;
     if (filled == 0 && is_free && (choice_.schema.takes_missing || names_remarks(column.name)))
@@ -228,15 +228,18 @@ class ColumnChooser {
     return has_names;
   }
 
-  [[nodiscard]] std::set<std::string> texts_of(const Cells& column) const {
+  [[nodiscard]] std::set<std::string> texts_of(const Survey& survey) const {
     std::set<std::string> texts;
-    for (Index row = 0; row < table_.rows(); ++row) texts.insert(category_at(table_, row, column, wanted_));
+    for (Index row = 0; row < table_.rows(); ++row) {
+      if (survey.repeated(row) < 0) texts.insert(category_at(table_, row, *survey.cells, wanted_));
+    }
     texts.erase("");
     return texts;
   }
 
-  std::vector<std::string> categories_of(const Cells& column) {
-    const std::set<std::string> texts = texts_of(column);
+  std::vector<std::string> categories_of(const Survey& survey) {
+    const Cells& column = *survey.cells;
+    const std::set<std::string> texts = texts_of(survey);
     if (texts.empty() || texts.size() > max_categories) {
       throw InputError("{} has {} categories; give from 1 to {}, or leave it out with {}", title_of(column),
                        texts.size(), max_categories, option("ignore-column"));

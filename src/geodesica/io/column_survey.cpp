@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "geodesica/core/error.h"
 #include "geodesica/io/cells.h"
@@ -10,6 +11,8 @@ namespace geodesica::io {
 
 /// n independent values rise from row to row with a chance of at most 1/n!, which for 8 is 1 in 40,320.
 constexpr Index least_counted_rows = 8;
+/// More than a column can have categories.
+constexpr size_t remembered_words = 4096;
 
 bool is_missing(const std::string& text, const Cells& column, const TableColumns& wanted) {
   if (text.empty() || column.marks_missing) return text.empty();
@@ -23,7 +26,14 @@ Survey::Survey(const Cells& column, const TableColumns& wanted)
     : cells(&column),
       values(Vector::Constant(column.size(), std::nan(""))),
       counts_rows(column.size() >= least_counted_rows) {
+  std::unordered_map<std::string_view, Index> seen;
   for (Index row = 0; row < column.size(); ++row) {
+    if (const auto found = seen.empty() ? seen.end() : seen.find(column.view(row)); found != seen.end()) {
+      repeats.resize(column.size(), -1);
+      repeats[row] = found->second;
+      words.add(row);
+      continue;
+    }
     const bool is_marked = wanted.missing_values && is_missing(column.text(row), column, wanted);
     const std::optional<double> point = is_marked ? std::nan("") : column.number(row, '.');
     const std::optional<double> comma = !is_marked && column.has_mark(row) ? column.number(row, ',') : point;
@@ -33,6 +43,7 @@ Survey::Survey(const Cells& column, const TableColumns& wanted)
       if (!truth && words.count + numbers.count == 0) dates = read_dates(column, row);
       if (truth || (dates && !std::isnan(dates->days[row]))) value = truth ? *truth : dates->days[row];
       (truth ? truths : std::isnan(value) ? words : numbers).add(row);
+      if (std::isnan(value) && !dates && seen.size() < remembered_words) seen.emplace(column.view(row), row);
     } else if (std::isfinite(value)) {
       (dates ? words : numbers).add(row);
       if (value != std::floor(value)) fractions.add(row);

@@ -18,7 +18,11 @@ struct Survey {
   Survey() = default;
   Survey(const Cells& column, const TableColumns& wanted);
 
+  /// An earlier row with the same word, or −1.
+  [[nodiscard]] Index repeated(Index row) const { return repeats.empty() ? -1 : repeats[row]; }
+
   const Cells* cells = nullptr;
+  std::vector<Index> repeats;
   Vector values;  ///< Under the mark that each has, or a point if it is open; NaN for a cell that is no number.
   std::optional<Dates> dates;  ///< They count as numbers.
   Tally numbers;

@@ -17,9 +17,20 @@ void Cells::add(std::string_view text) {
   const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  texts_ += text;
+  texts_.insert(texts_.end(), text.begin(), text.end());
   if (texts_.size() > UINT32_MAX) throw InputError("column {} is past the limit of 4 GB; save a .npy file", position);
   ends_.push_back(static_cast<std::uint32_t>(texts_.size()));
+}
+
+void Cells::append(const std::vector<Cells>& pieces) {
+  size_t bytes = texts_.size();
+  for (const Cells& piece : pieces) bytes += piece.texts_.size();
+  if (bytes > UINT32_MAX) throw InputError("column {} is past the limit of 4 GB; save a .npy file", position);
+  texts_.reserve(bytes);
+  for (const Cells& piece : pieces) {
+    for (const std::uint32_t end : piece.ends_) ends_.push_back(end + static_cast<std::uint32_t>(texts_.size()));
+    texts_.insert(texts_.end(), piece.texts_.begin(), piece.texts_.end());
+  }
 }
 
 std::string_view Cells::view(Index row) const {

@@ -19,11 +19,15 @@ class Cells {
 
   /// Without the blanks around it.
   void add(std::string_view text);
+  /// Adds the texts of these.
+  void append(const std::vector<Cells>& pieces);
 
   [[nodiscard]] Index size() const { return std::ssize(ends_) + std::ssize(numbers_); }
   [[nodiscard]] bool holds_numbers() const { return !numbers_.empty(); }
   [[nodiscard]] bool is_blank() const { return name.empty() && texts_.empty() && numbers_.empty(); }
   [[nodiscard]] std::string text(Index row) const;
+  /// The same without a copy, unless the column `holds_numbers`.
+  [[nodiscard]] std::string_view view(Index row) const;
   [[nodiscard]] std::optional<double> number(Index row, char decimal_mark) const;
   /// Whether the cell has a '.' or a ','. A data frame's fraction has a '.', as in its CSV file.
   [[nodiscard]] bool has_mark(Index row) const;
@@ -33,10 +37,8 @@ class Cells {
   Index position;              ///< From 1.
 
  private:
-  [[nodiscard]] std::string_view view(Index row) const;
-
   std::vector<double> numbers_;
-  std::string texts_;
+  std::vector<char> texts_;
   std::vector<std::uint32_t> ends_;
 };
 

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/centering.h"
@@ -57,7 +59,8 @@ void read_cells(const Table& table, const TableColumns& wanted, bool is_data, do
     if (categories.empty()) read_numbers(table, survey, choice.decimal_mark);
     for (Index row = 0; row < table.rows(); ++row) {
       double& cell = survey.values[row];
-      if (!categories.empty()) cell = category_cell(table, row, cells, wanted, categories);
+      if (const Index earlier = survey.repeated(row); !categories.empty())
+        cell = earlier >= 0 ? survey.values[earlier] : category_cell(table, row, cells, wanted, categories);
       if (std::abs(cell) <= largest) continue;
       if (!wanted.allows_missing && !(choice.schema.takes_missing && std::isnan(cell))) {
         throw InputError(
@@ -91,14 +94,21 @@ template <class T>
 BasicArray<T> gather_rows(const ColumnChoice& choice, bool spreads) {
   BasicArray<T> array{{choice.chosen[0].values.size(), spreads ? choice.schema.width() : std::ssize(choice.chosen)}};
   array.values.resize(element_count(array.shape));
-  for (Index row = 0, at = 0; row < array.shape[0]; ++row) {
-    for (size_t i = 0; const Column& column : choice.schema.columns) {
-      const double cell = choice.chosen[i++].values[row];
+  constexpr Index block = 64;
+  parallel_for(ceil_div(array.shape[0], block), [&](Index part) {
+    const Index end = std::min((part + 1) * block, array.shape[0]);
+    for (Index i = 0, j = 0; const Column& column : choice.schema.columns) {
+      const Vector& cells = choice.chosen[i++].values;
       const bool is_spread = spreads && !column.categories.empty();
-      for (Index k = 0; k < (is_spread ? column.width() : 1); ++k)
-        array.values[at++] = static_cast<T>(is_spread && !std::isnan(cell) ? cell == static_cast<double>(k) : cell);
+      for (Index k = 0; k < (is_spread ? column.width() : 1); ++k, ++j) {
+        for (Index row = part * block; row < end; ++row) {
+          const double cell = cells[row];
+          array.values[row * array.shape[1] + j] =
+              static_cast<T>(is_spread && !std::isnan(cell) ? cell == static_cast<double>(k) : cell);
+        }
+      }
     }
-  }
+  });
   return array;
 }
 

@@ -1,12 +1,15 @@
 #include "geodesica/io/table_reader.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <regex>
 #include <set>
 #include <span>
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/matrix.h"
+#include "geodesica/core/parallel.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/text.h"
 
@@ -15,6 +18,7 @@ namespace {
 
 /// The layout is judged by this many rows. Titles stand in their first half.
 constexpr size_t sampled_records = 50;
+constexpr size_t part_bytes = size_t{1} << 21;
 
 /// A spreadsheet's failed formula, such as #DIV/0! or #WERT!.
 bool is_failure(const std::string& cell) {
@@ -149,26 +153,7 @@ class TableReader {
     for (size_t i = 0; i < width + (is_textual() ? 1 : 0); ++i) table.columns.emplace_back(header_name(i), i + 1);
     size_t needed = std::min(filled_, width);
     while (needed > 1 && names_remarks(table.columns[needed - 1].name)) --needed;
-    std::array<Index, 4> counts{};
-    auto& [comments, titles, headers, hashed] = counts;
-    RecordReader reader(text_, separator_);
-    for (Record row; reader.next(row);) {
-      if (row.line == header_.line || is_fence(row)) continue;
-      const bool again = width > 1 && row.cells == header_.cells;
-      if (const bool comment = is_comment(row); comment || again || row.line < start) {
-        ++(comment ? comments : again ? headers : titles);
-        continue;
-      }
-      const size_t size = row.cells.size();
-      // A link may lack its weight or parent, and a row its remarks. Else no one can tell which cell is lost.
-      if (filled_size(row) > table.columns.size() || (is_textual() ? 2 * size < width : size < needed)) {
-        throw InputError("line {}: {} cell(s), where {} are expected; give every row the same columns", row.line, size,
-                         width);
-      }
-      for (size_t i = 0; i < table.columns.size(); ++i) table.columns[i].add(i < size ? row.cells[i] : "");
-      table.lines.push_back(row.line);
-      hashed += is_hashed(row) ? 1 : 0;
-    }
+    const auto [comments, titles, headers, hashed] = read_in_parts(table, {start, width, needed});
     std::erase_if(table.columns, [](const Cells& column) { return column.is_blank(); });
     if (table.rows() == 0) throw InputError("the table has no rows; give one on each line");
     auto& [left_out, others, facts] = table.remarks;
@@ -180,6 +165,77 @@ class TableReader {
   }
 
  private:
+  /// The first line of the rows, their usual number of cells, and their least.
+  struct Body {
+    Index start;
+    size_t width;
+    size_t needed;
+  };
+  /// Comments, titles, repeats of the header, and rows that start with '#'.
+  using Counts = Eigen::Array<Index, 4, 1>;
+
+  /// Lines count from `base`, so that those of a later part are past all titles and the header.
+  Counts read_rows(RecordReader& reader, Index base, const Body& body, Table& table) const {
+    Counts counts = Counts::Zero();
+    for (Record row; reader.next(row);) {
+      if (row.line + base == header_.line || is_fence(row)) continue;
+      const bool again = body.width > 1 && row.cells == header_.cells;
+      if (const bool comment = is_comment(row); comment || again || row.line + base < body.start) {
+        ++counts[comment ? 0 : again ? 2 : 1];
+        continue;
+      }
+      const size_t size = row.cells.size();
+      // A link may lack its weight or parent, and a row its remarks. Else no one can tell which cell is lost.
+      if (filled_size(row) > table.columns.size() || (is_textual() ? 2 * size < body.width : size < body.needed)) {
+        throw InputError("line {}: {} cell(s), where {} are expected; give every row the same columns", row.line, size,
+                         body.width);
+      }
+      for (size_t i = 0; i < table.columns.size(); ++i)
+        table.columns[i].add(i < size ? std::string_view(row.cells[i]) : "");
+      table.lines.push_back(row.line);
+      counts[3] += is_hashed(row) ? 1 : 0;
+    }
+    return counts;
+  }
+
+  /// Cuts the text at line breaks, for all threads. A cut within quotes leaves one open; after that or any other error,
+  /// the text is read in one piece, which also gives the right line.
+  std::array<Index, 4> read_in_parts(Table& table, const Body& body) const {
+    std::vector<RecordReader> readers;
+    for (std::string_view rest = text_; !rest.empty();) {
+      const size_t size = std::min(rest.find('\n', part_bytes), rest.size() - 1) + 1;
+      readers.emplace_back(rest.substr(0, size), separator_);
+      rest.remove_prefix(size);
+    }
+    std::vector<Table> parts(readers.size(), table);
+    std::vector<Counts> counts(readers.size());
+    std::atomic<bool> fits = readers.size() > 1;
+    parallel_for(fits ? std::ssize(readers) : 0, [&](Index k) {
+      try {
+        counts[k] = read_rows(readers[k], k == 0 ? 0 : body.start, body, parts[k]);
+      } catch (const InputError&) {
+        fits = false;
+      }
+    });
+    Counts all = Counts::Zero();
+    if (fits && readers[0].line() > body.start) {
+      for (Index k = 0, lines = 0; k < std::ssize(parts); lines += readers[k++].line() - 1) {
+        for (const Index line : parts[k].lines) table.lines.push_back(lines + line);
+        all += counts[k];
+      }
+      parallel_for(std::ssize(table.columns), [&](Index j) {
+        std::vector<Cells> pieces;
+        for (Table& part : parts) pieces.push_back(std::move(part.columns[j]));
+        table.columns[j].append(pieces);
+      });
+    } else {
+      parts.clear();
+      RecordReader reader(text_, separator_);
+      all = read_rows(reader, 0, body, table);
+    }
+    return {all[0], all[1], all[2], all[3]};
+  }
+
   [[nodiscard]] std::string header_name(size_t i) const {
     if (i >= header_.cells.size()) return "";
     return with_place(fmt::format("line {}, column {}", header_.line, i + 1),
