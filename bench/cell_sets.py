@@ -35,7 +35,7 @@ def read(file: Path) -> Any:
 
 
 def ends_and_tests(data: Any) -> tuple[Any, Any]:
-    """The branch of its latest tenth, and of its earlier half; missing in all other cells. Ties are broken by chance."""
+    """The branch of its latest tenth, and of its earlier half; missing in other cells. Chance breaks ties."""
     times = data.obs["time"] + np.random.default_rng(0).random(data.n_obs) * 1e-3
     shares = times.groupby(data.obs["branch"], observed=True).rank(pct=True)
     return data.obs["branch"].where(shares > 0.9), data.obs["branch"].where(shares <= 0.5)

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from program import print_header, print_row
-
 from geodesica._inputs import data_of
+from program import print_header, print_row
 
 rng = np.random.default_rng(0)
 WORDS = ["no checking account", "car (used)", "skilled employee, official", "own", "Zürich"]

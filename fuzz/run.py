@@ -42,6 +42,7 @@ def seeds(reader: str) -> Iterator[bytes]:
             ',a,label\n0,1.5,"x"\n1,2e3,y\n',
             "\ufeffTitle\r\n\r\nid;b\r\nx;1,5\r\n",
             "# a|b\n1|2\n",
+            "day,when,at\n2024-02-29,13/01/2024 1:05 PM,23:59:01.5\n2024-03-01T10:00+01:00,3 May 2021,00:00\n",
         ],
         "edges": [
             "a\tb\nb\tc\t2\nd\tc\ne\ta\n",

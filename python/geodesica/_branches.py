@@ -101,7 +101,7 @@ class BranchTrends:
         return axes
 
     def heat_map(self, features: Any = None, *, ax: Any = None) -> Any:
-        """Draws a line for each feature with matplotlib, from its least to its greatest mean, in the order of the peaks.
+        """Draws a row for each feature with matplotlib, scaled to its range, in the order of the peaks.
 
         Parameters
         ----------

@@ -12,12 +12,12 @@ import geodesica._native as _native
 from ._checks import warn
 from ._decisions import decision_of
 from ._docstrings import shared_parameters
+from ._given_rows import Decoded, Frame, Rows, rows_for
 from ._inputs import Array, labels_of
 from ._path import Path, PathDetails, detail_arrays
 from ._progress import TOLERANCE, Show, options_of
 from ._report import Report
 from ._results import ConvergenceWarning, status_of
-from ._given_rows import Decoded, Frame, Rows, rows_for
 from ._tables import label_of
 
 if TYPE_CHECKING:

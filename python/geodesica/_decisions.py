@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 import geodesica._native as _native
 
 from ._classifier import Classifier
-from ._inputs import Array, array_of
 from ._given_rows import Rows
+from ._inputs import Array, array_of
 from ._tables import is_frame, label_of, tell
 
 
@@ -122,7 +123,7 @@ def decision_of(native: Any, classifier: Any, target: Any, rows: Rows) -> Any:
         return _native.Decision.of_classifier(native, classifier._model, label_of(target))
     if not isinstance(classifier, str | os.PathLike):
         return _of_function(native, classifier, target, rows)
-    entry = label_of(target) if os.path.isdir(classifier) else _entry(target, None)
+    entry = label_of(target) if Path(classifier).is_dir() else _entry(target, None)
     decision = _native.Decision.of_file(native, classifier, entry)
     tell(decision.notes)
     return decision

@@ -13,7 +13,7 @@ from ._folders import Files, pack, unpack
 from ._inputs import Array, File, data_of, labels_of, points_of
 from ._progress import Show, progress_bar
 from ._report import Report
-from ._tables import is_frame, label_of, tell, table_of, text_of
+from ._tables import is_frame, label_of, table_of, tell, text_of
 from ._training import resumable
 
 Link = tuple[str, str, float]

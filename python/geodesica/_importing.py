@@ -12,7 +12,7 @@ from ._decoders import choose_route, completed, from_function, from_module
 from ._docstrings import shared_parameters
 from ._inputs import File, columns_of, labels_of, numbers_of, points_of
 from ._outputs import Reading
-from ._tables import is_frame, tell, table_of
+from ._tables import is_frame, table_of, tell
 
 if TYPE_CHECKING:
     from ._space import Space
@@ -106,7 +106,9 @@ class Importing:
         fixed = {name: numbers_of(values).ravel().tolist() for name, values in (fix or {}).items()}
         rows = np.empty((0, 0)) if codes is None else points_of(codes)
         parts = _native.Parts(rows, likelihood, numbers_of(dispersion).ravel(), tether, resolution)
-        return Space(completed(_native.Space.of_onnx(files, parts, logits, names, fixed), labels, data, fit_std, keep_data, seed))
+        return Space(
+            completed(_native.Space.of_onnx(files, parts, logits, names, fixed), labels, data, fit_std, keep_data, seed)
+        )
 
     @staticmethod
     @shared_parameters

@@ -12,7 +12,7 @@ import geodesica._native as _native
 
 from ._checks import WrongType
 from ._docstrings import shared_parameters
-from ._tables import is_frame, label_of, tell, table_of, unmasked
+from ._tables import is_frame, label_of, table_of, tell, unmasked
 
 Array = NDArray[Any]
 File = str | os.PathLike[str]

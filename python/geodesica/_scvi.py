@@ -2,8 +2,8 @@
 
 import copy
 import io
-import tempfile
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path

@@ -88,7 +88,9 @@ def frame_of_cells(rows: NDArray[Any], schema: Any) -> Any:
     if not schema.categories():
         return pandas.DataFrame(rows)
     columns = {}
-    for i, (cells, categories, calendar) in enumerate(zip(rows.T, schema.categories(), schema.calendars(), strict=True)):
+    for i, (cells, categories, calendar) in enumerate(
+        zip(rows.T, schema.categories(), schema.calendars(), strict=True)
+    ):
         names = [name == "True" for name in categories] if set(categories) <= {"False", "True"} else categories
         columns[i] = pandas.Series(cells).map(dict(enumerate(names))) if categories else dated(cells, calendar)
     return pandas.DataFrame(columns).set_axis(schema.names() or range(len(columns)), axis=1)

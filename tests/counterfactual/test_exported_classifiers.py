@@ -56,7 +56,9 @@ def check_answers(people, model, matrix=None, target="good"):
     onnx.save(model, "model.onnx")
     space.save("space")
     rows[judged(rows, matrix)[0] != target][:20].to_csv("refused.csv", index=False)
-    listed = run("counterfactual", "space", "refused.csv", "--classifier", "model.onnx", "--target", target, "-o", "a.csv")
+    listed = run(
+        "counterfactual", "space", "refused.csv", "--classifier", "model.onnx", "--target", target, "-o", "a.csv"
+    )
     labels, chances = judged(pd.read_csv("a.csv"), matrix)
     assert list(labels) == [target] * 20
     np.testing.assert_allclose(column(listed, "probability"), chances, atol=1e-4)

@@ -3,10 +3,11 @@
 import pickle
 from pathlib import Path
 
-import geodesica
 import numpy as np
 import pytest
 from support import run
+
+import geodesica
 
 RNG = np.random.default_rng(0)
 BASE = RNG.normal(size=(800, 2))

@@ -4,11 +4,12 @@ import csv
 import warnings
 from pathlib import Path
 
-import geodesica
 import numpy as np
 import pandas as pd
 import pytest
 from support import refusal, run
+
+import geodesica
 
 RNG = np.random.default_rng(0)
 ANGLES = RNG.uniform(0, 4, 400)
@@ -56,12 +57,21 @@ def test_time_stamps_come_back_from_the_command_line():
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%dT%H:%M:%S.%fZ", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d/%m/%Y %H:%M:%S", "%d %B %Y %H:%M"],
+    [
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%Y/%m/%d %H:%M",
+        "%d.%m.%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%d/%m/%Y %H:%M:%S",
+        "%d %B %Y %H:%M",
+    ],
 )
 def test_each_spelling_of_a_date_gives_its_days(spelling):
     moments = pd.Timestamp("1960-01-01") + pd.to_timedelta(np.random.default_rng(1).integers(0, 4e7, 40), unit="min")
     run(*column(moments.strftime(spelling)))
-    np.testing.assert_allclose(np.load("space/codes.npy")[:, 1], (moments - pd.Timestamp(0)) / pd.Timedelta("1D"), 0, 1e-9)
+    np.testing.assert_allclose(
+        np.load("space/codes.npy")[:, 1], (moments - pd.Timestamp(0)) / pd.Timedelta("1D"), 0, 1e-9
+    )
 
 
 def test_a_zone_and_a_time_of_day_count():

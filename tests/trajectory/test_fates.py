@@ -1,15 +1,16 @@
 """Pseudotime along the data, fates, and trends on branches, against known processes."""
 
 import anndata
-import geodesica
 import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from geodesica import InputError, Space, cells
 from scipy import sparse
 from scipy.stats import spearmanr
 from support import computed, refusal, run, saved
+
+import geodesica
+from geodesica import InputError, Space, cells
 
 
 def fork(seed=0, count=900):

@@ -30,9 +30,15 @@ void RecordReader::read_cell(Record& record, std::string& cell) {
   }
   size_t size = 0;
   size_t filled = 0;
-  for (const char blank = separator_ == ' ' ? '\t' : separator_; size < text_.size();) {
-    const char c = text_[size];
-    if (c == separator_ || c == blank || c == '\n' || c == '\r') break;
+  const std::string_view text = text_;
+  for (const char separator = separator_, blank = separator == ' ' ? '\t' : separator; size < text.size();) {
+    const char c = text[size];
+    // Most characters are none of those below, and a test for that is the faster one.
+    if (c > '"' && c != separator) {
+      filled = ++size;
+      continue;
+    }
+    if (c == separator || c == blank || c == '\n' || c == '\r') break;
     ++size;
     if (c == '"') record.stray_quote = true;
     if (c != ' ' && c != '\t') filled = size;
