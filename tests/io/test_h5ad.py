@@ -96,7 +96,7 @@ def test_values_that_are_no_counts_are_named_with_the_layer_that_has_them(cells)
     for layer in ("counts", "raw"):
         assert fitted(logged, "--layer", layer)[1]["codes.npy"] == expected["codes.npy"]
     logged.write_h5ad("logged.h5ad")
-    assert "--layer counts" in refusal("encode", "space", "logged.h5ad", "-o", "codes.npy")
+    np.testing.assert_allclose(computed("encode", "space", "logged.h5ad"), np.load("space/codes.npy"), atol=1e-4)
 
 
 def test_new_cells_are_matched_by_gene_and_encoded_alike_at_any_depth(cells):

@@ -37,7 +37,9 @@ def test_value_and_derivatives_match_onnx_runtime(shape, opset, build):
 
 
 def test_every_operator_has_a_case_and_is_in_the_manual():
-    source = "".join(path.read_text() for path in (ROOT / "src/geodesica/net/onnx").glob("rules_*.cpp"))
+    """Those of classifiers have their cases in test_exported_classifiers.py."""
+    files = (ROOT / "src/geodesica/net/onnx").glob("rules_*.cpp")
+    source = "".join(path.read_text() for path in files if path.name != "rules_ml.cpp")
     supported = set(re.findall(r'(?:add\w*\(\s*(?:rules,\s*)?|\{)"([A-Z][a-z]\w*)",', source))
     tested = set()
     for _, shape, opset, build in CASES:

@@ -118,7 +118,7 @@ def test_the_local_check_finds_a_fault_that_cancels_over_the_prior():
     # Observations that tell nothing teach the flow the prior.
     flow = Flow.fit(theta[:3000], random.normal(size=(3000, 1)), **QUICK)
     fresh = theta[3000:], random.normal(theta[3000:], 0.5)
-    assert flow.check(*fresh).p_values.min() > 0.01
+    assert flow.check(*fresh).coverage(0.95) == pytest.approx(0.95, abs=0.02)
     assert flow.check(*fresh, near=[1]).p_values.min() < 1e-6
     flow.save("flow")
     words = [saved("theta", fresh[0]), "--given", saved("x", fresh[1]), "--near", saved("seen", [1])]

@@ -134,7 +134,7 @@ def test_results_record_their_options_and_can_be_written():
 def test_a_number_that_is_a_name_and_another_index_is_refused():
     anndata.AnnData(sample().X)[50:].copy().write_h5ad("a.h5ad")
     run("fit", "a.h5ad", "--dim", 2, "--epochs", 2, "-o", "space")
-    assert "name:60 or index:60" in refusal("pseudotime", "space", "--root", 60)
+    assert "'name:60' or 'index:60'" in refusal("pseudotime", "space", "--root", 60)
     roots = [computed("pseudotime", "space", "--root", root).argmin() for root in ("name:60", "index:60", 199)]
     assert roots == [10, 60, 149]
 
