@@ -208,7 +208,8 @@ io::Annotated open_h5ad(const std::string& file) {
     source.layers.emplace_back("raw");
     const std::vector<bool> marks = read_marks(root / "var");
     for (size_t k = 0; const std::string& gene : read_index(root / "var")) {
-      if (k < marks.size() && marks[k++]) source.marked.push_back(gene);
+      if (k < marks.size() && marks[k]) source.marked.push_back(gene);
+      ++k;
     }
   }
   for (const std::string& key : members("obsm")) source.layers.push_back("obsm/" + key);

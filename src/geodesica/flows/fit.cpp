@@ -359,18 +359,18 @@ FlowFit fit_flow(const io::Dataset& x, const io::Dataset& given, const FlowOptio
   };
   const io::Dataset all = usable(x);
   const io::Dataset seen = usable(given);
-  const auto train = [&](const std::shared_ptr<flows::Parts>& own, const FlowOptions& chosen, bool is_brief) {
+  const auto train = [&](const FlowOptions& chosen, bool is_brief) {
+    const auto own = std::make_shared<flows::Parts>(*parts);
     FlowTraining training(all, seen, *own, chosen, is_brief);
     const TrainingReport report = training.run();
     return std::tuple(own, report, training.seen_rows);
   };
-  const flows::Parts untrained = *parts;
-  auto best = train(parts, options, false);
+  auto best = train(options, false);
   // Principal components can miss what matters, such as one telling value among many, so the held-out rows choose.
   if (flows::is_long(parts->observed) && std::isfinite(std::get<1>(best).validation_loss)) {
     FlowOptions again = options;
     again.training.checkpoint.clear();
-    auto brief = train(std::make_shared<flows::Parts>(untrained), again, true);
+    auto brief = train(again, true);
     if (std::get<1>(brief).validation_loss < std::get<1>(best).validation_loss) best = std::move(brief);
   }
   const auto& [kept, report, seen_rows] = best;

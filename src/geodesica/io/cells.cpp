@@ -44,7 +44,7 @@ void RecordReader::read_cell(Record& record, std::string& cell) {
     if (c != ' ' && c != '\t') filled = size;
   }
   if (!cell.empty() && filled > 0) record.stray_quote = true;
-  cell.append(text_.data(), filled);
+  cell += text_.substr(0, filled);
   text_.remove_prefix(size);
 }
 

@@ -24,7 +24,10 @@ double category_cell(const Table& table, Index row, const Cells& cells, const Ta
                      const std::vector<std::string>& categories) {
   std::string text = category_at(table, row, cells, wanted);
   // The model may know NA as a category.
-  if (text.empty() && std::ranges::count(categories, text = cells.text(row)) == 0) return std::nan("");
+  if (text.empty()) {
+    text = cells.text(row);
+    if (std::ranges::count(categories, text) == 0) return std::nan("");
+  }
   auto found = std::ranges::find(categories, text);
   // Text like a formula is written with an apostrophe in front.
   if (found == categories.end() && text[0] == '\'') found = std::ranges::find(categories, text.substr(1));

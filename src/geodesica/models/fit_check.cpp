@@ -17,7 +17,7 @@ constexpr double least_explained_of_counts = 0.5;
 constexpr double clear_gain = 0.1;
 
 /// Flat rows in the units of the space's lengths. Counts are brought to one depth, and to about equal noise.
-Matrix in_check_units(const Task& task, Matrix values) {
+Matrix in_check_units(const Task& task, const Matrix& values) {
   if (models_counts(task.options)) return values * (task.moments.mean.array() + 0.1).rsqrt().matrix().asDiagonal();
   return task.is_standardized ? values * task.scales.cwiseInverse().asDiagonal() : values;
 }

@@ -128,7 +128,7 @@ void hull_of_numbers(const Matrix& columns, const std::vector<Index>& order, dou
   const Eigen::ArrayXd ys = columns.row(found.y);
   // Only a point that is the highest so far, from the left or from the right, can lie on the upper hull.
   for (const double side : {1.0, -1.0}) {
-    const auto summits = [&](auto first, auto end) {
+    const auto summits = [&](auto first, const auto& end) {
       Points points;
       for (double top = -HUGE_VAL; first != end; ++first) {
         if (side * ys[*first] > top) points.push_back({xs[*first], top = side * ys[*first]});
