@@ -37,13 +37,21 @@ def prior_draws(prior: Prior) -> Any:
     return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
 
 
-def _margin(parameters: int) -> float:
+def _is_normal(samples: Array, logs: Array) -> bool:
+    """Whether a normal distribution has hardly more entropy than the posterior, whose log-densities are `logs`."""
+    whole = np.isfinite(logs)
+    covariance = np.atleast_2d(np.cov(samples[whole].reshape(whole.sum(), -1).T))
+    return bool(np.linalg.slogdet(2 * np.pi * np.e * covariance)[1] / 2 + logs[whole].mean() < 0.03 * len(covariance))
+
+
+def _margin(parameters: int, is_normal: bool) -> float:
     """How many times as much of the prior a region holds as its core.
 
-    A flow blurs the step at a cut, so with one or two parameters a cut at the core makes a posterior 10 to 20% too
-    narrow. With more, the early posteriors are too wide anyway, and a margin of 2 costs slcp 0.35 in log-density.
+    A flow blurs the step at a cut, so a cut at the core makes a posterior 10 to 20% too narrow. A normal one gets 1.6
+    times the core's radius. An intricate one of many parameters is too wide in early rounds anyway: a margin of 2
+    costs slcp 0.35 in log-density.
     """
-    return 1 + min(1, 2.0 ** (2 - parameters))
+    return max(2, 1.6 ** min(parameters, 50)) if is_normal else 1 + min(1, 2.0 ** (2 - parameters))
 
 
 def propose(
@@ -51,14 +59,16 @@ def propose(
 ) -> Any:
     """Draws of the prior that lie in the posterior's likeliest region. `is_linear` if a regression is the posterior."""
     samples = sample(_POSTERIOR_DRAWS)
-    least, margin = np.nanquantile(log_prob(samples), _LEFT_OUT), _margin(samples[0].size)
+    logs = log_prob(samples)
+    is_normal = is_linear or _is_normal(samples, logs)
+    least, margin = np.nanquantile(logs, _LEFT_OUT), _margin(samples[0].size, is_normal)
     kept: list[Any] = []
     densities, inside = np.empty(0), 0
     for _ in range(-(-_MOST_TRIES * count // _PRIOR_DRAWS)):
         drawn = prior_draws(prior)
         own = np.nan_to_num(log_prob(drawn), nan=-np.inf)
         inside += int(np.count_nonzero(own >= least))
-        if not kept and inside > _PRIOR_DRAWS * (_WIDE_REGION if is_linear else 1 / margin):
+        if not kept and inside > _PRIOR_DRAWS * min(_WIDE_REGION if is_normal else 1, 1 / margin):
             return draw(prior, count)
         densities = np.r_[densities, own]
         best = np.sort(np.argsort(-densities, kind="stable")[: max(count, round(margin * inside))])

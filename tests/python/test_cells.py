@@ -196,3 +196,15 @@ assert sorted(orders)[1] > 0.85
 """
     subprocess.run([sys.executable, "-c", script + check], env=os.environ | {"MPLBACKEND": "agg"}, check=True)
     assert Path("genes.png").exists()
+
+
+@pytest.mark.full
+@pytest.mark.skipif("GEODESICA_WORM" not in os.environ, reason="needs the worm's file")
+def test_paths_through_the_worm_pass_the_parents_of_adl():
+    import anndata
+    from trajectories import peaks, youngest
+
+    worm = anndata.read_h5ad(os.environ["GEODESICA_WORM"])
+    space = cells.fit(worm)
+    cells.pseudotime(worm, space, youngest(worm))
+    assert peaks(worm, space)["C18D4.6, through the data: peak count"] > 1

@@ -98,6 +98,8 @@ struct MetricHints {
   /// Whether the decoder is a large generator, so that each pass counts.
   bool is_large = false;
   bool is_steered = false;
+  /// Whether lengths are in units of the noise of counts.
+  bool measures_counts = false;
   /// Whether it has costs that a grid can miss, and that only a whole segment shows.
   bool has_narrow_costs = false;
   /// What makes steps long away from the codes.

@@ -33,6 +33,8 @@ MetricHints::Maker pulled_back(const Decoding& decoding, const AmbientMetric& me
 MetricHints hints_of(const Decoding& decoding, const AmbientMetric& metric) {
   const bool has_noise = decoding.measured->has_std() || decoding.parts->process;
   MetricHints hints{.may_jump = decoding.whole && decoding.whole->may_jump(), .is_steered = metric.steers()};
+  const Likelihood likelihood = decoding.parts->likelihood;
+  hints.measures_counts = likelihood == Likelihood::poisson || likelihood == Likelihood::negative_binomial;
   if (hints.is_steered || has_noise) hints.outputs = pulled_back(decoding, {}, true);
   if (has_noise && ambient::noise_rule(metric.fitted()) != ambient::Noise::none) hints.wall = MetricHints::Wall::noise;
   if (const Index count = route_values / decoding.measured->size(); count >= fewest_route_codes)

@@ -99,7 +99,9 @@ Vector steered_lengths(const SolverContext& context, const Metric* wishes, const
 }
 
 double DataRoutes::cost(double length, double spacing, double other_spacing) const {
-  const double ratio = length / usual_length_ / std::pow(spacing * other_spacing, spacing_power);
+  // Among counts, a code that lies apart is a noisy one, and a cheap step over it would skip a whole branch.
+  const double unit = context_.hints().measures_counts ? 1 : std::pow(spacing * other_spacing, spacing_power);
+  const double ratio = length / usual_length_ / unit;
   return ratio * std::pow(std::min(ratio, widest_raised), 2);
 }
 
