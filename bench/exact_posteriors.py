@@ -119,7 +119,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=41)
     parser.add_argument("--cases", type=int, default=200, help="observations without rounds")
-    parser.add_argument("--rounds", type=int, default=3, help="observations with rounds")
+    parser.add_argument("--rounds", type=int, default=2, help="observations with rounds")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print_header("", "simulations", "coverage", "width", "with rounds: coverage", "width", "seconds")

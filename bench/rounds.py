@@ -83,5 +83,5 @@ def main(folder: Path, jobs: list[str]) -> None:
 
 if __name__ == "__main__":
     usual = [f"{task}:{method}:5" for task in PRIORS if task != "slcp" for method in ("one", "rounds")]
-    usual += ["slcp:one:2", "slcp:rounds:10", "slcp:sbi:2"]
+    usual += ["slcp:one:2", "slcp:rounds:2", "slcp:rounds:10", "slcp:sbi:2"]
     main(Path(sys.argv[1]).resolve(), sys.argv[2:] or usual)
