@@ -15,7 +15,7 @@ from ._posterior_checks import Calibration, PredictiveCheck
 from ._progress import Show, progress_bar
 from ._report import Report
 from ._results import Estimate, estimate_of
-from ._rounds import edges_of, prior_draws, propose
+from ._rounds import around, edges_of, prior_draws, propose
 from ._simulation import Prior, Simulator, draw, join, join_observations, simulations, stacked
 from ._stored import Stored
 from ._tables import frame_of_cells, is_frame, label_of
@@ -209,7 +209,8 @@ class Flow(Stored):
             return _train(read(parameters), seen, observation if later else None, bounds, network, schedule)
 
         parameters = draw(prior, first)
-        if later and bounds is None:
+        finds_edges = bool(later) and bounds is None
+        if finds_edges:
             many = read(join([parameters, prior_draws(prior)]))
             bounds = edges_of(many.read_exactly())
         with simulations(workers, client, summary != "vector", seed, progress) as simulate:
@@ -219,6 +220,8 @@ class Flow(Stored):
                 chosen = propose(prior, *flow._unchecked(seed), flow._model.kept_start, size)
                 seen = join_observations([seen, simulate(simulator, chosen)], simulate.varies)
                 parameters = join([parameters, chosen])
+                if finds_edges:
+                    bounds = around(bounds, read(parameters).read_exactly())
                 flow = train()
         if observation is not None:
             flow._given(observation)

@@ -33,6 +33,11 @@ def edges_of(draws: Array) -> Array:
     return bounds
 
 
+def around(bounds: Array, draws: Array) -> Array:
+    """The bounds, widened for later draws that come closer to the prior's true edges."""
+    return np.asarray(np.c_[np.fmin(bounds[:, 0], np.nanmin(draws, 0)), np.fmax(bounds[:, 1], np.nanmax(draws, 0))])
+
+
 def prior_draws(prior: Prior) -> Any:
     return draw(prior, _PRIOR_DRAWS, _PRIOR_DRAWS)
 
@@ -68,7 +73,7 @@ def propose(
         drawn = prior_draws(prior)
         own = np.nan_to_num(log_prob(drawn), nan=-np.inf)
         inside += int(np.count_nonzero(own >= least))
-        if not kept and inside > _PRIOR_DRAWS * min(_WIDE_REGION if is_normal else 1, 1 / margin):
+        if not kept and inside > _PRIOR_DRAWS * min(_WIDE_REGION if is_linear else 1, 1 / margin):
             return draw(prior, count)
         densities = np.r_[densities, own]
         best = np.sort(np.argsort(-densities, kind="stable")[: max(count, round(margin * inside))])

@@ -51,3 +51,14 @@ def test_few_simulations_do_not_make_a_posterior_too_sure():
         flow = Flow.fit(theta[:300], given=x[:300], progress=False)
         held.append(flow.check(theta[300:600], x[300:600]).coverage(0.95)[:4].mean())
     assert np.mean(held) > 0.92
+
+
+def test_a_later_round_may_draw_closer_to_the_edge_than_any_draw_before():
+    rng, calls = np.random.default_rng(0), []
+
+    def prior(count):
+        calls.append(count)
+        return rng.uniform(0, 1 if len(calls) <= 2 else 1.02, (count, 1))
+
+    flow = Flow.from_simulator(prior, lambda theta, rng: rng.normal(theta, 0.5), 1000, observation=[0.97])
+    assert 1 < flow.sample(1000).value.max() <= 1.02
