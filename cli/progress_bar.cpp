@@ -18,8 +18,8 @@ void ProgressBar::show(Index done, Index total, const std::string& remark) {
   next_ = Deadline(drawn_ ? 0.1 : 10);
   constexpr Index width = 30;
   const std::string bar(width * done / std::max<Index>(total, 1), '#');
-  fmt::print(stderr, "{}{} [{:<{}}] {}/{} {}{}", drawn_ ? "\r\033[K" : "", title_, bar, width, done, total, remark,
-             drawn_ ? "" : "\n");
+  fmt::print(stderr, "{}{} [{:<{}}] {}/{} {:.1f} s {}{}", drawn_ ? "\r\033[K" : "", title_, bar, width, done, total,
+             -start_.remaining(), remark, drawn_ ? "" : "\n");
 }
 
 }  // namespace geodesica::cli

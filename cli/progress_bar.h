@@ -24,6 +24,7 @@ class ProgressBar {
 
  private:
   std::string title_;
+  Deadline start_{0};
   Deadline next_{1};
   bool drawn_ = false;
 };

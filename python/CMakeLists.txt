@@ -10,7 +10,7 @@ if(SKBUILD)
   # With nanobind's own part in a package of its own, one wheel serves every later Python.
   nanobind_add_module(_native NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend ${native_sources})
 else()
-  nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${native_sources})
+  nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOSTRIP ${native_sources})
   target_compile_options(nanobind-static PRIVATE -w)
 endif()
 compile_by_folder(_native ${native_sources})

@@ -30,15 +30,16 @@ def options_of(tolerance: float, time_limit: float, start: str, progress: bool |
 @contextmanager
 def progress_bar(title: str, progress: bool | Show = True) -> Iterator[Show]:
     """Draws on standard error once work has taken a second, if someone is looking. A function takes its place."""
-    began, drawn = time.monotonic(), ""
+    began, drawn, due = time.monotonic(), "", 1.0
 
     def show(done: int, total: int) -> None:
-        nonlocal drawn
+        nonlocal drawn, due
         watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        line = f"{title} [{'#' * (30 * done // max(total, 1)):<30}] {done}/{total}"
-        if progress and watched and line != drawn and time.monotonic() > began + 1:
+        seconds = time.monotonic() - began
+        if progress and watched and seconds > due:
+            line = f"{title} [{'#' * (30 * done // max(total, 1)):<30}] {done}/{total} {seconds:.1f} s"
             print("\r" + line.ljust(len(drawn)), end="", file=sys.stderr, flush=True)
-            drawn = line
+            drawn, due = line, seconds + 0.1
 
     try:
         yield progress if callable(progress) else show

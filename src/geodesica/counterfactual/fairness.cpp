@@ -1,60 +1,52 @@
 #include "geodesica/counterfactual/fairness.h"
 
 #include <algorithm>
-#include <set>
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
-#include "geodesica/core/parallel.h"
+#include "geodesica/core/nearest_list.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
 #include "geodesica/counterfactual/row_measures.h"
+#include "geodesica/fitting/neighbors.h"
 
 namespace geodesica {
 namespace {
 
-/// The `count` rows nearest to one, with their distances, where only the `counted` columns differ.
-std::vector<std::pair<double, Index>> nearest_rows(const counterfactual::Profile& profile, const Matrix& rows,
-                                                   Index row, const std::vector<Index>& counted, size_t count) {
-  std::vector<std::pair<double, Index>> nearest;
-  for (Index other = 0; other < rows.rows(); ++other) {
-    const double limit = nearest.size() < count ? HUGE_VAL : nearest.back().first;
-    double sum = 0;
-    for (const Index j : counted) {
-      sum += profile.columns[j].distance(rows(row, j), rows(other, j));
-      if (sum >= limit) break;
-    }
-    if (other == row || sum >= limit) continue;
-    nearest.insert(std::ranges::upper_bound(nearest, std::pair(sum, other)), {sum, other});
-    if (nearest.size() > count) nearest.pop_back();
-  }
-  return nearest;
-}
+/// Steering may bring a row nearer than this many times as many others.
+constexpr Index steered_candidates = 8;
 
 NeighborGraph table_neighbors(const counterfactual::Profile& profile, const counterfactual::Stretch& stretch,
                               const Matrix& rows, const std::vector<Index>& free, Index count) {
   std::vector<Index> counted = index_range(0, rows.cols());
   std::erase_if(counted, [&](Index j) { return std::ranges::count(free, j) > 0; });
+  RowVector spreads(counted.size());
+  for (Index k = 0; const Index j : counted)
+    spreads[k++] = profile.columns[j].is_category ? 0 : profile.columns[j].spread;
+  const fitting::Neighbors near = fitting::nearest_rows(rows(Eigen::all, counted), spreads,
+                                                        1 + count * (stretch.steers() ? steered_candidates : 1));
   NeighborGraph graph{IndexMatrix::Zero(rows.rows(), count), Matrix::Constant(rows.rows(), count, std::nan(""))};
-  constexpr Index block = 256;
   const bool ended = in_time([&] {
-    for (Index first = 0; first < rows.rows(); first += block) {
-      Watchdog::current()->report(first, rows.rows());
-      std::vector<std::vector<std::pair<double, Index>>> lists(std::min(block, rows.rows() - first));
-      parallel_for(std::ssize(lists), [&](Index i) {
-        lists[i] = nearest_rows(profile, rows, first + i, counted, count * (stretch.steers() ? 8 : 1));
-      });
-      for (Index row = first; auto& list : lists) {
-        const Matrix own = rows.row(row).replicate(std::ssize(list), 1);
+    for (Index row = 0; row < rows.rows(); ++row) {
+      Vector distances = near.distances.row(row);
+      if (stretch.steers()) {
+        Watchdog::current()->report(row, rows.rows());
+        Watchdog::check();
+        const Matrix own = rows.row(row).replicate(distances.size(), 1);
         Matrix others = own;
-        for (Index k = 0; k < own.rows(); ++k) others(k, counted) = rows(list[k].second, counted);
-        const Vector factors = stretch(own, others);
-        for (Index k = 0; k < own.rows(); ++k) list[k].first *= factors[k];
-        std::ranges::sort(list);
-        for (Index k = 0; k < count; ++k) std::tie(graph.distances(row, k), graph.indices(row, k)) = list[k];
-        ++row;
+        others(Eigen::all, counted) = rows(near.indices.row(row), counted);
+        distances.array() *= stretch(own, others).array();
+      }
+      NearestList list(count);
+      for (Index k = 0; const Index other : near.indices.row(row)) {
+        if (other != row) list.offer(distances[k], other);
+        ++k;
+      }
+      for (Index k = 0; const auto& [distance, other] : list.sorted()) {
+        graph.distances(row, k) = distance;
+        graph.indices(row, k++) = other;
       }
     }
   });
@@ -99,11 +91,13 @@ std::vector<UnequalPair> unequal_pairs(const Space& space, const AmbientMetric& 
   const double radius = median(Eigen::Map<Vector>(lasts.data(), std::ssize(lasts)));
 
   std::vector<UnequalPair> pairs;
-  std::set<std::pair<Index, Index>> listed;
   for (Index k = 0; k < graph.indices.size(); ++k) {
     Index first = k / options.neighbors;
     Index second = graph.indices.data()[k];
-    if (!(graph.distances.data()[k] <= radius) || !listed.emplace(std::minmax(first, second)).second) continue;
+    if (!(graph.distances.data()[k] <= radius)) continue;
+    if (second < first &&
+        (graph.indices.row(second).array() == first && graph.distances.row(second).array() <= radius).any())
+      continue;
     if (probabilities[first] > probabilities[second]) std::swap(first, second);
     pairs.push_back({first, second, graph.distances.data()[k], probabilities[first], probabilities[second],
                      std::nan(""), graph.status[k]});

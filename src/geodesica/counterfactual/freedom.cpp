@@ -47,7 +47,9 @@ Freedom::Freedom(const Rules& rules, Cells origin)
       home_(origin_),
       low_(origin_),
       high_(origin_),
-      trials_(origin_.size()) {
+      trials_(origin_.size()),
+      column_laws_(origin_.size()),
+      checked_origin_{origin_, {}, std::vector<char>(rules.laws.size())} {
   bool is_possible = true;
   for (Index j = 0; j < profile().size(); ++j) {
     const ColumnProfile& column = profile().columns[j];
@@ -79,8 +81,10 @@ Freedom::Freedom(const Rules& rules, Cells origin)
   for (const Law& law : rules.laws) {
     const double own = law.miss(origin_.data());
     own_misses_.push_back(std::isnan(own) ? 0 : own);
-    ColumnSet& columns = law_columns_.emplace_back();
-    for (const Index j : law.columns) columns.set(j);
+    for (const Index j : law.columns) column_laws_[j].push_back(own_misses_.size() - 1);
+    if (!law.terms) continue;
+    checked_origin_.sums.resize(own_misses_.size());
+    checked_origin_.sums.back() = law.terms(origin_.data(), Law::all_columns);
   }
 }
 
@@ -98,77 +102,140 @@ ColumnSet Freedom::changes(const Cells& row) const {
   return changed;
 }
 
-double Freedom::miss(size_t law, const Cells& row) const {
-  return tabular::beyond(rules_.laws[law].miss(row.data()), std::min(own_misses_[law], 0.0),
-                         std::max(own_misses_[law], 0.0));
+double Freedom::excess(size_t law, double miss) const {
+  return tabular::beyond(miss, std::min(own_misses_[law], 0.0), std::max(own_misses_[law], 0.0));
 }
 
-size_t Freedom::next_broken(const Cells& row, size_t first) const {
-  const ColumnSet changed = changes(row);
-  while (first < law_columns_.size() && ((law_columns_[first] & changed).none() || miss(first, row) == 0)) ++first;
-  return first;
+void Freedom::change(Checked& row, Index column, double value) const {
+  const double before = row.cells[column];
+  for (const size_t law : column_laws_[column]) {
+    row.in_doubt[law] = 1;
+    const auto& terms = rules_.laws[law].terms;
+    if (!terms) continue;
+    row.cells[column] = before;
+    const double rest = row.sums[law] - terms(row.cells.data(), column);
+    row.cells[column] = value;
+    row.sums[law] =
+        std::isfinite(rest) ? rest + terms(row.cells.data(), column) : terms(row.cells.data(), Law::all_columns);
+  }
+  row.cells[column] = value;
+}
+
+size_t Freedom::next_broken(Checked& row, size_t first) const {
+  const auto end = row.in_doubt.end();
+  for (auto doubt = row.in_doubt.begin() + static_cast<Index>(first); (doubt = std::find(doubt, end, 1)) != end;) {
+    const size_t law = doubt - row.in_doubt.begin();
+    if (excess(law, rules_.laws[law].miss_given(row.cells.data(), law < row.sums.size() ? row.sums[law] : 0)) != 0)
+      return law;
+    *doubt = 0;
+  }
+  return rules_.laws.size();
+}
+
+Checked Freedom::checked(const Cells& row) const {
+  Checked known = checked_origin_;
+  for (Index j = 0; j < std::ssize(row); ++j) {
+    if (differs(row[j], origin_[j])) change(known, j, row[j]);
+  }
+  for (size_t law = 0; (law = next_broken(known, law)) < rules_.laws.size();) ++law;
+  return known;
 }
 
 std::vector<const Law*> Freedom::broken(const Cells& row) const {
   std::vector<const Law*> laws;
-  for (size_t law = next_broken(row, 0); law < law_columns_.size(); law = next_broken(row, law + 1))
-    laws.push_back(&rules_.laws[law]);
+  const Checked known = checked(row);
+  for (size_t law = 0; law < rules_.laws.size(); ++law) {
+    if (known.in_doubt[law] != 0) laws.push_back(&rules_.laws[law]);
+  }
   return laws;
 }
 
-std::vector<double> Freedom::solve(size_t law, Cells& row, Index column) const {
+std::vector<double> Freedom::solve(size_t law, double sum, Cells& row, Index column, double reach) const {
+  const Law& rule = rules_.laws[law];
+  const ColumnProfile& own = profile().columns[column];
   const double start = row[column];
-  const double first_miss = miss(law, row);
+  const double first_miss = excess(law, rule.miss_given(row.data(), sum));
+  const auto own_terms = [&] { return rule.terms ? rule.terms(row.data(), column) : 0; };
+  const double rest = sum - own_terms();
   const auto miss_at = [&](double value) {
     row[column] = value;
-    const double result = miss(law, row);
+    const double result = excess(law, rule.miss_given(row.data(), rest + own_terms()));
     row[column] = start;
     return result;
   };
-  if (miss_at(home_[column]) == 0) return {home_[column]};
-  std::vector<double> values = trials_[column];
-  if (profile().columns[column].is_category) {
-    std::erase_if(values, [&](double value) { return miss_at(value) != 0; });
+  if (start != home_[column] && miss_at(home_[column]) == 0) return {home_[column]};
+  const std::vector<double>& trials = trials_[column];
+  std::vector<double> values;
+  if (reach <= (own.is_category ? 1 : 0)) return values;
+  if (own.is_category) {
+    std::ranges::copy_if(trials, std::back_inserter(values), [&](double value) { return miss_at(value) == 0; });
     return values;
   }
-  // The nearest trial at which the miss vanishes or turns brackets the edge of the law.
-  std::ranges::stable_sort(values, {}, [&](double value) { return std::abs(value - start); });
   const auto is_past = [&](double value) { return miss_at(value) * first_miss <= 0; };
-  const auto bracket = std::ranges::find_if(values, is_past);
-  if (bracket == values.end()) return {};
-  double near = start;
-  double far = *bracket;
-  for (int round = 0; round < 40; ++round) {
-    const double middle = allowed(column, (near + far) / 2);
-    if (middle == near || middle == far) break;
-    (is_past(middle) ? far : near) = middle;
+  // A column has a few terms, which seldom turn the miss twice. So the two ends of its reach show where the edge is.
+  const double low = std::max(origin_[column] - reach * own.spread, low_[column]);
+  const double high = std::min(origin_[column] + reach * own.spread, high_[column]);
+  for (const int side : {-1, 1}) {
+    double near = start;
+    double far = side < 0 ? low : high;
+    if (side * (far - near) <= 0 || !is_past(far)) continue;
+    if (far != low_[column] && far != high_[column] && !is_past(far = allowed(column, far, -side))) continue;
+    double near_miss = first_miss;
+    for (int round = 0; round < 40; ++round) {
+      // The miss is nearly straight up to the edge and flat behind it, so a secant comes from this side.
+      const double probe = near + 1e-3 * (far - near);
+      const double share = round < 4 ? 1e-3 * near_miss / (near_miss - miss_at(probe)) : 0;
+      double next = allowed(column, std::lerp(near, far, share > 0 && share < 1 ? share : 0.5), side);
+      if (next == far) next = allowed(column, far - side * own.step, -side);
+      if (side * (next - near) <= 0 || side * (far - next) <= 0) break;
+      const double miss = miss_at(next);
+      if (miss * first_miss <= 0) {
+        far = next;
+      } else {
+        std::tie(near, near_miss) = std::pair(next, miss);
+      }
+    }
+    if (miss_at(far) == 0 && (values.empty() || std::abs(far - start) < std::abs(values[0] - start))) values = {far};
   }
-  return miss_at(far) == 0 ? std::vector{far} : std::vector<double>();
+  return values;
 }
 
-void Freedom::mend(Cells& row, ColumnSet held, int& budget, std::vector<Cells>& found) const {
-  const size_t law = next_broken(row, 0);
-  if (law == law_columns_.size()) return found.push_back(row);
+void Freedom::mend(Mending& mending, Checked& known, ColumnSet held) const {
+  auto& [allowance, found] = mending;
+  int& budget = allowance.steps;
+  Cells& row = known.cells;
+  const size_t law = next_broken(known, 0);
+  if (law == rules_.laws.size()) return found.push_back(row);
+  const ColumnSet changed = changes(row);
+  const double sum = law < known.sums.size() ? known.sums[law] : 0;
+  Checked next;
+  const double room = allowance.cost - profile().distance(origin_.data(), row.data()) -
+                      allowance.change_price * static_cast<double>(changed.count());
   for (const Index column : rules_.laws[law].columns) {
     if (held[column] || trials_[column].empty()) continue;
     const double before = row[column];
-    for (const double value : solve(law, row, column)) {
+    const double reach = changed[column] ? room + profile().columns[column].distance(origin_[column], before)
+                                         : room - allowance.change_price;
+    if (reach <= 0 && !changed[column]) continue;
+    for (const double value : solve(law, sum, row, column, reach)) {
       if (found.size() == 3 || --budget < 0) break;
-      row[column] = value;
-      mend(row, ColumnSet(held).set(column), budget, found);
+      next = known;
+      change(next, column, value);
+      mend(mending, next, ColumnSet(held).set(column));
     }
-    row[column] = before;
     if (found.size() == 3 || budget < 0) return;
   }
 }
 
-std::vector<Cells> Freedom::mended(const Cells& row, ColumnSet held) const {
-  std::vector<Cells> found;
-  Cells trial = row;
-  int budget = 24;
-  mend(trial, held, budget, found);
-  if (found.empty()) found.push_back(row);
-  return found;
+std::vector<Cells> Freedom::mended(const Checked& near, const Cells& row, ColumnSet held,
+                                   const Allowance& allowance) const {
+  Checked known = near;
+  for (Index j = 0; j < std::ssize(row); ++j) {
+    if (differs(row[j], known.cells[j])) change(known, j, row[j]);
+  }
+  Mending mending{allowance};
+  mend(mending, known, held);
+  return std::move(mending.found);
 }
 
 }  // namespace geodesica::counterfactual

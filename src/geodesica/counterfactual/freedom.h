@@ -28,6 +28,20 @@ struct Rules {
   std::vector<Law> laws;
 };
 
+/// A row, with what is known of each law for it.
+struct Checked {
+  Cells cells;
+  std::vector<double> sums;    ///< Of the terms of each law, up to the last that has any.
+  std::vector<char> in_doubt;  ///< Whether the law may be broken.
+};
+
+/// What a row may cost at most: its distance from the origin, plus a price for each changed column.
+struct Allowance {
+  double cost = HUGE_VAL;
+  double change_price = 0;
+  int steps = 24;  ///< The changes that may be tried in all.
+};
+
 /// What one row may become.
 class Freedom {
  public:
@@ -45,15 +59,27 @@ class Freedom {
 
   /// The laws that a row misses by more than the origin does.
   [[nodiscard]] std::vector<const Law*> broken(const Cells& row) const;
-  /// Up to three rows that keep all laws, in which columns that are not `held` follow; or else the row itself.
-  [[nodiscard]] std::vector<Cells> mended(const Cells& row, ColumnSet held) const;
+  [[nodiscard]] Checked checked(const Cells& row) const;
+  /// Up to three rows that keep all laws, in which columns that are not `held` follow. It is quicker the fewer cells of
+  /// the `row` differ from those of `near`.
+  [[nodiscard]] std::vector<Cells> mended(const Checked& near, const Cells& row, ColumnSet held,
+                                          const Allowance& allowance = {}) const;
 
  private:
-  [[nodiscard]] double miss(size_t law, const Cells& row) const;
-  [[nodiscard]] size_t next_broken(const Cells& row, size_t first) const;
-  /// Values of the column at which the law holds; for numbers, the nearest.
-  [[nodiscard]] std::vector<double> solve(size_t law, Cells& row, Index column) const;
-  void mend(Cells& row, ColumnSet held, int& budget, std::vector<Cells>& found) const;
+  /// What `mend` carries from step to step.
+  struct Mending {
+    Allowance allowance;
+    std::vector<Cells> found;
+  };
+
+  [[nodiscard]] double excess(size_t law, double miss) const;
+  void change(Checked& row, Index column, double value) const;
+  /// Clears the doubts of the laws that hold, up to one that does not; gives that, or the number of laws.
+  size_t next_broken(Checked& row, size_t first) const;
+  /// Values of the column at which the law holds, within `reach` of its origin; for numbers, the nearest. `sum` is that
+  /// of the law's terms.
+  [[nodiscard]] std::vector<double> solve(size_t law, double sum, Cells& row, Index column, double reach) const;
+  void mend(Mending& mending, Checked& row, ColumnSet held) const;
 
   const Rules& rules_;
   Cells origin_;
@@ -61,8 +87,9 @@ class Freedom {
   Cells low_;
   Cells high_;
   std::vector<std::vector<double>> trials_;
+  std::vector<std::vector<size_t>> column_laws_;  ///< Those that read each column.
   std::vector<double> own_misses_;
-  std::vector<ColumnSet> law_columns_;
+  Checked checked_origin_;
 };
 
 }  // namespace geodesica::counterfactual

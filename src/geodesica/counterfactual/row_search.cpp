@@ -23,6 +23,8 @@ constexpr int rounds_to_improve = 6;
 constexpr int rounds_to_find = 24;
 constexpr size_t beam_width = 3;
 constexpr size_t useful_moves = 24;
+/// Of a single move. Four times as many give answers that are no nearer; half as many, answers 4% further away.
+constexpr int mending_steps = 6;
 
 /// The rows that each borrowing takes from the data. The last mixes columns of different ones.
 constexpr std::array<Index, 3> borrowed_rows{16, 1024, 2048};
@@ -65,13 +67,15 @@ double RowSearch::bound(const ColumnSet& changed) const {
   return chosen_.empty() ? HUGE_VAL : law_price * static_cast<double>(known_[chosen_[0]].broken + 1);
 }
 
-void RowSearch::offer(const Cells& row, Index move, bool must_be_asked) {
+void RowSearch::offer(const Cells& row, Index move, Offer kind) {
+  const bool must_be_asked = kind == Offer::must_be_asked;
   Candidate candidate{.changed = freedom_.changes(row), .must_be_asked = must_be_asked, .move = move};
   if (!is_steered_) candidate.distance = freedom_.profile().distance(freedom_.origin().data(), row.data());
   const double limit = must_be_asked ? HUGE_VAL : bound(candidate.changed);
+  if (cost_of(candidate) >= limit) return;
   const size_t hash = hash_of(row);
-  if (cost_of(candidate) >= limit || places_.contains(hash)) return;
-  candidate.broken = std::ssize(freedom_.broken(row));
+  if (places_.contains(hash)) return;
+  if (kind != Offer::lawful) candidate.broken = std::ssize(freedom_.broken(row));
   if (cost_of(candidate) >= limit) return;
   if (const auto [place, is_new] = offered_.emplace(hash, proposals.size()); !is_new) {
     proposals[place->second].must_be_asked |= must_be_asked;
@@ -81,13 +85,23 @@ void RowSearch::offer(const Cells& row, Index move, bool must_be_asked) {
   proposals.push_back(std::move(candidate));
 }
 
-void RowSearch::offer_change(Cells row, Index column, double value, Index move) {
-  if (row[column] == value) return;
+void RowSearch::offer_mended(const Checked& near, const Cells& row, ColumnSet held, Index move) {
+  // Under steering, a row's distance is not known until it is priced.
+  const Allowance allowance{is_steered_ ? HUGE_VAL : bound(freedom_.changes(row)), change_price, mending_steps};
+  const std::vector<Cells> lawful = freedom_.mended(near, row, held, allowance);
+  for (const Cells& each : lawful) offer(each, move, Offer::lawful);
+  if (lawful.empty() && !has_lawful_answer()) offer(row, move);
+}
+
+void RowSearch::offer_change(const Checked& from, Index column, double value, Index move) {
+  if (from.cells[column] == value) return;
+  Cells row = from.cells;
   row[column] = value;
-  for (const Cells& lawful : freedom_.mended(row, ColumnSet().set(column))) offer(lawful, move);
+  offer_mended(from, row, ColumnSet().set(column), move);
 }
 
 void RowSearch::extend(const Candidate& from) {
+  const Checked checked = freedom_.checked(from.cells);
   const size_t most = round_ == 0 ? moves_.size() : has_lawful_answer() ? useful_moves : 256;
   for (size_t i = 0; i < std::min(most, moves_.size()); ++i) {
     const auto [column, value, worth] = moves_[i];
@@ -98,24 +112,25 @@ void RowSearch::extend(const Candidate& from) {
     const double room = bound(ColumnSet(from.changed).set(column)) - from.cost +
                         (from.changed[column] ? own.distance(start, from.cells[column]) : -change_price);
     if (is_steered_ || own.distance(start, value) < room) {
-      offer_change(from.cells, column, value, round_ == 0 ? static_cast<Index>(i) : -1);
+      offer_change(checked, column, value, round_ == 0 ? static_cast<Index>(i) : -1);
     } else if (!own.is_category && room > 0) {
       const int side = value > start ? 1 : -1;
       for (const double share : {0.9, 0.6})
-        offer_change(from.cells, column, freedom_.allowed(column, start + side * share * room * own.spread, -side));
+        offer_change(checked, column, freedom_.allowed(column, start + side * share * room * own.spread, -side));
     }
   }
 }
 
 void RowSearch::trim(const Candidate& from) {
+  const Checked checked = freedom_.checked(from.cells);
   const Cells& home = freedom_.home();
   std::vector<Index> numbers;
   for (Index j = 0; j < std::ssize(home); ++j) {
     if (!differs(from.cells[j], home[j])) continue;
     Cells undone = from.cells;
     undone[j] = home[j];
-    offer(undone, -1, true);
-    offer_change(from.cells, j, home[j]);
+    offer(undone, -1, Offer::must_be_asked);
+    offer_change(checked, j, home[j]);
     if (!freedom_.profile().columns[j].is_category) numbers.push_back(j);
   }
   for (const double share : {0.015, 0.04, 0.1, 0.2, 0.35, 0.55, 0.8}) {
@@ -124,10 +139,9 @@ void RowSearch::trim(const Candidate& from) {
       const double value =
           freedom_.allowed(j, std::lerp(from.cells[j], home[j], share), home[j] > from.cells[j] ? 1 : -1);
       together[j] = std::clamp(value, std::min(from.cells[j], home[j]), std::max(from.cells[j], home[j]));
-      offer_change(from.cells, j, together[j]);
+      offer_change(checked, j, together[j]);
     }
-    if (numbers.size() < 2) continue;
-    for (const Cells& lawful : freedom_.mended(together, {})) offer(lawful);
+    if (numbers.size() > 1) offer_mended(checked, together, {});
   }
 }
 
@@ -154,7 +168,9 @@ void RowSearch::borrow(const Matrix& donors) {
   std::ranges::stable_sort(rows, {}, &std::pair<double, Cells>::first);
   for (const auto& [distance, row] : std::span(rows).first(std::min<size_t>(count, rows.size()))) {
     if (chosen_.empty()) offer(row);
-    if (!mixes) offer(freedom_.mended(row, {})[0]);
+    if (mixes) continue;
+    const std::vector<Cells> lawful = freedom_.mended(freedom_.checked(row), row, {});
+    offer(lawful.empty() ? row : lawful[0]);
   }
 }
 
@@ -181,7 +197,7 @@ void RowSearch::propose(const Matrix& donors) {
   proposals.clear();
   offered_.clear();
   if (round_ == 0) {
-    for (const Cells& lawful : freedom_.mended(freedom_.home(), {})) offer(lawful);
+    offer_mended(freedom_.checked(freedom_.home()), freedom_.home(), {});
     offer(freedom_.home());
     extend({freedom_.home()});
   }

@@ -46,6 +46,8 @@ class RowSearch {
   std::vector<Candidate> proposals;
 
  private:
+  enum class Offer : std::uint8_t { plain, lawful, must_be_asked };
+
   struct Move {
     Index column;
     double value;
@@ -55,8 +57,10 @@ class RowSearch {
   [[nodiscard]] bool has_lawful_answer() const { return !chosen_.empty() && known_[chosen_[0]].broken == 0; }
   /// The cost that a row with these changes has to beat.
   [[nodiscard]] double bound(const ColumnSet& changed) const;
-  void offer(const Cells& row, Index move = -1, bool must_be_asked = false);
-  void offer_change(Cells row, Index column, double value, Index move = -1);
+  void offer(const Cells& row, Index move = -1, Offer kind = Offer::plain);
+  /// Offers the rows of `Freedom::mended` that could be cheap enough, or else the row as it is.
+  void offer_mended(const Checked& near, const Cells& row, ColumnSet held, Index move = -1);
+  void offer_change(const Checked& from, Index column, double value, Index move = -1);
   void extend(const Candidate& from);
   void trim(const Candidate& from);
   void borrow(const Matrix& donors);

@@ -1,6 +1,7 @@
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/explain/classifier_parts.h"
 #include "geodesica/fitting/groups.h"
@@ -29,7 +30,9 @@ Matrix references_of(const io::Dataset& rows, const RowVector& scales, bool keep
   const Matrix some =
       rows.read_exactly(Random(seed).choose(std::clamp<Index>((1 << 21) / rows.row_size(), 160, 4096), rows.rows()));
   const Matrix means = fitting::group_means(some, fitting::small_groups(some * scales.cwiseInverse().asDiagonal()));
-  return means(Random(seed).choose(max_references, means.rows()), Eigen::all);
+  // Groups that follow each other are alike, so even steps cover the data better than chance does.
+  const Matrix spread = spread_rows(means, max_references);
+  return spread(Random(seed).choose(max_references, spread.rows()), Eigen::all);
 }
 
 }  // namespace

@@ -6,6 +6,9 @@
 namespace geodesica {
 
 struct Classifier::Parts {
+  /// From a flat, centred row to the log posteriors, plus a number that is the same for all classes.
+  [[nodiscard]] net::Value logits(const net::Value& row) const;
+
   Shape shape;
   Shape positions;
   std::vector<std::string> classes;

@@ -9,6 +9,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/kernels/distances.h"
 #include "geodesica/kernels/processor.h"
 #include "geodesica/kernels/product.h"
 
@@ -17,7 +18,6 @@ namespace {
 
 /// The squares between a block of queries and a leaf stay in the second-level cache.
 constexpr Index block_queries = 96;
-constexpr Index leaf_points = 512;
 /// So many squares are tested against a bound at once.
 constexpr Index scanned = 32;
 
@@ -38,6 +38,8 @@ void halve(ConstMatrixView points, std::span<Index> rows, Index block) {
 /// their own extent.
 class Leaf {
  public:
+  static constexpr Index size = 512;
+
   Leaf(ConstMatrixView points, std::span<const Index> members)
       : rows(members), factor_(points.cols(), ceil_div(std::ssize(members), scanned) * scanned) {
     const Matrix own = points(members, Eigen::all);
@@ -93,6 +95,93 @@ class Leaf {
   double unit_;
 };
 
+/// What `kernels::capped_sums` needs to measure the rows of a table. A missing cell lies infinitely far out.
+struct TableRule {
+  static constexpr double missing = 1e300;
+
+  RowVector weights;
+  RowVector caps;
+  RowVector ceilings;  ///< The most that a gap between two boxes is sure to count.
+};
+
+/// Rows of a table that are near each other.
+class TableLeaf {
+ public:
+  static constexpr Index size = 128;
+
+  TableLeaf(ConstMatrixView points, std::span<const Index> members, const TableRule& rule)
+      : rows_(members), rule_(rule), columns_(Matrix::Zero(points.cols(), size)) {
+    const Matrix own = points(members, Eigen::all);
+    columns_.leftCols(own.rows()) = own.transpose();
+    low_ = own.colwise().minCoeff();
+    high_ = own.colwise().maxCoeff();
+  }
+
+  /// The least distance from a box, with room for rounding.
+  template <class Row>
+  [[nodiscard]] double gap(const Row& low, const Row& high) const {
+    return (1 - 1e-12) *
+           (low_ - high).cwiseMax(low - high_).cwiseMax(0).cwiseProduct(rule_.weights).cwiseMin(rule_.ceilings).sum();
+  }
+
+  void offer(const Matrix& queries, ConstMatrixView /*points*/, std::span<NearestList> lists) const {
+    Eigen::Array<double, size, 1> sums;
+    for (Index i = 0; i < queries.rows(); ++i) {
+      if (gap(queries.row(i), queries.row(i)) > lists[i].bound()) continue;
+      kernels::capped_sums(columns_.data(), size, size, std::span(&queries(i, 0), queries.cols()), rule_.weights.data(),
+                           rule_.caps.data(), sums.data());
+      if (sums.minCoeff() > lists[i].bound()) continue;
+      for (Index k = 0; k < std::ssize(rows_); ++k) {
+        if (sums[k] <= lists[i].bound()) lists[i].offer(sums[k], rows_[k]);
+      }
+    }
+  }
+
+ private:
+  std::span<const Index> rows_;
+  const TableRule& rule_;
+  Matrix columns_;
+  RowVector low_;
+  RowVector high_;
+};
+
+std::span<const Index> part_of(std::span<const Index> rows, Index k, Index size) {
+  return rows.subspan(k * size, std::min(size, std::ssize(rows) - k * size));
+}
+
+/// Each block of queries visits the leaves from the nearest on, until none is left that could hold a nearer point.
+template <class AnyLeaf, class... Arguments>
+Neighbors search_leaves(ConstMatrixView queries, std::span<const Index> query_order, ConstMatrixView points,
+                        std::span<const Index> point_order, Index count, const Arguments&... arguments) {
+  count = std::min(count, points.rows());
+  std::vector<std::optional<AnyLeaf>> leaves(ceil_div(points.rows(), AnyLeaf::size));
+  parallel_for(std::ssize(leaves),
+               [&](Index k) { leaves[k].emplace(points, part_of(point_order, k, AnyLeaf::size), arguments...); });
+  Neighbors result{IndexMatrix(queries.rows(), count), Matrix(queries.rows(), count)};
+  parallel_for(ceil_div(queries.rows(), block_queries), [&](Index block) {
+    const kernels::FlushSubnormals flush;
+    const std::span rows = part_of(query_order, block, block_queries);
+    const Matrix own = queries(rows, Eigen::all);
+    const RowVector low = own.colwise().minCoeff();
+    const RowVector high = own.colwise().maxCoeff();
+    std::vector<std::pair<double, const AnyLeaf*>> visits;
+    for (const std::optional<AnyLeaf>& leaf : leaves) visits.emplace_back(std::fmax(leaf->gap(low, high), 0), &*leaf);
+    std::ranges::sort(visits);
+    std::vector lists(rows.size(), NearestList(count));
+    for (const auto& [gap, leaf] : visits) {
+      if (gap > std::ranges::max_element(lists, {}, &NearestList::bound)->bound()) break;
+      leaf->offer(own, points, lists);
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+      for (Index k = 0; const NearestList::Entry& entry : lists[i].sorted()) {
+        result.distances(rows[i], k) = entry.distance;
+        result.indices(rows[i], k++) = entry.index;
+      }
+    }
+  });
+  return result;
+}
+
 }  // namespace
 
 std::vector<Index> spatial_order(ConstMatrixView points, Index block) {
@@ -102,38 +191,25 @@ std::vector<Index> spatial_order(ConstMatrixView points, Index block) {
 }
 
 Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count) {
-  count = std::min(count, points.rows());
-  const auto part = [](std::span<const Index> rows, Index k, Index size) {
-    return rows.subspan(k * size, std::min(size, std::ssize(rows) - k * size));
-  };
-  const std::vector<Index> point_order = spatial_order(points, leaf_points);
-  std::vector<std::optional<Leaf>> leaves(ceil_div(points.rows(), leaf_points));
-  parallel_for(std::ssize(leaves), [&](Index k) { leaves[k].emplace(points, part(point_order, k, leaf_points)); });
-  const std::vector<Index> query_order = spatial_order(queries, leaves.size() > 1 ? block_queries : queries.rows() + 1);
+  const std::vector<Index> query_order =
+      spatial_order(queries, points.rows() > Leaf::size ? block_queries : queries.rows() + 1);
+  Neighbors found = search_leaves<Leaf>(queries, query_order, points, spatial_order(points, Leaf::size), count);
+  found.distances = found.distances.cwiseSqrt();
+  return found;
+}
 
-  Neighbors result{IndexMatrix(queries.rows(), count), Matrix(queries.rows(), count)};
-  parallel_for(ceil_div(queries.rows(), block_queries), [&](Index block) {
-    const kernels::FlushSubnormals flush;
-    const std::span rows = part(query_order, block, block_queries);
-    const Matrix own = queries(rows, Eigen::all);
-    const RowVector low = own.colwise().minCoeff();
-    const RowVector high = own.colwise().maxCoeff();
-    std::vector<std::pair<double, const Leaf*>> visits;
-    for (const std::optional<Leaf>& leaf : leaves) visits.emplace_back(std::fmax(leaf->gap(low, high), 0), &*leaf);
-    std::ranges::sort(visits);
-    std::vector lists(rows.size(), NearestList(count));
-    for (const auto& [gap, leaf] : visits) {
-      if (gap > std::ranges::max_element(lists, {}, &NearestList::bound)->bound()) break;
-      leaf->offer(own, points, lists);
-    }
-    for (size_t i = 0; i < rows.size(); ++i) {
-      for (Index k = 0; const NearestList::Entry& entry : lists[i].sorted()) {
-        result.distances(rows[i], k) = std::sqrt(entry.distance);
-        result.indices(rows[i], k++) = entry.index;
-      }
-    }
-  });
-  return result;
+Neighbors nearest_rows(ConstMatrixView rows, const RowVector& spreads, Index count) {
+  const auto are_categories = spreads.array() == 0;
+  const TableRule rule{
+      are_categories.select(1, spreads.cwiseInverse()),
+      are_categories.select(0, RowVector::Constant(rows.cols(), 1e200)),
+      (are_categories || rows.array().isNaN().colwise().any()).select(1, RowVector::Constant(rows.cols(), HUGE_VAL))};
+  // The tree splits by spread, and two categories are about as far apart as two numbers.
+  Matrix layout = nan_to(0, rows);
+  for (auto column : layout.colwise()) column = (column.array() - column.mean()).matrix().normalized();
+  const std::vector<Index> order = spatial_order(layout, TableLeaf::size);
+  const Matrix cells = nan_to(TableRule::missing, rows);
+  return search_leaves<TableLeaf>(cells, order, cells, order, count, rule);
 }
 
 Vector local_spacings(const Neighbors& neighbors) {

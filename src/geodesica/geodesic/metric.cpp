@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "geodesica/core/points.h"
 
 namespace geodesica {
 
@@ -30,6 +31,15 @@ Vector Metric::link_energies(ConstMatrixView points, std::span<const Link> links
 Eigen::Map<const Matrix> tensor_at(const Matrix& tensors, Index row) {
   const Index dim = std::lround(std::sqrt(tensors.cols()));
   return {tensors.row(row).data(), dim, dim};
+}
+
+Matrix chords_between(const Metric& metric, ConstMatrixView a, ConstMatrixView b) {
+  std::vector<Link> links;
+  links.reserve(a.rows() * b.rows());
+  for (Index j = 0; j < b.rows(); ++j) {
+    for (Index i = 0; i < a.rows(); ++i) links.push_back({i, a.rows() + j});
+  }
+  return metric.link_energies(stack_rows(a, b), links).cwiseSqrt().reshaped(a.rows(), b.rows());
 }
 
 void measure_all(const Metric& metric, std::span<Polyline> lines) {

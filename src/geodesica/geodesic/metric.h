@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -107,6 +108,8 @@ struct MetricHints {
   Wall wall = Wall::none;
   /// The most codes that may be decoded to find a first guess along them.
   Index route_codes = 0;
+  /// Where the graph of all codes may be kept from one run to the next. Empty for nowhere.
+  std::filesystem::path graph_folder;
 };
 
 /// The sum of a measured line's chords.
@@ -114,6 +117,9 @@ struct MetricHints {
 
 /// Row `row` of the result of `Metric::tensors`, as a square matrix.
 [[nodiscard]] Eigen::Map<const Matrix> tensor_at(const Matrix& tensors, Index row);
+
+/// The chord from each of `a` to each of `b`. All of `a` are held decoded, so it should be the fewer.
+[[nodiscard]] Matrix chords_between(const Metric& metric, ConstMatrixView a, ConstMatrixView b);
 
 /// Measures lines that lie side by side.
 void measure_all(const Metric& metric, std::span<Polyline> lines);

@@ -172,9 +172,17 @@ Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) con
   return estimate_distances(*context_, a, b);
 }
 
+// A grid's distances are as quick as chords, and see walls.
+Matrix MetricManifold::least_distances(ConstMatrixView a, ConstMatrixView b) const {
+  require(a, "the starts");
+  require(b, "the ends");
+  if (context_->has_grid() || !context_->metric().chords_are_bounds()) return {};
+  return chords_between(context_->metric(), a, b);
+}
+
 NeighborGraph MetricManifold::neighbors(ConstMatrixView points, Index count, const SolverOptions& options) const {
   require_neighbors(points, count, options);
-  const Watchdog watchdog(options.time_limit, options.progress);
+  const Watchdog watchdog(options.time_limit);
   return find_neighbors({*context_, options}, points, count);
 }
 

@@ -55,6 +55,7 @@ class MetricManifold final : public Manifold {
   [[nodiscard]] std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const override;
   [[nodiscard]] std::unique_ptr<Chart> chart(const RowVector& center) const override;
   [[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override;
+  [[nodiscard]] Matrix least_distances(ConstMatrixView a, ConstMatrixView b) const override;
   [[nodiscard]] NeighborGraph neighbors(ConstMatrixView points, Index count,
                                         const SolverOptions& options = {}) const override;
 

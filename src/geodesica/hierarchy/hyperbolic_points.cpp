@@ -9,7 +9,7 @@ namespace {
 
 constexpr double min_radius = 1e-3;
 
-class HyperbolicPoints final : public Points {
+class HyperbolicPoints final : public PolarPoints {
  public:
   HyperbolicPoints(const Layout& layout, HierarchyOptimizer optimizer)
       : dim_(layout.directions.cols()),
@@ -55,6 +55,9 @@ class HyperbolicPoints final : public Points {
   }
 
   [[nodiscard]] std::span<double> state() override { return {state_.data(), static_cast<size_t>(state_.size())}; }
+
+  [[nodiscard]] const double* place(std::int32_t node) const override { return &state_(node, 0); }
+  [[nodiscard]] double* gradient(std::int32_t node) override { return &gradients_(node, 0); }
 
   void write(HierarchyModel& model) const override {
     model.vectors = Vector((state_.col(dim_ + 2).head(count_).array() / 2).tanh()).asDiagonal() *
@@ -126,7 +129,7 @@ class HyperbolicPoints final : public Points {
 
 }  // namespace
 
-std::unique_ptr<Points> hyperbolic_points(const Layout& layout, HierarchyOptimizer optimizer) {
+std::unique_ptr<PolarPoints> hyperbolic_points(const Layout& layout, HierarchyOptimizer optimizer) {
   return std::make_unique<HyperbolicPoints>(layout, optimizer);
 }
 

@@ -32,7 +32,16 @@ class Points {
   virtual void write(HierarchyModel& model) const = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Points> hyperbolic_points(const Layout& layout, HierarchyOptimizer optimizer);
+/// Those of hyperbolic space, for a caller that computes gradients itself.
+class PolarPoints : public Points {
+ public:
+  /// A node's unit direction, then eʳ, e⁻ʳ and its radius r.
+  [[nodiscard]] virtual const double* place(std::int32_t node) const = 0;
+  /// In its direction and in its radius, then a bound on the second derivative in its direction.
+  [[nodiscard]] virtual double* gradient(std::int32_t node) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<PolarPoints> hyperbolic_points(const Layout& layout, HierarchyOptimizer optimizer);
 [[nodiscard]] std::unique_ptr<Points> flat_points(const Matrix& start, const RowVector& translation,
                                                   bool moves_translation, HierarchyOptimizer optimizer);
 

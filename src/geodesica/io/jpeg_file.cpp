@@ -50,29 +50,25 @@ void convert_inks(std::uint8_t* pixel, int channels) {
 
 }  // namespace
 
-PictureHeader read_jpeg_header(std::string_view bytes) {
-  return with_jpeg_decoder(bytes, [](const jpeg_decompress_struct& decoder) {
+PictureHeader read_jpeg_header(std::string_view bytes, std::string& exif) {
+  return with_jpeg_decoder(bytes, [&](const jpeg_decompress_struct& decoder) {
+    for (jpeg_saved_marker_ptr marker = decoder.marker_list; marker != nullptr && exif.empty(); marker = marker->next) {
+      const std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+      if (block.starts_with("Exif")) exif = block;
+    }
     return PictureHeader{static_cast<int>(decoder.image_height), static_cast<int>(decoder.image_width),
                          decoder.num_components};
   });
 }
 
-std::string exif_of_jpeg(std::string_view bytes) {
-  return with_jpeg_decoder(bytes, [](const jpeg_decompress_struct& decoder) {
-    for (jpeg_saved_marker_ptr marker = decoder.marker_list; marker != nullptr; marker = marker->next) {
-      std::string block(reinterpret_cast<const char*>(marker->data), marker->data_length);
-      if (block.starts_with("Exif")) return block;
-    }
-    return std::string();
-  });
-}
-
 template <class Sample>
-std::vector<Sample> read_jpeg(std::string_view bytes, int channels) {
+std::vector<Sample> read_jpeg(std::string_view bytes, int channels, int shrinking) {
   constexpr Sample full = std::numeric_limits<Sample>::max();
   return with_jpeg_decoder(bytes, [&](jpeg_decompress_struct& decoder) {
     const bool has_inks = decoder.out_color_space == JCS_CMYK;
     if (!has_inks) decoder.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    decoder.scale_num = 1;
+    decoder.scale_denom = shrinking;
     jpeg_start_decompress(&decoder);
     const size_t width = decoder.output_width;
     std::vector<std::uint8_t> line(width * decoder.output_components);
@@ -89,7 +85,7 @@ std::vector<Sample> read_jpeg(std::string_view bytes, int channels) {
   });
 }
 
-template std::vector<std::uint8_t> read_jpeg(std::string_view, int);
-template std::vector<std::uint16_t> read_jpeg(std::string_view, int);
+template std::vector<std::uint8_t> read_jpeg(std::string_view, int, int);
+template std::vector<std::uint16_t> read_jpeg(std::string_view, int, int);
 
 }  // namespace geodesica::io

@@ -30,8 +30,7 @@ std::string exif_of_png(std::string_view bytes) {
   return {};
 }
 
-int exif_orientation(std::string_view bytes) {
-  const std::string block = is_jpeg(bytes) ? exif_of_jpeg(bytes) : exif_of_png(bytes);
+int exif_orientation(const std::string& block) {
   const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
       exif_data_new_from_data(unsigned_bytes(block), block.size()), exif_data_unref);
   const ExifEntry* entry = exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
@@ -79,10 +78,8 @@ Picture<Sample> upright_and_opaque(const Sample* stored, const PictureHeader& ow
   return picture;
 }
 
-/// At its own size.
 template <class Sample>
-Picture<Sample> decode_picture(std::string_view bytes, const PictureHeader& own, int channels) {
-  if (is_jpeg(bytes)) return upright_and_opaque(read_jpeg<Sample>(bytes, channels).data(), own, channels);
+Picture<Sample> decode_png(std::string_view bytes, const PictureHeader& own, int channels) {
   const auto load = std::get<sizeof(Sample) - 1>(std::pair(&stbi_load_from_memory, &stbi_load_16_from_memory));
   PictureHeader found;
   const std::unique_ptr<Sample, void (*)(void*)> stored(
@@ -104,8 +101,9 @@ PictureHeader read_picture_header(std::string_view bytes) {
   PictureHeader header;
   const int size = static_cast<int>(std::min<size_t>(bytes.size(), std::numeric_limits<int>::max()));
   if (size == 0 || std::ssize(bytes) > size) refuse_picture();
+  std::string exif;
   if (is_jpeg(bytes)) {
-    header = read_jpeg_header(bytes);
+    header = read_jpeg_header(bytes, exif);
   } else if (stbi_info_from_memory(unsigned_bytes(bytes), size, &header.width, &header.height, &header.channels) == 0) {
     refuse_picture();
   }
@@ -116,16 +114,27 @@ PictureHeader read_picture_header(std::string_view bytes) {
   if (header.height < 1 || header.width < 1 || pixels / 10'000 > size) refuse_picture();
   header.channels = header.channels >= 3 ? 3 : 1;
   header.has_16_bits = stbi_is_16_bit_from_memory(unsigned_bytes(bytes), size) != 0;
-  header.orientation = exif_orientation(bytes);
+  header.orientation = exif_orientation(is_jpeg(bytes) ? exif : exif_of_png(bytes));
   if (header.orientation >= 5) std::swap(header.height, header.width);
   return header;
 }
 
 template <class Sample>
 Picture<Sample> read_picture(std::string_view bytes, const PictureHeader& wanted) {
-  const PictureHeader own = read_picture_header(bytes);
+  PictureHeader own = read_picture_header(bytes);
+  int shrinking = 1;
+  // A last row or column that stands for fewer pixels than the others shifts the picture by under half a wanted pixel.
+  const auto may_halve = [&](int side, int least) {
+    return side >= (side % (2 * shrinking) == 0 ? 2 : 4) * shrinking * least;
+  };
+  while (is_jpeg(bytes) && shrinking < 8 && may_halve(own.height, wanted.height) && may_halve(own.width, wanted.width))
+    shrinking *= 2;
+  for (int* side : {&own.height, &own.width}) *side = (*side + shrinking - 1) / shrinking;
   constexpr bool deep = sizeof(Sample) == 2;
-  Picture<Sample> picture = decode_picture<Sample>(bytes, own, wanted.channels);
+  Picture<Sample> picture =
+      is_jpeg(bytes)
+          ? upright_and_opaque(read_jpeg<Sample>(bytes, wanted.channels, shrinking).data(), own, wanted.channels)
+          : decode_png<Sample>(bytes, own, wanted.channels);
   if (own.height == wanted.height && own.width == wanted.width) return picture;
   std::vector<Sample> resized(Index{wanted.height} * wanted.width * wanted.channels);
   if (stbir_resize(picture.samples.data(), own.width, own.height, 0, resized.data(), wanted.width, wanted.height, 0,

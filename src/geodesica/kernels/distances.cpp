@@ -68,6 +68,24 @@ Index find_within(const double* columns, Index stride, const double* rooms, Inde
   return total;
 }
 
+void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
+                 const double* caps, double* out) {
+  constexpr Index group = 4;
+  for (Index i = 0; i < count; i += group * lanes) {
+    hn::Vec<decltype(d)> sums[group];
+    for (auto& sum : sums) sum = hn::Zero(d);
+    for (Index j = 0; j < std::ssize(query); ++j) {
+#pragma GCC unroll 4
+      for (Index k = 0; k < group; ++k) {
+        const auto step = hn::LoadU(d, columns + j * stride + i + k * lanes) - hn::Set(d, query[j]);
+        const auto term = hn::Abs(step) * hn::Set(d, weights[j]);
+        sums[k] += hn::IfThenElse(term > hn::Set(d, caps[j]), hn::Set(d, 1), term);
+      }
+    }
+    for (Index k = 0; k < group; ++k) hn::StoreU(sums[k], d, out + i + k * lanes);
+  }
+}
+
 }  // namespace geodesica::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -76,6 +94,7 @@ namespace geodesica::kernels {
 
 HWY_EXPORT(gathered_squares);
 HWY_EXPORT(find_within);
+HWY_EXPORT(capped_sums);
 
 void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
                       double* out) {
@@ -85,6 +104,11 @@ void gathered_squares(const double* rows, const std::int64_t* offsets, Index cou
 Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
                   double bound, std::int32_t* found) {
   return HWY_DYNAMIC_DISPATCH(find_within)(columns, stride, rooms, count, query, bound, found);
+}
+
+void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
+                 const double* caps, double* out) {
+  HWY_DYNAMIC_DISPATCH(capped_sums)(columns, stride, count, query, weights, caps, out);
 }
 
 }  // namespace geodesica::kernels

@@ -5,7 +5,7 @@
 
 #include "geodesica/core/array.h"
 
-// Squared distances in double precision, with one point in each lane.
+// Distances in double precision, with one point in each lane.
 
 namespace geodesica::kernels {
 
@@ -20,5 +20,10 @@ void gathered_squares(const double* rows, const std::int64_t* offsets, Index cou
 /// is `columns[j·stride + i]`.
 Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
                   double bound, std::int32_t* found);
+
+/// out[i] = Σ term, where term = |query[j] − coordinate j of point i|·weights[j], or 1 if that is above caps[j]. The
+/// points are as for `find_within`, and `out` has as much room as their columns.
+void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
+                 const double* caps, double* out);
 
 }  // namespace geodesica::kernels

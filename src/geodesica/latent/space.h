@@ -52,6 +52,8 @@ struct SpaceParts {
   io::Settings summary;          ///< What commands need to know of the data when its rows are not kept.
   /// For cells: the layer, and any covariates that the encoder takes after each row's values.
   io::CellSource source;
+  /// Where paths through the data may keep their graph. `load` sets it to a folder within the space's.
+  std::filesystem::path graph_folder;
 };
 
 /// A latent space: a decoder, with the codes that show which part of it matters.

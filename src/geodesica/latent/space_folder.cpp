@@ -92,6 +92,7 @@ io::Settings open_space(const io::Path& folder) {
 
 Space Space::load(const io::Path& folder) {
   SpaceParts parts = stored_parts(open_space(folder));
+  parts.graph_folder = absolute(folder) / "graph.cache";
   return with_place(folder.string(), [&] { return Space(std::move(parts)); });
 }
 

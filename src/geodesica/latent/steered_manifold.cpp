@@ -60,6 +60,7 @@ MetricHints hints_of(const Decoding& decoding, const AmbientMetric& metric) {
 std::shared_ptr<const MetricManifold> steered_manifold(const Decoding& decoding, const AmbientMetric& metric) {
   std::shared_ptr<const Metric> whole = pulled_back(decoding, metric, false)();
   MetricHints hints = hints_of(decoding, metric);
+  hints.graph_folder = decoding.parts->graph_folder;
   hints.is_large = (decoding.draft || decoding.measured != decoding.whole) && whole->dim() > many_latents;
   const std::shared_ptr<const OwnCost>& cost = metric.own_cost();
   if (cost && !decoding.measured->runs(*cost))

@@ -115,6 +115,20 @@ class ClosedForm final : public Manifold {
     return exact(for_each_row<Vector>(from.rows(), 1, [&](Index i) { return f_->distance(from.row(i), to.row(i)); }));
   }
 
+  [[nodiscard]] bool is_closed_form() const override { return true; }
+
+  [[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override {
+    require(a, "the starts");
+    require(b, "the ends");
+    Matrix distances(a.rows(), b.rows());
+    const Index block = ceil_div(Index{1} << 16, b.size() + 1);
+    parallel_for(ceil_div(a.rows(), block), [&](Index part) {
+      for (Index i = part * block; i < std::min((part + 1) * block, a.rows()); ++i)
+        f_->distances(a.row(i), b, &distances(i, 0));
+    });
+    return distances;
+  }
+
   [[nodiscard]] Rows exp(ConstMatrixView points, ConstMatrixView vectors,
                          const SolverOptions& /*options*/) const override {
     require_tangents(points, vectors);

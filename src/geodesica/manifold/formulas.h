@@ -10,7 +10,7 @@ namespace geodesica {
 /// The geometry of a space with closed forms, for one point at a time. Each space has a file in spaces/.
 class Formulas {
  public:
-  using Row = const RowVector&;
+  using Row = const Eigen::Ref<const RowVector>&;
 
   Formulas(Index own_dim, Index own_coordinates) : dim(own_dim), coordinates(own_coordinates) {}
   virtual ~Formulas() = default;
@@ -25,6 +25,10 @@ class Formulas {
   [[nodiscard]] virtual double curvature() const = 0;
 
   [[nodiscard]] virtual double distance(Row x, Row y) const = 0;
+  /// From one point to many. A space overrides it only for speed.
+  virtual void distances(Row x, ConstMatrixView others, double* out) const {
+    for (const auto& y : others.rowwise()) *out++ = distance(x, y);
+  }
   [[nodiscard]] virtual RowVector exp(Row x, Row v) const = 0;
   [[nodiscard]] virtual RowVector log(Row x, Row y) const = 0;
   [[nodiscard]] virtual RowVector transport(Row x, Row y, Row v) const = 0;

@@ -124,13 +124,17 @@ class Manifold {
     return sample_paths(paths, count);
   }
 
-  /// A `Fan` of these points. It refers to the manifold, and must not outlive it. This and the next three have generic
+  /// A `Fan` of these points. It refers to the manifold, and must not outlive it. This and the following have generic
   /// versions, which a manifold may replace by faster ones.
   [[nodiscard]] virtual std::unique_ptr<Fan> fan(Matrix points, const SolverOptions& options = {}) const;
   /// A `Chart` around the centre. It must not outlive the manifold either.
   [[nodiscard]] virtual std::unique_ptr<Chart> chart(const RowVector& center) const;
   /// From each of `a` to each of `b`, quickly and with no bound on the error.
   [[nodiscard]] virtual Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const;
+  /// What no distance from each of `a` to each of `b` is under, if that is much quicker still; else an empty matrix.
+  [[nodiscard]] virtual Matrix least_distances(ConstMatrixView /*a*/, ConstMatrixView /*b*/) const { return {}; }
+  /// Whether formulas give all results, so that rough distances are exact.
+  [[nodiscard]] virtual bool is_closed_form() const { return false; }
   /// For each point, the `count` others that are nearest by the length of the shortest path.
   [[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count,
                                                 const SolverOptions& options = {}) const;

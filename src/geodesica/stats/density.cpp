@@ -1,55 +1,100 @@
 #include "geodesica/stats/density.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/indices.h"
+#include "geodesica/core/nearest_list.h"
+#include "geodesica/core/parallel.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/stats/kernel_sum.h"
 
 namespace geodesica {
 namespace {
 
-/// A point whose rough distance puts its kernel under exp(−kernel_reach) of the largest is left out. Even if that
-/// distance is half as long again as the true one, the kernel is under 1e-4 of the largest.
-constexpr double kernel_reach = 21;
+/// In bandwidths. Past this, even the largest kernel is 0 in float64.
+constexpr double vanishing_distance = 58;
 
-Scalars sum_kernels(const Manifold& manifold, const Matrix& queries, const Matrix& points, double bandwidth,
-                    const DensityOptions& options) {
-  const Matrix rough = (manifold.rough_distances(queries, points) / bandwidth).cwiseAbs2() / 2;
-  std::vector<Index> starts;
-  std::vector<Index> ends;
-  for (Index i = 0; i < rough.rows(); ++i) {
-    // Far from all points, the rough distances share most of their error.
-    const double least = rough.row(i).minCoeff();
-    const double limit = least + std::min(1.25 * least, kernel_reach + 0.1 * least) + kernel_reach;
-    // Past this, even the largest kernel is 0 in float64.
-    if (!options.log && least > 1700 && std::isfinite(least)) continue;
-    for (Index j = 0; j < points.rows(); ++j) {
-      if (rough(i, j) > limit) continue;
-      starts.push_back(i);
-      ends.push_back(j);
+/// The sums are logarithms, and their errors are shares.
+Scalars exact_sums(const Matrix& distances) {
+  const Index count = distances.rows();
+  Scalars sums{Vector(count), Vector::Zero(count), std::vector(count, Status::converged)};
+  parallel_for(count, [&](Index i) {
+    const Eigen::ArrayXd exponents = distances.row(i).array().square() / 2;
+    const double least = exponents.minCoeff();
+    sums.values[i] = std::log((least - exponents).exp().sum()) - least;
+  });
+  return sums;
+}
+
+/// The same from the paths that each `KernelSum` asks for.
+Scalars sampled_sums(const Manifold& manifold, const Matrix& queries, const Matrix& points, double bandwidth,
+                     const DensityOptions& options, const Progress& progress) {
+  Matrix guesses = manifold.least_distances(queries, points);
+  bool are_bounds = guesses.size() > 0;
+  if (!are_bounds) guesses = manifold.rough_distances(queries, points);
+  guesses /= bandwidth;
+  const Index count = queries.rows();
+  Scalars sums{Vector::Constant(count, -HUGE_VAL), Vector::Zero(count), std::vector(count, Status::converged)};
+  std::vector<Index> open = index_range(0, count);
+  std::erase_if(open, [&](Index i) {
+    const double least = guesses.row(i).minCoeff();
+    return !options.log && least > vanishing_distance && std::isfinite(least);
+  });
+  std::vector<std::optional<KernelSum>> states(count);
+  parallel_for(std::ssize(open), [&](Index k) { states[open[k]].emplace(guesses.row(open[k])); });
+  // Each round counts as half of what is left.
+  for (double left = 1; !open.empty(); left /= 2) {
+    std::vector<Index> starts;
+    std::vector<Index> ends;
+    for (const Index i : open) {
+      std::ranges::copy(states[i].value().wanted(), std::back_inserter(ends));
+      starts.resize(ends.size(), i);
     }
-  }
-  const Scalars found = manifold.distance(queries(starts, Eigen::all), points(ends, Eigen::all),
-                                          {.tolerance = options.solver.tolerance, .start = options.solver.start});
-  const Vector exponents = (found.values / bandwidth).cwiseAbs2() / 2;
-  // Kernels are summed as multiples of each query's largest, exp(−shift).
-  Vector shifts = Vector::Constant(queries.rows(), options.log ? std::numeric_limits<double>::max() : 0);
-  for (Index k = 0; k < exponents.size(); ++k) shifts[starts[k]] = std::min(shifts[starts[k]], exponents[k]);
-  Scalars sums{Vector::Zero(queries.rows()), Vector::Zero(queries.rows()),
-               std::vector(queries.rows(), Status::converged)};
-  for (Index k = 0; k < exponents.size(); ++k) {
-    const Index i = starts[k];
-    const double kernel = std::exp(shifts[i] - exponents[k]);
-    sums.values[i] += kernel;
-    sums.errors[i] += kernel * found.values[k] / bandwidth * found.errors[k] / bandwidth;
-    sums.status[i] = std::max(sums.status[i], found.status[k]);
-  }
-  for (Index i = 0; i < queries.rows() && options.log; ++i) {
-    sums.errors[i] /= sums.values[i];
-    sums.values[i] = std::log(sums.values[i]) - shifts[i];
-    if (!std::isfinite(sums.values[i]) && sums.status[i] == Status::converged) sums.status[i] = Status::not_finite;
+    const Progress report = [&](Index done, Index total) {
+      constexpr Index steps = 1 << 20;
+      progress(std::lround(steps * (1 - left + left / 2 * static_cast<double>(done) / static_cast<double>(total))),
+               steps);
+    };
+    const Scalars found =
+        manifold.distance(queries(starts, Eigen::all), points(ends, Eigen::all),
+                          {.tolerance = options.solver.tolerance, .start = options.solver.start, .progress = report});
+    for (Index k = 0; k < std::ssize(ends); ++k)
+      states[starts[k]].value().record(ends[k], found.values[k] / bandwidth, found.errors[k] / bandwidth,
+                                       found.status[k]);
+    std::erase_if(open, [&](Index i) {
+      KernelSum& state = states[i].value();
+      const bool is_done = state.conclude(options.solver.tolerance);
+      std::tie(sums.values[i], sums.errors[i], sums.status[i]) = std::tie(state.log_sum, state.error, state.status);
+      if (!is_done && Watchdog::expired()) sums.status[i] = Status::time_limit;
+      return is_done || sums.status[i] == Status::time_limit;
+    });
+    if (!std::exchange(are_bounds, false) || open.empty()) continue;
+    // Where the bounds are too loose, a distance lies about halfway from them to the rough one.
+    const Matrix rough = manifold.rough_distances(queries(open, Eigen::all), points) / bandwidth;
+    for (Index k = 0; const Index i : open)
+      states[i].value().guess(guesses.row(i).cwiseProduct(rough.row(k++)).cwiseSqrt());
   }
   return sums;
+}
+
+/// The rough distance that the `share` of the points lies within. `least` bounds the distances from below,
+/// so that only the nearest need be measured.
+double rough_reach(const Manifold& manifold, const RowVector& center, const Matrix& points, const RowVector& least,
+                   double share) {
+  NearestList list(points.rows());
+  for (Index j = 0; j < points.rows(); ++j) list.offer(least[j], j);
+  const std::vector<NearestList::Entry> order = list.sorted();
+  RowVector rough = RowVector::Constant(points.rows(), HUGE_VAL);
+  for (Index first = 0, end = std::lround(share * static_cast<double>(points.rows())) + 8;;
+       first = std::exchange(end, 2 * end)) {
+    end = std::min(end, points.rows());
+    std::vector<Index> some;
+    for (Index k = first; k < end; ++k) some.push_back(order[k].index);
+    rough(some) = nan_to(HUGE_VAL, manifold.rough_distances(center, points(some, Eigen::all)));
+    const double reach = quantile(rough, share);
+    if (end == points.rows() || reach <= order[end].distance) return reach;
+  }
 }
 
 }  // namespace
@@ -68,14 +113,26 @@ Density estimate_density(const Manifold& manifold, const Matrix& queries, const 
   Watchdog watchdog(options.solver.time_limit, options.solver.progress);
   in_time([&] {
     if (!options.bandwidth) result.bandwidth = typical_bandwidth(manifold, points);
-    const Index block = std::clamp<Index>(65536 / points.rows(), 1, 256);
+    const Index block = std::clamp<Index>((Index{1} << 21) / points.rows(), 1, 256);
+    // Few queries count in hundredths, since each may take long.
+    const Index steps = queries.rows() < 1000 ? 100 : 1;
     for (Index first = 0; first < queries.rows() && !Watchdog::expired(); first += block) {
       const Index rows = std::min(block, queries.rows() - first);
-      watchdog.report(first, queries.rows());
-      const Scalars sums = sum_kernels(manifold, queries.middleRows(first, rows), points, result.bandwidth, options);
-      result.sums.values.segment(first, rows) = sums.values;
-      result.sums.errors.segment(first, rows) = sums.errors;
-      std::ranges::copy(sums.status, result.sums.status.begin() + first);
+      const Progress report = [&](Index done, Index total) {
+        watchdog.report(steps * first + steps * rows * done / total, steps * queries.rows());
+      };
+      report(0, 1);
+      const Matrix some = queries.middleRows(first, rows);
+      const Scalars logs = manifold.is_closed_form()
+                               ? exact_sums(manifold.rough_distances(some, points) / result.bandwidth)
+                               : sampled_sums(manifold, some, points, result.bandwidth, options, report);
+      for (Index i = 0; i < rows; ++i) {
+        const double value = options.log ? logs.values[i] : std::exp(logs.values[i]);
+        result.sums.values[first + i] = value;
+        result.sums.errors[first + i] = logs.errors[i] * (options.log ? 1 : value);
+        result.sums.status[first + i] =
+            logs.status[i] == Status::converged && !std::isfinite(value) ? Status::not_finite : logs.status[i];
+      }
     }
   });
   return result;
@@ -87,10 +144,16 @@ Scalars kernel_density(const Manifold& manifold, const Matrix& queries, const Ma
 }
 
 double typical_bandwidth(const Manifold& manifold, const Matrix& points) {
-  const Matrix rough = manifold.rough_distances(spread_rows(points, 32), spread_rows(points, 1024));
-  Vector reaches(rough.rows());
-  for (Index i = 0; i < rough.rows(); ++i)
-    reaches[i] = quantile(nan_to(HUGE_VAL, rough.row(i)), 1 / std::sqrt(points.rows()));
+  const Matrix centers = spread_rows(points, 32);
+  const Matrix others = spread_rows(points, 1024);
+  const double share = 1 / std::sqrt(points.rows());
+  const Matrix least = manifold.least_distances(centers, others);
+  const Matrix rough = least.size() > 0 ? Matrix() : manifold.rough_distances(centers, others);
+  Vector reaches(centers.rows());
+  for (Index i = 0; i < centers.rows(); ++i) {
+    reaches[i] = least.size() > 0 ? rough_reach(manifold, centers.row(i), others, least.row(i), share)
+                                  : quantile(nan_to(HUGE_VAL, rough.row(i)), share);
+  }
   const double bandwidth = median(reaches);
   if (!(bandwidth > 0 && std::isfinite(bandwidth))) throw InputError("the points show no bandwidth; give one");
   return bandwidth;

@@ -13,11 +13,11 @@ struct DensityOptions {
 };
 
 struct Density {
-  Scalars sums;      ///< Each has the worst status of its paths.
+  Scalars sums;      ///< Each has the worst status of its paths. Its error includes that of sampling them.
   double bandwidth;  ///< NaN if the time was up before it was chosen.
 };
 
-/// At each query, Σ exp(−distance² / 2·bandwidth²) over the points.
+/// At each query, Σ exp(−distance² / 2·bandwidth²) over the points. Of many points, only a sample is solved.
 [[nodiscard]] Density estimate_density(const Manifold& manifold, const Matrix& queries, const Matrix& points,
                                        const DensityOptions& options = {});
 /// Its sums for a given bandwidth.

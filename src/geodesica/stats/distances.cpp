@@ -133,12 +133,13 @@ class Blocks {
     }
     const Vector unknown = Vector::Constant(std::ssize(starts), std::nan(""));
     Scalars found{unknown, Vector::Zero(unknown.size()), std::vector(starts.size(), Status::time_limit)};
-    if (options_.fast) {
+    if (options_.fast || manifold_.is_closed_form()) {
+      const Status status = options_.fast ? Status::rough : Status::converged;
       in_time([&] {
         const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
         for (Index k = 0; k < found.values.size(); ++k) {
           found.values[k] = block(starts[k] - row, ends[k] - column);
-          found.status[k] = std::isfinite(found.values[k]) ? Status::rough : Status::not_finite;
+          found.status[k] = std::isfinite(found.values[k]) ? status : Status::not_finite;
         }
       });
     } else if (!std::exchange(late_, Watchdog::expired())) {

@@ -144,18 +144,20 @@ void hull_of_numbers(const Matrix& columns, const std::vector<Index>& order, dou
 
 /// `records` are those of one pair.
 Law bound_of(const Matrix& records, Index x, Index y, double slack) {
-  return {{y, x}, [=](const double* row) {
+  std::array<std::vector<Eigen::Array3d>, 4> kinds;
+  for (const auto& record : records.rowwise()) kinds.at(static_cast<size_t>(record[2])).emplace_back(record.tail(3));
+  return {{y, x}, [=](const double* row, double /*sum*/) {
+            const auto all = [&](Bound kind) -> const auto& { return kinds[static_cast<size_t>(kind)]; };
+            for (const Eigen::Array3d& pair : all(Bound::pair)) {
+              if (pair[0] == row[x] && pair[1] == row[y]) return 1.0;
+            }
+            for (const Eigen::Array3d& range : all(Bound::range)) {
+              if (range[0] == row[x]) return beyond(row[y], range[1] - slack, range[2] + slack);
+            }
             double low = -HUGE_VAL;
             double high = HUGE_VAL;
-            for (const auto& record : records.rowwise()) {
-              const auto kind = static_cast<Bound>(record[2]);
-              const double line = record[3] + record[4] * row[x];
-              if (kind == Bound::upper_edge) high = std::min(high, line);
-              if (kind == Bound::lower_edge) low = std::max(low, line);
-              if (kind == Bound::pair && record[3] == row[x] && record[4] == row[y]) return 1.0;
-              if (kind == Bound::range && record[3] == row[x])
-                return beyond(row[y], record[4] - slack, record[5] + slack);
-            }
+            for (const Eigen::Array3d& edge : all(Bound::upper_edge)) high = std::min(high, edge[0] + edge[1] * row[x]);
+            for (const Eigen::Array3d& edge : all(Bound::lower_edge)) low = std::max(low, edge[0] + edge[1] * row[x]);
             return beyond(row[y], low, high);
           }};
 }

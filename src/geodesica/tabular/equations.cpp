@@ -192,20 +192,28 @@ std::optional<Equation> equation_for(const Sample& sample, const Matrix& rows, I
   return Equation{std::move(fit), in_logs, quantile(all, tail_share), quantile(all, 1 - tail_share)};
 }
 
-Law law_of(const Equation& equation, Index target, double slack) {
+Law law_of(const Equation& equation, Index target, Index columns, double slack) {
   Law law{{target}};
-  for (const auto& [first, second] : equation.fit.terms) {
-    for (const Index j : {first.column, second.column}) {
-      if (j >= 0 && std::ranges::count(law.columns, j) == 0) law.columns.push_back(j);
+  std::vector<Regression> parts(columns);
+  for (Index k = 0; const Term& term : equation.fit.terms) {
+    for (const Index j : {term.first.column, term.second.column != term.first.column ? term.second.column : -1}) {
+      if (j < 0) continue;
+      if (std::ranges::count(law.columns, j) == 0) law.columns.push_back(j);
+      parts[j].terms.push_back(term);
+      parts[j].weights.conservativeResize(std::ssize(parts[j].terms));
+      parts[j].weights.tail(1) << equation.fit.weights[k];
     }
+    ++k;
   }
-  law.miss = [equation, target, slack](const double* row) {
-    const double guess = equation.fit(row);
-    const auto end = [&](double error) { return equation.in_logs ? std::exp(guess + error) : guess + error; };
-    const double middle = end((equation.low + equation.high) / 2);
+  law.terms = [whole = equation.fit, parts](const double* row, Index column) {
+    return (column == Law::all_columns ? whole : parts[column])(row);
+  };
+  Eigen::Array3d errors(equation.low, (equation.low + equation.high) / 2, equation.high);
+  if (equation.in_logs) errors = errors.exp();
+  law.miss_given = [errors, in_logs = equation.in_logs, target, slack](const double* row, double guess) {
+    const Eigen::Array3d ends = in_logs ? (errors * std::exp(guess)).eval() : (errors + guess).eval();
     // Some value with the column's digits always lies within.
-    return beyond(row[target], std::min(end(equation.low), middle - slack),
-                  std::max(end(equation.high), middle + slack));
+    return beyond(row[target], std::min(ends[0], ends[1] - slack), std::max(ends[2], ends[1] + slack));
   };
   return law;
 }
@@ -255,7 +263,7 @@ std::vector<Law> stored_equations(const Sample& sample, const io::Settings& summ
     }
     equation.fit.weights = Vector::Map(weights.data(), std::ssize(weights));
     const Index target = stored_index(row[0], sample.size());
-    laws.push_back(law_of(equation, target, sample.columns[target].step / 2));
+    laws.push_back(law_of(equation, target, sample.size(), sample.columns[target].step / 2));
   }
   return laws;
 }

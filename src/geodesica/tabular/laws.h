@@ -11,9 +11,17 @@ namespace geodesica::tabular {
 
 /// Something that the rows of a table obey: the other columns confine the first to an interval.
 struct Law {
-  std::vector<Index> columns;
+  static constexpr Index all_columns = -1;
+
   /// How far a row's first column lies above the interval or, if negative, below it. 0 within it; NaN may stand for 0.
-  std::function<double(const double* row)> miss;
+  [[nodiscard]] double miss(const double* row) const { return miss_given(row, terms ? terms(row, all_columns) : 0); }
+
+  std::vector<Index> columns;
+  /// The same, from the sum of the row's terms.
+  std::function<double(const double* row, double sum)> miss_given;
+  /// The sum of the terms that read one column, or any. Only those change when that column does. Most laws have
+  /// none, and leave this empty.
+  std::function<double(const double* row, Index column)> terms;
 };
 
 [[nodiscard]] inline double beyond(double value, double low, double high) {

@@ -83,10 +83,9 @@ Progression::Progression(const Manifold& manifold, const Matrix& codes, const st
   const Index count = points.rows();
   const SolverContext context({std::shared_ptr<void>(), &measured->metric()}, codes, measured->tether(),
                               measured->hints());
-  NeighborLists lists;
-  roads = code_roads(context.outputs().metric(), points,
-                     context.outputs().flattening(points).whiten(points.rowwise() - points.row(0)), joined_neighbors,
-                     &lists);
+  const Matrix flat = context.outputs().flattening(points).whiten(points.rowwise() - points.row(0));
+  NeighborLists lists = code_neighbors(context.outputs().metric(), points, flat, joined_neighbors);
+  roads = code_roads(context.outputs().metric(), points, flat, joined_neighbors, lists);
   std::vector<Graph::Road> all;
   spacings = Vector::Zero(count);
   for (Index i = 0; i < count; ++i) {

@@ -117,7 +117,8 @@ std::vector<Path> ThroughData::legs(ConstMatrixView from, ConstMatrixView to, co
   in_time([&] {
     for (Index first = 0; first < from.rows(); first += block_pairs) {
       const Index count = std::min(block_pairs, from.rows() - first);
-      const DataRoutes& graph = state_->graph.get([&] { return std::make_unique<DataRoutes>(context, state_->codes); });
+      const DataRoutes& graph = state_->graph.get(
+          [&] { return std::make_unique<DataRoutes>(context, state_->codes, context.hints().graph_folder); });
       for (Index i = first;
            const DataRoutes::Chain& chain : graph.chains(from.middleRows(first, count), to.middleRows(first, count))) {
         if (chain.codes.empty()) {

@@ -1,9 +1,8 @@
 #include "geodesica/geodesic/bulk/near_distances.h"
 
 #include <algorithm>
+#include <numbers>
 
-#include "geodesica/core/indices.h"
-#include "geodesica/core/watchdog.h"
 #include "geodesica/geodesic/batch.h"
 #include "geodesica/geodesic/refine/estimate.h"
 
@@ -12,32 +11,33 @@ namespace {
 
 /// Of a pair's distance from the origin. Float32 then leaves a quarter of their line about three digits.
 constexpr double least_extent = 1e-3;
-/// The pairs whose straight lines go to the metric together.
-constexpr Index block_lines = 8192;
-
-NearDistance distance_of(const Geodesic& found) {
-  const Path path = found.path();
-  return {found.length(), path.length, path.error, path.status};
-}
+/// Geodesics from one point meet again only behind a bend. On a sphere that takes half a turn, an arc of π / 2 times
+/// its chord.
+constexpr double gentle_excess = std::numbers::pi / 2;
 
 /// The distance lies between the chord and the straight line's length. This gives the middle, if that is within the
 /// tolerance of both. `chords` are those of the line, of its halves and of its quarters.
-NearDistance bracketed(const SolverCall& call, const Matrix& ends, const Eigen::Ref<const Eigen::ArrayXd>& chords) {
+NearDistance bracketed(const SolverCall& call, const MetricGrid* grid, const Matrix& ends,
+                       const Eigen::Ref<const Eigen::ArrayXd>& chords) {
+  NearDistance open{.line = std::fmax(chords.tail(4).sum(), std::fmax(chords[0], 0))};
   // Nearer points are left to the solver, which checks the rounding of their chord.
   const RowVector scale = call.context.scale();
   const double size = std::max(ends.row(0).cwiseQuotient(scale).norm(), 1.0);
-  if (differences(ends).cwiseQuotient(scale).norm() < least_extent * size) return {};
-  const auto [steps, quadrature] = straight_length(chords.segment(1, 2), chords.tail(4));
+  if (differences(ends).cwiseQuotient(scale).norm() < least_extent * size) return open;
+  auto [steps, quadrature] = straight_length(chords.segment(1, 2), chords.tail(4));
+  // A grid knows of the walls between near points, which so few nodes could miss.
+  if (grid != nullptr) quadrature += hidden_on_grid(*grid, fill_up(ends, 5), chords.tail(4)).sum();
   const double value = (chords[0] + steps.sum() + quadrature) / 2;
   const double error = std::abs(value - chords[0]);
-  if (!(chords[0] > 0 && error <= call.options.tolerance * value)) return {};
+  open.is_gentle = steps.sum() + quadrature < gentle_excess * chords[0];
+  if (!(chords[0] > 0 && error <= call.options.tolerance * value)) return open;
   const double share = call.context.bare_steps(fill_up(ends, 3), steps).sum() / steps.sum();
-  return {value, share * value, share * error, Status::converged};
+  return {value, share * value, share * error, Status::converged, open.line};
 }
 
-/// Settles the pairs that need no relaxation, at three rows of the decoder each.
-void try_straight_lines(const SolverCall& call, ConstMatrixView points, std::span<const Link> links,
-                        std::span<NearDistance> results) {
+}  // namespace
+
+std::vector<NearDistance> line_distances(const SolverCall& call, ConstMatrixView points, std::span<const Link> links) {
   std::vector<Index> used;
   for (const Link& link : links) used.insert(used.end(), {link.from, link.to});
   std::ranges::sort(used);
@@ -54,34 +54,27 @@ void try_straight_lines(const SolverCall& call, ConstMatrixView points, std::spa
     m += 3;
   }
   const Eigen::ArrayXd lengths = call.context.metric().link_energies(nodes, chords).cwiseSqrt();
+  const GridMap* const map = call.context.has_grid() ? call.context.grid(GridUse::coarse) : nullptr;
+  std::vector<NearDistance> results(links.size());
   parallel_for(std::ssize(links), [&](Index i) {
-    results[i] = bracketed(call, points({links[i].from, links[i].to}, Eigen::all), lengths.segment(7 * i, 7));
+    results[i] = bracketed(call, map != nullptr ? &map->grid : nullptr,
+                           points({links[i].from, links[i].to}, Eigen::all), lengths.segment(7 * i, 7));
   });
+  return results;
 }
 
-}  // namespace
-
-std::vector<NearDistance> near_distances(const SolverCall& call, ConstMatrixView points, std::span<const Link> links) {
-  std::vector<NearDistance> results(links.size());
-  std::vector<Index> open = index_range(0, std::ssize(links));
-  const auto drop_solved = [&] { std::erase_if(open, [&](Index i) { return results[i].solved(); }); };
-  // A grid knows of the walls between near points, which so few nodes could miss.
-  if (!call.context.has_grid()) {
-    for (size_t first = 0; first < links.size() && call.context.metric().chords_are_bounds(); first += block_lines) {
-      const size_t count = std::min<size_t>(block_lines, links.size() - first);
-      in_time([&] { try_straight_lines(call, points, links.subspan(first, count), {&results[first], count}); });
-    }
-    drop_solved();
-  }
-  if (Watchdog::expired()) return results;
+std::vector<NearDistance> path_distances(const SolverCall& call, ConstMatrixView points, std::span<const Link> links) {
   std::vector<Index> starts;
   std::vector<Index> ends;
-  for (const Index i : open) {
-    starts.push_back(links[i].from);
-    ends.push_back(links[i].to);
+  for (const Link& link : links) {
+    starts.push_back(link.from);
+    ends.push_back(link.to);
   }
-  for (Index k = 0; const Geodesic& path : shortest_paths(call, points(starts, Eigen::all), points(ends, Eigen::all)))
-    results[open[k++]] = distance_of(path);
+  std::vector<NearDistance> results;
+  for (const Geodesic& found : shortest_paths(call, points(starts, Eigen::all), points(ends, Eigen::all))) {
+    const Path path = found.path();
+    results.push_back({found.length(), path.length, path.error, path.status});
+  }
   return results;
 }
 

@@ -50,12 +50,13 @@ std::vector<Link> bridges(const std::vector<std::vector<Index>>& clusters, Const
 
 }  // namespace
 
+NeighborLists code_neighbors(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat, Index count) {
+  return nearest_by_chords(metric, codes, flat, count, 3 * count + 10);
+}
+
 std::vector<Graph::Road> code_roads(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat, Index count,
-                                    NeighborLists* runners_up) {
+                                    const NeighborLists& lists) {
   std::vector<Graph::Road> roads;
-  NeighborLists own;
-  const NeighborLists& lists = (runners_up != nullptr ? *runners_up : own) =
-      nearest_by_chords(metric, codes, flat, count, 3 * count + 10);
   const auto nearest = [&](Index i) { return lists[i] | std::views::take(count); };
   for (Index i = 0; i < codes.rows(); ++i) {
     for (const auto& [chord, j] : nearest(i)) {
@@ -74,7 +75,8 @@ std::vector<Graph::Road> code_roads(const Metric& metric, ConstMatrixView codes,
 }
 
 Roadmap code_roadmap(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat, const RowVector& scale) {
-  std::vector<Graph::Road> roads = code_roads(metric, codes, flat, roadmap_neighbors);
+  std::vector<Graph::Road> roads =
+      code_roads(metric, codes, flat, roadmap_neighbors, code_neighbors(metric, codes, flat, roadmap_neighbors));
   Matrix samples(codes.rows() + std::ssize(roads), codes.cols());
   samples.topRows(codes.rows()) = codes;
   std::vector<Link> halves;

@@ -6,11 +6,15 @@
 
 namespace geodesica {
 
-/// Joins each code to its `count` nearest by chord, which is the road's length. Clusters that this leaves apart are
-/// joined where they are nearest. `flat` is as for `nearest_by_chords`.
-/// `runners_up` gets each code's nearest by chord, over three times as many as it is joined to.
+/// Each code's nearest by chord: the `count` that it is to be joined to, and over twice as many runners-up. `flat` is
+/// as for `nearest_by_chords`.
+[[nodiscard]] NeighborLists code_neighbors(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat,
+                                           Index count);
+
+/// Joins each code to the first `count` in its list, whose chord is the road's length. Clusters that this leaves apart
+/// are joined where they are nearest.
 [[nodiscard]] std::vector<Graph::Road> code_roads(const Metric& metric, ConstMatrixView codes, ConstMatrixView flat,
-                                                  Index count, NeighborLists* runners_up = nullptr);
+                                                  Index count, const NeighborLists& lists);
 
 /// Those roads among a few hundred codes, each measured in two halves so that it cannot step over a wall unseen.
 /// `scale` has a unit for each axis.

@@ -6,6 +6,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/fitting/neighbors.h"
 #include "geodesica/geodesic/graph/code_graph.h"
+#include "geodesica/geodesic/graph/stored_neighbors.h"
 
 namespace geodesica {
 namespace {
@@ -47,17 +48,18 @@ fitting::Neighbors nearest_on(const Graph& graph, Index count) {
 
 }  // namespace
 
-DataRoutes::DataRoutes(const SolverContext& context, const Matrix& codes)
+DataRoutes::DataRoutes(const SolverContext& context, const Matrix& codes, const io::Path& graph_folder)
     : context_(context),
       plain_(context.outputs().metric()),
       wishes_(context.hints().wishes ? context.hints().wishes() : nullptr),
       points_(distinct_rows(codes)),
       flattening_(context.outputs().flattening(points_)),
       flat_(flattening_.whiten(points_.rowwise() - points_.row(0))),
-      graph_(join_codes()) {}
+      graph_(join_codes(graph_folder)) {}
 
-Graph DataRoutes::join_codes() {
-  std::vector<Graph::Road> roads = code_roads(plain_, points_, flat_, joined_neighbors);
+Graph DataRoutes::join_codes(const io::Path& graph_folder) {
+  std::vector<Graph::Road> roads = code_roads(plain_, points_, flat_, joined_neighbors,
+                                              stored_neighbors(plain_, points_, flat_, joined_neighbors, graph_folder));
   const fitting::Neighbors near = nearest_on(Graph(points_.rows(), roads), spacing_neighbors);
   nearest_ = near.indices.leftCols(std::clamp<Index>(points_.rows() / 20, 1, spacing_neighbors));
   spacings_ = fitting::local_spacings(near);

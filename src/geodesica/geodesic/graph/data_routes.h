@@ -1,6 +1,7 @@
 #pragma once
 
 #include "geodesica/geodesic/context/solver_context.h"
+#include "geodesica/io/path.h"
 
 namespace geodesica {
 
@@ -18,8 +19,8 @@ inline constexpr Index spacing_neighbors = 10;
 /// spacing there, so that many short steps are cheaper than a long one, in sparse data as in dense.
 class DataRoutes {
  public:
-  /// The context must outlive this.
-  DataRoutes(const SolverContext& context, const Matrix& codes);
+  /// The context must outlive this. The folder is that of `stored_neighbors`.
+  DataRoutes(const SolverContext& context, const Matrix& codes, const io::Path& graph_folder = {});
 
   /// A chain of codes between two points.
   struct Chain {
@@ -34,7 +35,7 @@ class DataRoutes {
  private:
   using Edges = std::vector<Graph::Edge>;
 
-  [[nodiscard]] Graph join_codes();
+  [[nodiscard]] Graph join_codes(const io::Path& graph_folder);
   [[nodiscard]] double cost(double length, double spacing, double other_spacing) const;
   /// The edges from each point to its nearest codes.
   [[nodiscard]] std::vector<Edges> attach(ConstMatrixView points) const;

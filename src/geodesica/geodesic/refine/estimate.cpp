@@ -49,19 +49,6 @@ Values hidden_lengths(const Values& chords, const Values& extents) {
   return hidden;
 }
 
-/// A piece can pass right over a wall or a pit, with no trace in its chord or its speed. Cells that are smaller than
-/// the piece may have seen it: a way there and back is more than twice as long as its chord.
-Values hidden_on_grid(const MetricGrid& grid, const Matrix& nodes, const Values& chords) {
-  Values hidden = Values::Zero(chords.size());
-  for (Index i = 0; i < chords.size(); ++i) {
-    const MetricGrid::Place from = grid.place(nodes.row(i));
-    const MetricGrid::Place to = grid.place(nodes.row(i + 1));
-    if (grid.holds(from) && grid.holds(to))
-      hidden[i] = hidden_by(grid.length(from, to, (to - from).abs().maxCoeff()) - 2 * chords[i], chords[i]);
-  }
-  return hidden;
-}
-
 /// How much longer each segment is than an arc that turns as the line does there: chord·angle²/24.
 Values corner_excess(const LineShape& shape, const Values& chords) {
   const auto& [extents, turns] = shape;
@@ -76,6 +63,17 @@ Values corner_excess(const LineShape& shape, const Values& chords) {
 }
 
 }  // namespace
+
+Values hidden_on_grid(const MetricGrid& grid, const Matrix& nodes, const Values& chords) {
+  Values hidden = Values::Zero(chords.size());
+  for (Index i = 0; i < chords.size(); ++i) {
+    const MetricGrid::Place from = grid.place(nodes.row(i));
+    const MetricGrid::Place to = grid.place(nodes.row(i + 1));
+    if (grid.holds(from) && grid.holds(to))
+      hidden[i] = hidden_by(grid.length(from, to, (to - from).abs().maxCoeff()) - 2 * chords[i], chords[i]);
+  }
+  return hidden;
+}
 
 std::pair<Values, double> straight_length(const Values& halves, const Values& quarters) {
   const Values steps = extrapolated(halves, quarters);

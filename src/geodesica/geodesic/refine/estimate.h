@@ -17,6 +17,10 @@ class MetricGrid;
 /// The chords of a measured line. The `bare` ones are without the tether.
 [[nodiscard]] Eigen::ArrayXd chords_of(const Polyline& line, bool bare = false);
 
+/// A piece can pass right over a wall or a pit, with no trace in its chord or its speed. Cells that are smaller than
+/// the piece may have seen it: a way there and back is more than twice as long as its chord.
+[[nodiscard]] Eigen::ArrayXd hidden_on_grid(const MetricGrid& grid, const Matrix& nodes, const Eigen::ArrayXd& chords);
+
 /// What comparing a line's chords with those of its halves shows. Each array has one entry for each whole segment.
 struct Halving {
   Eigen::ArrayXd lengths;
