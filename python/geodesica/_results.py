@@ -22,6 +22,9 @@ def status_of(codes: Any) -> Any:
     if failed := np.count_nonzero(codes) - np.count_nonzero(codes == status_code("rough")):
         message = f"{failed} of {np.size(codes)} result(s) did not converge; see their status"
         warn(message, ConvergenceWarning)
+    # A name takes 60 bytes, which is more than a large matrix can spare for each entry.
+    if np.size(codes) > 2**16 and np.ptp(codes) == 0:
+        return np.broadcast_to(_STATUS[codes.flat[:1]], codes.shape)
     return _STATUS[codes]
 
 
@@ -83,7 +86,7 @@ class Distances(Estimate):
 
 def distances_of(native: Any) -> Distances:
     status = status_of(native.status().reshape(native.values.shape))
-    return Distances(native.values.copy(), native.errors.copy(), status, native.sampled_errors.copy())
+    return Distances(native.values, native.errors.copy(), status, native.sampled_errors.copy())
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ std::vector<Land> pack(const std::vector<LandTuple>& parts) {
 
 void bind_distances(nb::module_& module) {
   nb::class_<Distances>(module, "Distances")
-      .def_ro("values", &Distances::values)
+      .def_rw("values", &Distances::values)
       .def_ro("errors", &Distances::errors)
       .def_ro("sampled_errors", &Distances::sampled_errors)
       .def("status", [](const Distances& all) { return codes_of(all.status); })

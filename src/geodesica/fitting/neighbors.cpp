@@ -198,6 +198,18 @@ Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count) 
   return found;
 }
 
+Neighbors nearest_others(ConstMatrixView points, Index count) {
+  const Neighbors all = nearest(points, points, count + 1);
+  Neighbors others{all.indices.leftCols(count), all.distances.rightCols(count)};
+  // A point need not be its own first among equal ones.
+  for (Index i = 0; i < points.rows(); ++i) {
+    const Index* const found = all.indices.data() + i * (count + 1);
+    const Index after = found + count - std::find(found, found + count, i);
+    others.indices.row(i).tail(after) = all.indices.row(i).tail(after);
+  }
+  return others;
+}
+
 Neighbors nearest_rows(ConstMatrixView rows, const RowVector& spreads, Index count) {
   const auto are_categories = spreads.array() == 0;
   const TableRule rule{

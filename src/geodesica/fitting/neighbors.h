@@ -17,7 +17,10 @@ struct Neighbors {
 /// The `count` points nearest to each query in Euclidean distance, or all if there are fewer.
 [[nodiscard]] Neighbors nearest(ConstMatrixView queries, ConstMatrixView points, Index count);
 
-/// The same among the rows of a table, each of which finds itself too. The distance is the sum over the columns of
+/// For each point, the `count` nearest others, of which there must be so many.
+[[nodiscard]] Neighbors nearest_others(ConstMatrixView points, Index count);
+
+/// As `nearest`, among the rows of a table, each of which finds itself too. The distance is the sum over the columns of
 /// |difference| / spread. A difference counts 1 if one cell is NaN, or if the spread is 0, which marks categories.
 [[nodiscard]] Neighbors nearest_rows(ConstMatrixView rows, const RowVector& spreads, Index count);
 

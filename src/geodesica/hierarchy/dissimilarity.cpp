@@ -50,11 +50,10 @@ Dissimilarity::Dissimilarity(const io::Data& data, const DiskOptions& options) :
 }
 
 fitting::Neighbors Dissimilarity::nearest(Index count) const {
-  const IndexMatrix found = are_distances_ ? IndexMatrix() : fitting::nearest(values_, values_, count + 1).indices;
+  if (!are_distances_) return fitting::nearest_others(values_, count);
   fitting::Neighbors result{IndexMatrix(size(), count), Matrix(size(), count)};
   parallel_for(size(), [&](Index i) {
-    std::vector<Index> others =
-        are_distances_ ? index_range(0, size()) : std::vector(found.row(i).begin(), found.row(i).end());
+    std::vector<Index> others = index_range(0, size());
     std::erase(others, i);
     std::ranges::partial_sort(others, others.begin() + count, {}, [&](Index j) { return std::pair((*this)(i, j), j); });
     for (Index k = 0; k < count; ++k) {

@@ -7,6 +7,7 @@
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/fitting/neighbors.h"
 #include "geodesica/manifold/formulas.h"
 
 namespace geodesica {
@@ -116,6 +117,20 @@ class ClosedForm final : public Manifold {
   }
 
   [[nodiscard]] bool is_closed_form() const override { return true; }
+
+  [[nodiscard]] bool is_euclidean() const override { return f_->is_euclidean(); }
+
+  [[nodiscard]] NeighborGraph neighbors(ConstMatrixView points, Index count,
+                                        const SolverOptions& options) const override {
+    require_neighbors(points, count, options);
+    const Watchdog watchdog(options.time_limit, options.progress);
+    fitting::Neighbors found;
+    if (!is_euclidean() || !in_time([&] { found = fitting::nearest_others(points, count); }))
+      return Manifold::neighbors(points, count, options);
+    const Index size = found.indices.size();
+    return {std::move(found.indices), std::move(found.distances), Matrix::Zero(points.rows(), count),
+            std::vector(size, Status::converged)};
+  }
 
   [[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override {
     require(a, "the starts");

@@ -23,6 +23,7 @@ class Formulas {
   [[nodiscard]] virtual RowVector lower(Row /*x*/, Row v) const { return v; }
   [[nodiscard]] virtual double log_volume(Row /*x*/) const { return 0; }
   [[nodiscard]] virtual double curvature() const = 0;
+  [[nodiscard]] virtual bool is_euclidean() const { return false; }
 
   [[nodiscard]] virtual double distance(Row x, Row y) const = 0;
   /// From one point to many. A space overrides it only for speed.

@@ -135,6 +135,8 @@ class Manifold {
   [[nodiscard]] virtual Matrix least_distances(ConstMatrixView /*a*/, ConstMatrixView /*b*/) const { return {}; }
   /// Whether formulas give all results, so that rough distances are exact.
   [[nodiscard]] virtual bool is_closed_form() const { return false; }
+  /// Whether it is Euclidean space in its usual coordinates, in which a mean is an average.
+  [[nodiscard]] virtual bool is_euclidean() const { return false; }
   /// For each point, the `count` others that are nearest by the length of the shortest path.
   [[nodiscard]] virtual NeighborGraph neighbors(ConstMatrixView points, Index count,
                                                 const SolverOptions& options = {}) const;

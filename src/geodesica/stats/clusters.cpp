@@ -119,6 +119,13 @@ void assign_block(const Manifold& manifold, const Matrix& points, Index first, I
   std::vector<Index> nearest(rows);
   Eigen::ArrayXd least(rows);
   for (Index i = 0; i < rows; ++i) least[i] = rough.col(i).minCoeff(&nearest[i]);
+  if (manifold.is_closed_form() && least.allFinite()) {
+    std::ranges::copy(nearest, result.members.begin() + first);
+    result.distances.values.segment(first, rows) = least;
+    result.distances.errors.segment(first, rows).setZero();
+    std::fill_n(result.distances.status.begin() + first, rows, Status::converged);
+    return;
+  }
   try_centers(manifold, points, nearest, index_range(first, first + rows), options, result);
 
   // Those paths show by what factor rough distances overstate at most. For other centres its square is allowed.

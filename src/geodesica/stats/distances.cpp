@@ -33,8 +33,7 @@ class Blocks {
   Distances run() {
     const Deadline limit(options_.solver.time_limit);
     const Index size = element_count(Shape{a_.rows(), b_.rows()});
-    result_ = {Matrix::Constant(a_.rows(), b_.rows(), std::nan("")), Vector::Zero(a_.rows()),
-               std::vector(size, Status::converged)};
+    result_ = {{}, Vector::Zero(a_.rows()), std::vector(size, Status::converged)};
     const SolverOptions& solver = options_.solver;
     result_.job =
         io::digest(fmt::format("{} {} {} {} {} {}", io::digest(io::as_bytes(a_)), io::digest(io::as_bytes(b_)),
@@ -44,6 +43,9 @@ class Blocks {
     result_.fingerprint = fingerprint(probes);
     result_.shard = options_.shard;
     result_.shards = options_.shards;
+    if (manifold_.is_closed_form() && !options_.fast && options_.shards == 1 && use_formulas(limit))
+      return std::move(result_);
+    result_.values.setConstant(a_.rows(), b_.rows(), std::nan(""));
 
     std::vector<std::pair<Index, Index>> corners;
     for (Index row = 0, number = 0; row < a_.rows(); row += side_) {
@@ -91,6 +93,12 @@ class Blocks {
     Scalars found;
   };
 
+  /// All entries at once. False if the time ran out, or if an entry needs a status of its own.
+  bool use_formulas(const Deadline& limit) {
+    const Watchdog watchdog(limit.remaining(), options_.solver.progress);
+    return in_time([&] { result_.values = manifold_.rough_distances(a_, b_); }) && std::isfinite(result_.values.sum());
+  }
+
   /// Rough distances cost a search for each row, however long it is.
   [[nodiscard]] Index width() const { return options_.fast ? 4096 : side_; }
 
@@ -133,13 +141,12 @@ class Blocks {
     }
     const Vector unknown = Vector::Constant(std::ssize(starts), std::nan(""));
     Scalars found{unknown, Vector::Zero(unknown.size()), std::vector(starts.size(), Status::time_limit)};
-    if (options_.fast || manifold_.is_closed_form()) {
-      const Status status = options_.fast ? Status::rough : Status::converged;
+    if (options_.fast) {
       in_time([&] {
         const Matrix block = manifold_.rough_distances(a_.middleRows(row, rows), b_.middleRows(column, columns));
         for (Index k = 0; k < found.values.size(); ++k) {
           found.values[k] = block(starts[k] - row, ends[k] - column);
-          found.status[k] = std::isfinite(found.values[k]) ? status : Status::not_finite;
+          found.status[k] = std::isfinite(found.values[k]) ? Status::rough : Status::not_finite;
         }
       });
     } else if (!std::exchange(late_, Watchdog::expired())) {

@@ -20,11 +20,20 @@ constexpr double probe_share = 0.05;
 constexpr Index max_probes = 8;
 /// What such differences resolve of an eigenvalue.
 constexpr double resolution = 0.02;
+/// Of many points, so many show the Hessian, which is a mean over them. If their own Hessians scatter by 1, that errs
+/// by under `sampling_error` at two standard deviations.
+constexpr Index probed_points = 128;
+constexpr double sampling_error = 0.2;
 
 class MeanSearch {
  public:
   MeanSearch(const Manifold& manifold, const Matrix& points, const Vector& shares, const SolverOptions& options)
-      : manifold_(manifold), fan_(manifold.fan(points, options)), shares_(shares), tolerance_(options.tolerance) {}
+      : manifold_(manifold),
+        points_(points),
+        options_(options),
+        fan_(manifold.fan(points, options)),
+        shares_(shares),
+        tolerance_(options.tolerance) {}
 
   /// Keeps `mean` at the best point so far.
   void run(Mean& mean, bool verifies) {
@@ -35,7 +44,7 @@ class MeanSearch {
     }
     double error = descend(mean, 1);
     while (verifies && looks_ < max_looks) {
-      const auto [least, direction] = least_curvature();
+      const auto [least, direction] = sampled_curvature();
       if (least < resolution && escape(direction, mean)) {
         error = descend(mean, 1);
         continue;
@@ -160,6 +169,25 @@ class MeanSearch {
     return {found.values.minCoeff(), product(found.vectors.bottomRows(1), basis)};
   }
 
+  /// The same from a sample of the points, if that leaves no doubt that this is a minimum.
+  std::pair<double, RowVector> sampled_curvature() {
+    if (points_.rows() < 3 * probed_points) return least_curvature();
+    std::vector<Index> drawn;
+    Random random(0);
+    double reached = 0;
+    for (const Index i : random.choose(points_.rows(), points_.rows())) {
+      reached += shares_[i] * probed_points;
+      drawn.resize(std::lround(reached), i);
+    }
+    const Matrix some = points_(drawn, Eigen::all);
+    const Vector even = Vector::Constant(some.rows(), 1 / static_cast<double>(some.rows()));
+    MeanSearch part(manifold_, some, even, options_);
+    part.here_ = part.look(here_.point);
+    if (is_undefined(part.here_.status)) return least_curvature();
+    const auto [least, direction] = part.least_curvature();
+    return least > 2 * sampling_error ? std::pair(least - sampling_error, direction) : least_curvature();
+  }
+
   /// Moves along a direction in which F does not curve up, if F gets lower there.
   bool escape(const RowVector& direction, Mean& mean) {
     for (const double reach : {1.0, -1.0, 4.0, -4.0}) {
@@ -173,6 +201,8 @@ class MeanSearch {
   }
 
   const Manifold& manifold_;
+  const Matrix& points_;
+  const SolverOptions& options_;
   std::unique_ptr<Fan> fan_;
   const Vector& shares_;
   double tolerance_;
@@ -185,6 +215,11 @@ class MeanSearch {
 Mean search_mean(const Manifold& manifold, const Matrix& points, const Vector& shares, const RowVector& start,
                  const SolverOptions& options, bool verifies) {
   if ((points.rowwise() - points.row(0)).isZero(0)) return {points.row(0), 0, 0, Status::converged};
+  if (manifold.is_euclidean()) {
+    const RowVector average = points.row(0) + shares.transpose().lazyProduct(points.rowwise() - points.row(0));
+    const double variance = shares.dot((points.rowwise() - average).rowwise().squaredNorm());
+    if (std::isfinite(variance)) return {average, variance, 0, Status::converged};
+  }
   Mean mean{start, std::nan(""), std::nan(""), Status::time_limit};
   in_time([&] { MeanSearch(manifold, points, shares, options).run(mean, verifies); });
   return mean;

@@ -7,6 +7,7 @@ class Euclidean final : public Formulas {
  public:
   using Formulas::Formulas;
   [[nodiscard]] double curvature() const override { return 0; }
+  [[nodiscard]] bool is_euclidean() const override { return true; }
   [[nodiscard]] double distance(Row x, Row y) const override { return (y - x).norm(); }
   void distances(Row x, ConstMatrixView others, double* out) const override {
     for (const auto& y : others.rowwise()) *out++ = (y - x).norm();
