@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(geodesica VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The geometry of learned representations")
+project(geodesica VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "The geometry of learned representations")
 
 option(GEODESICA_TESTS "Build the tests" OFF)
 option(GEODESICA_PYTHON "Build the Python module" OFF)

@@ -12,7 +12,7 @@ RELEASE := $(filter release,$(PRESET))
 # Training to the end is too slow under the thread sanitizer; tests/cli/test_threads.py runs the same code briefly.
 LEFT_OUT := $(if $(RELEASE),,python packaging counterfactual) $(if $(filter threads,$(PRESET)),explain flows models test_manual.py)
 
-.PHONY: build demo test lint docs bench check-full check-gpu check-arm fuzz wheel wheel-arm deb configure configure-all all
+.PHONY: build demo test lint stub docs bench check-full check-gpu check-arm fuzz wheel wheel-arm deb configure configure-all all
 
 build: configure
 	cmake --build --preset $(PRESET) --target geodesica_cli
@@ -43,6 +43,10 @@ lint: configure-all $(VENV)/lint.installed
 	PYTHONPATH= $(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/tidy.py $(BUILD)
 
+# The types of the native module, for mypy and for editors.
+stub: all
+	$(VENV)/bin/python -m nanobind.stubgen -q -m geodesica._native -o python/geodesica/_native.pyi
+
 # The reference is read from the program and the Python module.
 docs: configure-all $(VENV)/docs.installed
 	cmake --build --preset $(PRESET) --target geodesica_cli _native
@@ -50,6 +54,7 @@ docs: configure-all $(VENV)/docs.installed
 	@echo "Open $(abspath build/docs/index.html) in a browser."
 
 bench: all $(VENV)/bench.installed
+	$(VENV)/bin/python bench/features.py
 	$(VENV)/bin/python bench/paths.py
 	$(VENV)/bin/python bench/accuracy.py
 	$(VENV)/bin/python bench/compiled.py

@@ -78,7 +78,7 @@ double share_of_peak(const Embedding& embedding, const Matrix& codes) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const Space space = Space::load(argv[1]);
-  const Matrix pairs = to_matrix(io::read_array(argv[2]));
+  const Matrix pairs = io::read_data(argv[2]).rows.read_exactly();
   const Matrix from = pairs.leftCols(space.dim());
   const Matrix to = pairs.rightCols(space.dim());
   const Embedding embedding = embed({onnx::lower(onnx::parse_model(space.parts().decoders[0]))}, space.parts(),

@@ -8,6 +8,7 @@ from functools import partial as call
 from pathlib import Path
 from typing import Any
 
+import geodesica.sklearn as estimators
 import numpy as np
 import pandas
 import peer_flow
@@ -17,7 +18,6 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster, decomposition, mixture, neighbors
 
 import geodesica
-import geodesica.sklearn as estimators
 from geodesica import Classifier, Flow, Hierarchy, Manifold, Similarity, Space, cells
 
 # Makes what a job needs, which is not timed, and gives the job.

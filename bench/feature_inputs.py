@@ -87,7 +87,7 @@ class Inputs:
         time, branch = np.sort(random.random(self.rows)), random.integers(2, size=self.rows)
         late = np.maximum(time - 0.4, 0)
         rates = np.exp(np.c_[time, late * branch, late * (1 - branch)] @ self.random(5).normal(0, 1.5, (3, 300)) - 1)
-        ends = pandas.Categorical(np.where(time > 0.9, np.array(["left", "right"])[branch], None))
+        ends = pandas.Categorical.from_codes(np.where(time > 0.9, branch, -1), ["left", "right"])
         obs = pandas.DataFrame({"end": ends}, [f"cell{i}" for i in range(self.rows)])
         return anndata.AnnData(scipy.sparse.csr_matrix(random.poisson(rates).astype("f4")), obs)
 

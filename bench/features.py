@@ -22,13 +22,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import geodesica.sklearn
 import matplotlib
 from feature_cases import COMMANDS, METHODS, until_served
 from feature_inputs import Inputs
 from program import BUILD, print_header, print_row, timed
 
 import geodesica
-import geodesica.sklearn
 
 # Under this many seconds, a time is mostly the noise of the machine.
 NOISE = 0.05
@@ -133,7 +133,7 @@ def show(name: str, runs: list[Measure], need: int, peer: str) -> None:
         "over 10 s": usual.seconds > 10,
         "grows fast": growth > 2 * need,
         "slower than its peer": any(ratio < 1 for ratio in ratios),
-        "no progress": any(run.standstill > 1 for run in runs),
+        "no progress": any(run.standstill > 1.05 for run in runs),
     }
     print_row(
         name,

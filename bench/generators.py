@@ -66,7 +66,7 @@ def face_paths(scratch: Path) -> None:
     space.path(0, 1, tolerance=0.05)
     for start in range(20, 36, 2):  # The solver was tuned on the codes before these.
         began = time.perf_counter()
-        status = space.path(start, start + 1, tolerance=0.05).status
+        status = str(space.path(start, start + 1, tolerance=0.05).status)
         seconds = time.perf_counter() - began
         print_row(f"from {start} to {start + 1}", status, f"{seconds:.0f}", f"{seconds / forward:.0f}", "")
 

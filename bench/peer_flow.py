@@ -31,11 +31,9 @@ class CouplingPair(nn.Module):
 def train(pictures: np.ndarray, epochs: int) -> None:
     torch.manual_seed(0)
     data = torch.from_numpy(pictures)[:, None]
-    scales = nn.ModuleList(
-        nn.ModuleList(CouplingPair(channels, hidden) for _ in range(pairs))
-        for channels, hidden, pairs in ((4, 32, 1), (16, 64, 3))
-    ).to(memory_format=torch.channels_last)
-    adam = torch.optim.Adam(scales.parameters(), 1e-3, fused=True)
+    scales = [[CouplingPair(4, 32)], [CouplingPair(16, 64) for _ in range(3)]]
+    model = nn.ModuleList(scales[0] + scales[1]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    adam = torch.optim.Adam(model.parameters(), 1e-3, fused=True)
     for _ in range(epochs):
         for rows in torch.randperm(len(data)).split(64):
             x = (data[rows] + torch.rand(len(rows), 1, 28, 28)) / 256

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from geodesica._inputs import data_of
+from geodesica._data.inputs import data_of
 from program import print_header, print_row
 
 rng = np.random.default_rng(0)

@@ -37,12 +37,12 @@ Outcome solve(const Space& space, const Matrix& pairs, const Tuning& tuning) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const Space space = Space::load(argv[1]);
-  const Matrix pairs = to_matrix(io::read_array(argv[2]));
+  const Matrix pairs = io::read_data(argv[2]).rows.read_exactly();
   const Outcome usual = solve(space, pairs, {});
   fmt::print("constant,factor,passes,unconverged,longer_by_1%,shorter_by_1%\n");
   for (const auto& [name, constant] : {std::pair("first_scale", &Tuning::first_scale),
                                        {"spacing", &Tuning::spacing},
-                                       {"grip", &Tuning::grip},
+                                       {"shortfall_stiffness", &Tuning::shortfall_stiffness},
                                        {"trust", &Tuning::trust},
                                        {"slope_factor", &Tuning::slope_factor},
                                        {"relaxation_share", &Tuning::relaxation_share},

@@ -30,7 +30,7 @@ void declare_encoding(Arguments& arguments, std::string& encoding) {
 
 TableArguments::TableArguments(Arguments& arguments) {
   declare_encoding(arguments, columns_.encoding);
-  arguments.optional("--ignore-column,--id-column", columns_.ignored, "A column that holds no data; repeatable");
+  arguments.optional("--ignore-column", columns_.ignored, "A column that holds no data; repeatable");
   arguments.optional("--keep-column", columns_.kept, "A column that holds data, though it looks like ids; repeatable");
   arguments.optional("--by-position", columns_.by_position,
                      "Take a model's columns in their order, whatever their names");

@@ -56,7 +56,7 @@ class DataArguments {
 
 void print_notes(const std::string& file, const Diagnostics& notes);
 
-/// `io::read_array`, which prints the reader's notes.
+/// `io::read_point_file`, which prints the reader's notes.
 [[nodiscard]] Array read_numbers(const std::string& file, const io::Schema& expected = {});
 
 /// Warns of names in that file which may be meant as one.

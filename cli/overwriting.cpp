@@ -8,13 +8,6 @@
 namespace geodesica::cli {
 namespace {
 
-/// Where the name leads, whether or not anything is there.
-io::Path place_of(const std::string& name) {
-  std::error_code ignored;
-  const io::Path path = std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
-  return path.has_filename() ? path : path.parent_path();
-}
-
 /// Whether a file is the manifest of a stored folder, or is named there. A folder may hold a user's files too.
 bool is_stored_in(const io::Path& file, const io::Path& folder) {
   std::error_code ignored;
@@ -34,13 +27,13 @@ void require_inputs_safe(const std::vector<std::string>& inputs, const std::vect
   std::set<io::Path> written;
   for (const std::string& output : outputs) {
     if (output.empty()) continue;
-    const io::Path target = place_of(output);
+    const io::Path target = io::resolved(output);
     if (!written.insert(target).second) throw InputError("{}: two outputs have this name; give each its own", output);
     for (const std::string& input : inputs) {
       std::error_code ignored;
       // An array of a .npz file follows its name.
       const size_t colon = input.rfind(".npz:");
-      const io::Path source = place_of(colon == std::string::npos ? input : input.substr(0, colon + 4));
+      const io::Path source = io::resolved(colon == std::string::npos ? input : input.substr(0, colon + 4));
       if (input.empty() || !exists(source, ignored) || !exists(target, ignored)) continue;
       if (source == target || is_stored_in(target, source) || is_stored_in(source, target))
         throw InputError("{}: this would replace the input {}, or a part of it; choose another name", output, input);

@@ -11,7 +11,8 @@ set(public_headers
   latent/gaussian_process latent/import latent/likelihood latent/space manifold/closed_form manifold/manifold
   manifold/path models/fit net/training_options report/explorer report/report report/strip stats/clusters
   stats/density stats/distances stats/gaussians stats/land stats/mean stats/sampling stats/score
-  trajectory/branches trajectory/fates trajectory/gaps trajectory/pseudotime trajectory/through_data trajectory/trends)
+  trajectory/branches trajectory/fates trajectory/gaps trajectory/pseudotime trajectory/through_data trajectory/trends
+  workflows/fitting workflows/importing workflows/mixtures workflows/paths workflows/trends)
 foreach(header ${public_headers})
   cmake_path(GET header PARENT_PATH folder)
   install(FILES src/geodesica/${header}.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/geodesica/${folder})

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import torch
 from diffusers import AutoencoderKL
+from matplotlib import pyplot
 from sklearn.datasets import load_sample_images
 
 from geodesica import Space
@@ -19,7 +20,8 @@ vae = AutoencoderKL.from_pretrained("stabilityai/sd-vae-ft-mse")
 codes = vae.encode(pictures).latent_dist.mean
 space = Space.from_torch(vae, codes)
 path = space.path(0, 1, tolerance=0.05)
-path.plot().figure.savefig(sys.argv[1])
+path.plot()
+pyplot.savefig(sys.argv[1])
 
 line = space.decode(np.linspace(space.codes[0], space.codes[1], 65)).reshape(65, -1)
 straight = np.linalg.norm(np.diff(line, axis=0), axis=1).sum()

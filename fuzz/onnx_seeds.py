@@ -9,6 +9,11 @@ from typing import Any
 
 import numpy as np
 from onnx import numpy_helper
+from skl2onnx import to_onnx
+from sklearn import preprocessing
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 NUMBERS = [0, 0, 1, 1, -1, -2, 2, 3, 4, 7, 100, 2**15, 2**28, 2**31, 2**62, -(2**62)]
@@ -44,6 +49,14 @@ def change(model: Any, donor: Any, draw: random.Random) -> None:
             tensor.CopyFrom(numpy_helper.from_array(array, tensor.name))
 
 
+def classifiers() -> Iterator[Any]:
+    """As skl2onnx exports them, with the operators of ai.onnx.ml."""
+    rows = np.random.default_rng(0).integers(3, size=(30, 2)).astype("f4")
+    for first in preprocessing.StandardScaler(), preprocessing.OneHotEncoder(), preprocessing.Normalizer():
+        for last in LogisticRegression(), RandomForestClassifier(2, max_depth=2, random_state=0):
+            yield to_onnx(make_pipeline(first, last).fit(rows, rows[:, 0].astype(int)), rows[:1])
+
+
 def models(changed: int = 20_000) -> Iterator[bytes]:
     """The model of each operator's test, and then changed ones."""
     sys.path[:0] = [str(TESTS), str(TESTS / "net")]
@@ -55,6 +68,9 @@ def models(changed: int = 20_000) -> Iterator[bytes]:
         b = Builder(opset)
         sound.append(b.model(y=build(b, b.input("x", ["n", *shape]))))
         yield sound[-1].SerializeToString()
+    for model in classifiers():
+        sound += [model] * 10
+        yield model.SerializeToString()
     draw = random.Random(0)
     for _ in range(changed):
         model = copy.deepcopy(draw.choice(sound))

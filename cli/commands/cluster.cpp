@@ -1,14 +1,14 @@
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "cli/geometry.h"
 #include "cli/outputs.h"
 #include "cli/solver.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/core/points.h"
-#include "geodesica/fitting/gmm.h"
 #include "geodesica/io/array_file.h"
-#include "geodesica/stats/gaussians.h"
 #include "geodesica/stats/mixture.h"
+#include "geodesica/workflows/mixtures.h"
 
 namespace geodesica::cli {
 namespace {
@@ -27,61 +27,27 @@ struct Outputs {
   }
 };
 
-using stats::Mixture;
-
-Mixture gaussians(const Manifold& manifold, const Matrix& points, Index count, std::uint64_t seed) {
-  const Watchdog::Scope unwatched;  // The fit decodes nothing.
-  return {manifold, fit_gaussians(manifold, points, count, seed), true};
-}
-
-Mixture lands(const Manifold& manifold, const Matrix& points, Index count, ClusterOptions options) {
-  // The rest of the time is for the points' likelihoods.
-  options.solver.time_limit = std::max(0.75 * Watchdog::remaining(), 0.0);
-  return {manifold, fit_lands(manifold, points, count, options), false};
-}
-
-/// Among the points of a cluster, and those that could not be placed.
-Status worst_path(const std::vector<Status>& paths, const std::vector<Index>& members, Index cluster) {
-  Status worst = Status::converged;
-  for (size_t i = 0; i < members.size(); ++i) {
-    if (members[i] == cluster || members[i] < 0) worst = std::max(worst, paths[i]);
-  }
-  return worst;
-}
-
-Results report(const Mixture& mixture, const Matrix& points, const Outputs& outputs, Geometry& geometry,
-               const ClusterOptions& options) {
-  const Index count = std::ssize(mixture.components);
-  const Index dim = geometry.manifold().dim();
-  const Rows joint = mixture.log_joint(points, options.solver);
-  const Matrix& logs = joint.values;
-  std::vector<Index> members(points.rows());
-  for (Index i = 0; i < points.rows(); ++i) {
-    const double best = nan_to(-HUGE_VAL, logs.row(i)).maxCoeff(&members[i]);
-    if (best == -HUGE_VAL || joint.status[i] == Status::time_limit) members[i] = -1;
-  }
-  const Rows held_out = outputs.held_out.empty() ? Rows{Matrix::Constant(1, 1, std::nan("")), {}, {Status::converged}}
-                                                 : mixture.log_joint(geometry.points(outputs.held_out), options.solver);
-
-  Matrix centers(count, points.cols());
+Results report(const MixtureFit& fit, const MixtureOptions& options, const Manifold& manifold, const Outputs& outputs) {
+  print_notes("", fit.notes);
+  const stats::Mixture mixture{manifold, fit.components, options.is_flat};
+  const Index count = std::ssize(fit.components);
+  const Index dim = manifold.dim();
+  Matrix centers(count, manifold.coordinates());
   Matrix covariances(0, dim);
-  Matrix samples(0, points.cols());
+  Matrix samples(0, centers.cols());
   Results results({"cluster", "points", "weight", "log_likelihood", "held_out", "status"});
-  for (Index k = 0; const Land& part : mixture.components) {
-    if (part.weight == 0) fmt::print(stderr, "cluster {} has lost its points; ask for fewer\n", k);
+  for (Index k = 0; const Land& part : fit.components) {
     centers.row(k) = part.center;
     covariances = stack_rows(covariances, part.covariance);
-    if (!outputs.samples.empty()) samples = stack_rows(samples, mixture.sample(k, outputs.count, options));
-    results.add({k, std::ranges::count(members, k), part.weight, fitting::log_sum_exp(logs).mean(),
-                 fitting::log_sum_exp(held_out.values).mean(),
-                 std::max({part.status, worst_path(joint.status, members, k), std::ranges::max(held_out.status),
-                           Watchdog::expired() ? Status::time_limit : Status::converged})});
+    if (!outputs.samples.empty()) samples = stack_rows(samples, mixture.sample(k, outputs.count, options.cluster));
+    results.add({k, std::ranges::count(fit.members, k), part.weight, fit.log_likelihood, fit.held_out,
+                 std::max(part.status, Watchdog::expired() ? Status::time_limit : Status::converged)});
     ++k;
   }
-  outputs.write(members, centers);
+  outputs.write(fit.members, centers);
   if (!outputs.covariances.empty()) io::write_array(outputs.covariances, to_array(covariances, {count, dim, dim}));
   if (!outputs.samples.empty())
-    io::write_array(outputs.samples, to_array(samples, {count, outputs.count, points.cols()}));
+    io::write_array(outputs.samples, to_array(samples, {count, outputs.count, centers.cols()}));
   return results;
 }
 
@@ -126,10 +92,11 @@ Results run_cluster(Arguments& arguments) {
   const Matrix points = geometry.points_or_codes(file);
   const Manifold& manifold = geometry.manifold();
   const ClusterOptions options{solver.options(), geometry.seed()};
-  if (!outputs.held_out.empty()) static_cast<void>(geometry.points(outputs.held_out));
-  if (method == "land") return report(lands(manifold, points, count, options), points, outputs, geometry, options);
-  if (method == "gmm")
-    return report(gaussians(manifold, points, count, options.seed), points, outputs, geometry, options);
+  if (method == "land" || method == "gmm") {
+    const Matrix others = outputs.held_out.empty() ? Matrix() : geometry.points(outputs.held_out);
+    const MixtureOptions wanted{count, method == "gmm", true, others, options};
+    return report(fit_mixture(manifold, points, wanted), wanted, manifold, outputs);
+  }
   if (!(outputs.covariances + outputs.samples + outputs.held_out).empty())
     throw InputError("{} gives no distribution; use --method land or gmm", method);
   return report((method == "kmeans" ? kmeans : kmedoids)(manifold, points, count, options), outputs);

@@ -2,7 +2,7 @@
 
 #include "cli/code_choice.h"
 #include "cli/commands.h"
-#include "cli/data.h"
+#include "cli/feature_arguments.h"
 #include "cli/geometry.h"
 #include "cli/outputs.h"
 #include "cli/solver.h"
@@ -12,7 +12,6 @@
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
 #include "geodesica/io/schema_files.h"
-#include "geodesica/models/depth.h"
 #include "geodesica/report/report.h"
 
 namespace geodesica::cli {
@@ -48,33 +47,24 @@ Results run_fates(Arguments& arguments) {
   std::string curves;
   std::string plot;
   std::string heat;
-  std::string file;
-  std::vector<std::string> names;
   arguments.output("-o,--output", output, "Where to write each code's probability of reaching each end, (codes, ends)");
   arguments.output("--pseudotime", times, "Where to write each code's pseudotime, (codes,)");
   arguments.output("--trends", curves, "A .csv file to write: each feature's mean and confidence band on each branch");
   arguments.output("--plot", plot, "A picture to write: the same as curves");
   arguments.output("--heat-map", heat, "A picture to write: the same as a heat map");
-  arguments.optional("--features", names, "The features for those, as in A,B; by default those that change most");
-  arguments.optional("--data", file, "The rows for those, unless the space keeps them");
-  DataArguments data_arguments(arguments);
-  data_arguments.offer_cells(arguments, false);
+  FeatureArguments chosen(arguments);
   arguments.parse("space --root 0 --to-label neuron,muscle -o fates.npy");
 
   require_outputs({output, times});
   for (const std::string& picture : {plot, heat}) {
     if (!picture.empty()) Report::require_output(picture);
   }
-  if (!curves.empty()) io::require_parent_folder(curves);
-  if (!curves.empty() && io::extension(curves) != ".csv")
-    throw InputError("{}: the trends are a table; end the name with .csv", curves);
+  require_trend_table(curves);
   const Space& space = geometry.space();
   const SpaceParts& parts = space.parts();
   std::vector<Index> features;
-  for (const std::string& name : split_lists(names)) features.push_back(find_feature(name, feature_names(space)));
-  data_arguments.expect(models::reading_for(space));
-  io::Data data = file.empty() ? io::Data() : data_arguments.read(file, parts.schema);
-  if (!file.empty()) data = with_place(file, [&] { return in_order_of_codes(space, data); });
+  for (const std::string& name : chosen.names()) features.push_back(find_feature(name, feature_names(space)));
+  const io::Data data = chosen.read(space);
 
   const Fates found =
       fates(geometry.manifold(), space.codes(), roots.read(space), ends.read_groups(space), solver.options());
@@ -93,7 +83,7 @@ Results run_fates(Arguments& arguments) {
     if (!curves.empty()) write_branches(curves, trends, shown(usual_heat_lines));
     if (!plot.empty()) Report::of_branches(trends, shown(usual_curves)).save(plot);
     if (!heat.empty()) Report::of_branch_heat(trends, shown(usual_heat_lines)).save(heat);
-    if (file.empty() && parts.data.rows() == 0)
+    if (data.rows.rows() == 0 && parts.data.rows() == 0)
       fmt::print(stderr, "the space keeps no data, so the trends are of decoded codes and have no band; give --data\n");
   }
   Results results({"end", "first_code", "codes", "share", "error", "status"});

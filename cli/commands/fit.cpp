@@ -1,5 +1,3 @@
-#include "geodesica/models/fit.h"
-
 #include "cli/commands.h"
 #include "cli/data.h"
 #include "cli/geometry.h"
@@ -7,8 +5,8 @@
 #include "cli/progress_bar.h"
 #include "cli/training.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/spelling.h"
 #include "geodesica/models/depth.h"
+#include "geodesica/workflows/fitting.h"
 
 namespace geodesica::cli {
 
@@ -17,13 +15,9 @@ Results run_fit(Arguments& arguments) {
   std::string output;
   std::string model = "vae";
   std::string likelihood = "gaussian";
-  std::string architecture = "dense";
-  std::string scaling = "auto";
-  std::string latent = "flat";
   std::string recipe;
-
-  FitOptions options;
-  const std::vector<std::string> scalings{"auto", "columns", "common"};
+  FitJob job;
+  FitOptions& options = job.options;
   arguments.required("data", file, "An array, a table, a sparse matrix, a .h5ad or .h5 file, or a folder of pictures");
   arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.required("--dim", options.dim, "The latent dimension");
@@ -41,10 +35,11 @@ Results run_fit(Arguments& arguments) {
                    "The generator; for cells whose values are no counts, ppca unless it is given");
   arguments.choice("--likelihood", likelihood, {"gaussian", "bernoulli", "poisson", "negative-binomial"},
                    "Of the data, for a vae or ae; for the counts of cells, negative-binomial unless it is given");
-  arguments.choice("--latent", latent, latent_names(), "The space of a vae's codes");
-  arguments.choice("--architecture", architecture, {"dense", "conv"}, "The kind of layers");
+  arguments.choice("--latent", job.latent, latent_names(), "The space of a vae's codes");
+  arguments.choice("--architecture", job.architecture, {"dense", "conv"}, "The kind of layers");
   arguments.optional("--hidden", options.hidden, "Widths or channels from the data's side on, as in 512,256");
-  arguments.choice("--scale", scaling, scalings, "Whether training gives each column its own unit");
+  arguments.choice("--scale", job.scale, {"auto", "columns", "common"},
+                   "Whether training gives each column its own unit");
   arguments.optional("--metric", recipe, "A recipe in whose metric a vae or ae measures its reconstruction error");
   arguments.optional("--beta", options.beta,
                      "A vae's weight on its KL term; 4 for the counts of cells, unless it is given");
@@ -58,17 +53,15 @@ Results run_fit(Arguments& arguments) {
   Space::require_output(output);
   if (standardize[0] && standardize[1]) throw InputError("give only one of --standardize and --no-standardize");
   if (standardize[0] || standardize[1]) options.standardize = standardize[1];
-  options.model = static_cast<Model>(find_name(model, model_names(), "model"));
-  options.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
-  options.scale = static_cast<Scaling>(find_name(scaling, scalings, "scale"));
-  options.latent = static_cast<Latent>(find_name(latent, latent_names(), "latent"));
-  options.convolutional = architecture == "conv";
+  if (arguments.given("--model")) job.model = model;
+  if (arguments.given("--likelihood")) job.likelihood = likelihood;
+  if (arguments.given("--beta")) job.beta = options.beta;
+  job.tether = tether.value_or(default_tether);
+  job.has_cells = names_h5ad(file);
   if (!recipe.empty()) options.metric = io::Settings::open(recipe);
 
-  const models::Chosen chosen{arguments.given("--model"), arguments.given("--likelihood"), arguments.given("--beta")};
-  data_arguments.expect(models::values_for(options, chosen));
+  data_arguments.expect(models::values_for(job.named(), job.likelihood.has_value()));
   const io::Data data = data_arguments.read(file);
-  if (names_h5ad(file)) models::settle_for_cells(options, chosen, data);
 
   options.training = training.start(output);
   ProgressBar encoding("encoding");
@@ -76,18 +69,15 @@ Results run_fit(Arguments& arguments) {
     training.check();
     encoding.show(done, total);
   };
-  Fit fit = with_place(file, [&] { return fit_space(data, options); });
-  // This copies the codes, so the first copy is given up before saving makes another.
-  fit.space = fit.space.with_tether(tether.value_or(default_tether));
+  const auto [fit, used, status] = with_place(file, [&] { return run_fit_job(data, job); });
   training.finish(fit.space, output);
 
   print_notes(file, fit.notes);
   if (fit.unconverged > 0)
     fmt::print(stderr, "the search for {} code(s) did not converge; 'geodesica encode' tells which\n", fit.unconverged);
   Results results({"model", "rows", "dim", "epochs", "steps", "loss", "validation_loss", "error", "status"});
-  results.add({model_names()[static_cast<size_t>(options.model)], data.rows.rows(), options.dim, fit.training.epochs,
-               fit.training.steps, fit.training.loss, fit.training.validation_loss, fit.error,
-               fit.unconverged > 0 ? Status::iteration_limit : Status::converged});
+  results.add({model_names()[static_cast<size_t>(used.model)], data.rows.rows(), used.dim, fit.training.epochs,
+               fit.training.steps, fit.training.loss, fit.training.validation_loss, fit.error, status});
   return results;
 }
 

@@ -6,8 +6,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
-#include "geodesica/latent/assembly.h"
-#include "geodesica/latent/space_access.h"
+#include "geodesica/workflows/importing.h"
 
 namespace geodesica::cli {
 namespace {
@@ -33,31 +32,26 @@ std::pair<std::string, std::vector<double>> parse_fixed(const std::string& text)
   return {text.substr(0, equals), with_place("--fix " + text, [&] { return parse_values(text.substr(equals + 1)); })};
 }
 
-Space table_space(const io::Data& data) {
-  return Space::of_points(data.rows.read_exactly(), data.labels).with_schema(data.schema);
-}
-
 }  // namespace
 
 Results run_import(Arguments& arguments) {
   std::vector<std::string> decoders;
   std::string likelihood = "gaussian";
   std::string dispersion;
-  bool logits = false;
   std::string output;
   std::string codes;
   std::string data;
   bool no_std = false;
   Index seed = 0;
   std::vector<std::string> fixed;
-  ImportOptions options;
+  SpaceImport job;
+  ImportOptions& options = job.reading;
   arguments.optional("decoder", decoders, "An ONNX model from latent points to data; several form an ensemble");
   arguments.required_output("-o,--output", output, "The space folder to write");
   arguments.optional("--codes", codes, "The latent points of the data, (n, d)");
   DataArguments data_arguments(arguments);
   arguments.optional("--data", data, "What the codes stand for, (n, …); without a decoder, the space's points");
-  bool keeps_data = false;
-  declare_keep_data(arguments, keeps_data);
+  declare_keep_data(arguments, job.completion.keep_data);
   arguments.optional("--no-std", no_std, "Do not fit a standard deviation to the data");
   arguments.optional("--seed", seed, "For that fit");
   arguments.optional("--latent", options.latent, "The input that takes the code, if there are several");
@@ -67,41 +61,32 @@ Results run_import(Arguments& arguments) {
   arguments.optional("--variance", options.variance, "The output that holds a variance");
   arguments.optional("--log-variance", options.log_variance, "The output that holds a log variance");
   arguments.choice("--likelihood", likelihood, likelihood_names(), "The distribution whose mean the decoder gives");
-  arguments.optional("--logits", logits, "The output holds logits or log rates, not the mean");
+  arguments.optional("--logits", job.logits, "The output holds logits or log rates, not the mean");
   arguments.optional("--dispersion", dispersion,
                      "A negative binomial's r: a number, or a file with one for each output");
-  std::optional<double> tether;
-  declare_tether(arguments, tether);
-  std::optional<Index> resolution;
-  declare_resolution(arguments, resolution);
+  declare_tether(arguments, job.parts.tether);
+  declare_resolution(arguments, job.parts.resolution);
   arguments.parse("decoder.onnx --codes codes.npy --labels labels.csv -o space");
 
-  if (decoders.empty()) {
-    if (!codes.empty() || likelihood != "gaussian" || resolution)
-      throw InputError("--codes, --likelihood and --resolution describe a decoder; give one");
-    if (data.empty()) throw InputError("give a decoder, or --data for a space without one");
-    table_space(data_arguments.read(data, {}, true)).with_tether(tether.value_or(default_tether)).save(output);
-    return Results();
-  }
+  if (decoders.empty() && codes.empty() && data.empty())
+    throw InputError("give a decoder, or --data for a space without one");
+  Space::require_output(output);
+  job.decoders.assign(decoders.begin(), decoders.end());
   for (const std::string& text : fixed) options.fix.insert(parse_fixed(text));
-  SpaceParts parts{.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"))};
-  parts.tether = tether;
-  parts.resolution = resolution;
+  job.parts.likelihood = static_cast<Likelihood>(find_name(likelihood, likelihood_names(), "likelihood"));
   const std::vector<double> r = with_place("--dispersion", [&] { return parse_values(dispersion); });
-  parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
-  if (!codes.empty()) parts.codes = to_matrix(read_numbers(codes));
-  Space space = latent::imported_space(std::move(parts), {decoders.begin(), decoders.end()}, options, logits, codes);
-  io::Data known = data.empty() ? io::Data() : data_arguments.read(data);
+  job.parts.dispersion = Eigen::Map<const RowVector>(r.data(), std::ssize(r));
+  if (!codes.empty()) job.parts.codes = to_matrix(read_numbers(job.codes_name = codes));
+  io::Data known = data.empty() ? io::Data() : data_arguments.read(data, {}, decoders.empty());
   if (data.empty() && !data_arguments.labels().empty()) {
     if (codes.empty()) throw InputError("--labels needs points to label; give --codes or --data");
-    known.labels = read_label_file(data_arguments.labels(), space.codes().rows());
+    known.labels = read_label_file(data_arguments.labels(), job.parts.codes.rows());
   }
-  space = latent::with_data(space, known, data);
-  print_notes(data, known.notes);
-  Space::require_output(output);
-  space = SpaceAccess::complete(space, !no_std, seed, ProgressBar("fitting").callback(), keeps_data);
-  print_notes(decoders[0], space.notes());
-  space.save(output);
+  ProgressBar bar("fitting");
+  job.completion = {!no_std, job.completion.keep_data, static_cast<std::uint64_t>(seed), bar.callback(), data};
+  const Imported imported = import_space(job, std::move(known));
+  print_notes("", imported.notes);
+  imported.space.save(output);
   return Results();
 }
 

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "cli/commands.h"
+#include "cli/data.h"
 #include "cli/geometry.h"
 #include "cli/points.h"
 #include "cli/solver.h"
@@ -9,26 +10,16 @@
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
 #include "geodesica/latent/comparison.h"
-#include "geodesica/latent/steering_effect.h"
 #include "geodesica/manifold/curve.h"
 #include "geodesica/report/movie.h"
 #include "geodesica/report/strip.h"
-#include "geodesica/trajectory/gaps.h"
-#include "geodesica/trajectory/through_data.h"
+#include "geodesica/workflows/paths.h"
 
 namespace geodesica::cli {
 namespace {
 
 /// Past this many classes, only those that lead somewhere on the way are listed.
 constexpr Index max_classes = 20;
-
-void note_effect(const std::vector<Path>& paths, Geometry& geometry) {
-  if (!geometry.is_steered()) return;
-  in_time([&] {
-    if (const auto effect = steering_effect(*geometry.space().manifold(), geometry.manifold(), paths))
-      fmt::print(stderr, "{}{}\n", effect->is_negligible() ? "warning: " : "", effect->text());
-  });
-}
 
 void note_outcomes(const std::vector<Matrix>& frames, const std::vector<std::string>& names, Geometry& geometry) {
   if (geometry.is_closed_form()) return;
@@ -75,23 +66,6 @@ Matrix interleave(const std::vector<Matrix>& entries, Index frames) {
         entries[row % entries.size()].middleRows(row / std::ssize(entries) * frames, frames);
   }
   return points;
-}
-
-void note_strays(const std::vector<Path>& paths, Geometry& geometry) {
-  const auto count = std::ranges::count_if(paths, [](const Path& path) { return path.reach > Path::stray_reach; });
-  if (count == 0) return;
-  const auto farthest = std::ranges::max_element(paths, {}, &Path::reach);
-  fmt::print(
-      stderr,
-      "{} path(s) leave the region of the codes, where the decoder may not be trained; pair {} goes {:.3g} times as "
-      "far out as its edge. Unless their ends lie there, raise --tether from {}\n",
-      count, farthest - paths.begin(), farthest->reach, geometry.space().tether());
-}
-
-void note_gaps(const std::vector<Path>& paths, Geometry& geometry, bool through_data) {
-  if (const std::string note = gap_note(geometry.codes(), paths); !note.empty())
-    fmt::print(stderr, "{}; {}\n", note,
-               through_data ? "no chain of codes leads around" : "--through-data follows them");
 }
 
 /// The columns of a path, then the `others`, and last its details.
@@ -171,14 +145,11 @@ Results run_path(Arguments& arguments) {
   arguments.parse("space --pairs pairs.npy --avoid 2 -o curves.npy");
 
   if (frames < 2 || frames > 1000) throw InputError("--frames is {}; choose from 2 to 1000", frames);
-  if (!initial.empty() && (through_data || !via.empty()))
-    throw InputError("--initial and {} both say where a path goes; give one of them",
-                     through_data ? "--through-data" : "--via");
   if (!output.empty()) io::require_array_output(output);
   const Manifold& manifold = geometry.manifold();
   const Pairs pairs = pair_options.read(geometry.codes(), manifold.coordinates());
-  const std::vector<Matrix> curves =
-      initial.empty() ? std::vector<Matrix>() : read_curves(initial, pairs.from.rows(), manifold);
+  PathJob job{pairs.from, pairs.to, read_waypoints(via, geometry)};
+  if (!initial.empty()) job.initial = read_curves(initial, pairs.from.rows(), manifold);
   const Index pictures = pairs.from.rows() * frames * (compare ? 3 : 1);
   const bool draws = !strip.empty() || !movie.empty();
   if (!strip.empty()) require_strip_output(geometry.space(), strip, pictures);
@@ -189,24 +160,23 @@ Results run_path(Arguments& arguments) {
   Matrix on_line;
   if (!classifier.empty()) {
     const Watchdog::Scope unwatched;
-    Diagnostics notes;
-    on_line = geometry.space().classify(classifier, straight_frames(pairs, frames), &notes);
-    print_notes("", notes);
+    Diagnostics remarks;
+    on_line = geometry.space().classify(classifier, straight_frames(pairs, frames), &remarks);
+    print_notes("", remarks);
   }
+  const std::shared_ptr<const Manifold> unsteered = geometry.is_steered() ? geometry.space().manifold() : nullptr;
   // The plain paths go first, with half of the time: they are the quicker ones, and leave the rest to the others.
   std::vector<Path> plain;
-  if (compare && geometry.is_steered()) {
+  if (compare && unsteered) {
     const Watchdog half(Watchdog::remaining() / 2);
-    plain = geometry.space().manifold()->paths(pairs.from, pairs.to, solver.options());
+    plain = unsteered->paths(pairs.from, pairs.to, solver.options());
   }
-  const Matrix waypoints = read_waypoints(via, geometry);
-  const std::vector<Path> paths =
-      through_data ? ThroughData(manifold, geometry.codes()).paths(pairs.from, waypoints, pairs.to, solver.options())
-      : initial.empty() ? paths_via(manifold, pairs.from, waypoints, pairs.to, solver.options())
-                        : manifold.paths_beside(pairs.from, pairs.to, curves, solver.options());
-  note_gaps(paths, geometry, through_data);
-  note_strays(paths, geometry);
-  note_effect(paths, geometry);
+  std::optional<ThroughData> routes;
+  if (through_data) job.through_data = &routes.emplace(manifold, geometry.codes());
+  job.plain = unsteered.get();
+  job.solver = solver.options();
+  const auto [paths, notes] = find_paths(manifold, geometry.codes(), job);
+  print_notes("", notes);
 
   const Watchdog::Scope unwatched;  // The frames that were asked for are decoded in any case.
 
@@ -216,8 +186,8 @@ Results run_path(Arguments& arguments) {
   if (compare) {
     rows = {straight_frames(pairs, frames)};
     names = {"straight"};
-    if (geometry.is_steered()) {
-      rows.push_back(geometry.space().manifold()->frames(plain, frames));
+    if (unsteered) {
+      rows.push_back(unsteered->frames(plain, frames));
       names.emplace_back("shortest");
     }
     names.emplace_back(geometry.is_steered() ? "steered" : through_data ? "through data" : "shortest");

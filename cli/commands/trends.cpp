@@ -1,33 +1,17 @@
-#include "geodesica/trajectory/trends.h"
+#include "geodesica/workflows/trends.h"
 
 #include "cli/code_choice.h"
 #include "cli/commands.h"
-#include "cli/data.h"
+#include "cli/feature_arguments.h"
 #include "cli/geometry.h"
 #include "cli/solver.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/file.h"
-#include "geodesica/models/depth.h"
 #include "geodesica/report/report.h"
-#include "geodesica/trajectory/gaps.h"
-#include "geodesica/trajectory/pseudotime.h"
-#include "geodesica/trajectory/through_data.h"
 
 namespace geodesica::cli {
 namespace {
-
-std::vector<Index> shown_features(const Trends& trends, const std::vector<std::string>& names, Index top) {
-  std::vector<Index> features;
-  for (const std::string& name : names) features.push_back(trends.find(name));
-  if (!names.empty()) return features;
-  features = trends.changing(top);
-  for (const Index feature : trends.peaking(top)) {
-    if (std::ranges::count(features, feature) == 0) features.push_back(feature);
-  }
-  return features;
-}
 
 void write_curves(const std::string& file, const Trends& trends, const std::vector<Index>& features) {
   std::string text = "feature,position,mean,low,high\n";
@@ -58,51 +42,33 @@ Results run_trends(Arguments& arguments) {
   const CodeChoice roots(arguments, "--root", "The code to start at, or several to start in their middle");
   const CodeChoice fates(arguments, "--to", "The codes to end at");
   Solver solver(arguments, geometry, "paths");
-  std::vector<std::string> names;
   std::string output;
   std::string plot;
-  std::string file;
-  Index count = 10;
   Index top = 4;
-  Index frames = 50;
-  bool shortest = false;
-  arguments.optional("--paths", count, "Of more ends than this, so many of the farthest quarter are taken");
-  arguments.optional("--shortest", shortest, "Take the shortest paths, in place of those through the data");
-  arguments.optional("--features", names, "The features to show, as in A,B");
-  arguments.optional("--top", top, "Without those: how many that change most, and how many that peak most");
-  arguments.optional("--frames", frames, "Steps along each path");
+  TrendOptions options;
+  arguments.optional("--paths", options.journey.paths,
+                     "Of more ends than this, so many of the farthest quarter are taken");
+  arguments.optional("--shortest", options.shortest, "Take the shortest paths, in place of those through the data");
+  arguments.optional("--top", top, "Without --features: how many that change most, and how many that peak most");
+  arguments.optional("--frames", options.frames, "Steps along each path");
   arguments.output("-o,--output", output, "A .csv file to write: each feature's mean and band at each step");
   arguments.output("--plot", plot, "A picture to write: the same, with the data beside the paths");
-  arguments.optional("--data", file, "That data, unless the space keeps it");
-  DataArguments data_arguments(arguments);
-  data_arguments.offer_cells(arguments, false);
+  FeatureArguments shown(arguments);
   arguments.parse("space --root 0 --to-label neuron --plot trends.png");
 
   if (top < 1) throw InputError("--top is {}; give 1 or more", top);
   if (!plot.empty()) Report::require_output(plot);
-  if (!output.empty()) io::require_parent_folder(output);
-  if (!output.empty() && io::extension(output) != ".csv")
-    throw InputError("{}: the trends are a table; end the name with .csv", output);
+  require_trend_table(output);
   const Space& space = geometry.space();
-  data_arguments.expect(models::reading_for(space));
-  io::Data data = file.empty() ? io::Data() : data_arguments.read(file, space.parts().schema);
-  if (!file.empty()) data = with_place(file, [&] { return in_order_of_codes(space, data); });
-
-  const Manifold& manifold = geometry.manifold();
-  const Matrix& codes = space.codes();
-  const Index root = central_code(manifold, codes, roots.read(space));
-  const Matrix to = codes(late_codes(manifold, codes, root, fates.read(space), count), Eigen::all);
-  const Matrix from = codes.row(root).replicate(to.rows(), 1);
-  const std::vector<Path> paths = shortest ? manifold.paths(from, to, solver.options())
-                                           : ThroughData(manifold, codes).paths(from, Matrix(), to, solver.options());
-  const auto is_late = [](const Path& path) { return path.status == Status::time_limit && std::isnan(path.length); };
-  if (std::ranges::all_of(paths, is_late)) throw TimeIsUp();
-  if (const std::string note = gap_note(codes, paths); !note.empty())
-    fmt::print(stderr, "{}; no data vouches for the trends there\n", note);
+  options.data = shown.read(space).rows;
+  options.journey.roots = roots.read(space);
+  options.journey.ends = fates.read(space);
+  options.solver = solver.options();
+  const auto [trends, paths, notes] = trends_along(space, geometry.manifold(), options);
+  print_notes("", notes);
 
   const Watchdog::Scope unwatched;
-  const Trends trends = find_trends(space, paths, frames, data.rows);
-  const std::vector<Index> features = shown_features(trends, split_lists(names), top);
+  const std::vector<Index> features = trends.chosen(shown.names(), top);
   if (!plot.empty()) {
     Report::of_trends(trends, features).save(plot);
     if (trends.is_decoded)

@@ -9,22 +9,11 @@ from collections.abc import Iterable
 
 import geodesica._native as _native
 
-from . import _checks, cells
-from ._branches import BranchTrends
-from ._classifier import Classifier, Prediction
-from ._concepts import Concepts
-from ._counterfactual import Counterfactuals, UnequalPairs
-from ._flow import Flow, rejection_abc
-from ._hierarchy import Hierarchy, Ranking
-from ._inputs import File as _File
-from ._inputs import points_of as _points_of
-from ._inputs import read_data
-from ._manifold import Manifold
-from ._mixture import Land, Mixture
-from ._path import Path, PathDetails
-from ._posterior_checks import Calibration, PredictiveCheck
-from ._report import Report
-from ._results import (
+from . import _pickles, cells  # noqa: F401
+from ._base.docstrings import public as _public
+from ._base.progress import progress_bar as _progress_bar
+from ._base.report import Report
+from ._base.results import (
     Clusters,
     ConvergenceWarning,
     Distances,
@@ -37,10 +26,24 @@ from ._results import (
     Score,
     Training,
 )
-from ._results import distances_of as _distances_of
-from ._similarity import Similarity
-from ._space import Space
-from ._trends import Trends
+from ._base.results import distances_of as _distances_of
+from ._base.types import ArrayLike as _ArrayLike
+from ._base.types import File as _File
+from ._data.inputs import points_of as _points_of
+from ._data.inputs import read_data
+from ._inference.flow import Flow, rejection_abc
+from ._inference.posterior_checks import Calibration, PredictiveCheck
+from ._manifolds.branches import BranchTrends
+from ._manifolds.concepts import Concepts
+from ._manifolds.manifold import Manifold
+from ._manifolds.mixture import Land, Mixture
+from ._manifolds.path import Path, PathDetails
+from ._manifolds.trends import Trends
+from ._models.classifier import Classifier, Prediction
+from ._models.hierarchy import Hierarchy, Ranking
+from ._models.similarity import Similarity
+from ._spaces.counterfactual import Counterfactuals, UnequalPairs
+from ._spaces.space import Space
 
 __all__ = [
     "BranchTrends",
@@ -88,6 +91,7 @@ InputError = _native.InputError
 InputError.__doc__ = "Something the caller supplied is wrong. It is a ValueError."
 
 
+@_public
 def set_threads(count: int) -> None:
     """Limits the threads of all later work. Results do not depend on their number.
 
@@ -99,7 +103,8 @@ def set_threads(count: int) -> None:
     _native.set_thread_count(count)
 
 
-def score(real: object, samples: object, neighbors: int = 10) -> Score:
+@_public
+def score(real: _ArrayLike, samples: _ArrayLike, neighbors: int = 10) -> Score:
     """Precision and recall of generated data: the share of each set that lies among the other's rows.
 
     Parameters
@@ -113,9 +118,11 @@ def score(real: object, samples: object, neighbors: int = 10) -> Score:
     -------
     A `Score`.
     """
-    return Score(*_native.precision_recall(_points_of(real), _points_of(samples), neighbors))
+    with _progress_bar("scoring"):
+        return Score(*_native.precision_recall(_points_of(real), _points_of(samples), neighbors))
 
 
+@_public
 def merge(folders: Iterable[_File]) -> Distances:
     """Joins a distance matrix that was computed in shards.
 
@@ -129,10 +136,3 @@ def merge(folders: Iterable[_File]) -> Distances:
     The whole `Distances`.
     """
     return _distances_of(_native.merge_folders(list(folders)))
-
-
-for _name in __all__:
-    if isinstance(_value := globals()[_name], type):
-        _checks.explain_methods(_value)
-    elif callable(_value):
-        globals()[_name] = _checks.explaining(_value)

@@ -10,42 +10,48 @@ Examples
 >>> geodesica.cells.trends(adata, space).plot()
 """
 
+import dataclasses
 import hashlib
 import math
-import weakref
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import geodesica._native as _native
 
-from ._anndata import counts_for, layer_of
-from ._branches import BranchTrends
-from ._docstrings import shared_parameters
-from ._inputs import Array, File, numbers_of, points_of
-from ._path import CELLS_OF_PATHS, Path
-from ._progress import TOLERANCE, Show, options_of
-from ._results import estimate_of
-from ._rows import aligned, chosen_rows
-from ._space import Space
-from ._tables import text_of
+from ._base.docstrings import public
+from ._base.progress import TOLERANCE, Show, options_of
+from ._base.results import estimate_of
+from ._base.types import Array, File, Labels
+from ._data.annotated import counts_for, layer_of
+from ._data.inputs import numbers_of, points_of
+from ._data.rows import aligned, chosen_rows
+from ._data.tables import text_of
+from ._manifolds.branches import BranchTrends
+from ._manifolds.path import Path
+from ._spaces.space import Space
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+    from matplotlib.axes import Axes
+
 
 __all__ = ["embed", "fates", "fit", "neighbors", "paths", "plot_paths", "pseudotime", "trends"]
 
 _CODES = "X_geodesica"
 
 
-@shared_parameters
+@public
 def fit(
-    adata: Any,
+    adata: "AnnData",
     dim: int = 10,
     *,
     layer: str | None = None,
     use_rep: str | None = None,
-    covariate: Any = None,
+    covariate: Labels | None = None,
     genes: int = 0,
-    keep_column: Any = None,
+    keep_column: Labels | None = None,
     label_column: str = "",
     model: str | None = None,
     latent: str = "flat",
@@ -95,8 +101,8 @@ def fit(
     return space
 
 
-@shared_parameters
-def embed(adata: Any, space: Space, *, layer: str | None = None, use_rep: str | None = None) -> None:
+@public
+def embed(adata: "AnnData", space: Space, *, layer: str | None = None, use_rep: str | None = None) -> None:
     """Encodes each cell under a space that is fitted already, and writes its code to ``obsm["X_geodesica"]``.
 
     Parameters
@@ -123,13 +129,13 @@ def _mark(space: Space) -> str:
     return hashlib.sha256(space.codes.tobytes()).hexdigest()[:16]
 
 
-def _store(adata: Any, space: Space, codes: Array) -> None:
+def _store(adata: "AnnData", space: Space, codes: Array) -> None:
     """The records of other results stay, as those results do."""
     earlier = {key: value for key, value in adata.uns.get("geodesica", {}).items() if key not in ("fit", "embed")}
     adata.obsm[_CODES], adata.uns["geodesica"] = codes, earlier | {"space": _mark(space)}
 
 
-def _record(adata: Any, name: str, options: dict[str, Any]) -> None:
+def _record(adata: "AnnData", name: str, options: dict[str, Any]) -> None:
     """In a form that write_h5ad takes. A copy of the object may share the old dict, so that is left as it is."""
     kept = {
         key: value if isinstance(value, str | int | float) else np.asarray(value).tolist()
@@ -139,13 +145,13 @@ def _record(adata: Any, name: str, options: dict[str, Any]) -> None:
     adata.uns["geodesica"] = {**adata.uns["geodesica"], name: kept | {"version": _native.version}}
 
 
-def _codes(adata: Any, space: Space) -> Array:
+def _codes(adata: "AnnData", space: Space) -> Array:
     if _CODES not in adata.obsm or adata.uns.get("geodesica", {}).get("space") != _mark(space):
         raise _native.InputError(f"obsm['{_CODES}'] has no codes of this space; call geodesica.cells.embed first")
     return points_of(adata.obsm[_CODES])
 
 
-def _roots(adata: Any, root: Any) -> list[int]:
+def _roots(adata: "AnnData", root: Any) -> list[int]:
     """Stored roots are found by their names, since an index is stale once cells are filtered."""
     if root is None and "iroot" not in adata.uns:
         raise _native.InputError("there is no root; give one, or set uns['iroot']")
@@ -159,18 +165,18 @@ def _roots(adata: Any, root: Any) -> list[int]:
     return chosen_rows(adata.uns["iroot"] if root is None else root, adata.n_obs, adata.obs_names)
 
 
-def _names_mark(adata: Any) -> str:
+def _names_mark(adata: "AnnData") -> str:
     return hashlib.sha256("\n".join(adata.obs_names).encode()).hexdigest()[:16]
 
 
-def _keep_roots(adata: Any, space: Space, rows: list[int]) -> None:
+def _keep_roots(adata: "AnnData", space: Space, rows: list[int]) -> None:
     adata.uns["iroot"] = middle = space._central(_codes(adata, space), rows)
     _record(adata, "root", {"iroot": middle, "rows": rows, "names": adata.obs_names[rows], "cells": _names_mark(adata)})
 
 
-@shared_parameters
+@public
 def neighbors(
-    adata: Any, space: Space, n_neighbors: int = 15, *, key_added: str | None = None, tolerance: float = TOLERANCE
+    adata: "AnnData", space: Space, n_neighbors: int = 15, *, key_added: str | None = None, tolerance: float = TOLERANCE
 ) -> None:
     """Writes the graph of nearest cells as ``scanpy.pp.neighbors`` does, but by the length of shortest paths.
 
@@ -195,11 +201,11 @@ def neighbors(
     _record(adata, key_added or "neighbors", {"n_neighbors": n_neighbors, "tolerance": tolerance})
 
 
-@shared_parameters
+@public
 def pseudotime(
-    adata: Any,
+    adata: "AnnData",
     space: Space,
-    root: Any = None,
+    root: Labels | None = None,
     *,
     shortest: bool = False,
     key_added: str = "pseudotime",
@@ -231,7 +237,7 @@ def pseudotime(
     _record(adata, key_added, options | {"root": adata.obs_names[rows], "space": _mark(space)})
 
 
-def _ends(adata: Any, ends: Any) -> dict[str, list[int]]:
+def _ends(adata: "AnnData", ends: Any) -> dict[str, list[int]]:
     if ends is None or isinstance(ends, dict):
         return {text_of(key): chosen_rows(end, adata.n_obs, adata.obs_names) for key, end in (ends or {}).items()}
     if isinstance(ends, str):
@@ -244,12 +250,12 @@ def _ends(adata: Any, ends: Any) -> dict[str, list[int]]:
     return {name: np.flatnonzero(names == name).tolist() for name in listed if name in found}
 
 
-@shared_parameters
+@public
 def fates(
-    adata: Any,
+    adata: "AnnData",
     space: Space,
     ends: Any = None,
-    root: Any = None,
+    root: Labels | None = None,
     *,
     key_added: str = "fates",
     tolerance: float = TOLERANCE,
@@ -293,8 +299,10 @@ def fates(
     _record(adata, key_added, chosen | {"tolerance": tolerance, "time_limit": time_limit})
 
 
-@shared_parameters
-def trends(adata: Any, space: Space, *, key: str = "fates", frames: int = 50, layer: str | None = None) -> BranchTrends:
+@public
+def trends(
+    adata: "AnnData", space: Space, *, key: str = "fates", frames: int = 50, layer: str | None = None
+) -> BranchTrends:
     """The mean of each of the space's genes on the way to each end, from the cells' own values.
 
     Parameters
@@ -317,12 +325,12 @@ def trends(adata: Any, space: Space, *, key: str = "fates", frames: int = 50, la
     return BranchTrends(_native.branch_trends(space._source, counts_for(space._source, adata, layer), *parts))
 
 
-@shared_parameters
+@public
 def paths(
-    adata: Any,
+    adata: "AnnData",
     space: Space,
-    to: Any,
-    root: Any = None,
+    to: Labels,
+    root: Labels | None = None,
     *,
     count: int = 10,
     through_data: bool = True,
@@ -351,11 +359,12 @@ def paths(
     A batch of paths, as one `Path`. Its `Path.trends` shows what the genes do on the way.
     """
     codes = _codes(adata, space)
-    origin = space._central(codes, _roots(adata, root))
-    ends = space._late(codes, origin, chosen_rows(to, adata.n_obs, adata.obs_names), count)
+    roots, late = _roots(adata, root), chosen_rows(to, adata.n_obs, adata.obs_names)
+    with space._lock:
+        starts, ends = _native.journey(space._manifold, codes, roots, late, count)
     path = space.path(
-        codes[origin],
-        codes[ends],
+        starts,
+        ends,
         through_data=through_data,
         tolerance=tolerance,
         time_limit=time_limit,
@@ -363,12 +372,12 @@ def paths(
         progress=progress,
     )
     if codes.shape == space.codes.shape and np.allclose(codes, space.codes, atol=1e-3):
-        CELLS_OF_PATHS[id(path)] = adata
-        weakref.finalize(path, CELLS_OF_PATHS.pop, id(path))
+        return dataclasses.replace(path, _cells=adata)
     return path
 
 
-def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, **style: Any) -> Any:
+@public
+def plot_paths(adata: "AnnData", path: Path, basis: str = "umap", *, ax: "Axes | None" = None, **style: Any) -> "Axes":
     """Draws paths on an embedding of the cells with matplotlib. One that has not converged is dotted.
 
     Parameters
@@ -397,10 +406,10 @@ def plot_paths(adata: Any, path: Path, basis: str = "umap", *, ax: Any = None, *
     places, codes = points_of(adata.obsm[key][:, :2]), _codes(adata, path.space)
     if ax is None:
         ax = pyplot.subplots(layout="constrained")[1]
-        ax.scatter(*places.T, s=4, color="0.75", linewidths=0)
+        ax.scatter(places[:, 0], places[:, 1], s=4, color="0.75", linewidths=0)
         ax.set(xlabel=f"{basis} 1", ylabel=f"{basis} 2")
     for points, status in zip(path.sample(100).reshape(-1, 100, codes.shape[1]), np.ravel(path.status), strict=True):
-        usual = {"color": "black", "linewidth": 1, "linestyle": "-" if status == "converged" else ":"}
-        ends = {"marker": "o", "markersize": 3, "markevery": [0, 99]}
+        usual: dict[str, Any] = {"color": "black", "linewidth": 1, "linestyle": "-" if status == "converged" else ":"}
+        ends: dict[str, Any] = {"marker": "o", "markersize": 3, "markevery": [0, 99]}
         ax.plot(*_native.place_among(codes, places, points).T, **usual | ends | style)
     return ax

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Cluster
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._docstrings import shared_parameters
-from ._inputs import Array
-from ._manifold import Manifold
+from ._base.docstrings import public
+from ._base.types import Array, ArrayLike
+from ._manifolds.manifold import Manifold
 
 __all__ = ["GeodesicDistances", "GeodesicKMeans", "GeodesicKernelDensity", "GeodesicNeighbors", "LandMixture"]
 
@@ -19,16 +19,16 @@ class _OnManifold(BaseEstimator):
     space: Manifold | None
     tolerance: float
 
-    def _start(self, X: Any, least: int = 1) -> Array:
+    def _start(self, X: ArrayLike, least: int = 1) -> Array:
         points: Array = validate_data(self, X, dtype=np.float64, ensure_min_samples=least, copy=True)
         self.space_ = Manifold.named(f"euclidean:{points.shape[1]}") if self.space is None else self.space
         return points
 
-    def _check(self, X: Any) -> Array:
+    def _check(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def _distances(self, X: Any, others: Array) -> Array:
+    def _distances(self, X: ArrayLike, others: Array) -> Array:
         return np.asarray(self.space_.distances(self._check(X), others, tolerance=self.tolerance))
 
 
@@ -57,8 +57,8 @@ class GeodesicDistances(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
     def __init__(self, space: Manifold | None = None, tolerance: float = 0.01) -> None:
         self.space, self.tolerance = space, tolerance
 
-    @shared_parameters
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @public
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Keeps the samples to measure distances to.
 
         Parameters
@@ -73,8 +73,8 @@ class GeodesicDistances(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         self._n_features_out = len(self.points_)
         return self
 
-    @shared_parameters
-    def transform(self, X: Any) -> Array:
+    @public
+    def transform(self, X: ArrayLike) -> Array:
         """The distances from samples to the fitted ones.
 
         Parameters
@@ -88,8 +88,8 @@ class GeodesicDistances(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         check_is_fitted(self)
         return self._distances(X, self.points_)
 
-    @shared_parameters
-    def fit_transform(self, X: Any, y: Any = None) -> Array:
+    @public
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Array:
         """Keeps the samples, and gives the distances between them.
 
         Parameters
@@ -127,8 +127,8 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
     def __init__(self, space: Manifold | None = None, n_neighbors: int = 5, tolerance: float = 0.01) -> None:
         self.space, self.n_neighbors, self.tolerance = space, n_neighbors, tolerance
 
-    @shared_parameters
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @public
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Keeps the samples among which neighbours are sought.
 
         Parameters
@@ -147,8 +147,8 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         starts = indices.shape[1] * np.arange(len(indices) + 1)
         return csr_matrix((distances.ravel(), indices.ravel(), starts), (len(indices), len(self.points_)))
 
-    @shared_parameters
-    def transform(self, X: Any) -> Any:
+    @public
+    def transform(self, X: ArrayLike) -> Any:
         """The nearest fitted samples of new ones.
 
         Three times as many as are wanted are chosen by a rough distance, and only their paths are solved.
@@ -171,8 +171,8 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         order = np.argsort(distances, kind="stable")[:, :count]
         return self._graph(np.take_along_axis(near, order, 1), np.take_along_axis(distances, order, 1))
 
-    @shared_parameters
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    @public
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
         """Keeps the samples, and gives their neighbours among each other.
 
         Parameters
@@ -217,12 +217,16 @@ class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerM
     """
 
     def __init__(
-        self, space: Manifold | None = None, n_clusters: int = 3, tolerance: float = 0.01, random_state: Any = None
+        self,
+        space: Manifold | None = None,
+        n_clusters: int = 3,
+        tolerance: float = 0.01,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.space, self.n_clusters, self.tolerance, self.random_state = space, n_clusters, tolerance, random_state
 
-    @shared_parameters
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @public
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Finds the clusters.
 
         Parameters
@@ -240,8 +244,8 @@ class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerM
         self._n_features_out = self.n_clusters
         return self
 
-    @shared_parameters
-    def transform(self, X: Any) -> Array:
+    @public
+    def transform(self, X: ArrayLike) -> Array:
         """The distances from samples to the centres.
 
         Parameters
@@ -255,8 +259,8 @@ class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerM
         check_is_fitted(self)
         return self._distances(X, self.cluster_centers_)
 
-    @shared_parameters
-    def predict(self, X: Any) -> Array:
+    @public
+    def predict(self, X: ArrayLike) -> Array:
         """The cluster whose centre is nearest to each sample.
 
         Parameters
@@ -269,8 +273,8 @@ class GeodesicKMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerM
         """
         return np.asarray(np.asarray(self.transform(X)).argmin(1))
 
-    @shared_parameters
-    def score(self, X: Any, y: Any = None) -> float:
+    @public
+    def score(self, X: ArrayLike, y: ArrayLike | None = None) -> float:
         """How near the samples lie to the centres; higher is better.
 
         Parameters
@@ -317,12 +321,16 @@ class LandMixture(DensityMixin, _OnManifold):
     """
 
     def __init__(
-        self, space: Manifold | None = None, n_components: int = 1, tolerance: float = 0.01, random_state: Any = None
+        self,
+        space: Manifold | None = None,
+        n_components: int = 1,
+        tolerance: float = 0.01,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.space, self.n_components, self.tolerance, self.random_state = space, n_components, tolerance, random_state
 
-    @shared_parameters
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @public
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Fits the mixture by expectation maximization.
 
         Parameters
@@ -344,12 +352,12 @@ class LandMixture(DensityMixin, _OnManifold):
         self.converged_ = all(land.status == "converged" for land in lands)
         return self
 
-    def _log_joint(self, X: Any) -> Array:
+    def _log_joint(self, X: ArrayLike) -> Array:
         points = self._check(X)
         return np.asarray(self.mixture_.log_joint(points, tolerance=self.tolerance))
 
-    @shared_parameters
-    def score_samples(self, X: Any) -> Array:
+    @public
+    def score_samples(self, X: ArrayLike) -> Array:
         """The log density of the mixture at each sample.
 
         Parameters
@@ -362,8 +370,8 @@ class LandMixture(DensityMixin, _OnManifold):
         """
         return np.asarray(np.logaddexp.reduce(self._log_joint(X), axis=1))
 
-    @shared_parameters
-    def score(self, X: Any, y: Any = None) -> float:
+    @public
+    def score(self, X: ArrayLike, y: ArrayLike | None = None) -> float:
         """How well the mixture explains the samples; higher is better.
 
         Parameters
@@ -376,8 +384,8 @@ class LandMixture(DensityMixin, _OnManifold):
         """
         return float(self.score_samples(X).mean())
 
-    @shared_parameters
-    def predict(self, X: Any) -> Array:
+    @public
+    def predict(self, X: ArrayLike) -> Array:
         """The likeliest component of each sample.
 
         Parameters
@@ -390,8 +398,8 @@ class LandMixture(DensityMixin, _OnManifold):
         """
         return np.asarray(self._log_joint(X).argmax(1))
 
-    @shared_parameters
-    def predict_proba(self, X: Any) -> Array:
+    @public
+    def predict_proba(self, X: ArrayLike) -> Array:
         """The probability that each sample comes from each component.
 
         Parameters
@@ -448,8 +456,8 @@ class GeodesicKernelDensity(DensityMixin, _OnManifold):
     def __init__(self, space: Manifold | None = None, bandwidth: float | None = None, tolerance: float = 0.01) -> None:
         self.space, self.bandwidth, self.tolerance = space, bandwidth, tolerance
 
-    @shared_parameters
-    def fit(self, X: Any, y: Any = None) -> Self:
+    @public
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Keeps the samples whose density is estimated, and chooses the bandwidth if none was given.
 
         Parameters
@@ -464,8 +472,8 @@ class GeodesicKernelDensity(DensityMixin, _OnManifold):
         self.bandwidth_ = self.space_.bandwidth(self.points_) if self.bandwidth is None else self.bandwidth
         return self
 
-    @shared_parameters
-    def score_samples(self, X: Any) -> Array:
+    @public
+    def score_samples(self, X: ArrayLike) -> Array:
         """The log density at each sample.
 
         Parameters
@@ -482,8 +490,8 @@ class GeodesicKernelDensity(DensityMixin, _OnManifold):
             logs - np.log(len(self.points_)) - self.space_.dim / 2 * np.log(2 * np.pi * self.bandwidth_**2)
         )
 
-    @shared_parameters
-    def score(self, X: Any, y: Any = None) -> float:
+    @public
+    def score(self, X: ArrayLike, y: ArrayLike | None = None) -> float:
         """How well the density explains the samples; higher is better.
 
         Parameters

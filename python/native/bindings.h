@@ -49,6 +49,7 @@ void bind_tables(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_cells(nb::module_& module);
 void bind_trajectories(nb::module_& module);
+void bind_workflows(nb::module_& module);
 void bind_external(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_statistics(nb::module_& module);

@@ -1,6 +1,7 @@
 #include "geodesica/io/annotated.h"
 #include "geodesica/latent/space.h"
 #include "geodesica/models/depth.h"
+#include "geodesica/workflows/fitting.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -45,14 +46,9 @@ void bind_cells(nb::module_& module) {
                     return io::CellOptions{.values = io::CellOptions::Values::as_counts, .expected = {"", covariates}};
                   })
       .def_static("of_any", [] { return io::CellOptions{.values = io::CellOptions::Values::any}; })
-      .def_static("of_fit", [](const FitOptions& options, bool chose_likelihood) {
-        return io::CellOptions{.values = models::values_for(options, {.likelihood = chose_likelihood})};
+      .def_static("of_fit", [](const FitJob& job) {
+        return io::CellOptions{.values = models::values_for(job.named(), job.likelihood.has_value())};
       });
-  module.def("settled_for_cells",
-             [](FitOptions options, bool model, bool likelihood, bool beta, const io::Data& cells) {
-               models::settle_for_cells(options, {model, likelihood, beta}, cells);
-               return options;
-             });
   module.def("layer_name", io::layer_name);
   module.def("cell_data", cell_data);
   module.def("is_empty", [](const io::Data& cells) { return cells.rows.bytes().empty(); });

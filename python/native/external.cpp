@@ -1,6 +1,6 @@
+#include "geodesica/core/points.h"
 #include "geodesica/latent/own_cost.h"
 #include "geodesica/latent/space_access.h"
-#include "geodesica/latent/steering_effect.h"
 #include "python/native/results.h"
 
 namespace geodesica::python {
@@ -38,13 +38,6 @@ AmbientMetric with_own_cost(const AmbientMetric& metric,
       std::make_shared<OwnCost>(OwnCost{at, has_gradients, is_guarded, beside ? connect_by(beside) : nullptr}));
 }
 
-/// Whether it is negligible, and a sentence; that is empty if there is nothing to say. `points` has a path a row.
-std::pair<bool, std::string> describe_steering(const Manifold& plain, const Manifold& steered, const Matrix& points,
-                                               const Matrix& steps) {
-  const std::optional<SteeringEffect> effect = steering_effect(plain, steered, packed_paths(points, steps));
-  return {effect && effect->is_negligible(), effect ? effect->text() : ""};
-}
-
 }  // namespace
 
 void bind_external(nb::module_& module) {
@@ -60,8 +53,7 @@ void bind_external(nb::module_& module) {
       },
       Unlocked());
   module.def("with_own_cost", with_own_cost, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-  module.def("describe_steering", describe_steering, Interruptible());
-  module.def("latent_scale", latent::latent_scale);
+  module.def("latent_scale", latent_scale);
   module.attr("likelihoods") = likelihood_names();
 }
 

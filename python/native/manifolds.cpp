@@ -68,18 +68,6 @@ void bind_manifolds(nb::module_& module) {
       .def(
           "log_volume", [](M m, X points) { return m.log_volume(points); }, Interruptible())
       .def(
-          "paths",
-          [](M m, X from, X via, X to, O options) {
-            return unpack_paths(paths_via(m, from, via, to, options), from.cols());
-          },
-          Unlocked())
-      .def(
-          "paths_beside",
-          [](M m, X from, const std::vector<Matrix>& initial, X to, O options) {
-            return unpack_paths(m.paths_beside(from, to, initial, options), from.cols());
-          },
-          Unlocked())
-      .def(
           "frames",
           [](M m, X points, X steps, Index count) {
             require_sample_count(count, std::max<Index>(points.size() / (steps.cols() + 1), 1));

@@ -60,6 +60,7 @@ NB_MODULE(_native, module) {
   bind_spaces(module);
   bind_cells(module);
   bind_trajectories(module);
+  bind_workflows(module);
   bind_external(module);
   bind_devices(module);
   bind_statistics(module);

@@ -1,15 +1,14 @@
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 
 #include "geodesica/ambient/recipe.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/points.h"
 #include "geodesica/core/spelling.h"
+#include "geodesica/geodesic/metric_manifold.h"
 #include "geodesica/io/sparse_rows.h"
 #include "geodesica/latent/adapt.h"
-#include "geodesica/latent/assembly.h"
 #include "geodesica/latent/space_access.h"
-#include "geodesica/models/fit.h"
+#include "geodesica/net/training_options.h"
 #include "geodesica/report/strip.h"
 #include "python/native/results.h"
 
@@ -85,7 +84,7 @@ void bind_inputs(nb::module_& module) {
           [](const io::Path& path, const io::TableColumns& columns, Index image_size, const io::Path& labels,
              const Labels& classes) { return io::read_data(path, {labels, columns, classes, image_size}); },
           Unlocked())
-      .def_ro("schema", &io::Data::schema)
+      .def_rw("schema", &io::Data::schema)
       .def_rw("labels", &io::Data::labels)
       .def_ro("notes", &io::Data::notes)
       .def_prop_ro("row_shape", [](const io::Data& data) { return data.rows.row_shape(); })
@@ -124,73 +123,17 @@ void bind_inputs(nb::module_& module) {
       .def_prop_ro("choices", &AmbientMetric::choices);
 }
 
-FitOptions fit_options(const io::Settings& recipe, const std::string& model, Index dim, const std::string& latent,
-                       const std::string& likelihood, const std::string& scale, const std::string& architecture,
-                       const Shape& hidden, double beta, Index inducing, std::optional<bool> standardize,
-                       bool size_factors, std::optional<Index> resolution, bool keep_data) {
-  return {static_cast<Model>(find_name(model, model_names(), "model")),
-          dim,
-          likelihood_named(likelihood),
-          static_cast<Scaling>(find_name(scale, {"auto", "columns", "common"}, "scale")),
-          find_name(architecture, {"dense", "conv"}, "architecture") == 1,
-          hidden,
-          beta,
-          inducing,
-          recipe,
-          {},
-          static_cast<Latent>(find_name(latent, latent_names(), "latent")),
-          {},
-          standardize,
-          size_factors,
-          resolution,
-          keep_data};
-}
-
-auto fit(const io::Data& data, FitOptions options, const TrainingOptions& training) {
-  options.training = training;
-  options.encoding = [&](Index done, Index total) { training.progress(done, total, 0); };
-  Fit result = fit_space(data, options);
-  return std::tuple(std::move(result.space), result.training.epochs, result.training.loss,
-                    result.training.validation_loss, result.error, result.unconverged, result.notes);
-}
-
-Space of_onnx(const std::vector<io::Path>& files, const SpaceParts& parts, bool logits,
-              const std::map<std::string, std::string>& names,
-              const std::map<std::string, std::vector<double>>& fixed) {
-  return latent::imported_space(
-      parts, files,
-      {names.at("latent"), fixed, names.at("mean"), names.at("std"), names.at("variance"), names.at("log_variance")},
-      logits);
-}
-
 }  // namespace
 
 void bind_spaces(nb::module_& module) {
   bind_inputs(module);
   module.attr("default_tether") = default_tether;
-  module.attr("stray_reach") = Path::stray_reach;
   module.def("validate_tether", validate_tether);
-  nb::class_<FitOptions>(module, "FitOptions")
-      .def_static("of", fit_options)
-      .def("settled", [](const FitOptions& options) {
-        return std::tuple(model_names()[static_cast<size_t>(options.model)], options.dim,
-                          likelihood_names()[static_cast<size_t>(options.likelihood)], options.beta);
-      });
   using S = const Space&;
   nb::class_<Space>(module, "Space")
       .def_static("load", &Space::load, Unlocked())
-      .def_static("of_points", &Space::of_points)
-      .def_static("of_onnx", of_onnx, Unlocked())
-      .def(
-          "completed",
-          [](S space, io::Data& data, bool fits_std, std::uint64_t seed, bool keeps_data, const Progress& show) {
-            return SpaceAccess::complete(latent::with_data(space, data), fits_std, seed, watched(show), keeps_data);
-          },
-          Unlocked())
-      .def_static("fit", fit, Unlocked())
       .def("save", &Space::save, Unlocked())
       .def("with_tether", &Space::with_tether)
-      .def("with_schema", &Space::with_schema)
       .def_prop_ro("schema", [](S space) -> const io::Schema& { return space.parts().schema; })
       .def("schema_of_codes", &SpaceAccess::schema_of_codes)
       .def_prop_ro("tether", &Space::tether)

@@ -8,6 +8,7 @@
 #include "geodesica/stats/mixture.h"
 #include "geodesica/stats/sampling.h"
 #include "geodesica/stats/score.h"
+#include "geodesica/workflows/mixtures.h"
 #include "python/native/results.h"
 
 namespace geodesica::python {
@@ -68,9 +69,10 @@ void bind_distances(nb::module_& module) {
 
 void bind_mixtures(nb::module_& module) {
   module.def(
-      "fit_lands",
-      [](M m, X points, Index count, O options, std::uint64_t seed) {
-        return unpack(fit_lands(m, points, count, {options, seed}));
+      "fit_mixture",
+      [](M m, X points, Index count, bool is_flat, O options, std::uint64_t seed) {
+        const MixtureFit fit = fit_mixture(m, points, {count, is_flat, false, {}, {options, seed}});
+        return std::pair(unpack(fit.components), fit.notes);
       },
       Unlocked());
   module.def(
@@ -91,10 +93,6 @@ void bind_mixtures(nb::module_& module) {
          std::uint64_t seed) {
         return stats::Mixture{m, pack(parts), is_flat}.sample(component, count, {options, seed});
       },
-      Unlocked());
-  module.def(
-      "fit_gaussians",
-      [](M m, X points, Index count, std::uint64_t seed) { return unpack(fit_gaussians(m, points, count, seed)); },
       Unlocked());
 }
 

@@ -9,28 +9,17 @@
 namespace geodesica::python {
 
 void bind_trajectories(nb::module_& module) {
-  nb::class_<ThroughData>(module, "ThroughData")
-      .def(nb::init<M, Matrix>(), nb::keep_alive<1, 2>())
-      .def(
-          "paths",
-          [](const ThroughData& data, X from, X via, X to, O options) {
-            return unpack_paths(data.paths(from, via, to, options), from.cols());
-          },
-          Unlocked());
+  nb::class_<ThroughData>(module, "ThroughData").def(nb::init<M, Matrix>(), nb::keep_alive<1, 2>());
   module.def("gaps_of",
              [](ConstMatrixView codes, X points, X steps) { return gaps_of(codes, packed_paths(points, steps)); });
-  module.def("gap_note",
-             [](ConstMatrixView codes, X points, X steps) { return gap_note(codes, packed_paths(points, steps)); });
   module.def("fill_up", [](X nodes, Index count) { return fill_up(nodes, count); });
   module.def("central_code", central_code, Interruptible());
-  module.def("late_codes", late_codes, Interruptible());
   module.def(
       "pseudotime",
       [](M m, X codes, const std::vector<Index>& roots, O options, bool shortest) {
         return unpack(pseudotime(m, codes, roots, options, shortest));
       },
       Unlocked());
-  module.def("row_named", row_named);
   module.def(
       "fates",
       [](M m, X codes, const std::vector<Index>& roots, const std::vector<std::vector<Index>>& ends, O options) {
@@ -69,7 +58,7 @@ void bind_trajectories(nb::module_& module) {
       .def_ro("rows", &Trends::rows)
       .def_ro("row_positions", &Trends::row_positions)
       .def("observed", [](const Trends& trends) { return trends.observed.read(0, trends.observed.rows()); })
-      .def("find", &Trends::find)
+      .def("chosen", &Trends::chosen)
       .def("changing", &Trends::changing)
       .def("peaking", &Trends::peaking);
   module.def(

@@ -37,3 +37,8 @@
 #include "geodesica/trajectory/pseudotime.h"
 #include "geodesica/trajectory/through_data.h"
 #include "geodesica/trajectory/trends.h"
+#include "geodesica/workflows/fitting.h"
+#include "geodesica/workflows/importing.h"
+#include "geodesica/workflows/mixtures.h"
+#include "geodesica/workflows/paths.h"
+#include "geodesica/workflows/trends.h"

@@ -10,7 +10,9 @@ from net.operator_cases import CASES
 from support import ROOT, Builder, assert_close, assert_same_line, mlp
 from torch_decoder import TorchDecoder
 
-from geodesica import InputError, Space, _device, _device_operators
+from geodesica import InputError, Space
+from geodesica._decoding import device as device_module
+from geodesica._decoding import device_operators
 
 DEVICE = os.environ.get("GEODESICA_DEVICE", "cpu")
 CODES = np.random.default_rng(0).normal(size=(120, 4))
@@ -73,7 +75,7 @@ def test_no_image_leaves_the_device(wishes, monkeypatch):
         return torch.ones(tensor.shape)
 
     monkeypatch.setattr(torch.Tensor, "cpu", fetched)
-    monkeypatch.setattr(_device, "check_against_cpu", lambda *_: None)
+    monkeypatch.setattr(device_module, "check_against_cpu", lambda *_: None)
     moved = native.to("meta")
     with pytest.warns(match="converge"):
         moved.path(CODES[:2], CODES[-2:], start="straight", time_limit=5)
@@ -82,9 +84,9 @@ def test_no_image_leaves_the_device(wishes, monkeypatch):
 
 
 def test_a_device_that_computes_wrongly_is_caught(monkeypatch):
-    functions = _device_operators._FUNCTIONS
+    functions = device_operators._FUNCTIONS
     skewed = [(lambda x: 1.002 * torch.tanh(x)) if function is torch.tanh else function for function in functions]
-    monkeypatch.setattr(_device_operators, "_FUNCTIONS", skewed)
+    monkeypatch.setattr(device_operators, "_FUNCTIONS", skewed)
     with pytest.raises(RuntimeError, match="off that of the CPU engine"):
         stochastic().to(DEVICE)
 

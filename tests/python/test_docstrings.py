@@ -5,7 +5,7 @@ import re
 
 import geodesica.sklearn
 import pytest
-from geodesica._docstrings import shared_parameters
+from geodesica._base.docstrings import public
 
 import geodesica
 
@@ -87,7 +87,7 @@ def test_the_walk_reaches_every_kind_of_name():
 
 
 def test_gaps_are_found_and_shared_entries_count():
-    @shared_parameters
+    @public
     def draw(low, high, count, seed=0, **options) -> list:
         """Draws numbers.
 

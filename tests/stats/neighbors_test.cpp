@@ -19,6 +19,29 @@ std::vector<Index> least(const Vector& values, Index count) {
   return order;
 }
 
+TEST(Nearest, RowsOfATableAreThoseOfAFullSearchWithCategoriesAndMissingCells) {
+  EXPECT_TRUE(rc::check([](bool whole, bool has_gaps) {
+    Matrix rows = 3 * normal_matrix(any_size(700), 1 + any_size(6), any_size(100));
+    if (whole) rows = rows.array().round();
+    rows.col(0) = rows.col(0).array().abs().round();
+    if (has_gaps) rows = (normal_matrix(rows.rows(), rows.cols(), 0).array() > 1).select(std::nan(""), rows);
+    RowVector spreads = RowVector::LinSpaced(rows.cols(), 0, 4);
+    const fitting::Neighbors found = fitting::nearest_rows(rows, spreads, any_size(9));
+    for (const Index i : thin_out(index_range(0, rows.rows()), 20)) {
+      Vector sums = Vector::Zero(rows.rows());
+      for (Index k = 0; k < rows.size(); ++k) {
+        const auto [other, j] = std::div(k, rows.cols());
+        const double gap = std::abs(rows(i, j) - rows(other, j));
+        if (gap == 0 || (std::isnan(rows(i, j)) && std::isnan(rows(other, j)))) continue;
+        sums[other] += j == 0 || std::isnan(gap) ? 1 : gap / spreads[j];
+      }
+      const Vector expected = sums(least(sums, found.indices.cols()));
+      RC_ASSERT((found.distances.row(i).transpose() - expected).norm() < 1e-9);
+      RC_ASSERT((Vector(sums(found.indices.row(i))) - expected).norm() < 1e-9);
+    }
+  }));
+}
+
 TEST(Nearest, AreThoseOfAFullSearchAtAnyOffsetAndWithTies) {
   EXPECT_TRUE(rc::check([](bool whole, bool far) {
     Matrix points = 3 * normal_matrix(any_size(1500), any_size(12), any_size(100));

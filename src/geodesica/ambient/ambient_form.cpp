@@ -51,7 +51,7 @@ double AmbientForm::convert(const Units& units) {
   double largest = 0;
   for (auto& [term, weight, multiplies, view] : terms_) {
     const double taken_out =
-        term->convert(term->sight() == Term::Sight::point ? whole : in_view(projected, view), units.unit);
+        term->convert(term->input_kind() == Term::Input::point ? whole : in_view(projected, view), units.unit);
     if (!multiplies) largest = std::max(largest, weight *= taken_out);
   }
   if (!(largest > 0)) return units.unit;
@@ -66,7 +66,8 @@ AmbientForm AmbientForm::after_projection() && {
 }
 
 bool AmbientForm::sees_points() const {
-  return std::ranges::any_of(terms_, [](const Weighted& each) { return each.term->sight() == Term::Sight::point; });
+  return std::ranges::any_of(terms_,
+                             [](const Weighted& each) { return each.term->input_kind() == Term::Input::point; });
 }
 
 bool AmbientForm::has_narrow_terms() const { return std::ranges::any_of(terms_, &Weighted::narrow); }
@@ -76,7 +77,7 @@ Matrix AmbientForm::views() const {
   Matrix all(0, projects() ? projection_.rows() : size_);
   for (const Weighted& each : terms_) {
     if (each.view.size() > 0) all = stack_rows(all, each.view);
-    if (each.view.size() == 0 && each.term->sight() != Term::Sight::nothing) return {};
+    if (each.view.size() == 0 && each.term->input_kind() != Term::Input::nothing) return {};
   }
   return all;
 }

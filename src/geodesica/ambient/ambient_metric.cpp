@@ -41,7 +41,7 @@ Matrix fit_projection(const Settings& table, const Examples& examples, std::uint
                      examples.latent_dim);
   }
   if (table.has("matrix")) return matrix;
-  Matrix axes = ambient::Material(examples, unit_projection(examples), seed).principal_axes(table, count);
+  Matrix axes = ambient::TermData(examples, unit_projection(examples), seed).principal_axes(table, count);
   if (examples.units.size() > 0) axes.array().rowwise() /= examples.units.array();
   return axes;
 }
@@ -64,7 +64,7 @@ bool cancels_noise(const Matrix& projection, const Examples& examples) {
 
 /// Divides the weight of each term that is added up by its mean squared stretch, unless they are to stay `raw`. Gives a
 /// line on each one's share of the sum.
-std::string share_out(Settings::List& terms, const Settings& base, const ambient::Material& material, bool raw) {
+std::string share_out(Settings::List& terms, const Settings& base, const ambient::TermData& term_data, bool raw) {
   std::vector<size_t> places;
   Settings::List added;
   for (size_t k = 0; k < terms.size(); ++k) {
@@ -72,7 +72,7 @@ std::string share_out(Settings::List& terms, const Settings& base, const ambient
     places.push_back(k);
     added.push_back(terms[k]);
   }
-  Vector shares = added.size() > 1 ? ambient::mean_stretches(base, added, material).cwiseAbs2() : Vector();
+  Vector shares = added.size() > 1 ? ambient::mean_stretches(base, added, term_data).cwiseAbs2() : Vector();
   for (Index k = 0; k < shares.size(); ++k) {
     Settings& term = terms[places[k]];
     if (!raw) term.set("weight", term.number("weight") / shares[k]);
@@ -125,7 +125,7 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     projection = unit_projection(examples);
     fitted.set("projection", projection);
   }
-  const ambient::Material material(telling, projection, seed);
+  const ambient::TermData term_data(telling, projection, seed);
   const bool raw = recipe.choice("weights", {"shares", "raw"}) == 1;
   Settings::List terms;
   std::optional<double> total;
@@ -138,7 +138,7 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     const double weight = term.has("weight") ? term.number("weight") : 1;
     if (weight < 0) throw InputError("{}: {} is negative; give a weight of 0 or more", term.place("weight"), weight);
     if (!kind.multiplies) total = total.value_or(0) + weight;
-    Settings result = kind.fit(term, material);
+    Settings result = kind.fit(term, term_data);
     if (kind.multiplies && result.keys().empty()) continue;
     const std::string choices = describe_choices(term, result);
     if (!choices.empty()) metric.choices_.push_back(fmt::format("term {} ({}): {}", number, kind.name, choices));
@@ -154,7 +154,7 @@ AmbientMetric AmbientMetric::fit(const Settings& recipe, const Examples& example
     terms.push_back(std::move(result));
   }
   if (total == 0) throw InputError("{}: no term has a weight above 0; raise one", recipe.place("term"));
-  if (std::string shares = share_out(terms, fitted, material, raw); !shares.empty())
+  if (std::string shares = share_out(terms, fitted, term_data, raw); !shares.empty())
     metric.choices_.push_back(std::move(shares));
   for (Settings& term : terms) fitted.append("term", std::move(term));
   return metric;

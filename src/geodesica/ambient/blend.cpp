@@ -57,15 +57,15 @@ io::Settings blend_settings(const io::Settings& term, const Matrix& centers, con
           {"diagonals", diagonals}};
 }
 
-io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters,
+io::Settings learn_blend(const io::Settings& term, const TermData& term_data, Index usual_clusters,
                          const LocalLearner& learn) {
   require_alone(term, "centers", {"clusters"});
-  Sample sample = material.sample(term);
-  const std::vector<Index> classes = material.classes(term, sample);
+  Sample sample = term_data.sample(term);
+  const std::vector<Index> classes = term_data.classes(term, sample);
   const Index clusters =
       term.integer("clusters", 1, 1024, std::clamp<Index>(sample.points.rows() / 10, 1, usual_clusters));
-  const Matrix centers =
-      term.has("centers") ? material.centers(term) : fitting::kmeans(sample.points, clusters, material.seed()).centers;
+  const Matrix centers = term.has("centers") ? term_data.centers(term)
+                                             : fitting::kmeans(sample.points, clusters, term_data.seed()).centers;
   std::vector<LowRank> matrices(centers.rows());
   parallel_for(centers.rows(), [&](Index k) { matrices[k] = learn(centers.row(k), sample.points, classes); });
   return blend_settings(term, centers, matrices);

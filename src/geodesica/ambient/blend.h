@@ -21,7 +21,7 @@ using LocalLearner =
     std::function<LowRank(const RowVector& center, const Matrix& points, const std::vector<Index>& classes)>;
 
 /// The fitted term for matrices learned at the term's `centers`, or else at `clusters` k-means centres.
-[[nodiscard]] io::Settings learn_blend(const io::Settings& term, const Material& material, Index usual_clusters,
+[[nodiscard]] io::Settings learn_blend(const io::Settings& term, const TermData& term_data, Index usual_clusters,
                                        const LocalLearner& learn);
 
 [[nodiscard]] std::unique_ptr<Term> read_blend(const io::Settings& fitted, Index dim);

@@ -38,10 +38,10 @@ double sum_of_steps(AmbientForm form, const Shape& shape, const Matrix& from, co
 
 }  // namespace
 
-Vector mean_stretches(const io::Settings& base, std::span<const io::Settings> terms, const Material& material) {
-  const Matrix from = distinct_rows(material.some_points());
+Vector mean_stretches(const io::Settings& base, std::span<const io::Settings> terms, const TermData& term_data) {
+  const Matrix from = distinct_rows(term_data.some_points());
   if (from.rows() < 2) return {};
-  const Matrix seen = material.project(from);
+  const Matrix seen = term_data.project(from);
   const fitting::Neighbors near = fitting::nearest(seen, seen, 2);
   const Matrix to = from(near.indices.col(1), Eigen::all);
   Vector stretches(terms.size());
@@ -49,7 +49,7 @@ Vector mean_stretches(const io::Settings& base, std::span<const io::Settings> te
     term.set("weight", 1.0);
     io::Settings alone = base;
     alone.append("term", std::move(term));
-    stretches[k++] = sum_of_steps({AmbientMetric::of_fitted(alone), from.cols()}, material.shape(), from, to);
+    stretches[k++] = sum_of_steps({AmbientMetric::of_fitted(alone), from.cols()}, term_data.shape(), from, to);
   }
   stretches /= near.distances.col(1).sum();
   return stretches.allFinite() && stretches.minCoeff() > 0 ? stretches : Vector();

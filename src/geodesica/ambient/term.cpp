@@ -7,11 +7,11 @@ struct Euclidean final : Term {
   Euclidean(const io::Settings& /*fitted*/, Index /*dim*/) {}
 
   [[nodiscard]] LocalTensor at(const Place& /*place*/) const override { return {.scale = net::scalar(1)}; }
-  [[nodiscard]] Sight sight() const override { return Sight::nothing; }
+  [[nodiscard]] Input input_kind() const override { return Input::nothing; }
 };
 
 TermKind euclidean_kind() {
-  return {"euclidean", {}, [](const io::Settings&, const Material&) { return io::Settings(); }, read_as<Euclidean>};
+  return {"euclidean", {}, [](const io::Settings&, const TermData&) { return io::Settings(); }, read_as<Euclidean>};
 }
 
 }  // namespace

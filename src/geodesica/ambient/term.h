@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geodesica/ambient/material.h"
+#include "geodesica/ambient/term_data.h"
 #include "geodesica/fitting/rbf.h"
 #include "geodesica/net/graph/ops.h"
 
@@ -37,12 +37,12 @@ struct Place {
 class Term {
  public:
   /// Which part of a place it depends on.
-  enum class Sight : std::uint8_t { nothing, projected, point };
+  enum class Input : std::uint8_t { nothing, projected, point };
 
   virtual ~Term() = default;
 
   [[nodiscard]] virtual LocalTensor at(const Place& place) const = 0;
-  [[nodiscard]] virtual Sight sight() const { return Sight::projected; }
+  [[nodiscard]] virtual Input input_kind() const { return Input::projected; }
   /// From now on it takes what it sees as (x − origin) / unit. Gives a factor that it took out of its tensor to keep
   /// that in the range of float32. `Place::point` stays in the data's own units.
   virtual double convert(const RowVector& /*origin*/, double /*unit*/) { return 1; }
@@ -69,7 +69,7 @@ struct TermKind {
   std::vector<std::string> keys;
   /// From a recipe's term to its stored form. If that has the key `view`, the term must be a multiple of the identity,
   /// and sees points only along those axes. A factor that does not apply to this data gives no keys.
-  io::Settings (*fit)(const io::Settings& term, const Material& material);
+  io::Settings (*fit)(const io::Settings& term, const TermData& term_data);
   /// From the stored form, for projected points of `dim` values. Throws InputError if its numbers do not fit.
   std::unique_ptr<Term> (*read)(const io::Settings& fitted, Index dim);
   /// Whether its scale, to the power of its weight, multiplies the sum of the other terms.

@@ -33,6 +33,12 @@ void require_sample_count(Index count, Index dim) {
     throw InputError("{} samples; ask for 1 to {}", count, max_elements / 8 / dim);
 }
 
+RowVector latent_scale(const Matrix& codes, Index dim) {
+  if (codes.rows() < 2) return RowVector::Ones(dim);
+  const RowVector spread = (codes.rowwise() - codes.colwise().mean()).cwiseAbs2().colwise().mean().cwiseSqrt();
+  return (spread.array() > 0).select(spread, 1);
+}
+
 Matrix stack_rows(ConstMatrixView top, ConstMatrixView bottom) {
   Matrix both(top.rows() + bottom.rows(), bottom.cols());
   if (top.rows() > 0) both.topRows(top.rows()) = top;

@@ -23,6 +23,9 @@ void require_sample_count(Index count, Index dim);
 /// At most `count` rows, at equal steps through the matrix.
 [[nodiscard]] Matrix spread_rows(ConstMatrixView matrix, Index count);
 
+/// The codes' standard deviation along each of `dim` axes, or 1 where they have none.
+[[nodiscard]] RowVector latent_scale(const Matrix& codes, Index dim);
+
 /// The rows that are equal, group by group.
 [[nodiscard]] std::vector<std::vector<Index>> equal_rows(ConstMatrixView points);
 /// The first of each such group, in their order.

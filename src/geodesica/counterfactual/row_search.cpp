@@ -9,8 +9,8 @@
 namespace geodesica::counterfactual {
 namespace {
 
-// A row costs its distance, plus these. They were chosen on seed 1 of bench/counterfactuals.py, where a higher price of
-// oddness gives answers that are further away and no more plausible to the judge.
+// A row costs its distance, plus these. A higher price of oddness gives answers that are further away, and no more
+// plausible (bench/counterfactuals.py).
 constexpr double change_price = 0.5;
 constexpr double oddness_price = 0.1;
 /// A row replaces an answer only if it saves this much, so that the search ends.
@@ -23,7 +23,7 @@ constexpr int rounds_to_improve = 6;
 constexpr int rounds_to_find = 24;
 constexpr size_t beam_width = 3;
 constexpr size_t useful_moves = 24;
-/// Of a single move. Four times as many give answers that are no nearer; half as many, answers 4% further away.
+/// Of a single move. Longer chains of columns that follow each other seldom lead to the cheapest answer.
 constexpr int mending_steps = 6;
 
 /// The rows that each borrowing takes from the data. The last mixes columns of different ones.

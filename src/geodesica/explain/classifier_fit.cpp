@@ -76,10 +76,10 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, con
     parts->log_priors[k] =
         std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
   // A step moves all entries of a mean, so few entries must move faster.
-  const double pace = std::clamp(8 / std::sqrt(static_cast<double>(size)), 0.3, 4.0);
+  const double rate_factor = std::clamp(8 / std::sqrt(static_cast<double>(size)), 0.3, 4.0);
   const Value weights = parameter({count, size}, std::vector<float>(count * size));
-  const Value means = dense(as_constant(pace * Matrix::Identity(count, count)), weights);
-  const Value logits = dense(chain.value, weights, true) * scalar(pace) -
+  const Value means = dense(as_constant(rate_factor * Matrix::Identity(count, count)), weights);
+  const Value logits = dense(chain.value, weights, true) * scalar(rate_factor) -
                        flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);
 
   const Value whole = log_sum_exp(logits, {0});

@@ -188,7 +188,7 @@ class FlowTraining {
     // So does one that must resolve a small part of the prior, as in rounds.
     if (chosen.training.epochs == 0)
       options_.training.epochs *= is_brief ? 3 : chosen.observation.values.empty() ? 1 : 2;
-    const Matrix some = flows::some_rows(given.select(trained_));
+    const Matrix some = flows::some_rows(given.select(thin_out(trained_, 8192)));
     flows::Observed& form = parts.observed;
     form.warp = flows::Warp::fit(spread_rows(some.reshaped<Eigen::RowMajor>(Eigen::AutoSize, form.channels), 8192),
                                  form.channels <= flows::max_bent);
@@ -291,8 +291,8 @@ class FlowTraining {
     const Value point = chain.value;
     units_->add_to(chain);
     if (options_.architecture == FlowLayers::dense && !units_->pixels) {
-      const Matrix values =
-          outputs_of(point, chain.value, units_->sample(others_.select(trained_), known.rows(), random_));
+      const Matrix values = outputs_of(
+          point, chain.value, units_->sample(others_.select(thin_out(trained_, known.rows())), known.rows(), random_));
       flows::add_regression(chain, statistics, sizes, values, known);
     }
     add_blocks(chain, options_, units_->shape);

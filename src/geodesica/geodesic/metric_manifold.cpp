@@ -79,9 +79,6 @@ void validate_tether(double tether) {
   if (!(tether >= 0 && tether <= 1000)) throw InputError("the tether is {}; choose one from 0 to 1000", tether);
 }
 
-MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes)
-    : MetricManifold(std::move(metric), std::move(codes), 0) {}
-
 MetricManifold::MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints)
     : context_(std::make_shared<SolverContext>(std::move(metric), std::move(codes), tether, std::move(hints))) {
   validate_tether(tether);

@@ -15,11 +15,11 @@ void validate_tether(double tether);
 /// The manifold of a metric, by numerical solvers. It keeps its roadmap from one call to the next.
 class MetricManifold final : public Manifold {
  public:
-  /// `codes` (n, dim) show which part of the space matters; there may be none.
-  explicit MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes = {});
-  /// The same with a tether of the strength ε (docs/paths.md), if there are codes. Paths, maps and frames are then
-  /// those of M + T; lengths, tensors, volumes and curvatures stay those of M.
-  MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes, double tether, MetricHints hints = {});
+  /// `codes` (n, dim) show which part of the space matters; there may be none. With them, `tether` is the strength ε of
+  /// a tether T (docs/paths.md). Paths, maps and frames are those of M + T; lengths, tensors, volumes and curvatures
+  /// stay those of M.
+  explicit MetricManifold(std::shared_ptr<const Metric> metric, Matrix codes = {}, double tether = 0,
+                          MetricHints hints = {});
 
   /// M, without the tether.
   [[nodiscard]] const Metric& metric() const;

@@ -300,8 +300,8 @@ class Search {
     const Refinement& line = *best();
     const double room = std::max(1 - chord_sum(ends_) / valleys_->best_length(), 0.0);
     const double bend = context_.metric().chords_are_bounds() ? tuning_.bend_risk : tuning_.steered_risk;
-    const double creeping = tuning_.level_risk * std::max(line.levels() - tuning_.usual_levels, 0.0);
-    return creeping +
+    const double from_levels = tuning_.level_risk * std::max(line.levels() - tuning_.usual_levels, 0.0);
+    return from_levels +
            (tuning_.room_risk * room + bend * line.bending()) * std::pow(line.difficulty(), tuning_.risk_power);
   }
 

@@ -7,9 +7,8 @@ namespace geodesica {
 /// More latents than these are those of a large generator, whose paths find room around every hill.
 constexpr Index many_latents = 64;
 
-/// The solver's chosen constants; docs/solver.md explains the method. A stochastic search on the stored decoders and on
-/// seeds 0 to 3 of bench/accuracy.py set them, for the fewest decoder passes at few misses. bench/tuning.cpp varies
-/// them.
+/// The solver's constants; docs/solver.md explains the method. They give the fewest decoder passes at few misses in
+/// bench/accuracy.py, and bench/tuning.cpp varies them.
 struct Tuning {
   // Starts.
   Index first_segments = 3;     ///< Of the straight line: the fewest that can bend in an S.
@@ -45,16 +44,16 @@ struct Tuning {
   double first_scale = 0.4;  ///< Of its first guess at the inverse Hessian; later ones stay within the next two.
   double least_scale = 0.02;
   double most_scale = 4;
-  double least_trusted = 0.05;     ///< A crease can shrink the scale below this, but not what is thought to be left.
-  double speed_power = 0.2;        ///< How far a segment's stiffness follows its own speed, and not the line's.
-  double rough_least_speed = 0.9;  ///< The least that it is taken to have, as a multiple of the line's,
-  double near_least_speed = 2.9;   ///< and the same for a careful line.
-  double spacing = 0.65;           ///< The springs that keep the nodes' spacing, as a share of that stiffness.
-  double grip = 5.8;               ///< What a segment's shortfall adds to its spring.
-  double trust = 1.3;              ///< A step changes no segment by more than this many times its extent.
-  Index first_steps = 2;           ///< The fewest on the first level of a rough line. Other levels need one,
-  Index sliding_steps = 5;         ///< or this many across a wall, since moving the crossing gains only slowly.
-  Index node_steps = 4;            ///< The most on one level, for each node.
+  double least_trusted = 0.05;       ///< A crease can shrink the scale below this, but not what is thought to be left.
+  double speed_power = 0.2;          ///< How far a segment's stiffness follows its own speed, and not the line's.
+  double rough_least_speed = 0.9;    ///< The least that it is taken to have, as a multiple of the line's,
+  double near_least_speed = 2.9;     ///< and the same for a careful line.
+  double spacing = 0.65;             ///< The springs that keep the nodes' spacing, as a share of that stiffness.
+  double shortfall_stiffness = 5.8;  ///< What a segment's shortfall adds to its spring.
+  double trust = 1.3;                ///< A step changes no segment by more than this many times its extent.
+  Index first_steps = 2;             ///< The fewest on the first level of a rough line. Other levels need one,
+  Index sliding_steps = 5;           ///< or this many across a wall, since moving the crossing gains only slowly.
+  Index node_steps = 4;              ///< The most on one level, for each node.
 
   // When a level's relaxation ends: once what is left is under the largest of these.
   double relaxation_share = 0.076;  ///< Of the tolerance.
@@ -86,7 +85,7 @@ struct Tuning {
   double rough_slip = 0.07;       ///< A rough line has jumped a ridge if it grows by this share of its length,
   double near_slip = 0.37;        ///< and a careful one by this share of the tolerance.
 
-  /// Where each pass is costly, as set on the faces of bench/generators.py. Other starts end in the same valley there,
+  /// Where each pass is costly (bench/generators.py). Other starts end in the same valley there,
   /// and steps gain so slowly that half of the tolerance is best spent on what they leave.
   [[nodiscard]] Tuning for_large_generator() const {
     Tuning tuning = *this;

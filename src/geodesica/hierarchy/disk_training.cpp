@@ -22,8 +22,7 @@ using kernels::DiskPoints;
 using kernels::DiskSums;
 using kernels::DiskTerm;
 
-// These were chosen on simulated branches, scikit-learn's digits and the cells of bench/disk.py, for the two scores of
-// `DiskFit`.
+// These trade the two scores of `DiskFit` against each other (bench/disk.py).
 constexpr double usual_distance = 5;  ///< What the median distance becomes.
 constexpr float squared_gamma = 0.15F * 0.15F;
 constexpr float far_weight = 1;  ///< Of the second term.

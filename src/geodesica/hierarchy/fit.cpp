@@ -31,8 +31,8 @@ double hyperbolic_rate(const HierarchyOptions& options) {
   return options.dim == 2 ? 0.03 : options.dim == 3 ? 0.2 : options.dim < 8 ? 0.3 : 0.6;
 }
 
-/// A flat space cannot keep all the nearest rivals away, and gives up the rest if it is made to try. On WordNet's
-/// animals, a Euclidean one gains from meeting any only from 20 dimensions on.
+/// A flat space cannot keep all the nearest rivals away, and gives up the rest if it is made to try. A Euclidean
+/// one has room for any only from 20 dimensions on.
 double searched_share(const HierarchyModel& model, Index dim) {
   if (model.is_hyperbolic()) return 1;
   return model.geometry == HierarchyGeometry::translational || dim >= 20 ? 0.3 : 0;

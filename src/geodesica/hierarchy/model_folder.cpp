@@ -23,7 +23,7 @@ void HierarchyModel::save(const io::Path& folder) const {
   Array links{{std::ssize(hierarchy.links()), 3}};
   for (const auto& [child, parent, weight] : hierarchy.links())
     links.values.insert(links.values.end(), {static_cast<double>(child), static_cast<double>(parent), weight});
-  io::Settings stored{{"format", labels.empty() ? 1 : format},
+  io::Settings stored{{"format", format},
                       {"geometry", hierarchy_geometry_names()[static_cast<size_t>(geometry)]},
                       {"pairs", closed ? "closure" : "links"}};
   stored.set("names", io::Settings::File{".csv", io::stored_texts(hierarchy.names())});

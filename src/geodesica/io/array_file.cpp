@@ -58,8 +58,6 @@ Points read_point_file(const Path& path, const Schema& expected) {
   });
 }
 
-Array read_array(const Path& path) { return read_point_file(path).array; }
-
 std::vector<std::string> read_labels(const Path& path, Index count, const std::vector<std::string>& ids,
                                      const std::string& encoding) {
   return with_place(path.string(), [&] {

@@ -5,10 +5,6 @@
 
 namespace geodesica::io {
 
-/// A .npy file or a text table, told apart by content. Throws InputError, with the file's name, for anything
-/// unreadable, empty or not finite.
-[[nodiscard]] Array read_array(const Path& path);
-
 /// One label for each of `count` points, as text, from a .npy file of numbers or a text table.
 [[nodiscard]] std::vector<std::string> read_labels(const Path& path, Index count,
                                                    const std::vector<std::string>& ids = {},

@@ -101,18 +101,6 @@ void writing(const Path& path, const std::function<void()>& work) {
   }
 }
 
-/// Where the links in `path` lead, whether or not something is there yet.
-Path resolved(const Path& path) {
-  Path target = fs::absolute(path);
-  for (int links = 0; links < MAXSYMLINKS; ++links) {
-    target = fs::weakly_canonical(target);
-    if (!target.has_filename()) target = target.parent_path();
-    if (!fs::is_symlink(target)) return target;
-    target = target.parent_path() / fs::read_symlink(target);
-  }
-  throw std::system_error(ELOOP, std::generic_category(), path.string());
-}
-
 bool is_mount_point(const Path& path) {
   struct statx status{};
   return statx(AT_FDCWD, path.c_str(), 0, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
@@ -287,6 +275,17 @@ void write_folder(const Path& path, const std::string& manifest, std::set<std::s
     }
     if (in_place || !exchange_folders(fresh, target, kept)) exchange_files(fresh, target, manifest, owned, kept);
   });
+}
+
+Path resolved(const Path& path) {
+  Path target = fs::absolute(path);
+  for (int links = 0; links < MAXSYMLINKS; ++links) {
+    target = fs::weakly_canonical(target);
+    if (!target.has_filename()) target = target.parent_path();
+    if (!fs::is_symlink(target)) return target;
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  throw std::system_error(ELOOP, std::generic_category(), path.string());
 }
 
 bool is_pinned(const Path& folder) {

@@ -42,6 +42,9 @@ void write_file(const Path& path, const std::vector<std::string_view>& parts);
 void write_folder(const Path& path, const std::string& manifest, std::set<std::string> owned,
                   const std::function<void(const Path&)>& fill);
 
+/// Where the links in `path` lead, whether or not something is there yet.
+[[nodiscard]] Path resolved(const Path& path);
+
 /// Whether this is a folder that no other can take the place of: the current one, a mount point, or one whose parent
 /// is read-only.
 [[nodiscard]] bool is_pinned(const Path& folder);

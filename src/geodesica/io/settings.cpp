@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "geodesica/core/spelling.h"
-#include "geodesica/io/array_file.h"
 #include "geodesica/io/data_file.h"
 #include "geodesica/io/file.h"
+#include "geodesica/io/table_data.h"
 
 namespace geodesica::io {
 
@@ -171,7 +171,7 @@ void Settings::collect(size_t axis, Array& array) const {
 Array Settings::array(std::string_view key) const {
   return read(key, [&](const Settings& entry) {
     if (const Array* array = std::get_if<Array>(&entry.value_)) return *array;
-    if (std::holds_alternative<std::string>(entry.value_)) return read_array(path(key));
+    if (std::holds_alternative<std::string>(entry.value_)) return read_point_file(path(key)).array;
     Array array;
     entry.collect(0, array);
     return array;

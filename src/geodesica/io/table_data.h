@@ -29,7 +29,8 @@ struct Points {
 /// The same for a table of points, which has no labels, and in which a column that counts the rows is a coordinate.
 [[nodiscard]] Points table_points(const Table& table, const TableColumns& wanted = {});
 [[nodiscard]] Points parse_points(std::string_view text, const TableColumns& wanted = {});
-/// As `read_array`, with all that a table tells.
+/// A .npy file or a text table, told apart by content. Throws InputError, with the file's name, for anything
+/// unreadable, empty or not finite.
 [[nodiscard]] Points read_point_file(const Path& path, const Schema& expected = {});
 
 }  // namespace geodesica::io

@@ -32,7 +32,7 @@ struct Tile {
   [[nodiscard]] const float* source(int r) const { return left + r * left_stride; }
   [[nodiscard]] float* target(int r) const { return out + r * out_stride; }
   [[nodiscard]] Index offset(Index k) const {
-    __builtin_prefetch(upcoming + k * pace, 0, 2);
+    __builtin_prefetch(upcoming + k * prefetch_stride, 0, 2);
     __builtin_prefetch(later_rows + k * tile_rows, 0, 2);
     return k;
   }
@@ -46,8 +46,8 @@ struct Tile {
   float* out;
   Index out_stride;
   Index columns;
-  const float* upcoming;  ///< From here on, `pace` floats are fetched for each step in depth.
-  Index pace;
+  const float* upcoming;  ///< From here on, `prefetch_stride` floats are fetched for each step in depth.
+  Index prefetch_stride;
   const float* later_rows;  ///< And a float of each row that a later tile takes.
   bool resumes;
 };
@@ -160,7 +160,7 @@ void pack_panels(const float* values, std::span<const Index> row_offsets, std::s
 // NOLINTNEXTLINE(readability-non-const-parameter): the tiles write through `out`.
 void multiply(const float* left, Index left_stride, Index rows, const float* panel, Index depth, Index columns,
               float* out, Index out_stride) {
-  const Index pace = std::min(ceil_div(tile_vectors * lanes, ceil_div(rows + 1, tile_rows)), line_floats);
+  const Index prefetch_stride = std::min(ceil_div(tile_vectors * lanes, ceil_div(rows + 1, tile_rows)), line_floats);
   for (Index first = 0; first < columns; first += tile_vectors * lanes) {
     const Index width = std::min(tile_vectors * lanes, columns - first);
     const Index vectors = ceil_div(width, lanes);
@@ -173,10 +173,10 @@ void multiply(const float* left, Index left_stride, Index rows, const float* pan
       // The tiles of a stretch bring what follows it into the second-level cache. They do so evenly, since memory
       // could not keep up with a burst.
       for (Index row = 0; row < rows; row += tile_rows) {
-        const Index ahead = row / tile_rows * length * pace;
+        const Index ahead = row / tile_rows * length * prefetch_stride;
         const float* const source = left + row * left_stride;
         multiply_any_tile(Tile{source + start, left_stride, part, length, out + row * out_stride + first, out_stride,
-                               width, ahead < size ? part + size + ahead : part, pace,
+                               width, ahead < size ? part + size + ahead : part, prefetch_stride,
                                source + tile_rows * (2 * left_stride + start), start > 0},
                           rows - row, vectors);
       }

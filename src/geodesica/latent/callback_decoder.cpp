@@ -1,6 +1,7 @@
 #include "geodesica/latent/callback_decoder.h"
 
 #include "geodesica/core/error.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/latent/external_form.h"
 #include "geodesica/latent/own_cost.h"

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "geodesica/core/algebra.h"
+#include "geodesica/core/points.h"
 #include "geodesica/core/random.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/products.h"
@@ -22,8 +23,8 @@ using net::Value;
 
 /// In values read and written. A cheaper decoder solves a path in the time that a draft takes to fit.
 constexpr double least_work = 3e7;
-/// The share of the work that a draft may take, and of the variance of held-out pictures that it may miss. On the faces
-/// of bench/generators.py, one that misses 0.36 still saves over half of the time.
+/// The share of the work that a draft may take, and of the variance of held-out pictures that it may miss. Its path is
+/// only a start, so a rough one serves (bench/generators.py).
 constexpr double draft_work = 0.125;
 constexpr double most_missed = 0.4;
 constexpr size_t tried_cuts = 8;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "geodesica/core/points.h"
 #include "geodesica/latent/forbidden_region.h"
 
 namespace geodesica::latent {
@@ -42,12 +43,6 @@ struct CostOfCodes {
 };
 
 }  // namespace
-
-RowVector latent_scale(const Matrix& codes, Index dim) {
-  if (codes.rows() < 2) return RowVector::Ones(dim);
-  const RowVector spread = (codes.rowwise() - codes.colwise().mean()).cwiseAbs2().colwise().mean().cwiseSqrt();
-  return (spread.array() > 0).select(spread, 1);
-}
 
 // Where the cost is infinite, the factor is 1, and a barrier keeps paths out.
 std::shared_ptr<const Metric> with_own_cost(std::shared_ptr<const Metric> metric,

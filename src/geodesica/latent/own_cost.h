@@ -17,9 +17,6 @@ struct OwnCost {
 
 namespace latent {
 
-/// The codes' standard deviation along each axis, or 1 where they have none.
-[[nodiscard]] RowVector latent_scale(const Matrix& codes, Index dim);
-
 /// `metric` times the cost of what `decoder` gives. The `hints` learn of any region that it forbids.
 [[nodiscard]] std::shared_ptr<const Metric> with_own_cost(std::shared_ptr<const Metric> metric,
                                                           const std::shared_ptr<const Decoder>& decoder,

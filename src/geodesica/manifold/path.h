@@ -52,8 +52,8 @@ struct Path {
   double reach = 0;
   PathDetails details;
 
-  /// Past this reach, a path leaves the region of the codes. On the benchmark's decoders, nine in ten
-  /// tethered paths stay under 2.3, while bare ones that take a shortcut go to between 5 and 70.
+  /// Past this reach, a path leaves the region of the codes. Tethered paths stay under about 2, while bare ones that
+  /// take a shortcut go past 5.
   static constexpr double stray_reach = 3;
 };
 

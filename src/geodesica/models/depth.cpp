@@ -60,9 +60,9 @@ void thin(std::span<const float> counts, Random& random, float* out) {
   }
 }
 
-io::CellOptions::Values values_for(const FitOptions& options, const Chosen& chosen) {
+io::CellOptions::Values values_for(const FitOptions& options, bool chose_likelihood) {
   using enum io::CellOptions::Values;
-  if (!chosen.likelihood && (options.model == Model::vae || options.model == Model::autoencoder)) return told;
+  if (!chose_likelihood && (options.model == Model::vae || options.model == Model::autoencoder)) return told;
   return models_counts(options) ? as_counts : any;
 }
 

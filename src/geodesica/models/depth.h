@@ -34,7 +34,7 @@ struct Chosen {
 };
 
 /// What the values of cells must be for a fit with those options.
-[[nodiscard]] io::CellOptions::Values values_for(const FitOptions& options, const Chosen& chosen);
+[[nodiscard]] io::CellOptions::Values values_for(const FitOptions& options, bool chose_likelihood);
 /// Counts get the negative binomial and that beta. Other values get their principal components, at most as many as
 /// there are columns.
 void settle_for_cells(FitOptions& options, const Chosen& chosen, const io::Data& cells);

@@ -143,18 +143,18 @@ class Component {
     // On a bounded or thin part of the manifold the best precision may be 0; this bounds the variance instead.
     const double least = 0.1 * spectrum(wanted).values.minCoeff();
     double best = score(view, shares);
-    double pace = 1;
+    double step_size = 1;
     for (int step = 0; step < 12; ++step) {
       const Matrix before = view.covariance;
       const Matrix change = wanted - symmetric_power(Moments(view.own, integral(view).shares).second, -1, 1e-200);
-      view.covariance = symmetric_power(symmetric_power(before, -1) + pace * change, -1, least);
+      view.covariance = symmetric_power(symmetric_power(before, -1) + step_size * change, -1, least);
       const double gain = score(view, shares) - best;
       if (gain >= 0) {
         best += gain;
         if (gain < 1e-6 * shares.sum()) break;
       } else {
         view.covariance = before;
-        pace /= 3;
+        step_size /= 3;
       }
     }
   }

@@ -36,13 +36,6 @@ void require_rows(const Matrix& codes, const std::vector<Index>& rows) {
   }
 }
 
-Index row_named(const std::string& name, const std::vector<std::string>& names) {
-  const auto row = static_cast<Index>(find_name(name, names, "name"));
-  if (const auto count = std::ranges::count(names, name); count > 1)
-    throw InputError("{} rows have the name '{}'; give an index, or make the names unique", count, name);
-  return row;
-}
-
 Index central_code(const Manifold& manifold, const Matrix& codes, const std::vector<Index>& rows) {
   require_rows(codes, rows);
   if (rows.size() == 1) return rows[0];

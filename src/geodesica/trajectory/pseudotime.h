@@ -17,9 +17,6 @@ namespace geodesica {
 /// Throws InputError if there are no rows, or one is no code.
 void require_rows(const Matrix& codes, const std::vector<Index>& rows);
 
-/// The one row that has this name. Throws InputError if there is none, or several.
-[[nodiscard]] Index row_named(const std::string& name, const std::vector<std::string>& names);
-
 /// `count` of the `rows` at which paths from the code `root` may end: all if they are no more, and else some at equal
 /// steps through the quarter that is farthest from it by chord.
 [[nodiscard]] std::vector<Index> late_codes(const Manifold& manifold, const Matrix& codes, Index root,

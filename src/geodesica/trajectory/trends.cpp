@@ -125,6 +125,17 @@ Index find_feature(const std::string& name, const std::vector<std::string>& name
 Index Trends::find(const std::string& name) const { return find_feature(name, names); }
 
 std::vector<Index> Trends::changing(Index count) const { return largest_scores(change.cwiseAbs(), count); }
+std::vector<Index> Trends::chosen(const std::vector<std::string>& wanted, Index top) const {
+  std::vector<Index> features;
+  for (const std::string& name : wanted) features.push_back(find(name));
+  if (!wanted.empty()) return features;
+  features = changing(top);
+  for (const Index feature : peaking(top)) {
+    if (std::ranges::count(features, feature) == 0) features.push_back(feature);
+  }
+  return features;
+}
+
 std::vector<Index> Trends::peaking(Index count) const { return largest_scores(peak, count); }
 
 Trends find_trends(const Space& space, std::span<const Path> paths, Index frames, const io::Dataset& data) {

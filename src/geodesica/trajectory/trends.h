@@ -29,6 +29,8 @@ struct Trends {
   [[nodiscard]] std::vector<Index> changing(Index count) const;
   /// Up to `count` features that rise most above both their ends.
   [[nodiscard]] std::vector<Index> peaking(Index count) const;
+  /// The features with the `wanted` names; or without any, the `top` that change most and those that peak most.
+  [[nodiscard]] std::vector<Index> chosen(const std::vector<std::string>& wanted, Index top = 4) const;
 };
 
 /// The data's row and depth for each code: by their names if both have some. Throws InputError if one is missing.

@@ -50,18 +50,18 @@ net::Graph learn_odds(const FloatMatrix& points, const std::vector<float>& targe
   return net::freeze({{x}, {odds}});
 }
 
-Settings fit_class(const Settings& term, const Material& material) {
+Settings fit_class(const Settings& term, const TermData& term_data) {
   if (!term.has("label")) throw InputError("{}: the term names no class; give 'label'", term.place());
   const std::vector<std::string> wanted = term.texts("label");
   const bool prefers = term.choice("wish", {"avoid", "prefer"}) == 1;
-  const auto [sample, view] = material.rendered_in_view(term, class_axes, false);
+  const auto [sample, view] = term_data.rendered_in_view(term, class_axes, false);
   std::vector<float> targets;
   for (const std::string& label : sample.labels) targets.push_back(std::ranges::count(wanted, label) > 0 ? 1 : 0);
   const RowVector middle = sample.points.colwise().mean();
   const Matrix offsets = sample.points.rowwise() - middle;
   const double spread = offsets.stableNorm() / std::sqrt(offsets.size());
   const double unit = spread > 0 ? spread : 1;
-  const net::Graph odds = learn_odds((offsets / unit).cast<float>(), targets, material.seed());
+  const net::Graph odds = learn_odds((offsets / unit).cast<float>(), targets, term_data.seed());
 
   Settings fitted = with_view(view);
   fitted.set("wish", prefers ? "prefer" : "avoid");

@@ -38,12 +38,12 @@ Value squared_contrast(const Value& x) {
   return sum;
 }
 
-Settings fit_contrast(const Settings& term, const Material& material) {
-  if (term.choice("on", {"all", "pictures"}) == 1 && !material.are_pictures()) return {};
-  const Value x = net::input(material.shape());
+Settings fit_contrast(const Settings& term, const TermData& term_data) {
+  if (term.choice("on", {"all", "pictures"}) == 1 && !term_data.are_pictures()) return {};
+  const Value x = net::input(term_data.shape());
   const net::Graph graph{{x}, {with_place(term.place(), [&] { return squared_contrast(x); })}};
   if (term.has("typical")) return {{"typical", term.positive("typical")}};
-  const Matrix squares = material.typical(contrast_pictures, [&](const Matrix& pictures) -> Matrix {
+  const Matrix squares = term_data.typical(contrast_pictures, [&](const Matrix& pictures) -> Matrix {
     const FloatMatrix rows = pictures.cast<float>();
     return as_rows(net::evaluate(graph, {rows.data()}, rows.rows())[0]).cast<double>();
   });
@@ -62,7 +62,7 @@ struct Contrast final : Term {
     const Value mean = (net::power(u, net::scalar(4)) + net::scalar(1)) * net::scalar(0.5);
     return {.scale = net::power(mean, net::scalar(0.25))};
   }
-  [[nodiscard]] Sight sight() const override { return Sight::point; }
+  [[nodiscard]] Input input_kind() const override { return Input::point; }
 
   double typical;
 };

@@ -28,14 +28,14 @@ double cost_strength(const Settings& term, double typical) {
              : term.positive("strength", usual_strength / std::max(typical, 1e-20));
 }
 
-Settings fit_classifier(const Settings& term, const Material& material) {
+Settings fit_classifier(const Settings& term, const TermData& term_data) {
   require_alone(term, "classifier", {"centers", "data", "label", "bandwidth", "clusters", "components"});
   const OnnxClassifier read = classifier_of(term, "classifier");
   with_place(term.place("classifier"), [&] {
     if (read.jumps)
       throw InputError("trees and encoders have no gradient to steer by; give a network or a linear model, or use {}",
                        option("avoid"));
-    return classify(read.model, net::input(material.shape()));
+    return classify(read.model, net::input(term_data.shape()));
   });
   Matrix chosen = Matrix::Zero(1, std::ssize(read.classes));
   for (const std::string& entry : term.texts("class"))
@@ -44,39 +44,39 @@ Settings fit_classifier(const Settings& term, const Material& material) {
       {"strength", cost_strength(term, 1)}, {"classifier", Settings::File{".onnx", read.model}}, {"chosen", chosen}};
 }
 
-Settings fit_cost(const Settings& term, const Material& material) {
-  if (term.has("classifier") || term.has("class")) return fit_classifier(term, material);
+Settings fit_cost(const Settings& term, const TermData& term_data) {
+  if (term.has("classifier") || term.has("class")) return fit_classifier(term, term_data);
   if (!term.has("centers") && !term.has("label") && !term.has("data")) {
     throw InputError("{}: a cost needs something to avoid; give 'centers', 'label', 'data' or 'classifier'",
                      term.place());
   }
   require_alone(term, "centers", {"data", "label", "clusters"});
-  const Matrix view = material.view(term);
+  const Matrix view = term_data.view(term);
   Settings fitted = with_view(view);
-  fitting::Bumps bumps{in_view(term.has("centers") ? material.centers(term) : material.sample(term).points, view)};
+  fitting::Bumps bumps{in_view(term.has("centers") ? term_data.centers(term) : term_data.sample(term).points, view)};
   double bandwidth = 0;
   if (term.has("clusters") || !(term.has("centers") || term.has("bandwidth"))) {
     // Cluster centres make sparse parts of a class cost as much as dense ones.
     const Index count = bumps.centers.rows();
     bumps = fitting::cover(
         bumps.centers, term.integer("clusters", 1, 4096, std::clamp<Index>(count / 8, std::min<Index>(count, 8), 96)),
-        material.seed());
+        term_data.seed());
     fitted.set("clusters", static_cast<double>(bumps.centers.rows()));
     bandwidth = median(bumps.bandwidths);
   } else if (!term.has("bandwidth")) {
     // A few centres say nothing about scale, so the data does.
-    const Matrix points = bumps.centers.rows() >= 8 ? bumps.centers : in_view(material.rendered(term), view);
+    const Matrix points = bumps.centers.rows() >= 8 ? bumps.centers : in_view(term_data.rendered(term), view);
     bandwidth =
         fitting::typical_spacing(points, bumps.centers.rows() >= 8 ? 2 : std::max<Index>(2, points.rows() / 50));
   }
   bandwidth = term.positive("bandwidth", bandwidth);
   bumps.bandwidths.setConstant(bumps.centers.rows(), bandwidth);
-  const Matrix probes = term.has("centers") ? bumps.centers : in_view(material.rendered(term), view);
+  const Matrix probes = term.has("centers") ? bumps.centers : in_view(term_data.rendered(term), view);
   fitted.set("centers", bumps.centers);
   fitted.set("bandwidth", bandwidth);
   fitted.set("strength", cost_strength(term, median(bumps.at(spread_rows(probes, 256)).rowwise().sum())));
   if ((term.has("centers") || term.has("bandwidth")) && bumps.centers.size() <= most_narrow_values &&
-      !(bandwidth >= narrow_share * material.spread(view)))
+      !(bandwidth >= narrow_share * term_data.spread(view)))
     fitted.set("width", "narrow");
   return fitted;
 }
@@ -139,7 +139,7 @@ struct ClassCost final : Term {
       throw InputError("{}: this does not fit the classifier; fit the metric again", source);
     return {.scale = costing(net::total(all * net::as_constant(chosen, all->shape)), strength)};
   }
-  [[nodiscard]] Sight sight() const override { return Sight::point; }
+  [[nodiscard]] Input input_kind() const override { return Input::point; }
 
   std::string classifier;
   Matrix chosen;  ///< 1 for each class that costs.

@@ -8,9 +8,9 @@ namespace {
 
 using io::Settings;
 
-Settings fit_features(const Settings& term, const Material& material) {
+Settings fit_features(const Settings& term, const TermData& term_data) {
   const std::string model = network_of(term, "network", term.has("output") ? term.text("output") : "");
-  with_place(term.place("network"), [&] { return features(model, net::input(material.shape())); });
+  with_place(term.place("network"), [&] { return features(model, net::input(term_data.shape())); });
   return {{"network", Settings::File{".onnx", model}}};
 }
 
@@ -20,7 +20,7 @@ struct Features final : Term {
   [[nodiscard]] LocalTensor at(const Place& place) const override {
     return {.maps = {{features(network, place.point), net::scalar(1)}}};
   }
-  [[nodiscard]] Sight sight() const override { return Sight::point; }
+  [[nodiscard]] Input input_kind() const override { return Input::point; }
   /// The network takes the data's own units, so its outputs do not shrink with the unit of length.
   double convert(const RowVector& /*origin*/, double unit) override { return 1 / (unit * unit); }
 

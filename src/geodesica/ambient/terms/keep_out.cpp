@@ -21,10 +21,10 @@ constexpr double margin = 0.01;
 /// What a term may hold for each segment.
 constexpr Index most_obstacle_values = Index{1} << 20;
 
-std::vector<Index> chosen_columns(const Settings& term, const Material& material) {
-  const Index size = element_count(material.shape());
+std::vector<Index> chosen_columns(const Settings& term, const TermData& term_data) {
+  const Index size = element_count(term_data.shape());
   if (!term.has("columns")) return index_range(0, size);
-  const std::vector<std::string> names = material.column_names();
+  const std::vector<std::string> names = term_data.column_names();
   std::vector<Index> columns;
   for (const std::string& text : term.texts("columns")) {
     const bool is_number =
@@ -42,12 +42,12 @@ std::vector<Index> chosen_columns(const Settings& term, const Material& material
   return columns;
 }
 
-Settings fit_keep_out(const Settings& term, const Material& material) {
+Settings fit_keep_out(const Settings& term, const TermData& term_data) {
   require_alone(term, "centers", {"lower", "upper"});
   require_alone(term, "radius", {"lower", "upper"});
   if (!term.has("centers") && !term.has("lower"))
     throw InputError("{}: give 'centers' and 'radius' for balls, or 'lower' and 'upper' for boxes", term.place());
-  const std::vector<Index> columns = chosen_columns(term, material);
+  const std::vector<Index> columns = chosen_columns(term, term_data);
   const Index dim = std::ssize(columns);
   const Matrix low = term.rows(term.has("centers") ? "centers" : "lower", dim);
   if (low.size() * (term.has("centers") ? 1 : dim) > most_obstacle_values) {
@@ -55,7 +55,7 @@ Settings fit_keep_out(const Settings& term, const Material& material) {
                      low.rows(), dim);
   }
   // The margin of something far larger than the data, such as a box with one side out of sight, must not swallow that.
-  const RowVector spreads = material.deviations(columns);
+  const RowVector spreads = term_data.deviations(columns);
   Settings fitted{{"columns", Settings::List(columns.begin(), columns.end())}};
   if (term.has("centers")) {
     const Array given = term.has_number("radius") ? Array{{1}, {term.number("radius")}} : term.array("radius");
@@ -89,7 +89,7 @@ class KeepOut : public NarrowTerm {
       throw InputError("{}: these are no columns; fit the metric again", fitted.place("columns"));
   }
 
-  [[nodiscard]] Sight sight() const final { return Sight::point; }
+  [[nodiscard]] Input input_kind() const final { return Input::point; }
   [[nodiscard]] Value coordinates(const Place& place) const final {
     require_size(place.whole->size);
     return net::take(place.whole, 0, columns_);

@@ -91,20 +91,20 @@ Separation choose_ridge(const Matrix& examples, const RowVector& variances) {
   return *std::ranges::find_if(tried, [&](const Separation& each) { return each.quality() >= kept_separation * best; });
 }
 
-Settings fit_likeness(const Settings& term, const Material& material) {
+Settings fit_likeness(const Settings& term, const TermData& term_data) {
   if (!term.has("data") && !term.has("label"))
     throw InputError("{}: a likeness needs examples; give 'data' or 'label'", term.place());
   const bool prefers = term.choice("wish", {"avoid", "prefer"}) == 1;
-  const Index size = element_count(material.shape());
+  const Index size = element_count(term_data.shape());
   std::optional<Thumbnails> thumbnails;
-  if (const auto layout = io::frame_layout(material.shape());
-      layout && material.shape().size() > 1 && !material.projects()) {
+  if (const auto layout = io::frame_layout(term_data.shape());
+      layout && term_data.shape().size() > 1 && !term_data.projects()) {
     thumbnails.emplace(*layout);
   }
-  const Material::Reduce reduce = thumbnails ? Material::Reduce(std::cref(*thumbnails)) : nullptr;
-  const Matrix examples = material.examples(term, reduce);
-  const Matrix typical =
-      material.typical(term.integer("typical", 2, 8192, std::clamp<Index>((Index{1} << 28) / size, 128, 1024)), reduce);
+  const TermData::Reduce reduce = thumbnails ? TermData::Reduce(std::cref(*thumbnails)) : nullptr;
+  const Matrix examples = term_data.examples(term, reduce);
+  const Matrix typical = term_data.typical(
+      term.integer("typical", 2, 8192, std::clamp<Index>((Index{1} << 28) / size, 128, 1024)), reduce);
 
   const RowVector middle = typical.colwise().mean();
   const Matrix offsets = typical.rowwise() - middle;
@@ -112,7 +112,7 @@ Settings fit_likeness(const Settings& term, const Material& material) {
   if (!(unit > 0)) throw InputError("{}: the space's outputs are all the same; give it more codes", term.place());
   const fitting::PrincipalComponents components =
       fitting::principal_components(io::Dataset::of((offsets / unit).cast<float>()),
-                                    std::min({likeness_axes, typical.rows() - 1, typical.cols()}), material.seed(), 2);
+                                    std::min({likeness_axes, typical.rows() - 1, typical.cols()}), term_data.seed(), 2);
   const RowVector variances = components.variances.transpose().cwiseMax(0);
   const Matrix seen = in_view((examples.rowwise() - middle) / unit, components.axes);
   const Separation found = choose_ridge(seen, variances);

@@ -17,8 +17,8 @@ using net::Value;
 /// data, so a wider one lets paths cut the bends of a thin curve.
 constexpr Index reached_neighbor = 4;
 
-Settings fit_local_covariance(const Settings& term, const Material& material) {
-  const Matrix points = material.sample(term).points;
+Settings fit_local_covariance(const Settings& term, const TermData& term_data) {
+  const Matrix points = term_data.sample(term).points;
   const double bandwidth = term.positive("bandwidth", fitting::typical_spacing(points, reached_neighbor));
   const Eigen::ArrayXXd squares =
       fitting::squared_distances(spread_rows(points, 128), points) / (bandwidth * bandwidth);

@@ -35,14 +35,14 @@ LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, co
   return {between * inverse.asDiagonal(), epsilon * inverse};
 }
 
-io::Settings fit_local_lda(const io::Settings& term, const Material& material) {
+io::Settings fit_local_lda(const io::Settings& term, const TermData& term_data) {
   const Index neighbors = term.integer("neighbors", 4, 10'000, 50);
   const Index rounds = term.integer("rounds", 1, 100, 3);
   // At 10⁻³, a long way around a class costs as much as its boundary twice, and the seed decides between them.
   // From 5·10⁻⁴ down, the paths of examples/paper/d_metrics.py avoid the class less well.
   const double epsilon = term.positive("epsilon", 7e-4);
   return learn_blend(
-      term, material, 200, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+      term, term_data, 200, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
         const Matrix offsets = points.rowwise() - center;
         const RowVector floors = variance_floors(points);
         LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};

@@ -23,12 +23,12 @@ LowRank factorize(const Matrix& matrix) {
   return {values.cwiseMax(0).cwiseSqrt().asDiagonal() * vectors, RowVector::Zero(matrix.cols())};
 }
 
-Settings fit_given(const Settings& term, const Material& material) {
+Settings fit_given(const Settings& term, const TermData& term_data) {
   require_alone(term, "matrices", {"data", "labels", "groups", "clusters", "neighbors"});
-  const Matrix centers = material.centers(term);
+  const Matrix centers = term_data.centers(term);
   const Array given = term.array("matrices");
   const Index count = centers.rows();
-  const Index dim = material.dim();
+  const Index dim = term_data.dim();
   if (given.shape != Shape{count, dim, dim} && given.shape != Shape{count, dim}) {
     throw InputError("{0}: the shape is {1}; give ({2}, {3}, {3}), or ({2}, {3}) for diagonals", term.place("matrices"),
                      to_string(given.shape), count, dim);
@@ -43,15 +43,15 @@ Settings fit_given(const Settings& term, const Material& material) {
   return blend_settings(term, centers, matrices);
 }
 
-Settings fit_mixture(const Settings& term, const Material& material) {
-  if (term.has("matrices")) return fit_given(term, material);
+Settings fit_mixture(const Settings& term, const TermData& term_data) {
+  if (term.has("matrices")) return fit_given(term, term_data);
   const Index neighbors = term.integer("neighbors", 8, 2000, 200);
   return learn_blend(
-      term, material, 8, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
+      term, term_data, 8, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
         const std::vector<Index> near = least((points.rowwise() - center).rowwise().squaredNorm(), neighbors);
         std::vector<Index> labels(near.size());
         std::ranges::transform(near, labels.begin(), [&](Index i) { return classes[i]; });
-        const Matrix map = fitting::learn_lmnn(points(near, Eigen::all), labels, material.seed());
+        const Matrix map = fitting::learn_lmnn(points(near, Eigen::all), labels, term_data.seed());
         // The small diagonal keeps directions that say nothing about the class from being free.
         return LowRank{map,
                        RowVector::Constant(map.cols(), 1e-3 * map.squaredNorm() / static_cast<double>(map.rows()))};

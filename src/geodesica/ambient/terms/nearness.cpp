@@ -20,20 +20,20 @@ constexpr double covered_remoteness = 0.1;
 constexpr double far_remoteness = 30;
 
 /// Points that are their own codes can be curves, whose corners a path would cut from the edge of a cloud.
-double free_remoteness(const fitting::Balls& balls, const Matrix& points, const Material& material, double strength) {
-  if (material.latent_dim() > fitting::few_latents) return inner_remoteness;
-  if (material.latent_dim() == material.dim()) return covered_remoteness;
+double free_remoteness(const fitting::Balls& balls, const Matrix& points, const TermData& term_data, double strength) {
+  if (term_data.latent_dim() > fitting::few_latents) return inner_remoteness;
+  if (term_data.latent_dim() == term_data.dim()) return covered_remoteness;
   // No strength could keep a path from a shortcut within the free zone, so a higher one narrows that too.
-  return balls.edge_of(points, material.latent_dim()) / std::max(strength / usual_strength, 1.0);
+  return balls.edge_of(points, term_data.latent_dim()) / std::max(strength / usual_strength, 1.0);
 }
 
-Settings fit_nearness(const Settings& term, const Material& material) {
-  const auto [points, view] = material.rendered_in_view(term, nearness_axes, true);
+Settings fit_nearness(const Settings& term, const TermData& term_data) {
+  const auto [points, view] = term_data.rendered_in_view(term, nearness_axes, true);
   const fitting::Balls balls = fitting::cover_by_balls(points.points, covered_points);
   Settings fitted = with_view(view);
   fitted.set("balls", static_cast<double>(balls.radii.size()));
   fitted.set("strength", strength_of(term, usual_strength));
-  fitted.set("free", free_remoteness(balls, points.points, material, fitted.number("strength")));
+  fitted.set("free", free_remoteness(balls, points.points, term_data, fitted.number("strength")));
   if (term.has("data") || term.has("label")) fitted.set("rows", "chosen");
   fitted.set("centers", balls.centers);
   fitted.set("bandwidths", Matrix(balls.radii.transpose()));

@@ -51,12 +51,12 @@ Vector fit_gmm(const Settings& term, const Matrix& points, const Matrix& probes,
   return (fitting::log_sum_exp(mixture.log_joint(probes)).array() - peak).exp();
 }
 
-Settings fit_support(const Settings& term, const Material& material) {
-  const Matrix view = material.view(term);
-  const Matrix points = in_view(material.sample(term).points, view);
+Settings fit_support(const Settings& term, const TermData& term_data) {
+  const Matrix view = term_data.view(term);
+  const Matrix points = in_view(term_data.sample(term).points, view);
   Settings fitted = with_view(view);
   const auto model = term.choice("model", {"rbf", "gmm"}) == 0 ? fit_rbf : fit_gmm;
-  const Vector heights = model(term, points, in_view(material.rendered(term), view), material.seed(), fitted);
+  const Vector heights = model(term, points, in_view(term_data.rendered(term), view), term_data.seed(), fitted);
   fitted.set("alpha", term.positive("alpha", 1 / std::max(median(heights), 1e-20)));
   fitted.set("epsilon", term.positive("epsilon", 1e-3));
   return fitted;

@@ -87,7 +87,7 @@ void solve_nearest(const SolverCall& call, ConstMatrixView points, std::span<con
 
 NeighborGraph find_neighbors(const SolverCall& call, ConstMatrixView points, Index count) {
   Outcomes outcomes(points.rows());
-  Tally tally(call.options.progress, points.rows() * count * path_work / 2);
+  Tally tally(call.options.progress, points.rows() * (3 + count));
   std::vector<Index> order;
   std::optional<Ranking> ranking;
   const auto propose = [&] {

@@ -13,8 +13,7 @@ namespace {
 /// The whole search costs five to ten guided paths, so the guides take about a third of the time.
 constexpr Index pairs_a_guide = 16;
 constexpr Index fewest_guides = 256;
-/// Where two valleys are about as long, near guides lie in both. On simulated cells, one guide leaves 1.2% of the paths
-/// over 1% longer than the whole search's; three leave 0.3%, and six 0.2%.
+/// Where two valleys are about as long, near guides lie in both, so one is not enough.
 constexpr Index guides_tried = 3;
 
 /// For each of the pairs `rest`, the paths of the `leaders` that end nearest; or none, unless they all end near.

@@ -50,11 +50,14 @@ void require_no_jumps(const Metric& metric, const Matrix& codes) {
     if (moves_steadily(metric, end(i) + (0.17 + 0.09 * static_cast<double>(i)) * way, way)) return;
   }
   for (Index i = 0; i + 1 < ends.rows(); ++i) {
-    if (!holds_jump(metric, end(i), end(i + 1))) continue;
-    throw InputError(
-        "the decoder changes only in jumps, so no path can be shortened; give it without the rounding or the quantizer "
-        "inside it, or from after that");
+    if (holds_jump(metric, end(i), end(i + 1))) refuse_jumps();
   }
+}
+
+void refuse_jumps() {
+  throw InputError(
+      "the decoder changes only in jumps, so no path can be shortened; give it without the rounding or the quantizer "
+      "inside it, or from after that");
 }
 
 }  // namespace geodesica

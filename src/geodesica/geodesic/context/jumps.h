@@ -8,4 +8,7 @@ namespace geodesica {
 /// quantizer. Derivatives cannot tell: a straight-through estimator reports a slope where there is none.
 void require_no_jumps(const Metric& metric, const Matrix& codes);
 
+/// Throws that InputError.
+[[noreturn]] void refuse_jumps();
+
 }  // namespace geodesica

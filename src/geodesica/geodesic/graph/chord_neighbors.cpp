@@ -16,7 +16,7 @@ constexpr Index block_points = 8192;
 /// Rounds of candidates end once one has replaced no more than this share of the neighbours: the 2% that a recall of
 /// 0.98 leaves. Each round replaces fewer than the one before.
 constexpr double settled_share = 0.02;
-/// The neighbours of a point whose own neighbours become its candidates. On bench/bulk.py's counts, more find no more.
+/// The neighbours of a point whose own neighbours become its candidates. More raise no recall in bench/bulk.py.
 constexpr size_t joined = 16;
 
 using Candidate = NearestList::Entry;

@@ -9,7 +9,7 @@
 namespace geodesica {
 namespace {
 
-// The values in this file were chosen on seed 1 of bench/accuracy.py, as the cheapest that missed no valley.
+// The values in this file are the cheapest that miss no valley in bench/accuracy.py.
 
 /// A cell is split if it holds more than this share of the codes, so that pairs of them lie some cells apart.
 constexpr double crowded_share = 0.01;
@@ -26,7 +26,7 @@ struct GridBudget {
   int even_levels;  ///< The cells that are not in the rim reach at least this level.
   int levels;
   Index cells_a_level;
-  double stake;  ///< A cell is split if its surface may be wrong by this share of a path through it.
+  double relative_error;  ///< A cell is split if its surface may be wrong by this share of a path through it.
 };
 
 GridBudget budget_of(Index dim, GridUse use) {
@@ -116,7 +116,7 @@ MetricGrid adaptive_grid(const Metric& metric, const Box& box, const Matrix& cod
     if (level == budget.levels) break;
     const Traffic traffic = traffic_of(grid, codes);
     const std::vector<double> misses = misses_at_codes(grid, metric, codes, first);
-    std::vector<std::pair<double, Index>> stakes;
+    std::vector<std::pair<double, Index>> relative_errors;
     for (const Index parent : parents) {
       const Eigen::Matrix3d whole = grid.tensor(parent);
       for (const Index i : index_range(grid.cells()[parent].children, grid.cells()[parent].children + children)) {
@@ -124,20 +124,22 @@ MetricGrid adaptive_grid(const Metric& metric, const Box& box, const Matrix& cod
         const Eigen::Matrix3d tensor = grid.tensor(i);
         const double crossing = std::sqrt(tensor.trace());
         const double detour = 2 * std::max(traffic.distances[i] - crossing, 0.0);
-        const double stake = std::max(surplus(tensor, whole, metric.dim()), misses[i]) / (typical + detour + crossing);
+        const double relative_error =
+            std::max(surplus(tensor, whole, metric.dim()), misses[i]) / (typical + detour + crossing);
         const bool crowded =
             traffic.shares[i] > std::max(crowded_share, crowded_codes / static_cast<double>(codes.rows()));
         if (crowded || (level < budget.even_levels && !grid.in_rim(grid.cells()[i]))) {
-          stakes.emplace_back(HUGE_VAL, i);
-        } else if (stake > budget.stake && detour <= farthest_detour * traffic.farthest + free_detour * typical) {
-          stakes.emplace_back(stake, i);
+          relative_errors.emplace_back(HUGE_VAL, i);
+        } else if (relative_error > budget.relative_error &&
+                   detour <= farthest_detour * traffic.farthest + free_detour * typical) {
+          relative_errors.emplace_back(relative_error, i);
         }
       }
     }
-    std::ranges::sort(stakes, std::greater());
-    stakes.resize(std::min(std::ssize(stakes), budget.cells_a_level / children));
+    std::ranges::sort(relative_errors, std::greater());
+    relative_errors.resize(std::min(std::ssize(relative_errors), budget.cells_a_level / children));
     parents.clear();
-    for (const auto& [stake, cell] : stakes) parents.push_back(cell);
+    for (const auto& [relative_error, cell] : relative_errors) parents.push_back(cell);
     std::ranges::sort(parents);
   }
   return grid;

@@ -50,9 +50,9 @@ class Chain {
   /// `segments` + 1 nodes, at steps that are equal in a blend of length and of extent in the box.
   [[nodiscard]] std::vector<Place> respaced(int segments) const {
     std::vector<float> marks(nodes.size(), 0);
-    const float pace = static_cast<float>(length) / extent();
+    const float speed = static_cast<float>(length) / extent();
     for (size_t i = 0; i < steps.size(); ++i)
-      marks[i + 1] = marks[i] + 0.5F * steps[i] + pace * (nodes[i + 1] - nodes[i]).norm();
+      marks[i + 1] = marks[i] + 0.5F * steps[i] + speed * (nodes[i + 1] - nodes[i]).norm();
     std::vector<Place> places(segments + 1, nodes.back());
     for (size_t k = 0, i = 0; k + 1 < places.size(); ++k) {
       const float mark = marks.back() * static_cast<float>(k) / static_cast<float>(segments);

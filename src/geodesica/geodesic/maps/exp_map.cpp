@@ -57,14 +57,14 @@ class Flight {
   /// Tries one step of duration `span`, and gives how much it changes the velocity. Too large a one is not taken.
   Task<double> step(Oracle& oracle, double span) {
     const RowVector momentum = space_.lower(velocity_);
-    RowVector pace = velocity_ + span / 2 * bend_;
+    RowVector mean_velocity = velocity_ + span / 2 * bend_;
     Polyline line{.weights = Vector::Constant(1, 1 / (2 * span)), .free_ends = true};
     double residual = HUGE_VAL;
     for (int i = 0; i < max_corrections && residual > 0.2 * turn_ * turn_; ++i) {
-      line.nodes = straight_line(point_, point_ + span * pace, 1);
+      line.nodes = straight_line(point_, point_ + span * mean_velocity, 1);
       co_await oracle.measure(line);
       const RowVector correction = space_.raise(momentum + line.gradient.row(0));
-      pace += correction;
+      mean_velocity += correction;
       const double before = std::exchange(residual, space_.norm(correction) / speed_);
       if (!(residual < 0.7 * before)) break;
     }
@@ -72,15 +72,15 @@ class Flight {
     // The part of the chord that leaves the tangent plane.
     const double lift =
         line.energies[0] / (span * span) - space_.covector_components(line.gradient.row(0)).squaredNorm();
-    double change = std::max(space_.norm(pace - velocity_), std::sqrt(std::abs(lift))) / speed_;
+    double change = std::max(space_.norm(mean_velocity - velocity_), std::sqrt(std::abs(lift))) / speed_;
     if (!(change <= 1.5 * turn_)) co_return change;
 
-    const RowVector end = point_ + span * pace;
+    const RowVector end = point_ + span * mean_velocity;
     TangentSpace next = co_await TangentSpace::at(oracle, end);
     if (!next.defined()) co_return HUGE_VAL;
-    const RowVector velocity = next.raise(momentum + line.gradient.colwise().sum(), pace);
-    change =
-        std::max({change, next.norm(velocity - pace) / speed_, std::sqrt(std::abs(next.norm(velocity) / speed_ - 1))});
+    const RowVector velocity = next.raise(momentum + line.gradient.colwise().sum(), mean_velocity);
+    change = std::max(
+        {change, next.norm(velocity - mean_velocity) / speed_, std::sqrt(std::abs(next.norm(velocity) / speed_ - 1))});
     if (!(change <= 1.5 * turn_)) co_return change;
     bend_ = (velocity - velocity_) / span;
     arrive(end, std::move(next), velocity, span);

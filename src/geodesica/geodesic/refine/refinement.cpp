@@ -22,7 +22,7 @@ constexpr double unresolved_gap = 0.1;
 /// Turns are seen only in the mean metric, and the true one makes them larger.
 constexpr double corner_factor = 1.5;
 /// Earlier levels gain by resolving the curve, as their gaps foresee.
-constexpr int first_creeping_level = 5;
+constexpr int first_extrapolated_level = 5;
 /// How much longer than its chords a rough start is taken to be at most: by 50%, an arc that turns by 170°.
 constexpr double rough_excess = 1.5;
 
@@ -137,10 +137,10 @@ double Refinement::roughness(const Eigen::ArrayXd& gaps) const {
 
 // Along a crease, each split frees the nodes for a small gain, and none of a level's own errors foresees the next. The
 // levels' gains are therefore summed as a geometric series.
-double Refinement::creep(double length) {
+double Refinement::later_gains(double length) {
   const double gain = (has_result() ? result_.length() : 0) - length;
   const double before = std::exchange(last_gain_, gain);
-  if (levels_ < first_creeping_level || !(gain > 0 && before > 0)) return 0;
+  if (levels_ < first_extrapolated_level || !(gain > 0 && before > 0)) return 0;
   return gain * std::min(gain / std::max(before - gain, 1e-300), tuning_.longest_series);
 }
 
@@ -150,7 +150,7 @@ void Refinement::judge(const Halving& halving, double left, double rounding) {
   // A gap holds 4/3 of the first halving's gain. Among creases all halvings give twice that gain: half a gap more.
   const Eigen::ArrayXd quadrature = doubtful / 2 + hidden;
   Eigen::ArrayXd discretization = tuning_.gap_factor * doubtful + corner_factor * corners;
-  discretization *= std::max(creep(lengths.sum()) / std::max(discretization.sum(), 1e-300), 1.0);
+  discretization *= std::max(later_gains(lengths.sum()) / std::max(discretization.sum(), 1e-300), 1.0);
   const double expected = tuning_.expected_factor * relaxation_.expected_gain() * difficulty();
   const double relaxation =
       std::isfinite(expected) ? std::clamp(expected, left, left + tuning_.gap_cap * gaps.sum()) : lengths.sum();

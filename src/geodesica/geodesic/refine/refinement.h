@@ -68,7 +68,7 @@ class Refinement {
   [[nodiscard]] RelaxationGoal goal(double chords, double length) const;
   Task<double> draft_error(Oracle& oracle);
   [[nodiscard]] double roughness(const Eigen::ArrayXd& gaps) const;
-  double creep(double length);
+  double later_gains(double length);
   void judge(const Halving& halving, double left, double rounding);
   Task<bool> go_back(Oracle& oracle, bool anyway);
   [[nodiscard]] double slip() const;

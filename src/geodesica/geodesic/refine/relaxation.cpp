@@ -61,7 +61,8 @@ void Relaxation::take_up(const Polyline& line, const Eigen::ArrayXd& shortfalls,
   springs_ = static_cast<float>(tuning_.spacing) * stiffness_;
   // A segment that grows by its own extent can hide about its shortfall again.
   if (shortfalls.size() > 0)
-    springs_ += (tuning_.grip / length_unit_ * shortfalls).cast<float>() / (now_.extents + 1e-7F * now_.extents.mean());
+    springs_ += (tuning_.shortfall_stiffness / length_unit_ * shortfalls).cast<float>() /
+                (now_.extents + 1e-7F * now_.extents.mean());
   values_.assign(1, now_.value);
   curves_down_ = false;
   find_direction();

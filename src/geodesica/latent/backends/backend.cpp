@@ -7,6 +7,7 @@
 #include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/watchdog.h"
+#include "geodesica/geodesic/context/jumps.h"
 #include "geodesica/net/graph/differentiate.h"
 #include "geodesica/net/graph/ops.h"
 
@@ -77,11 +78,7 @@ StagedGraph map_stages(const Embedding& embedding) {
   const net::Graph& graph = embedding.map;
   net::Values inputs = net::inputs_like(graph.outputs);
   const net::Values adjoint = net::vjp(graph, inputs);
-  if (adjoint[0]->constant && !graph.outputs[0]->constant) {
-    throw InputError(
-        "the decoder changes only in jumps, so no path can be shortened; export it without the rounding or the "
-        "quantizer inside it, or from after that");
-  }
+  if (adjoint[0]->constant && !graph.outputs[0]->constant) refuse_jumps();
   inputs.insert(inputs.begin(), graph.inputs[0]);
   return {inputs, {graph.outputs, adjoint}};
 }

@@ -49,6 +49,8 @@ Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides,
                   zeros({channels}));
 }
 
-Value free_values(Index size, double pace) { return dense(filled({1}, static_cast<float>(pace)), zeros({1, size})); }
+Value free_values(Index size, double rate_factor) {
+  return dense(filled({1}, static_cast<float>(rate_factor)), zeros({1, size}));
+}
 
 }  // namespace geodesica::net

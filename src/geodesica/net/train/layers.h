@@ -18,8 +18,9 @@ namespace geodesica::net {
 [[nodiscard]] Value convolution_layer(const Value& x, const Shape& taps, const Shape& strides, Index channels,
                                       Random& random, double gain = 1);
 
-/// `size` trainable numbers that are the same for all rows. They start at 0, and move `pace` times as fast as weights.
-[[nodiscard]] Value free_values(Index size, double pace = 1);
+/// `size` trainable numbers that are the same for all rows. They start at 0, and move `rate_factor` times as fast as
+/// weights.
+[[nodiscard]] Value free_values(Index size, double rate_factor = 1);
 
 /// x·sigmoid(x), which trains as well as a ReLU and leaves no creases in the metric.
 [[nodiscard]] inline Value silu(const Value& x) { return x * map(Function::sigmoid, x); }

@@ -124,8 +124,11 @@ class Run {
   }
 
   void assess() {
-    const bool due = place_.step * assessments / steps_ != (place_.step - 1) * assessments / steps_;
-    if (held_out_.empty() || !due) return;
+    if (held_out_.empty()) return;
+    // A short run assesses no more than a quarter as many rows as it learns from.
+    const Index count =
+        std::clamp<Index>(options_.epochs * std::ssize(rows_) / (4 * std::ssize(held_out_)), 1, assessments);
+    if (place_.step * count / steps_ == (place_.step - 1) * count / steps_) return;
     const std::vector<float> present = weights_of(lesson_.parameters);
     if (lesson_.averages) set_weights(average_);
     const double loss = lesson_.assess(held_out_);

@@ -1,0 +1,1 @@
+"""What every part uses: types, checks of arguments, progress, and the results of solvers."""

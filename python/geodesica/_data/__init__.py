@@ -1,0 +1,1 @@
+"""Users' arrays, tables and cells, in the forms that the native module takes."""

@@ -1,0 +1,1 @@
+"""Users' decoders: exported to the native engine, or called in their own framework."""

@@ -1,0 +1,1 @@
+"""Paths, distances and statistics, on any manifold."""

@@ -1,0 +1,1 @@
+"""Trained models that are no spaces: classifiers, similarities and hierarchies."""
