@@ -55,7 +55,7 @@ def missing_rows(program: Path = BUILD / "geodesica") -> list[str]:
         for name, kind in public.items():
             # A method counts for the first public class that has it.
             inherited = {
-                method for base in getattr(kind, "__bases__", ()) if base in public.values() for method in dir(base)
+                method for base in getattr(kind, "__mro__", ())[1:] if base in public.values() for method in dir(base)
             }
             features |= {
                 f"{name}.{method}"

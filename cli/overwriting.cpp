@@ -25,16 +25,18 @@ bool is_stored_in(const io::Path& file, const io::Path& folder) {
 
 void require_inputs_safe(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
   std::set<io::Path> written;
+  std::error_code ignored;
   for (const std::string& output : outputs) {
-    if (output.empty()) continue;
+    // A pipe has no place, and nothing to lose.
+    if (output.empty() || std::filesystem::is_other(output, ignored)) continue;
     const io::Path target = io::resolved(output);
     if (!written.insert(target).second) throw InputError("{}: two outputs have this name; give each its own", output);
     for (const std::string& input : inputs) {
-      std::error_code ignored;
       // An array of a .npz file follows its name.
       const size_t colon = input.rfind(".npz:");
-      const io::Path source = io::resolved(colon == std::string::npos ? input : input.substr(0, colon + 4));
-      if (input.empty() || !exists(source, ignored) || !exists(target, ignored)) continue;
+      const io::Path name = colon == std::string::npos ? input : input.substr(0, colon + 4);
+      if (!exists(name, ignored) || is_other(name, ignored) || !exists(target, ignored)) continue;
+      const io::Path source = io::resolved(name);
       if (source == target || is_stored_in(target, source) || is_stored_in(source, target))
         throw InputError("{}: this would replace the input {}, or a part of it; choose another name", output, input);
     }

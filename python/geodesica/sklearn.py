@@ -413,6 +413,7 @@ class LandMixture(DensityMixin, _OnManifold):
         logs = self._log_joint(X)
         return np.asarray(np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)))
 
+    @public
     def sample(self, n_samples: int = 1) -> tuple[Array, Array]:
         """Draws points from the mixture.
 

@@ -15,7 +15,7 @@ def sphere(dim, codes):
     z = b.input("z", ["n", dim])
     square = b.MatMul(b.Mul(z, z), np.ones((dim, 1)))
     b.save(y=b.Div(b.Concat(b.Mul(z, 2.0), b.Sub(square, 1.0), axis=1), b.Add(square, 1.0)))
-    run("import", "decoder.onnx", "--codes", saved("codes.npy", codes), "--tether", 0, "-o", "space")
+    run("import", "decoder.onnx", "--codes", saved("codes", codes), "--tether", 0, "-o", "space")
     squares = (codes**2).sum(1, keepdims=True)
     return np.c_[2 * codes, squares - 1] / (squares + 1)
 
@@ -28,7 +28,7 @@ def angles(a, b):
 def test_a_sampled_density_is_within_its_error_of_the_whole_sum(dim, bandwidth):
     codes = np.random.default_rng(dim).normal(0, 0.5 / dim**0.5, (4000, dim))
     points = sphere(dim, codes)
-    rows = run("density", "space", saved("queries.npy", codes[:20]), "--bandwidth", bandwidth, "--log", "-o", "d.npy")
+    rows = run("density", "space", saved("queries", codes[:20]), "--bandwidth", bandwidth, "--log", "-o", "d.npy")
     misses = np.load("d.npy") - logsumexp(-0.5 * (angles(points[:20], points) / bandwidth) ** 2, 1)
     assert {row["status"] for row in rows} == {"converged"}
     assert np.abs(misses).max() < 0.03

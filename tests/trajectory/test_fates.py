@@ -114,7 +114,7 @@ def test_cells_are_found_by_their_names():
     cells.pseudotime(other, space, int(other.obs["age"].argmin()))
     assert order(other) > 0.95
     other.obs_names = ["twice", "twice", *other.obs_names[2:]]
-    with pytest.raises(InputError, match="2 rows have the name"):
+    with pytest.raises(InputError, match="name of more than one row"):
         cells.pseudotime(other, space, "twice")
 
 

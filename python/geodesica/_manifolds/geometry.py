@@ -225,8 +225,6 @@ class Geometry:
             The first velocities, of shape (dim,) or (n, dim). The way is as long as its vector is under the metric.
         tolerance
             The error allowed in the end, as a share of the way's length.
-        start
-            It has no effect here, since no path is searched for.
         {time_limit, progress}
 
         Returns
@@ -316,8 +314,6 @@ class Geometry:
             Shape (2,), the index of a code, or shape (n, 2).
         tolerance
             The error allowed, as a share of the curvature.
-        start
-            It has no effect here, since no path is searched for.
         {time_limit, progress}
 
         Returns

@@ -173,7 +173,7 @@ Matrix MetricManifold::rough_distances(ConstMatrixView a, ConstMatrixView b) con
 Matrix MetricManifold::least_distances(ConstMatrixView a, ConstMatrixView b) const {
   require(a, "the starts");
   require(b, "the ends");
-  if (context_->has_grid() || !context_->metric().chords_are_bounds()) return {};
+  if (!context_->metric().chords_are_bounds()) return {};
   return chords_between(context_->metric(), a, b);
 }
 

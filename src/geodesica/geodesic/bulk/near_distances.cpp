@@ -15,8 +15,9 @@ constexpr double least_extent = 1e-3;
 /// its chord.
 constexpr double gentle_excess = std::numbers::pi / 2;
 
-/// The distance lies between the chord and the straight line's length. This gives the middle, if that is within the
-/// tolerance of both. `chords` are those of the line, of its halves and of its quarters.
+/// The distance lies between the chord and the straight line's length. Their harmonic mean is off either by the same
+/// share, and is given if that is within the tolerance. `chords` are those of the line, of its halves and of its
+/// quarters.
 NearDistance bracketed(const SolverCall& call, const MetricGrid* grid, const Matrix& ends,
                        const Eigen::Ref<const Eigen::ArrayXd>& chords) {
   NearDistance open{.line = std::fmax(chords.tail(4).sum(), std::fmax(chords[0], 0))};
@@ -27,10 +28,11 @@ NearDistance bracketed(const SolverCall& call, const MetricGrid* grid, const Mat
   auto [steps, quadrature] = straight_length(chords.segment(1, 2), chords.tail(4));
   // A grid knows of the walls between near points, which so few nodes could miss.
   if (grid != nullptr) quadrature += hidden_on_grid(*grid, fill_up(ends, 5), chords.tail(4)).sum();
-  const double value = (chords[0] + steps.sum() + quadrature) / 2;
-  const double error = std::abs(value - chords[0]);
-  open.is_gentle = steps.sum() + quadrature < gentle_excess * chords[0];
-  if (!(chords[0] > 0 && error <= call.options.tolerance * value)) return open;
+  const double longest = steps.sum() + quadrature;
+  const double value = 2 * chords[0] * longest / (chords[0] + longest);
+  const double error = std::abs(longest - value);
+  open.is_gentle = longest < gentle_excess * chords[0];
+  if (!(chords[0] > 0 && error <= call.options.tolerance * longest)) return open;
   const double share = call.context.bare_steps(fill_up(ends, 3), steps).sum() / steps.sum();
   return {value, share * value, share * error, Status::converged, open.line};
 }

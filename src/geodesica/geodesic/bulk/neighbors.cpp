@@ -72,10 +72,12 @@ void solve_nearest(const SolverCall& call, ConstMatrixView points, std::span<con
       continue;
     }
     std::vector<Link> pairs = gather(&Ranking::nearest);
-    if (pairs.empty()) break;
+    if (pairs.empty() && !ranking.drop_estimates(outcomes)) break;
     tally.expect(path_work * std::ssize(pairs));
+    // Routes on a grid gain nothing for a gentle pair. Without a grid, the search starts straight anyway.
     const auto rest = std::ranges::stable_partition(pairs, [&](const Link& link) {
-      return call.options.start == Start::automatic && outcomes.of(link.from, link.to).is_gentle;
+      return call.options.start == Start::automatic && call.context.has_grid() &&
+             outcomes.of(link.from, link.to).is_gentle;
     });
     measure({pairs.begin(), rest.begin()}, block_paths, path_work, Start::straight, path_distances);
     measure(rest, block_paths, path_work, call.options.start, path_distances);

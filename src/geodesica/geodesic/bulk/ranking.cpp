@@ -13,6 +13,8 @@ constexpr double unseen_gain = 1.15;
 /// The share of the distances that lie under their estimate. Only those that nearly tie with the last neighbour are
 /// missed, so the recall falls by far less.
 constexpr double overestimated = 0.25;
+/// So few open candidates are all solved: that costs little, and a small job has few paths to learn estimates from.
+constexpr Index few_candidates = 1024;
 /// A line that is longer than this many times its chord climbs a wall, and says no more of the way around it.
 constexpr double longest_line = 2;
 /// The chords that go to the metric together.
@@ -62,6 +64,22 @@ void Ranking::update(const Outcomes& outcomes) {
     });
     std::erase_if(open, [&](Index i) { return is_whole[i] != 0; });
   } while (!open.empty() && in_time([&] { widen(open); }));
+}
+
+bool Ranking::drop_estimates(const Outcomes& outcomes) {
+  if (power_ == 0 || !metric_.chords_are_bounds()) return false;
+  Index open = 0;
+  for (Index i = 0; i < points_.rows() && open <= few_candidates; ++i) {
+    const double last = outcomes.of(i, nearest_[i].back()).tethered;
+    open += std::ranges::count_if(chords_[i], [&](const Candidate& other) {
+      return other.distance < last && !outcomes.of(i, other.index).solved();
+    });
+  }
+  if (open > few_candidates) return false;
+  power_ = 0;
+  has_power_ = true;
+  std::ranges::fill(settled_, 0);
+  return true;
 }
 
 void Ranking::learn_power(const Outcomes& outcomes) {

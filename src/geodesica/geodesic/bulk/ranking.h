@@ -29,6 +29,8 @@ class Ranking {
 
   /// Ranks anew, and lengthens the lists that may lack a neighbour.
   void update(const Outcomes& outcomes);
+  /// Once all the nearest are solved: ranks the others by their chords from now on, if that leaves few to solve.
+  bool drop_estimates(const Outcomes& outcomes);
 
   [[nodiscard]] const std::vector<Index>& nearest(Index i) const { return nearest_[i]; }
   /// The candidates whose straight lines must be measured before `nearest` is worth solving.
