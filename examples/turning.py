@@ -29,7 +29,7 @@ for column, letter in zip(axes.T, LETTERS[::2], strict=True):
     a, b = space.encode([drawn(letter, 0), drawn(letter, -150)]).value
     rows = space.decode(np.linspace(a, b, FRAMES)), space.path(a, b).decode(FRAMES)
     for ax, frames in zip(column, rows, strict=True):
-        ax.imshow(np.hstack(frames), cmap="gray_r", vmin=0, vmax=1)
+        ax.imshow(np.hstack(list(frames)), cmap="gray_r", vmin=0, vmax=1)
         ax.set(xticks=[], yticks=[], frame_on=False)
 for ax, name in zip(axes[:, 0], ("straight line", "geodesica"), strict=True):
     ax.set_ylabel(name, rotation=0, ha="right", va="center", fontsize=13)

@@ -171,7 +171,7 @@ def test_python_starts_from_a_path_or_an_array_and_has_the_same_details(cylinder
             space.path([a, a], b, initial=curves)
         assert words in str(error.value)
     for other in ({"via": 3}, {"through_data": True}):
-        with pytest.raises(InputError, match=f"initial and {next(iter(other))}"):
+        with pytest.raises(InputError, match=f"initial=... and {next(iter(other))}"):
             space.path(a, b, initial=around, **other)
 
 

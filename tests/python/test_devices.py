@@ -6,13 +6,13 @@ import pickle
 import numpy as np
 import pytest
 import torch
+from geodesica._decoding import device as device_module
+from geodesica._decoding import device_operators
 from net.operator_cases import CASES
 from support import ROOT, Builder, assert_close, assert_same_line, mlp
 from torch_decoder import TorchDecoder
 
 from geodesica import InputError, Space
-from geodesica._decoding import device as device_module
-from geodesica._decoding import device_operators
 
 DEVICE = os.environ.get("GEODESICA_DEVICE", "cpu")
 CODES = np.random.default_rng(0).normal(size=(120, 4))
