@@ -179,7 +179,10 @@ std::vector<double> Freedom::solve(size_t law, double sum, Cells& row, Index col
     double near = start;
     double far = side < 0 ? low : high;
     if (side * (far - near) <= 0 || !is_past(far)) continue;
-    if (far != low_[column] && far != high_[column] && !is_past(far = allowed(column, far, -side))) continue;
+    if (far != low_[column] && far != high_[column]) {
+      far = allowed(column, far, -side);
+      if (!is_past(far)) continue;
+    }
     double near_miss = first_miss;
     for (int round = 0; round < 40; ++round) {
       // The miss is nearly straight up to the edge and flat behind it, so a secant comes from this side.

@@ -79,7 +79,7 @@ class Freedom {
   /// Values of the column at which the law holds, within `reach` of its origin; for numbers, the nearest. `sum` is that
   /// of the law's terms.
   [[nodiscard]] std::vector<double> solve(size_t law, double sum, Cells& row, Index column, double reach) const;
-  void mend(Mending& mending, Checked& row, ColumnSet held) const;
+  void mend(Mending& mending, Checked& known, ColumnSet held) const;
 
   const Rules& rules_;
   Cells origin_;
