@@ -1,7 +1,15 @@
+import re
 import signal
 
 import pytest
-from support import ROOT, run
+from support import BUILD, ROOT, run
+
+
+def pytest_ignore_collect(collection_path):
+    """Only the release build has the Python module, so the others leave out the files that begin by importing it."""
+    if (BUILD / "python").exists() or collection_path.suffix != ".py":
+        return None
+    return True if re.search(r"^(import|from) geodesica\b", collection_path.read_text(), re.MULTILINE) else None
 
 
 @pytest.fixture(autouse=True, scope="session")
