@@ -32,7 +32,7 @@ def replacements(samples: Path) -> Iterator[bytes]:
         kin = [other for other in files if other.name == file.name or other.parent == file.parent]
         contents = [other.read_bytes() for other in kin if other.suffix == file.suffix]
         if file.suffix == ".npy":
-            contents += odd_arrays(np.load(file))
+            contents += odd_arrays(np.atleast_1d(np.load(file)))
         if file.suffix == ".toml":
             contents += odd_manifests(file.read_text())
         yield from (f"{file.relative_to(samples)}\n".encode() + content for content in contents)

@@ -145,6 +145,14 @@ def test_shards_that_claim_a_huge_matrix_are_refused():
     assert "the shards hold 16 of" in capped_refusal("merge", *shards, "-o", "d.npy")
 
 
+@pytest.mark.parametrize("shape", ["2000000000", "[1, 2000000000]", "[2000000000, 1]"])
+def test_a_flow_that_claims_huge_observations_is_refused(shape):
+    shutil.copytree(ROOT / "tests/formats/samples/4/flow", "flow")
+    manifest = Path("flow/flow.toml")
+    manifest.write_text(manifest.read_text().replace("\nshape = [1, 3]", f"\nshape = {shape}"))
+    assert "flow.toml" in capped_refusal("flow", "check", "flow")
+
+
 def test_a_stored_folder_names_no_file_outside_itself():
     shutil.copy(SAMPLES / "space/decoder.onnx", "other.onnx")
     assert "outside the stored folder" in capped_refusal("info", edited("space", "decoder.onnx", "../other.onnx"))

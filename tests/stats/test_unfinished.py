@@ -130,7 +130,7 @@ def test_the_choice_of_a_bandwidth_counts_towards_the_time_limit():
 
 
 @in_python
-@pytest.mark.filterwarnings("ignore::geodesica.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_runs_that_a_time_limit_cuts_short_add_up_to_the_whole_matrix():
     from geodesica import Space
 

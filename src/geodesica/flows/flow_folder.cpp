@@ -66,11 +66,17 @@ io::Settings table_of(const flows::Observed& form) {
 }
 
 flows::Observed stored_form(const io::Settings& table) {
-  flows::Observed form = with_place(table.place("shape"), [&] {
-    return flows::Observed::of_shape(table.shape("shape"), static_cast<Summary>(table.choice("kind", summary_names())));
-  });
+  // The stored values of `may_lack` bear out the shape, before that takes any memory.
+  const Shape shape = table.shape("shape");
+  if (shape.size() != 2)
+    throw InputError("{}: this is no shape of observations; give two numbers", table.place("shape"));
+  const auto kind = static_cast<Summary>(table.choice("kind", summary_names()));
+  if (kind == Summary::vector && shape[0] != 1)
+    throw InputError("{}: a vector has one member; give 1 as the first number", table.place("shape"));
+  const Matrix may_lack = table.rows("may_lack", shape[1]);
+  flows::Observed form = with_place(table.place("shape"), [&] { return flows::Observed::of_shape(shape, kind); });
   form.least_members = table.integer("least_members", 1, form.members);
-  form.may_lack = table.rows("may_lack", form.channels).row(0);
+  form.may_lack = may_lack.row(0);
   form.warp = stored_warp(table, form.channels);
   return form;
 }
