@@ -40,7 +40,7 @@ lint: configure-all $(VENV)/lint.installed
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 --dry-run --Werror
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	PYTHONPATH= $(VENV)/bin/mypy
+	PYTHONPATH= $(VENV)/bin/mypy --cache-dir=/dev/null
 	$(VENV)/bin/python scripts/tidy.py $(BUILD)
 
 # The types of the native module, for mypy and for editors.

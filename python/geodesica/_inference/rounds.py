@@ -46,7 +46,8 @@ def _is_normal(samples: Array, logs: Array) -> bool:
     """Whether a normal distribution has hardly more entropy than the posterior, whose log-densities are `logs`."""
     whole = np.isfinite(logs)
     covariance = np.atleast_2d(np.cov(samples[whole].reshape(whole.sum(), -1).T))
-    return bool(np.linalg.slogdet(2 * np.pi * np.e * covariance)[1] / 2 + logs[whole].mean() < 0.03 * len(covariance))
+    entropy = (np.linalg.slogdet(2 * np.pi * covariance)[1] + len(covariance)) / 2
+    return bool(entropy + logs[whole].mean() < 0.03 * len(covariance))
 
 
 def _margin(parameters: int, is_normal: bool) -> float:
