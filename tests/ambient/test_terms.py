@@ -105,6 +105,25 @@ def test_local_lda_with_grouped_labels():
     assert_close(actual[0], between / np.outer(within, within) + np.diag(7e-4 / within), 1e-4)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_local_lda_of_decoded_codes_leaves_no_hole_in_a_boundary(seed):
+    # A disc and a ring on a curved surface, with a gap between them.
+    random, b = np.random.default_rng(seed), Builder()
+    labels, angles = np.arange(2000) % 3 == 0, random.uniform(0, 2 * np.pi, 2000)
+    radii = np.sqrt(np.where(labels, random.uniform(0, 1, 2000), random.uniform(1.4**2, 2**2, 2000)))
+    codes = saved("codes", radii[:, None] * np.c_[np.cos(angles), np.sin(angles)])
+    z = b.input("z", ["n", 2])
+    bends = b.Mul(b.Sin(b.MatMul(z, np.float32(2 * random.normal(size=(2, 6))))), 0.2)
+    decoder = b.save(mean=b.Concat(z, bends, axis=1))
+    run("import", decoder, "--codes", codes, "--labels", saved("labels", labels.astype(int)), "-o", "space")
+    Path("recipe.toml").write_text('[[term]]\nkind = "local_lda"')
+    rays = np.c_[np.cos(angles[:60]), np.sin(angles[:60])]
+    points = saved("points", (np.linspace(0.5, 1.9, 30)[:, None, None] * rays).reshape(-1, 2))
+    metric = computed("tensor", "space", points, "--metric", "recipe.toml").reshape(30, 60, 2, 2)
+    crossings = np.sqrt(np.einsum("ri,srij,rj->sr", rays, metric, rays)).sum(0)
+    assert crossings.min() > 0.5 * np.median(crossings)
+
+
 @pytest.mark.parametrize("kind", ["mixture", "local_lda"])
 def test_a_learned_metric_finds_the_axis_that_parts_the_classes(kind):
     data = np.random.default_rng(0).normal(size=(400, 4)) * [0.1, 3, 3, 3] + np.outer(

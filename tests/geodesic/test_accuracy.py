@@ -65,6 +65,20 @@ def test_a_fold_counts_with_its_whole_length(dim, with_codes):
     np.testing.assert_allclose(column(rows, "length"), np.linalg.norm(points[::2] - points[1::2], axis=1), rtol=0.01)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_loose_tolerance_is_met_among_the_folds_of_a_network(seed):
+    random, b = np.random.default_rng(seed), Builder()
+
+    def normal(*shape):
+        return np.float32(random.normal(size=shape))
+
+    hidden = b.Relu(b.Gemm(b.input("z", ["n", 2]), normal(2, 32), normal(32)))
+    hidden = b.Relu(b.Gemm(hidden, normal(32, 32) / 4, normal(32)))
+    run("import", b.save(mean=b.Gemm(hidden, normal(32, 2) / 4)), "-o", "s")
+    rows = run("path", "s", "--pairs", saved("pairs", normal(60, 2, 2)), "--tolerance", 0.1)
+    assert {row["status"] for row in rows} == {"converged"}
+
+
 def test_a_line_over_many_folds_has_their_total_variation():
     b = Builder()
     run("import", b.save(mean=b.Sin(b.Mul(b.input("z", ["n", 1]), 7.0))), "-o", "s")

@@ -98,3 +98,15 @@ def test_an_infinite_cost_is_a_keep_out(dim, radius):
     path = steered.path(-np.eye(dim)[0], np.eye(dim)[0])
     assert np.linalg.norm(densely(path.points), axis=1).min() >= radius
     assert path.length == pytest.approx(2 * np.sqrt(1 - radius**2) + 2 * radius * np.arcsin(radius), rel=0.03)
+
+
+@pytest.mark.parametrize("names", [np.array([3, 7]), np.array(["07", "cat"])])
+def test_a_term_takes_its_own_labels_as_an_array(names):
+    data = np.random.default_rng(0).normal(size=(200, 2))
+    labels, space = names[(data[:, 0] > 0).astype(int)], Space.from_points(data)
+    np.save("labels.npy", labels)
+    term = {"kind": "cost", "data": data, "label": str(names[0])}
+    given, read = (space.steer({"term": [term | {"labels": each}]}) for each in (labels, "labels.npy"))
+    np.testing.assert_array_equal(given.tensor(data), read.tensor(data))
+    with pytest.raises(ValueError, match="199 labels for 200 rows"):
+        space.steer({"term": [term | {"labels": labels[1:]}]})

@@ -194,9 +194,12 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
 def recipe_of(recipe: Mapping[str, Any] | File | None) -> _native.Recipe:
     """From a TOML file, or from a dict with the same keys, in which arrays may stand for files."""
 
+    def listed(labels: Any) -> Any:
+        return labels if isinstance(labels, str | os.PathLike) else labels_of(labels)
+
     def plain(value: Any) -> Any:
         if isinstance(value, Mapping):
-            return {str(key): plain(item) for key, item in value.items()}
+            return {str(key): plain(listed(item) if key == "labels" else item) for key, item in value.items()}
         if isinstance(value, str | os.PathLike):
             return os.fspath(value)
         if isinstance(value, bytes):

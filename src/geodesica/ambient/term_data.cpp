@@ -29,6 +29,15 @@ RowVector deviations_of(const Matrix& points) {
   return (points.rowwise() - RowVector(points.colwise().mean())).colwise().stableNorm() / std::sqrt(points.rows());
 }
 
+std::vector<std::string> labels_of(const io::Settings& term, Index count) {
+  if (term.has_text("labels"))
+    return with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
+  std::vector<std::string> labels = term.texts("labels");
+  if (std::ssize(labels) != count)
+    throw InputError("{}: {} labels for {} rows; give one for each", term.place("labels"), labels.size(), count);
+  return labels;
+}
+
 void require_labels(const io::Settings& term, std::string_view key, const std::vector<std::string>& wanted,
                     const std::vector<std::string>& labels) {
   if (labels.empty()) {
@@ -70,8 +79,7 @@ Sample TermData::read(const io::Settings& term, bool selects, bool decodes, cons
                      to_string(data.row_shape()), size);
   }
   std::vector<std::string> labels = term.has("data") ? std::vector<std::string>() : examples_.labels;
-  if (term.has("labels"))
-    labels = with_place(term.place("labels"), [&] { return io::read_labels(term.path("labels"), count); });
+  if (term.has("labels")) labels = labels_of(term, count);
 
   std::vector<Index> rows = index_range(0, count);
   const Index most = term.integer("points", 1, 1'000'000, std::clamp<Index>(max_values / dim(), 256, 8192));

@@ -30,7 +30,11 @@ class TermData {
 
   /// The term's points. Past `points` (a key; by default 8,192) or 2^24 values, they are thinned out evenly.
   [[nodiscard]] Sample sample(const io::Settings& term) const;
-  /// The same as the decoder renders them, which is where paths run. Strengths are set there.
+  /// Whether those are the decoded codes, for want of real rows.
+  [[nodiscard]] bool decodes_sample(const io::Settings& term) const {
+    return !term.has("data") && examples_.data.rows() == 0;
+  }
+  /// The term's points as the decoder renders them, which is where paths run. Strengths are set there.
   [[nodiscard]] Matrix rendered(const io::Settings& term) const;
   /// Those along at most `count` principal axes, or as many as the key `components` says; and that view. Unless it
   /// `selects`, the key `label` only makes sure that its classes are among the points.

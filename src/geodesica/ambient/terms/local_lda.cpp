@@ -2,6 +2,7 @@
 // scatter between the classes near a centre, and D the diagonal of the scatter within them.
 
 #include <algorithm>
+#include <map>
 
 #include "geodesica/ambient/blend.h"
 #include "geodesica/core/algebra.h"
@@ -9,11 +10,25 @@
 namespace geodesica::ambient {
 namespace {
 
+constexpr Index usual_neighbors = 50;
+
 /// An axis that is nearly constant beside a centre counts as varying by a share of its overall variance, and one that
-/// is constant everywhere by a share of the mean variance.
-RowVector variance_floors(const Matrix& points) {
+/// is constant everywhere by a share of the mean variance. Decoded codes lie on a surface, and their lack of variance
+/// across it would turn the discriminant away from it. They get what real rows have, about alike on each axis.
+RowVector variance_floors(const Matrix& points, bool are_decoded) {
   const RowVector variances = (points.rowwise() - RowVector(points.colwise().mean())).cwiseAbs2().colwise().mean();
-  return 0.01 * variances.array() + (variances.mean() > 0 ? 3e-3 * variances.mean() : 1);
+  const double mean = variances.mean() > 0 ? variances.mean() : 1;
+  if (are_decoded) return RowVector::Constant(variances.size(), 0.1 * mean);
+  return 0.01 * variances.array() + 3e-3 * mean;
+}
+
+/// A fifth of the points, as Hastie and Tibshirani advise, but not so many that they drown the smallest class.
+Index wide_neighborhood(const std::vector<Index>& classes) {
+  std::map<Index, Index> sizes;
+  for (const Index number : classes) ++sizes[number];
+  Index count = std::ssize(classes) / 5;
+  for (const auto& [number, size] : sizes) count = std::min(count, size);
+  return std::max(usual_neighbors, count);
 }
 
 LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, const Vector& weights,
@@ -36,15 +51,18 @@ LowRank discriminant(const Matrix& points, const std::vector<Index>& classes, co
 }
 
 io::Settings fit_local_lda(const io::Settings& term, const TermData& term_data) {
-  const Index neighbors = term.integer("neighbors", 4, 10'000, 50);
-  const Index rounds = term.integer("rounds", 1, 100, 3);
+  // Decoded classes have gaps between them, where a few neighbours see one class and leave a hole in its boundary.
+  const bool are_decoded = term_data.decodes_sample(term);
+  const Index rounds = term.integer("rounds", 1, 100, are_decoded ? 1 : 3);
   // At 10⁻³, a long way around a class costs as much as its boundary twice, and the seed decides between them.
   // From 5·10⁻⁴ down, the paths of examples/paper/d_metrics.py avoid the class less well.
   const double epsilon = term.positive("epsilon", 7e-4);
   return learn_blend(
       term, term_data, 200, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {
         const Matrix offsets = points.rowwise() - center;
-        const RowVector floors = variance_floors(points);
+        const RowVector floors = variance_floors(points, are_decoded);
+        const Index neighbors =
+            term.integer("neighbors", 4, 10'000, are_decoded ? wide_neighborhood(classes) : usual_neighbors);
         LowRank metric{Matrix::Zero(1, points.cols()), RowVector::Ones(points.cols())};
         for (Index round = 0; round < rounds; ++round) {
           const Vector distances = (product(offsets, metric.factor.transpose()).rowwise().squaredNorm() +

@@ -6,6 +6,7 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/manifold/curve.h"
+#include "geodesica/manifold/manifold.h"
 
 namespace geodesica {
 namespace {
@@ -25,6 +26,10 @@ constexpr double corner_factor = 1.5;
 constexpr int first_extrapolated_level = 5;
 /// How much longer than its chords a rough start is taken to be at most: by 50%, an arc that turns by 170°.
 constexpr double rough_excess = 1.5;
+/// With these, a tenfold tolerance reaches the default one by level 27. Beginning at level 8 or 5 mends no more pairs
+/// of 2-D GANs, and takes up to 24% or 77% more passes.
+constexpr int levels_at_first_aim = 16;
+constexpr double aim_decay = 0.8;
 
 }  // namespace
 
@@ -51,7 +56,13 @@ std::optional<PathDetails::Ending> Refinement::ending(const Oracle& oracle) cons
 
 bool Refinement::hides_much() const { return careful_ && hidden_ > tuning_.most_hidden * result_.length(); }
 
-double Refinement::slip() const { return careful_ ? tuning_.near_slip * setting_.tolerance : tuning_.rough_slip; }
+// At a loose tolerance a level splits so little that a line among creases can move to and fro through all its levels.
+double Refinement::aim() const {
+  const double tightened = setting_.tolerance * std::pow(aim_decay, std::max(levels_ - levels_at_first_aim, 0));
+  return std::min(setting_.tolerance, std::max(tightened, SolverOptions().tolerance));
+}
+
+double Refinement::slip() const { return careful_ ? tuning_.near_slip * aim() : tuning_.rough_slip; }
 
 double Refinement::least_speed() const { return careful_ ? tuning_.near_least_speed : tuning_.rough_least_speed; }
 
@@ -60,7 +71,7 @@ std::vector<bool> Refinement::choose_segments() const {
   if (resumes_) return chosen;
   std::vector<Index> order = index_range(0, needs_.size());
   std::ranges::sort(order, std::greater(), [&](Index i) { return std::pair(needs_[i], i); });
-  const double allowed = tuning_.splitting_share * setting_.tolerance * result_.length();
+  const double allowed = tuning_.splitting_share * aim() * result_.length();
   const double least = tuning_.least_need * needs_.mean();
   double left = needs_.sum();
   double count = 0;
@@ -239,7 +250,7 @@ RelaxationGoal Refinement::goal(double chords, double length) const {
   const double share =
       std::clamp(tuning_.relaxation_share * static_cast<double>(line_.segments()) / tuning_.share_segments,
                  tuning_.relaxation_share, tuning_.most_share);
-  return {.left = std::max(share * setting_.tolerance, coarseness / length),
+  return {.left = std::max(share * aim(), coarseness / length),
           .polish = setting_.polish,
           .most = careful_ ? stride_ : 1,
           .budget = setting_.budget - 2 * line_.segments(),
@@ -260,7 +271,7 @@ Task<bool> Refinement::advance(Oracle& oracle) {
   if (has_result()) upper_bound = result_.upper_bound();
   Matrix start = line_.nodes;
   crosses_wall_ |= hides_much();
-  if (has_result() && needs_.sum() <= tuning_.splitting_share * setting_.tolerance * length) stays_ = false;
+  if (has_result() && needs_.sum() <= tuning_.splitting_share * aim() * length) stays_ = false;
   const bool waits = hides_much() || stays_;
   double left = length;
   if (!waits) left = co_await relaxation_.run(oracle, line_, goal(chords, length));

@@ -71,6 +71,8 @@ class Refinement {
   double later_gains(double length);
   void judge(const Halving& halving, double left, double rounding);
   Task<bool> go_back(Oracle& oracle, bool anyway);
+  /// The tolerance that a level works towards. It is tighter than the setting's once many levels have missed that.
+  [[nodiscard]] double aim() const;
   [[nodiscard]] double slip() const;
   [[nodiscard]] bool hides_much() const;
   [[nodiscard]] double least_speed() const;
