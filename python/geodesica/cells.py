@@ -151,7 +151,7 @@ def _codes(adata: "AnnData", space: Space) -> Array:
     return points_of(adata.obsm[_CODES])
 
 
-def _roots(adata: "AnnData", root: Any) -> list[int]:
+def _roots(adata: "AnnData", root: object) -> list[int]:
     """Stored roots are found by their names, since an index is stale once cells are filtered."""
     if root is None and "iroot" not in adata.uns:
         raise _native.InputError("there is no root; give one, or set uns['iroot']")

@@ -1,6 +1,6 @@
 """scikit-learn estimators that measure distances along shortest paths. Their samples are points of a manifold."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -32,7 +32,7 @@ class _OnManifold(BaseEstimator):
         return np.asarray(self.space_.distances(self._check(X), others, tolerance=self.tolerance))
 
 
-def _seed(random_state: Any) -> int:
+def _seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
@@ -143,12 +143,12 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         self._n_features_out = len(self.points_)
         return self
 
-    def _graph(self, indices: Array, distances: Array) -> Any:
+    def _graph(self, indices: Array, distances: Array) -> "csr_matrix":
         starts = indices.shape[1] * np.arange(len(indices) + 1)
         return csr_matrix((distances.ravel(), indices.ravel(), starts), (len(indices), len(self.points_)))
 
     @public
-    def transform(self, X: ArrayLike) -> Any:
+    def transform(self, X: ArrayLike) -> "csr_matrix":
         """The nearest fitted samples of new ones.
 
         Three times as many as are wanted are chosen by a rough distance, and only their paths are solved.
@@ -172,7 +172,7 @@ class GeodesicNeighbors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _OnMa
         return self._graph(np.take_along_axis(near, order, 1), np.take_along_axis(distances, order, 1))
 
     @public
-    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Any:
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> "csr_matrix":
         """Keeps the samples, and gives their neighbours among each other.
 
         Parameters

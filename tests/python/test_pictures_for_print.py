@@ -64,6 +64,11 @@ def test_the_map_takes_an_embedding_numbers_and_thumbnails(digits):
     assert "for each of the" in refusal(*words, "--embedding", saved("short", places[1:]))
 
 
+def test_thumbnails_are_drawn_on_a_subfigure_too(digits):
+    ax = figures.Figure().subfigures(2)[0].add_subplot()
+    assert len(Space.load(digits).path(0, 1500).plot(ax, thumbnails=3).artists) == 3
+
+
 def test_long_names_stay_whole_and_inside_the_picture():
     names = np.array(["a cell type with a very long name indeed", "_short"])[np.arange(40) % 2]
     space = Space.from_onnx(mlp(), np.random.default_rng(0).normal(size=(40, 2)), names)

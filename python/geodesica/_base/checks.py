@@ -44,7 +44,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def _wanted(value: Any, annotation: Any) -> str:
+def _wanted(value: Any, annotation: object) -> str:
     """What the annotation asks for in words, if the value is something else."""
     origin, arguments = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
     if origin in (types.UnionType, typing.Union):

@@ -3,18 +3,23 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Protocol, TypeVar
 
 Files = dict[str, bytes]
+Loaded = TypeVar("Loaded")
 
 
-def pack(native: Any) -> Files:
+class Storable(Protocol):
+    def save(self, folder: Path, /) -> None: ...
+
+
+def pack(native: Storable) -> Files:
     with tempfile.TemporaryDirectory() as scratch:
         native.save(Path(scratch, "folder"))
         return {file.name: file.read_bytes() for file in Path(scratch, "folder").iterdir()}
 
 
-def unpack(load: Callable[[Path], Any], files: Files) -> Any:
+def unpack(load: Callable[[Path], Loaded], files: Files) -> Loaded:
     with tempfile.TemporaryDirectory() as scratch:
         for name, contents in files.items():
             Path(scratch, Path(name).name).write_bytes(contents)

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import geodesica._native as _native
 
@@ -66,6 +66,6 @@ def solver(
     time_limit: float = math.inf,
     start: str = "auto",
     progress: bool | Show = True,
-) -> Iterator[Any]:
+) -> Iterator[_native.Options]:
     with progress_bar(title, progress) as show:
         yield _native.Options(tolerance, time_limit, start, show)

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable
-from typing import Any
 
 import geodesica._native as _native
 
@@ -23,7 +22,13 @@ class Report:
 
     figures: list[str]
 
-    def __init__(self, make: Callable[[Any], Any], title: str, seed: int = 0, progress: bool | Show = True) -> None:
+    def __init__(
+        self,
+        make: Callable[[_native.ReportOptions], _native.Report],
+        title: str,
+        seed: int = 0,
+        progress: bool | Show = True,
+    ) -> None:
         with progress_bar("parts", progress) as show:
             self._report = make(_native.ReportOptions(title, seed, show))
         self.figures = self._report.figures()

@@ -1,15 +1,19 @@
 """What the solvers return."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 import geodesica._native as _native
 
 from .checks import warn
 from .docstrings import public
 from .types import Array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 _STATUS = np.array(
     ["converged", "iteration_limit", "time_limit", "not_finite", "out_of_range", "rough", "not_found"], dtype=object
@@ -56,7 +60,7 @@ class Estimate:
     error: Any
     status: Any
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.value, dtype=dtype, copy=copy)
 
     def __float__(self) -> float:
@@ -115,7 +119,7 @@ class Neighbors:
     status: Array
 
     @public
-    def graph(self) -> Any:
+    def graph(self) -> "csr_matrix":
         """The neighbours as a graph, for tools that take precomputed distances.
 
         Returns

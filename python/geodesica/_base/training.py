@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import geodesica._native as _native
 
@@ -27,6 +26,6 @@ def training(
     seed: int = 0,
     checkpoint: File = "",
     progress: bool | Show = True,
-) -> Iterator[Any]:
+) -> Iterator[_native.Training]:
     with progress_bar("training", progress) as show, resumable(checkpoint) as folder:
         yield _native.Training(epochs, batch, learning_rate, validation, seed, folder, show)

@@ -29,3 +29,5 @@ Data = Shaped | Sequence[object] | File
 # One for a single result, and an array for a batch.
 Numbers = Array | np.float64 | float
 Texts = Array | str
+# Of some entries of a batch.
+Selection = int | np.integer | slice | Sequence[int] | Array

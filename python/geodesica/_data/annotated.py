@@ -9,10 +9,12 @@ import numpy as np
 
 import geodesica._native as _native
 
+from .._base.types import File, Labels
 from .inputs import columns_of, data_of, labels_of, numbers_of
 from .tables import tell, text_of
 
 if TYPE_CHECKING:
+    import pandas
     from anndata import AnnData
 
 
@@ -20,14 +22,14 @@ if TYPE_CHECKING:
 _BLOCK = 4096
 
 
-def is_cells(data: Any) -> bool:
+def is_cells(data: object) -> bool:
     """Whether this is an AnnData object, or names a .h5ad file or Cell Ranger's .h5."""
     if isinstance(data, str | os.PathLike):
         return Path(data).suffix.lower() in (".h5ad", ".h5")
     return hasattr(data, "obs_names") and hasattr(data, "layers")
 
 
-def _read(file: Any) -> "AnnData":
+def _read(file: File) -> "AnnData":
     try:
         import anndata
         import h5py
@@ -45,7 +47,7 @@ def _read(file: Any) -> "AnnData":
         raise _native.InputError(f"{file}: {error}; give a file that write_h5ad or Cell Ranger saved") from None
 
 
-def _marks(var: Any) -> list[bool]:
+def _marks(var: "pandas.DataFrame") -> list[bool]:
     return [text_of(mark).lower() in ("true", "1") for mark in var.get("highly_variable", ())]
 
 
@@ -92,10 +94,10 @@ class Source:
 def cells_of(
     data: Any,
     values: Any,
-    labels: Any = None,
+    labels: Labels | None = None,
     label_column: str = "",
     layer: str | None = None,
-    covariate: Any = None,
+    covariate: Labels | None = None,
     genes: int = 0,
     **reading: Any,
 ) -> _native.Data:
@@ -115,7 +117,7 @@ def layer_of(layer: str | None, use_rep: str | None) -> str | None:
     return f"obsm/{use_rep}" if use_rep else layer
 
 
-def require_no_cell_options(**options: Any) -> None:
+def require_no_cell_options(**options: object) -> None:
     for name, value in options.items():
         if value:
             raise _native.InputError(f"{name} is for an AnnData object or a .h5ad file; leave it out")

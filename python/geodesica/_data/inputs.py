@@ -49,13 +49,13 @@ def numbers_of(values: Any, schema: _native.Schema | None = None) -> Array:
         raise _native.InputError(f"not all values are numbers ({error}); leave out columns of text") from None
 
 
-def points_of(values: Any) -> Array:
+def points_of(values: object) -> Array:
     """With one flat row for each entry of the first axis."""
     array = np.atleast_1d(numbers_of(values))
     return array.reshape(len(array), int(np.prod(array.shape[1:])))
 
 
-def labels_of(values: Any) -> list[str]:
+def labels_of(values: object) -> list[str]:
     """From none, one or many."""
     if values is None:
         return []
@@ -66,18 +66,18 @@ def labels_of(values: Any) -> list[str]:
 
 
 def columns_of(
-    label_column: Any = "",
+    label_column: object = "",
     *,
-    ignore_column: Any = None,
-    keep_column: Any = None,
-    categorical: Any = None,
+    ignore_column: Labels | None = None,
+    keep_column: Labels | None = None,
+    categorical: Labels | None = None,
     expected: _native.Schema | None = None,
     allows_missing: bool = False,
     header: bool | None = None,
     decimal_mark: str = "",
     as_cells: bool = False,
     encoding: str = "",
-    missing_values: Any = None,
+    missing_values: Labels | None = None,
 ) -> _native.Columns:
     """How the native module is to read a table."""
     if decimal_mark not in ("", ".", ","):
@@ -161,7 +161,9 @@ def _sparse_data(matrix: Any) -> _native.Data:
     return _native.Data.sparse(matrix.shape, rows.indptr.astype(np.int64), columns, values)
 
 
-def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: int = 0, **reading: Any) -> _native.Data:
+def data_of(
+    data: Any, labels: object = None, label_column: str = "", image_size: int = 0, **reading: Any
+) -> _native.Data:
     """From a file or a data frame, which `columns_of` says how to read; or from an array or a sparse matrix, whose
     memory is shared if it can be.
     """
@@ -194,7 +196,7 @@ def data_of(data: Any, labels: Any = None, label_column: str = "", image_size: i
 def recipe_of(recipe: Mapping[str, Any] | File | None) -> _native.Recipe:
     """From a TOML file, or from a dict with the same keys, in which arrays may stand for files."""
 
-    def listed(labels: Any) -> Any:
+    def listed(labels: object) -> File | list[str]:
         return labels if isinstance(labels, str | os.PathLike) else labels_of(labels)
 
     def plain(value: Any) -> Any:

@@ -21,7 +21,7 @@ def aligned(values: Any, names: Sequence[str]) -> Any:
     return values.loc[list(names)]
 
 
-def chosen_rows(choice: Any, count: int, names: Sequence[str] = ()) -> list[int]:
+def chosen_rows(choice: object, count: int, names: Sequence[str] = ()) -> list[int]:
     """From an index or a name, a list of either, or a truth value for each of `count` rows."""
     entries = np.ravel(array_of(choice))
     # Nobody lists the indices 0 and 1 over and over.

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 import geodesica._native as _native
 
 from .._base.checks import warn
+from .._base.types import Array
 
 if TYPE_CHECKING:
     import pandas
@@ -20,17 +21,17 @@ if TYPE_CHECKING:
 _TIME_OF_DAY = 3
 
 
-def is_frame(values: Any) -> bool:
+def is_frame(values: object) -> bool:
     return hasattr(values, "columns") and hasattr(values, "dtypes")
 
 
-def label_of(value: Any) -> str:
+def label_of(value: object) -> str:
     """2, 2.0 and "2" are one label."""
     value = value.item() if hasattr(value, "item") else value
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def text_of(value: Any) -> str:
+def text_of(value: object) -> str:
     """As a CSV file holds it: empty if it is missing."""
     missing = value is None or type(value).__name__ in ("NAType", "NaTType")
     return "" if missing or (isinstance(value, float | np.floating) and math.isnan(value)) else label_of(value)
@@ -43,12 +44,12 @@ def unmasked(values: Any) -> Any:
     return values.astype(values.dtype if values.dtype.kind in "fcO" else float).filled(np.nan)
 
 
-def _is_categorical(column: Any) -> bool:
+def _is_categorical(column: "pandas.Series") -> bool:
     """Such a column tells the category "NA" from a missing cell."""
     return str(column.dtype).lower().startswith(("categor", "enum"))
 
 
-def _cells(column: Any) -> NDArray[np.float64] | list[str]:
+def _cells(column: "pandas.Series") -> NDArray[np.float64] | list[str]:
     array = np.asarray(column)
     # NumPy would make floats of nullable whole numbers, and lose the last digits of long ids.
     if array.dtype.kind == "f" and np.abs(np.nan_to_num(array)).max(initial=0) >= 2**53 and "Int" in str(column.dtype):
@@ -78,7 +79,7 @@ def table_of(data: Any) -> _native.Table:
     return _native.Table([], [_cells(column) for column in rows.T])
 
 
-def dated(days: NDArray[Any], calendar: int) -> Any:
+def dated(days: Array, calendar: int) -> Array:
     """A column's numbers as dates or times of day, if that is what they stand for."""
     if not calendar:
         return days
@@ -86,7 +87,7 @@ def dated(days: NDArray[Any], calendar: int) -> Any:
     return np.array(texts, object if calendar == _TIME_OF_DAY else "M8[ms]")
 
 
-def frame_of_cells(rows: NDArray[Any], schema: _native.Schema) -> "pandas.DataFrame":
+def frame_of_cells(rows: Array, schema: _native.Schema) -> "pandas.DataFrame":
     """A pandas frame with the schema's columns, from rows in which a category is its position."""
     import pandas
 
@@ -101,7 +102,7 @@ def frame_of_cells(rows: NDArray[Any], schema: _native.Schema) -> "pandas.DataFr
     return pandas.DataFrame(columns).set_axis(schema.names() or range(len(columns)), axis=1)
 
 
-def frame_of(values: NDArray[Any], schema: _native.Schema) -> "pandas.DataFrame":
+def frame_of(values: Array, schema: _native.Schema) -> "pandas.DataFrame":
     """The same from a model's values, in which the likeliest category stands for its probabilities."""
     return frame_of_cells(schema.cells_of(values).astype(values.dtype) if schema.has_categories() else values, schema)
 

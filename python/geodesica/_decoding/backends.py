@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class Backend:
     """An older pickle has none of its own."""
 
     @property
-    def xp(self) -> Any:
+    def xp(self) -> ModuleType:
         """The framework's namespace of array functions."""
         raise NotImplementedError
 
@@ -45,7 +46,7 @@ class JaxBackend(Backend):
         return {"function": self.function, "reading": self.reading}
 
     @property
-    def xp(self) -> Any:
+    def xp(self) -> ModuleType:
         import jax.numpy
 
         return jax.numpy

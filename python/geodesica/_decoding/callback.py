@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def try_decoder(backend: Backend, codes: Array, shape: tuple[int, ...]) -> list[
 class Head:
     """Follows the solver's plan beside the decoder: from its outputs to the links' steps and the points' features."""
 
-    xp: Any
+    xp: ModuleType
     cost: Cost | None
     measures: bool
     projected: int

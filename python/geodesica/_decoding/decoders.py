@@ -3,7 +3,7 @@
 import contextlib
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import geodesica._native as _native
 
 from .._base.folders import pack
 from .._base.progress import progress_bar
-from .._base.types import Array
+from .._base.types import Array, ArrayLike, Data, Labels
 from .._data.inputs import data_of, numbers_of, points_of
 from .._data.tables import tell
 from .backends import JaxBackend
@@ -22,7 +22,7 @@ from .in_numpy import NumpyBackend
 from .outputs import Reading
 
 
-def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
+def codes_and_shape(codes: ArrayLike | None, dim: int | Sequence[int] | None) -> tuple[Array, tuple[int, ...]]:
     """Flat rows, and the shape of one code."""
     if codes is None and dim is None:
         raise _native.InputError("the latent dimension is unknown; give codes or dim")
@@ -35,7 +35,9 @@ def codes_and_shape(codes: Any, dim: Any) -> tuple[Array, tuple[int, ...]]:
     return points_of(array), array.shape[1:] or (1,)
 
 
-def from_module(model: Any, codes: Any, dim: Any, reading: Reading, batch: int | None) -> Callback:
+def from_module(
+    model: Any, codes: ArrayLike | None, dim: int | Sequence[int] | None, reading: Reading, batch: int | None
+) -> Callback:
     import torch
 
     from .in_torch import TorchBackend, declared_input, decoder_of
@@ -58,7 +60,7 @@ def _is_in_jax(function: Callable[[Any], Any], points: Array, reading: Reading) 
     return type(reading(result)[0]).__module__.startswith("jax")
 
 
-def _takes(function: Callable[[Any], Any], points: Any) -> bool:
+def _takes(function: Callable[[Any], Any], points: object) -> bool:
     with contextlib.suppress(Exception):
         function(points)
         return True
@@ -66,7 +68,11 @@ def _takes(function: Callable[[Any], Any], points: Any) -> bool:
 
 
 def from_function(
-    function: Callable[[Any], Any], codes: Any, dim: Any, reading: Reading, batch: int | None
+    function: Callable[[Any], Any],
+    codes: ArrayLike | None,
+    dim: int | Sequence[int] | None,
+    reading: Reading,
+    batch: int | None,
 ) -> Callback:
     rows = codes_and_shape(codes, dim)[0]
     if _is_in_jax(function, np.resize(rows if len(rows) else 0.0, (2, rows.shape[1])), reading):
@@ -97,7 +103,9 @@ def choose_route(callback: Callback, parts: _native.Parts, route: str, verbose: 
     return _native.with_callback_of(exported, called) if reason else exported
 
 
-def completed(bare: _native.Space, labels: Any, data: Any, fit_std: bool, keep_data: bool = False) -> _native.Space:
+def completed(
+    bare: _native.Space, labels: Labels | None, data: Data | None, fit_std: bool, keep_data: bool = False
+) -> _native.Space:
     """The native space with all that is fitted to its data."""
     known = data_of(data, labels)
     with progress_bar("fitting") as show:

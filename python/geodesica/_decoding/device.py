@@ -32,7 +32,7 @@ def _fetch(tensor: Tensor, dtype: type) -> Array:
 class _Program:
     """A graph in stages. Its state is a dict of the values that are still needed, by their numbers."""
 
-    def __init__(self, graph: Any, device: torch.device) -> None:
+    def __init__(self, graph: _native.Graph, device: torch.device) -> None:
         nodes, self.inputs, self.outputs = graph.nodes()
         self.shapes = [shape for _, _, shape in nodes]
         self.constants: Values = {}
@@ -116,7 +116,7 @@ def _block_rows(device: torch.device, *programs: _Program | None) -> int:
     return int(np.clip(floats // sum(program.row_floats for program in programs if program), 2, _MOST_ROWS))
 
 
-def on_device(native: Any, name: Any) -> tuple[Any, str]:
+def on_device(native: _native.Space, name: str | torch.device) -> tuple[_native.Space, str]:
     """The native space with this back end, and the device's name."""
     try:
         device = torch.empty(0, device=name).device
@@ -124,7 +124,7 @@ def on_device(native: Any, name: Any) -> tuple[Any, str]:
         reason = str(error).strip().partition("\n")[0]
         raise _native.InputError(f"PyTorch cannot use the device '{name}' ({reason}); choose another") from None
 
-    def make_rows(graph: Any) -> tuple[Any, int]:
+    def make_rows(graph: _native.Graph) -> tuple[Callable[..., Any], int]:
         program = _Program(graph, device)
 
         def run(inputs: list[Array]) -> Array:
@@ -134,14 +134,14 @@ def on_device(native: Any, name: Any) -> tuple[Any, str]:
 
         return run, _block_rows(device, program)
 
-    def make_chords(embedding: Any, form: Any) -> tuple[Any, int]:
-        chords = _Chords(_Program(embedding, device), form and _Program(form, device), device)
+    def make_chords(embedding: _native.Graph, form: _native.Graph | None) -> tuple[Callable[..., Any], int]:
+        chords = _Chords(_Program(embedding, device), _Program(form, device) if form else None, device)
         return chords.forward, _block_rows(device, chords.embedding, chords.form)
 
     return _native.on_device(native, make_rows, make_chords), str(device)
 
 
-def check_against_cpu(manifold: Any, reference: Any, points: Array, device: str) -> None:
+def check_against_cpu(manifold: _native.Manifold, reference: _native.Manifold, points: Array, device: str) -> None:
     """The energy of the chord between two points, and its gradient, must be those of the CPU engine."""
     found, expected = (_native.measure_line(each, points)[:2] for each in (manifold, reference))
     # A gradient also jumps where rounding puts a ReLU on its other side.

@@ -16,7 +16,7 @@ _QUICK_SECONDS = 0.01
 _MUCH_FASTER = 1.5
 
 
-def to_native(callback: Callback, called: _native.Space, parts: _native.Parts) -> tuple[Any, str]:
+def to_native(callback: Callback, called: _native.Space, parts: _native.Parts) -> tuple[_native.Space | None, str]:
     """The native space, or None and the reason. Tracing is quick; the newer exporter knows more operators."""
     backend: Any = callback.backend
     codes, random = callback.codes, np.random.default_rng(0)
@@ -48,7 +48,7 @@ def faster_in_framework(exported: _native.Space, called: _native.Space) -> str:
     ends = called.codes[[0, -1]] if len(called.codes) > 1 else called.sample_prior(2, 0)
     native, callback = (space.manifold(_native.Metric()) for space in (exported, called))
 
-    def seconds(manifold: Any, nodes: int) -> float:
+    def seconds(manifold: _native.Manifold, nodes: int) -> float:
         """The first pass also packs weights and takes memory."""
         return float(min(_native.measure_line(manifold, np.linspace(ends[0], ends[1], nodes))[2] for _ in range(2)))
 

@@ -1,6 +1,7 @@
 """Decoders written in NumPy, which come with no derivatives."""
 
 from collections.abc import Callable, Sequence
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class NumpyBackend(Backend):
         self.function, self.scale, self.reading = function, scale, reading
 
     @property
-    def xp(self) -> Any:
+    def xp(self) -> ModuleType:
         return np
 
     def run(self, points: Array, head: Head, keeps: bool, *arrays: Any) -> tuple[list[Array], Pull]:

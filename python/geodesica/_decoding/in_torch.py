@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,7 @@ class TorchBackend(Backend):
         self.rows = declared.shape[0] if declared is not None and isinstance(declared.shape[0], int) else None
 
     @property
-    def xp(self) -> Any:
+    def xp(self) -> ModuleType:
         return torch
 
     def constant(self, values: Array) -> torch.Tensor:

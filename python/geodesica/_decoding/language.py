@@ -45,7 +45,7 @@ class UpperLayers(torch.nn.Module):
         self.cache = model(prompt[:, :-tokens], use_cache=True)[self.keyword] if prompt.shape[1] > tokens else None
 
     def forward(self, z: torch.Tensor) -> torch.Tensor:
-        def replace(_module: Any, _inputs: Any, output: Any) -> Any:
+        def replace(_module: torch.nn.Module, _inputs: object, output: Any) -> Any:
             new = z.reshape(_hidden(output).shape)
             return new if torch.is_tensor(output) else (new, *output[1:])
 

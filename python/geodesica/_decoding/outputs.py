@@ -3,6 +3,7 @@
 import dataclasses
 import sys
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -36,11 +37,11 @@ _DISTRIBUTIONS = {
 _CURE = "wrap it to give a dict with 'mean', and perhaps 'std', 'variance' or 'log_variance'"
 
 
-def _is_array(value: Any) -> bool:
+def _is_array(value: object) -> bool:
     return hasattr(value, "shape") and hasattr(value, "dtype")
 
 
-def _functions(array: Any) -> Any:
+def _functions(array: object) -> ModuleType:
     """The namespace of its framework."""
     return sys.modules["torch"] if hasattr(array, "detach") else getattr(array, "__array_namespace__", lambda: np)()
 

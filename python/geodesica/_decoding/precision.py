@@ -13,11 +13,11 @@ from torch.utils._pytree import tree_leaves, tree_map
 from torch.utils.weak import WeakIdKeyDictionary
 
 
-def is_narrow(dtype: Any) -> bool:
+def is_narrow(dtype: torch.dtype) -> bool:
     return isinstance(dtype, torch.dtype) and dtype.is_floating_point and dtype.itemsize < 4
 
 
-def _without_autocast(device: str) -> contextlib.AbstractContextManager[Any]:
+def _without_autocast(device: str) -> contextlib.AbstractContextManager[object]:
     is_on = torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)
     return torch.autocast(device, enabled=False) if is_on else contextlib.nullcontext()
 
@@ -43,7 +43,7 @@ class Widening(TorchFunctionMode):
             self.copies[value] = version, value.detach().float()
         return self.copies[value][1]
 
-    def __torch_function__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+    def __torch_function__(self, function: Any, types: object, arguments: Any = (), keywords: Any = None) -> Any:
         if function in (torch.Tensor.half, torch.Tensor.bfloat16):
             function, self.was_needed = torch.Tensor.float, True
         arguments, keywords = tree_map(self._widened, (tuple(arguments), dict(keywords or {})))
@@ -64,7 +64,7 @@ def full_precision(device: torch.device) -> Iterator[None]:
     with contextlib.ExitStack() as restore:
         restore.enter_context(_without_autocast(device.type))
 
-        def change(owner: Any, name: str, exact: object) -> None:
+        def change(owner: object, name: str, exact: object) -> None:
             if (old := getattr(owner, name)) != exact:
                 restore.callback(setattr, owner, name, old)
                 setattr(owner, name, exact)

@@ -14,6 +14,7 @@ import torch
 
 import geodesica._native as _native
 
+from .._base.types import Array
 from .._data.annotated import cells_of
 from .._data.tables import label_of
 
@@ -38,7 +39,7 @@ def _export(traced: _Traced, example: torch.Tensor, names: tuple[str, str]) -> b
     return bytes(file.getvalue())
 
 
-def _commonest(column: Any) -> int:
+def _commonest(column: Array) -> int:
     return int(np.bincount(np.asarray(column, int).ravel()).argmax())
 
 
@@ -131,13 +132,13 @@ def native_of(model: Any, batch: Any, label_column: str, load: Callable[..., Any
         library = torch.zeros_like(z[:, :1]) + float(np.log(depth))
         return module.generative(module.z_encoder.z_transformation(z), library, **beside(z))["px"]
 
-    def mean(z: torch.Tensor) -> Any:
+    def mean(z: torch.Tensor) -> torch.Tensor:
         own = counts(z)
         if module.gene_likelihood == "zinb":
             return own.mu * torch.sigmoid(-own.zi_logits)
         return own.rate if module.gene_likelihood == "poisson" else own.mu
 
-    def code(x: torch.Tensor) -> Any:
+    def code(x: torch.Tensor) -> torch.Tensor:
         given = {name: rows for name, rows in beside(x).items() if name not in ("y", "size_factor")}
         given |= _arguments(x[:, adata.n_vars :], covariates)
         return module.inference(x[:, : adata.n_vars], **given)["qz"].loc

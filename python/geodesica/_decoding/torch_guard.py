@@ -56,7 +56,7 @@ class _Writes(TorchDispatchMode):
         self.wrapped: set[int] = set()
         self.copies: list[tuple[torch.Tensor, torch.Tensor]] = []
 
-    def __torch_dispatch__(self, operator: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+    def __torch_dispatch__(self, operator: Any, types: object, arguments: Any = (), keywords: Any = None) -> Any:
         keywords = keywords or {}
         # `deepcopy` takes memory without an operator, wraps it and its source in tensors by `set_`, and then copies.
         if operator is torch.ops.aten.copy_.default and _storages(arguments).keys() <= self.wrapped:
@@ -115,7 +115,7 @@ class Guard:
         thread, writes = threading.get_ident(), _Writes()
         buffers = {module: dict(module._buffers.items()) for root in self.roots for module in root.modules()}
 
-        def meet(root: torch.nn.Module, _: Any) -> None:
+        def meet(root: torch.nn.Module, _: object) -> None:
             if root in buffers or threading.get_ident() != thread:
                 return
             self.roots.append(root)

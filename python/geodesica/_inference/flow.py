@@ -42,7 +42,7 @@ def _numbers(values: Any, schema: _native.Schema | None) -> Array:
     return numbers_of(values, schema)
 
 
-def _rows(values: Any, size: int, schema: _native.Schema | None = None) -> tuple[Array, bool]:
+def _rows(values: object, size: int, schema: _native.Schema | None = None) -> tuple[Array, bool]:
     """Flat rows, and whether they were given as a single one."""
     array = _numbers(values, schema)
     single = array.size == size and (array.ndim == 0 or len(array) != 1 or array.shape == (size,))
@@ -50,7 +50,12 @@ def _rows(values: Any, size: int, schema: _native.Schema | None = None) -> tuple
 
 
 def _train(
-    data: _native.Data, given: Any, observation: Any, bounds: Any, network: _Network, schedule: tuple[Any, ...]
+    data: _native.Data,
+    given: object,
+    observation: object,
+    bounds: ArrayLike | None,
+    network: _Network,
+    schedule: tuple[Any, ...],
 ) -> "Flow":
     limits = _NONE if bounds is None else np.atleast_2d(numbers_of(bounds))
     seen = data_of(stacked(given, network[0] != "vector"), allows_missing=True, as_cells=True)
@@ -290,14 +295,14 @@ class Flow(Stored):
             lambda rows: self._model.log_prob(self._points(rows)[0], _NONE, seed)[0],
         )
 
-    def _points(self, points: Any) -> tuple[Array, bool]:
+    def _points(self, points: ArrayLike) -> tuple[Array, bool]:
         return _rows(points, math.prod(self.shape), self._model.schema)
 
-    def _observations(self, given: Any) -> Array:
+    def _observations(self, given: object) -> Array:
         array = np.atleast_1d(_numbers(stacked(given, True), self._model.given_schema))
         return np.asarray(self._model.observations(array.reshape(1, -1), array.shape))
 
-    def _given(self, given: Any) -> Array:
+    def _given(self, given: object) -> Array:
         if given is None:
             return _NONE
         rows = self._observations(given)
@@ -449,7 +454,9 @@ class Flow(Stored):
             truth = _NONE if points is None else points_of(numbers_of(points, self._model.schema))
             return Calibration(self._model.calibrate(truth, self._given(given), self._given(near), seed, show))
 
-    def _predictions(self, simulator: Any, observation: Array, count: int, seed: int, progress: bool | Show) -> Array:
+    def _predictions(
+        self, simulator: Simulator | Data, observation: Array, count: int, seed: int, progress: bool | Show
+    ) -> Array:
         if not callable(simulator):
             return self._observations(simulator)
         if len(observation) != 1:
@@ -461,7 +468,7 @@ class Flow(Stored):
     @public
     def check_predictions(
         self,
-        simulator: Any,
+        simulator: Simulator | Data,
         given: ArrayLike | None = None,
         count: int = 1000,
         *,
@@ -507,7 +514,7 @@ class Flow(Stored):
         self,
         given: ArrayLike | None = None,
         *,
-        simulator: Any = None,
+        simulator: Simulator | Data | None = None,
         title: str = "",
         seed: int = 0,
         progress: bool | Show = True,

@@ -1,9 +1,10 @@
 """The results of checking a posterior."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+
+import geodesica._native as _native
 
 from .._base.docstrings import public
 from .._base.results import status_of
@@ -27,7 +28,7 @@ class Calibration:
     ranks: Array
     p_values: Array
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: _native.Calibration) -> None:
         self._calibration = native
         self.ranks, self.p_values, self.status = native.ranks.copy(), native.p_values(), status_of(native.status)
 

@@ -100,7 +100,7 @@ def _pack(simulator: Simulator) -> bytes:
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, thing: Any) -> type | None:
+        def persistent_id(self, thing: object) -> type | None:
             return type(thing) if type(thing) in (np.random.Generator, np.random.RandomState) else None
 
     file = io.BytesIO()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class BranchTrends:
     def __repr__(self) -> str:
         return f"<BranchTrends of {len(self.names)} features to {', '.join(self.ends)}>"
 
-    def _chosen(self, features: Any, count: int) -> list[int]:
+    def _chosen(self, features: Labels | None, count: int) -> list[int]:
         if features is None:
             return list(self._trends.changing(count))
         return [_native.find_feature(name, self.names) for name in labels_of(features)]

@@ -29,7 +29,7 @@ class Geometry:
 
     codes: Array
 
-    _schema: Any = None
+    _schema: _native.Schema | None = None
     """The names of the coordinates, if the points are rows of a table."""
 
     _latent_shape: tuple[int, ...] = ()
@@ -49,11 +49,11 @@ class Geometry:
         return int(self._manifold.dim)
 
     @contextmanager
-    def _solver(self, title: str, options: Options) -> Iterator[Any]:
+    def _solver(self, title: str, options: Options) -> Iterator[_native.Options]:
         with self._lock, solver(title, **options) as native:
             yield native
 
-    def _points(self, values: Any, indexes: bool = True) -> tuple[Array, bool]:
+    def _points(self, values: object, indexes: bool = True) -> tuple[Array, bool]:
         """The rows, and whether they were given as a single one."""
         size = self._manifold.coordinates
         array = array_of(values)
@@ -69,7 +69,7 @@ class Geometry:
             raise _native.InputError(f"{shape}, but points have {size} value(s); give (n, {size}) or one")
         return array.reshape(-1, size), False
 
-    def _batch(self, *arguments: Any) -> tuple[list[Array], bool]:
+    def _batch(self, *arguments: object) -> tuple[list[Array], bool]:
         """The same for arguments that go together. A single row serves for all."""
         rows, singles = zip(*map(self._points, arguments), strict=True)
         counts = {len(array) for array in rows} - {1}
@@ -77,12 +77,12 @@ class Geometry:
             raise _native.InputError(f"the batches have {[len(array) for array in rows]} rows; give as many of each")
         return [np.ascontiguousarray(array) for array in np.broadcast_arrays(*rows)], all(singles)
 
-    def _solve(self, name: str, options: Options, *arguments: Any) -> Estimate:
+    def _solve(self, name: str, options: Options, *arguments: object) -> Estimate:
         rows, single = self._batch(*arguments)
         with self._solver(name, options) as native:
             return estimate_of(getattr(self._manifold, name)(*rows, native), single)
 
-    def _evaluate(self, name: str, *arguments: Any) -> Any:
+    def _evaluate(self, name: str, *arguments: object) -> Any:
         rows, single = self._batch(*arguments)
         with self._lock:
             values = getattr(self._manifold, name)(*rows)
@@ -92,7 +92,7 @@ class Geometry:
         """What the next paths are compared with, to tell how much the steering changes."""
         return None
 
-    def _curves(self, initial: Any, count: int) -> Array:
+    def _curves(self, initial: Path | ArrayLike, count: int) -> Array:
         """One for each of `count` pairs."""
         size = self._manifold.coordinates
         curves = numbers_of(initial.points if isinstance(initial, Path) else initial, self._schema)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import geodesica._native as _native
@@ -233,7 +233,13 @@ class Pairwise(Geometry):
         return self._fates(self.codes, chosen_rows(root, len(self.codes), names), groups, labels, names, options)
 
     def _fates(
-        self, codes: Array, roots: list[int], ends: dict[str, list[int]], labels: Any, names: Any, options: Options
+        self,
+        codes: Array,
+        roots: list[int],
+        ends: dict[str, list[int]],
+        labels: Labels | None,
+        names: Sequence[str],
+        options: Options,
     ) -> Fates:
         with self._solver("codes", options) as native:
             parts, times, found = _native.fates(self._manifold, codes, roots, list(ends.values()), native)

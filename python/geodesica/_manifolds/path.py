@@ -8,7 +8,7 @@ import numpy as np
 import geodesica._native as _native
 
 from .._base.docstrings import public
-from .._base.types import Array, ArrayLike, Data, File, Numbers, Texts
+from .._base.types import Array, ArrayLike, Data, File, Numbers, Selection, Texts
 from .._data.annotated import counts_for
 from .trends import Trends
 
@@ -45,7 +45,7 @@ class PathDetails:
     tether_share: Numbers
     ending: Texts
 
-    def __getitem__(self, index: Any) -> "PathDetails":
+    def __getitem__(self, index: Selection) -> "PathDetails":
         return PathDetails(*(part[index] for part in vars(self).values()))
 
 
@@ -108,7 +108,7 @@ class Path:
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_cells"}
 
-    def __getitem__(self, index: Any) -> "Path":
+    def __getitem__(self, index: Selection) -> "Path":
         if self.points.ndim == 2:
             raise TypeError("this is a single path; its nodes are in `points`")
         reach = np.broadcast_to(self.reach, len(self.points))

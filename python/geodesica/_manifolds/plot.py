@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 
 import geodesica._native as _native
 
-from .._base.types import Array
+from .._base.types import Array, ArrayLike
 from .._data.inputs import points_of
 
 if TYPE_CHECKING:
-    pass
+    from .path import Path
 
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
@@ -40,14 +41,14 @@ def in_unit_range(images: Array) -> Array:
     return np.asarray((images - images.min()) / max(np.ptp(images), 1e-30))
 
 
-def for_each_code(values: Any, columns: int, space: Any, name: str) -> Array:
+def for_each_code(values: ArrayLike, columns: int, space: Any, name: str) -> Array:
     rows = points_of(values)
     _native.require_row_for_each_code(rows, columns, len(space.codes), name)
     return rows
 
 
-def plot_thumbnails(ax: Any, space: Any, places: Array, count: int) -> None:
-    ax.figure.draw_without_rendering()  # Settles the limits and the layout, which say what overlaps.
+def plot_thumbnails(ax: Axes, space: Any, places: Array, count: int) -> None:
+    ax.figure.figure.draw_without_rendering()  # Settles the limits and the layout, which say what overlaps.
     chosen = _native.choose_apart(ax.transData.transform(places) * 72 / ax.figure.dpi, count, 1.1 * THUMBNAIL_POINTS)
     images = as_images(space.decode(space.codes[chosen], frame=False)) if chosen and hasattr(space, "decode") else None
     if images is None:
@@ -57,20 +58,23 @@ def plot_thumbnails(ax: Any, space: Any, places: Array, count: int) -> None:
         ax.add_artist(AnnotationBbox(picture, tuple(place), frameon=False, zorder=1.5))
 
 
-def plot_codes(ax: Any, codes: Array, labels: Array | None, owns_figure: bool) -> None:
+def plot_codes(ax: Axes, codes: Array, labels: Array | None, owns_figure: bool) -> None:
     names = np.unique(labels) if labels is not None else np.array([])
     if not 0 < len(names) <= len(MARKERS) * len(COLORS):
-        ax.scatter(*codes.T, s=4, color="0.75", linewidths=0)
+        ax.scatter(codes[:, 0], codes[:, 1], s=4, color="0.75", linewidths=0)
         return
     for i, name in enumerate(names):
-        style = {"color": COLORS[i % len(COLORS)], "marker": MARKERS[i // len(COLORS)]}
-        ax.scatter(*codes[labels == name].T, s=6, linewidths=0, **style)
+        x, y = codes[labels == name].T
+        ax.scatter(x, y, s=6, linewidths=0, color=COLORS[i % len(COLORS)], marker=MARKERS[i // len(COLORS)])
     # Only a figure with a layout engine makes room beside its axes.
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} if ax.figure.get_layout_engine() else {}
+    figure = ax.figure.figure
+    beside: dict[str, Any] = (
+        {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False} if figure.get_layout_engine() else {}
+    )
     texts = [name.replace("$", r"\$") for name in names]
     legend = ax.legend(ax.collections[-len(names) :], texts, markerscale=2.5, ncols=-(-len(names) // 14), **beside)
     if owns_figure:
-        ax.figure.set_figwidth(ax.figure.get_figwidth() + legend.get_window_extent().width / ax.figure.dpi)
+        figure.set_figwidth(figure.get_figwidth() + legend.get_window_extent().width / figure.dpi)
 
 
 def plane_of(codes: Array, curves: Array) -> tuple[Array, str]:
@@ -83,8 +87,14 @@ def plane_of(codes: Array, curves: Array) -> tuple[Array, str]:
 
 
 def plot_paths(
-    path: Any, ax: Any, frames: int, color_by: Any, embedding: Any, thumbnails: int, style: dict[str, Any]
-) -> Any:
+    path: "Path",
+    ax: Axes | None,
+    frames: int,
+    color_by: ArrayLike | None,
+    embedding: ArrayLike | None,
+    thumbnails: int,
+    style: dict[str, Any],
+) -> Axes:
     space, batch = path.space, path.points.ndim == 3
     curves = path.points if batch else path.points[None]
     numbers = None if color_by is None else for_each_code(color_by, 1, space, "color_by")[:, 0]
@@ -113,12 +123,17 @@ def plot_paths(
         fine = (_native.fill_up(np.array(curve), 4 * len(curve) + 61) for curve in curves)
         lines, name = [_native.place_among(space.codes, places, curve) for curve in fine], "embedding "
     if numbers is not None:
-        dots = ax.scatter(*places.T, c=numbers, s=6, linewidths=0)
+        dots = ax.scatter(places[:, 0], places[:, 1], c=numbers, s=6, linewidths=0)
         ax.figure.colorbar(dots, ax=ax, label=str(getattr(color_by, "name", "") or "").replace("$", r"\$"))
     elif not ax.collections:
         plot_codes(ax, places, getattr(space, "labels", None), owns_figure)
     for curve, status in zip(lines, np.atleast_1d(path.status), strict=True):
-        usual = {"color": "black", "linestyle": "-" if status == "converged" else ":", "marker": "o", "markersize": 4}
+        usual: dict[str, Any] = {
+            "color": "black",
+            "linestyle": "-" if status == "converged" else ":",
+            "marker": "o",
+            "markersize": 4,
+        }
         ax.plot(*curve.T, markevery=[0, len(curve) - 1], **usual | style)
     ax.set(xlabel=f"{name}1", ylabel=f"{name}2")
     if thumbnails > 0:

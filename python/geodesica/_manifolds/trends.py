@@ -1,6 +1,6 @@
 """What the decoder's outputs do along paths."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -49,7 +49,7 @@ class Trends:
     def __repr__(self) -> str:
         return f"<Trends of {len(self.names)} features in {len(self.positions)} frames>"
 
-    def _chosen(self, features: Any) -> list[int]:
+    def _chosen(self, features: Labels | None) -> list[int]:
         return self._trends.chosen(labels_of(features), 4)
 
     def _summary(self, chosen: list[int]) -> "pandas.DataFrame":

@@ -1,7 +1,6 @@
 """The generative classifier."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -101,7 +100,7 @@ class Classifier(Stored):
             known = data_of(data, labels, label_column, image_size, keep_column=keep_column)
             return Classifier(*_native.Classifier.fit(known, beta, blocks, hidden, keep_data, options))
 
-    def _rows(self, data: Any) -> _native.Data:
+    def _rows(self, data: Data) -> _native.Data:
         return data_of(data, expected=self._model.schema)
 
     @public

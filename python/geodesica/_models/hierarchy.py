@@ -39,7 +39,7 @@ class Ranking(NamedTuple):
     pairs: int
 
 
-def _links(edges: Any, parent_first: bool = False) -> Any:
+def _links(edges: Any, parent_first: bool = False) -> _native.Links:
     if isinstance(edges, str | os.PathLike):
         links = _native.Links.read(edges, parent_first, "")
         tell(links.notes, edges)
@@ -91,7 +91,7 @@ class Hierarchy:
     neighbors_kept: float | None = None
     distance_correlation: float | None = None
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: _native.HierarchyModel) -> None:
         self._model = native
         self.names, self.geometry, self.points = native.names(), native.geometry(), native.points()
         self.labels = native.labels
@@ -106,7 +106,7 @@ class Hierarchy:
         dim: int = 10,
         *,
         similarities: ArrayLike | None = None,
-        names: Sequence[Any] = (),
+        names: Sequence[object] = (),
         geometry: str = "poincare",
         closure: bool = True,
         parent_first: bool = False,

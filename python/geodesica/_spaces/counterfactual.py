@@ -56,7 +56,9 @@ class Counterfactuals:
     changes: Array
     broken_laws: Array
 
-    def __init__(self, space: BaseSpace, answers: list[Any], rows: Rows, level: float | None) -> None:
+    def __init__(
+        self, space: BaseSpace, answers: list[_native.Counterfactual], rows: Rows, level: float | None
+    ) -> None:
         self._space, self._answers, self._rows, self._level = space, answers, rows, level
         self.status = np.array([answer.outcome for answer in answers], object)
         self.probability = np.array([answer.probabilities[-1] for answer in answers])
@@ -159,7 +161,7 @@ class UnequalPairs:
     status: Array
 
 
-def _range(native: _native.Space, column: Any, allowed: Any) -> tuple[str, float, float, list[str]]:
+def _range(native: _native.Space, column: object, allowed: Any) -> tuple[str, float, float, list[str]]:
     schema, name = _native.table_schema(native), label_of(column).strip()
     with_categories = {own.lower() for own, kinds in zip(schema.names(), schema.categories(), strict=False) if kinds}
     values = [allowed] if isinstance(allowed, str) else list(allowed)
@@ -171,7 +173,7 @@ def _range(native: _native.Space, column: Any, allowed: Any) -> tuple[str, float
     return name, -math.inf if low is None else float(low), math.inf if high is None else float(high), []
 
 
-def _names(columns: Any, rows: Rows) -> list[str]:
+def _names(columns: Labels | None, rows: Rows) -> list[str]:
     """A frame's own labels count too where the space has no names, as for columns 0, 1, 2."""
     names = [name.strip() for name in labels_of(columns)]
     if not isinstance(rows, Frame) or rows.schema.names():

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,8 +16,11 @@ from .._data.tables import is_frame, label_of, tell
 from .._models.classifier import Classifier
 from .given_rows import Rows
 
+if TYPE_CHECKING:
+    import torch
 
-def _from_logits(logits: Any) -> Array:
+
+def _from_logits(logits: Array) -> Array:
     """A single logit is that of the second class."""
     table = np.asarray(logits, np.float64).reshape(len(logits), -1)
     table = np.c_[np.zeros(len(table)), table] if table.shape[1] == 1 else table
@@ -25,7 +28,7 @@ def _from_logits(logits: Any) -> Array:
     return np.asarray(shares / shares.sum(1, keepdims=True))
 
 
-def _network(module: Any) -> Callable[[Array], Array]:
+def _network(module: "torch.nn.Module") -> Callable[[Array], Array]:
     """A PyTorch module's probabilities. Its outputs are told from logits as those of an ONNX file are."""
     import torch
 
@@ -64,7 +67,7 @@ def _probabilities(classifier: Any) -> Callable[[Any], Any]:
     return lambda batch: classifier(batch)
 
 
-def _entry(target: Any, classes: list[str] | None) -> str:
+def _entry(target: object, classes: list[str] | None) -> str:
     """A target as `find_entry` takes it. Only a whole number can be an index."""
     if isinstance(target, bool | np.bool_):
         return f"name:{target}" if classes and str(target) in classes else str(int(target))
@@ -73,7 +76,7 @@ def _entry(target: Any, classes: list[str] | None) -> str:
     return f"name:{label_of(target)}"
 
 
-def _of_function(native: _native.Space, classifier: Any, target: Any, rows: Rows) -> Any:
+def _of_function(native: _native.Space, classifier: Any, target: object, rows: Rows) -> _native.Decision:
     """From a PyTorch module, an estimator or a function."""
     is_network = "torch" in sys.modules and isinstance(classifier, sys.modules["torch"].nn.Module)
     predict = _network(classifier) if is_network else _probabilities(classifier)
@@ -119,7 +122,7 @@ def _of_function(native: _native.Space, classifier: Any, target: Any, rows: Rows
     return decision
 
 
-def decision_of(native: _native.Space, classifier: Any, target: Any, rows: Rows) -> _native.Decision:
+def decision_of(native: _native.Space, classifier: Any, target: object, rows: Rows) -> _native.Decision:
     if isinstance(classifier, Classifier):
         return _native.Decision.of_classifier(native, classifier._model, label_of(target))
     if not isinstance(classifier, str | os.PathLike):

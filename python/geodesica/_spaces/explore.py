@@ -7,12 +7,11 @@ import subprocess
 import sysconfig
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import geodesica._native as _native
 
 
-def explore(space: _native.Space, metric: Any, options: dict[str, object]) -> None:
+def explore(space: _native.Space, metric: _native.Metric | None, options: dict[str, object]) -> None:
     """`metric`, a fitted one or None, serves unless the options name another."""
     program = shutil.which("geodesica", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
     if program is None:
@@ -20,8 +19,8 @@ def explore(space: _native.Space, metric: Any, options: dict[str, object]) -> No
     with tempfile.TemporaryDirectory() as scratch:
         space.save(folder := Path(scratch, "space"))
         if metric is not None and not options["metric"]:
-            options = options | {"metric": Path(scratch, "metric")}
-            metric.save(options["metric"])
+            metric.save(fitted := Path(scratch, "metric"))
+            options = options | {"metric": fitted}
         words = [program, "explore", str(folder), *(f"--{name}={value}" for name, value in options.items() if value)]
         # Through a pipe, so that a notebook shows the address.
         with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:

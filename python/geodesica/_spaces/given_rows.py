@@ -1,15 +1,18 @@
 """Users' rows as the native module's cells, and cells as rows again."""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import geodesica._native as _native
 
-from .._base.types import Array
+from .._base.types import Array, Data
 from .._data.inputs import array_of, columns_of, data_of, numbers_of
 from .._data.tables import dated, frame_of_cells, is_frame, label_of, table_of, tell
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Rows:
@@ -23,7 +26,7 @@ class Rows:
         return cells.reshape(len(cells), *self.shape).astype(self.dtype)
 
 
-def _spellings(column: Any, cells: Array, names: list[str]) -> Array:
+def _spellings(column: "pandas.Series", cells: Array, names: list[str]) -> Array:
     """Each category as the column spells it, also if it does not occur there."""
     import pandas
 
@@ -62,7 +65,7 @@ def _in_type(values: Array, dtype: Any) -> Any:
     return cast if dtype.kind in "fO" or (cast == values).all() else values.astype(float)
 
 
-def _with_times(column: Any, places: Array, days: Array, calendar: int) -> Any:
+def _with_times(column: "pandas.Series", places: Array, days: Array, calendar: int) -> Any:
     """A column of dates, times or durations with other values at some places."""
     import pandas
 
@@ -80,7 +83,7 @@ def _with_times(column: Any, places: Array, days: Array, calendar: int) -> Any:
 class Frame(Rows):
     """A data frame. Cells that do not change, and columns that the space does not know, are kept as they are."""
 
-    def __init__(self, frame: Any, schema: _native.Schema) -> None:
+    def __init__(self, frame: "pandas.DataFrame", schema: _native.Schema) -> None:
         if not hasattr(frame, "iloc"):
             raise _native.InputError("the rows are no pandas frame; convert them, as with to_pandas()")
         self.frame, self.schema = frame, schema
@@ -117,7 +120,7 @@ class Decoded(Rows):
         return frame_of_cells(cells, self.schema) if self.schema.names() else _native.network_values(self.native, cells)
 
 
-def rows_for(native: _native.Space, rows: Any) -> Rows:
+def rows_for(native: _native.Space, rows: Data) -> Rows:
     """From a data frame or one of its rows, an array, or a file or folder of pictures."""
     shape = tuple(native.output_shape)
     if hasattr(rows, "to_frame"):

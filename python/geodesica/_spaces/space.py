@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from .fitting import Fitting
 from .importing import Importing
 from .showing import Showing
 from .steering import example_sets, wished_labels, with_networks
+
+if TYPE_CHECKING:
+    import torch
 
 
 def _restore_callback(held: Any, files: Files | None) -> tuple[Any, Callback]:
@@ -88,7 +91,7 @@ class Space(Importing, Fitting, Showing, Explaining):
         check_against_cpu(self._manifold, on_cpu, points, device)
 
     @public
-    def to(self, device: Any) -> "Space":
+    def to(self, device: "str | torch.device") -> "Space":
         """The same space and steering, run by PyTorch on a device such as a GPU. It needs the native route.
 
         Decoded outputs stay on the device while paths are solved. A pickle does not keep the device.

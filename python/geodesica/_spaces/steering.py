@@ -14,7 +14,7 @@ from .._data.tables import is_frame
 _MOST_LABELS = 1000
 
 
-def wished_labels(name: str, labels: Any) -> list[str]:
+def wished_labels(name: str, labels: object) -> list[str]:
     shape = () if labels is None or isinstance(labels, set) else array_of(labels).shape
     if sum(extent > 1 for extent in shape) > 1 or max(shape, default=0) > _MOST_LABELS:
         raise WrongType(f"{name} takes a few labels, not an array of shape {shape}; give examples as {name}_like")
