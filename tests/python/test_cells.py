@@ -143,6 +143,7 @@ def test_mistakes_are_named(adata, space):
 def test_an_scvi_model_keeps_its_codes_its_means_and_its_fisher_information(adata, kind, options):
     from peer_scvi import scvi
 
+    scvi.settings.seed = 0
     adata.layers["counts"], adata.X = adata.X, adata.X.log1p()
     getattr(scvi.model, kind).setup_anndata(adata, layer="counts", batch_key="batch")
     model = getattr(scvi.model, kind)(adata, n_latent=3, **options)
