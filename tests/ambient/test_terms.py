@@ -120,8 +120,9 @@ def test_local_lda_of_decoded_codes_leaves_no_hole_in_a_boundary(seed):
     rays = np.c_[np.cos(angles[:60]), np.sin(angles[:60])]
     points = saved("points", (np.linspace(0.5, 1.9, 30)[:, None, None] * rays).reshape(-1, 2))
     metric = computed("tensor", "space", points, "--metric", "recipe.toml").reshape(30, 60, 2, 2)
-    crossings = np.sqrt(np.einsum("ri,srij,rj->sr", rays, metric, rays)).sum(0)
-    assert crossings.min() > 0.5 * np.median(crossings)
+    radial, around = (np.sqrt(np.einsum("ri,srij,rj->sr", v, metric, v)) for v in (rays, rays[:, ::-1] * [-1, 1]))
+    # Each way across costs much more than as long a way inside the ring.
+    assert radial.mean(0).min() > 3 * np.median(around[-1])
 
 
 @pytest.mark.parametrize("kind", ["mixture", "local_lda"])

@@ -22,7 +22,7 @@ RowVector variance_floors(const Matrix& points, bool are_decoded) {
   return 0.01 * variances.array() + 3e-3 * mean;
 }
 
-/// A fifth of the points, as Hastie and Tibshirani advise, but not so many that they drown the smallest class.
+/// A fifth of the points, as in R's package dann, but not so many that they drown the smallest class.
 Index wide_neighborhood(const std::vector<Index>& classes) {
   std::map<Index, Index> sizes;
   for (const Index number : classes) ++sizes[number];
@@ -54,8 +54,7 @@ io::Settings fit_local_lda(const io::Settings& term, const TermData& term_data) 
   // Decoded classes have gaps between them, where a few neighbours see one class and leave a hole in its boundary.
   const bool are_decoded = term_data.decodes_sample(term);
   const Index rounds = term.integer("rounds", 1, 100, are_decoded ? 1 : 3);
-  // At 10⁻³, a long way around a class costs as much as its boundary twice, and the seed decides between them.
-  // From 5·10⁻⁴ down, the paths of examples/paper/d_metrics.py avoid the class less well.
+  // Any higher, and a long way around a class costs as much as crossing its boundary twice.
   const double epsilon = term.positive("epsilon", 7e-4);
   return learn_blend(
       term, term_data, 200, [&](const RowVector& center, const Matrix& points, const std::vector<Index>& classes) {

@@ -26,8 +26,7 @@ constexpr double corner_factor = 1.5;
 constexpr int first_extrapolated_level = 5;
 /// How much longer than its chords a rough start is taken to be at most: by 50%, an arc that turns by 170°.
 constexpr double rough_excess = 1.5;
-/// With these, a tenfold tolerance reaches the default one by level 27. Beginning at level 8 or 5 mends no more pairs
-/// of 2-D GANs, and takes up to 24% or 77% more passes.
+/// A tenfold tolerance reaches the default one by level 27. An earlier start only costs passes.
 constexpr int levels_at_first_aim = 16;
 constexpr double aim_decay = 0.8;
 
