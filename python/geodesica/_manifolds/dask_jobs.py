@@ -18,11 +18,8 @@ from .path import PathJob
 if TYPE_CHECKING:
     from distributed import Client, Future
 
-    from .geometry import Geometry
-    from .pairwise import Pairwise
 
-
-def _share(client: "Client", manifold: "Geometry") -> tuple["Future", int]:
+def _share(client: "Client", manifold: Any) -> tuple["Future", int]:
     """The manifold as a task's result, and the number of parts to cut a job into.
 
     Each worker fetches that result once. Unlike scattered data, it can be made again if its workers are lost.
@@ -32,9 +29,7 @@ def _share(client: "Client", manifold: "Geometry") -> tuple["Future", int]:
     return client.submit(pickle.loads, cloudpickle.dumps(manifold)), 4 * max(len(client.nthreads()), 2)
 
 
-def _run_part(
-    manifold: "Geometry", work: Callable[..., Any], options: Options, began: float, *arguments: object
-) -> Any:
+def _run_part(manifold: Any, work: Callable[..., Any], options: Options, began: float, *arguments: object) -> Any:
     """On a worker, with what is left of the time limit of a call that `began` at that time of day."""
     with manifold._lock:  # The worker's other threads may keep this part waiting.
         limit = options["time_limit"]
@@ -55,19 +50,15 @@ def _results(futures: list["Future"], options: Options) -> Iterator[Any]:
             yield future.result()
 
 
-def _distance_shard(
-    manifold: "Pairwise", a: Array, b: Array, fast: bool, shard: tuple[int, int], options: Options
-) -> Files:
+def _distance_shard(manifold: Any, a: Array, b: Array, fast: bool, shard: tuple[int, int], options: Options) -> Files:
     return pack(manifold._distances(a, b, fast, shard, "", options))
 
 
-def _some_paths(manifold: "Geometry", job: PathJob, options: Options) -> Any:
+def _some_paths(manifold: Any, job: PathJob, options: Options) -> Any:
     return manifold._paths(job, options)
 
 
-def distances(
-    client: "Client", manifold: "Geometry", a: Array, b: Array, fast: bool, options: Options
-) -> _native.Distances:
+def distances(client: "Client", manifold: Any, a: Array, b: Array, fast: bool, options: Options) -> _native.Distances:
     began = time.time()
     shared, count = _share(client, manifold)
     futures = [_submit(client, shared, _distance_shard, options, began, a, b, fast, (i, count)) for i in range(count)]
@@ -75,9 +66,7 @@ def distances(
     return _native.merge_shards(count, lambda _: unpack(_native.Distances.load, next(shards)))
 
 
-def paths(
-    client: "Client", manifold: "Geometry", job: PathJob, options: Options
-) -> tuple[tuple[Array, ...], list[Note]]:
+def paths(client: "Client", manifold: Any, job: PathJob, options: Options) -> tuple[tuple[Array, ...], list[Note]]:
     began = time.time()
     shared, count = _share(client, manifold)
     groups = np.array_split(np.arange(len(job.starts)), max(1, min(count, len(job.starts))))

@@ -1,7 +1,7 @@
 """Pictures of paths."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
@@ -13,10 +13,6 @@ import geodesica._native as _native
 
 from .._base.types import Array, ArrayLike
 from .._data.inputs import points_of
-
-if TYPE_CHECKING:
-    from .path import Path
-
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 COLORS = ["#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#F0E442", "#0072B2", "#D55E00", "#999999"]
@@ -87,7 +83,7 @@ def plane_of(codes: Array, curves: Array) -> tuple[Array, str]:
 
 
 def plot_paths(
-    path: "Path",
+    path: Any,
     ax: Axes | None,
     frames: int,
     color_by: ArrayLike | None,
