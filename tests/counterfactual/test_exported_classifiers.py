@@ -225,6 +225,27 @@ def test_an_answer_is_one_that_predict_accepts(people, last):
         np.testing.assert_allclose(probabilities, model.predict_proba(steps)[:, 1])
 
 
+def test_rows_with_empty_cells_reach_the_classifier_in_batches(people):
+    rows, _, space = people
+    given = rows.copy()
+    given.loc[::3, "income"] = np.nan
+    calls = []
+
+    def by_age(frame):
+        calls.append(len(frame))
+        return frame["age (years)"].rank(pct=True).to_numpy()
+
+    space.fairness(given, by_age, 1)
+    assert calls == [1, given.income.isna().sum() - 1, len(given)]
+
+    def by_income_in_one_city(frame):
+        return np.where(frame.city == rows.city[0], 0.9, 0.9 + 0 * frame.income)
+
+    with pytest.warns(ConvergenceWarning, match="'income' is empty"):
+        found = space.counterfactual(given[:30], by_income_in_one_city, 1)
+    assert list(found.status == "not_finite") == list((given.income.isna() & (given.city != rows.city[0]))[:30])
+
+
 def test_a_bad_row_fails_alone_and_is_marked(people):
     rows, _, space = people
     model = estimator(LogisticRegression(), people)

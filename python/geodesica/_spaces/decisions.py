@@ -100,7 +100,7 @@ def _of_function(native: _native.Space, classifier: Any, target: object, rows: R
         try:
             table = np.asarray(array_of(predict(batch)), np.float64)
         except ValueError:
-            # Each row with an empty cell is first asked about alone, and scikit-learn refuses it in this way.
+            # A row with an empty cell is first asked about alone, and scikit-learn refuses it in this way.
             if len(cells) == 1 and np.isnan(cells).any():
                 return np.array([np.nan])
             raise

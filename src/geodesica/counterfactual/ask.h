@@ -23,9 +23,6 @@ using tabular::max_columns;
 /// After a search with that, gives each step its true probability.
 void restore_probabilities(const Decision& decision, std::span<Counterfactual> results);
 
-/// Names the cell for which a table's row can get no probability; empty if there is none.
-[[nodiscard]] std::string fault_of(const Space& space, const Decision& decision, const Matrix& rows, Index row);
-
 /// The probability that a changed row must reach to count as above `level`. The margin covers float32's rounding in
 /// another runtime.
 [[nodiscard]] inline double with_margin(double level) { return level + 1e-4 * std::min(level, 1 - level); }

@@ -4,6 +4,7 @@
 #include "geodesica/core/points.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
+#include "geodesica/counterfactual/row_faults.h"
 #include "geodesica/counterfactual/table_answers.h"
 
 namespace geodesica {
@@ -39,9 +40,10 @@ void answer_sound_rows(const Space& space, const AmbientMetric& metric, const Ma
                        const CounterfactualOptions& options, std::vector<Counterfactual>& results) {
   using namespace counterfactual;
   std::vector<Index> sound;
+  RowFaults faults(space, decision, rows);
   for (Index row = 0; row < rows.rows(); ++row) {
     Counterfactual& result = results[row * options.count];
-    result.fault = fault_of(space, decision, rows, row);
+    result.fault = faults.of(row);
     if (result.fault.empty()) {
       sound.push_back(row);
     } else {

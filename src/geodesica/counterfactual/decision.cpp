@@ -117,20 +117,6 @@ void restore_probabilities(const Decision& decision, std::span<Counterfactual> r
     result.probabilities = all.segment(std::exchange(first, first + result.steps.rows()), result.steps.rows());
 }
 
-std::string fault_of(const Space& space, const Decision& decision, const Matrix& rows, Index row) {
-  if (!holds_table(space) || rows.row(row).allFinite()) return "";
-  const io::Schema schema = schema_of_table(space);
-  const bool may_lack = schema.takes_missing && !rows.row(row).array().isInf().any();
-  if (may_lack && !ask(decision, rows.row(row), {row}, true).hasNaN()) return "";
-  Index j = 0;
-  while (may_lack || !schema.takes_missing ? std::isfinite(rows(row, j)) : !std::isinf(rows(row, j))) ++j;
-  const std::string& name = schema.columns[j].name;
-  return fmt::format("row {}: column {} {}", row, name.empty() ? std::to_string(j + 1) : "'" + name + "'",
-                     std::isinf(rows(row, j)) ? "holds no value that the space can take"
-                     : may_lack               ? "is empty, and the classifier needs it"
-                                              : "is empty, and the space needs it");
-}
-
 std::vector<Counterfactual> unanswered(const Matrix& rows, const CounterfactualOptions& options, bool of_table) {
   validate(options.solver);
   if (!(options.probability > 0 && options.probability < 1))

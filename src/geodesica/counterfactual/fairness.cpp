@@ -9,6 +9,7 @@
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/counterfactual/ask.h"
+#include "geodesica/counterfactual/row_faults.h"
 #include "geodesica/counterfactual/row_measures.h"
 #include "geodesica/fitting/neighbors.h"
 
@@ -71,8 +72,9 @@ std::vector<UnequalPair> unequal_pairs(const Space& space, const AmbientMetric& 
   NeighborGraph graph;
   Vector probabilities;
   if (holds_table(space)) {
+    RowFaults faults(space, decision, rows);
     for (Index row = 0; row < rows.rows(); ++row) {
-      if (const std::string fault = fault_of(space, decision, rows, row); !fault.empty())
+      if (const std::string fault = faults.of(row); !fault.empty())
         throw InputError("{}; correct it, or remove the row", fault);
     }
     const Profile profile(space, rows);
