@@ -6,9 +6,10 @@ namespace geodesica::python {
 
 using StatusCodes = Eigen::Vector<std::uint8_t, Eigen::Dynamic>;
 
-[[nodiscard]] inline StatusCodes codes_of(const std::vector<Status>& status) {
-  return Eigen::Map<const StatusCodes>(reinterpret_cast<const std::uint8_t*>(status.data()), std::ssize(status));
+[[nodiscard]] inline Eigen::Map<const StatusCodes> view_of(const std::vector<Status>& status) {
+  return {reinterpret_cast<const std::uint8_t*>(status.data()), std::ssize(status)};
 }
+[[nodiscard]] inline StatusCodes codes_of(const std::vector<Status>& status) { return view_of(status); }
 
 /// (values, errors, status)
 template <class Values>

@@ -51,7 +51,8 @@ void bind_distances(nb::module_& module) {
       .def_rw("values", &Distances::values)
       .def_ro("errors", &Distances::errors)
       .def_ro("sampled_errors", &Distances::sampled_errors)
-      .def("status", [](const Distances& all) { return codes_of(all.status); })
+      .def(
+          "status", [](const Distances& all) { return view_of(all.status); }, nb::rv_policy::reference_internal)
       .def("is_cut_short", &Distances::is_cut_short)
       .def("save", &Distances::save)
       .def_static("require_output", &Distances::require_output)

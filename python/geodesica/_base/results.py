@@ -26,11 +26,12 @@ class ConvergenceWarning(UserWarning):
 
 def status_of(codes: Any) -> Any:
     """The names of native status codes. It warns if any has not converged, unless a rough result was asked for."""
-    if failed := np.count_nonzero(codes) - np.count_nonzero(codes == status_code("rough")):
+    others = np.count_nonzero(codes)
+    if failed := others and others - np.count_nonzero(codes == status_code("rough")):
         message = f"{failed} of {np.size(codes)} result(s) did not converge; see their status"
         warn(message, ConvergenceWarning)
     # A name takes 60 bytes, which is more than a large matrix can spare for each entry.
-    if np.size(codes) > 2**16 and np.ptp(codes) == 0:
+    if np.size(codes) > 2**16 and (others == 0 or np.ptp(codes) == 0):
         return np.broadcast_to(_STATUS[codes.flat[:1]], codes.shape)
     return _STATUS[codes]
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def _discard_if_done(found: _native.Distances, checkpoint: File) -> None:
-    if not found.is_cut_short():
+    if checkpoint and not found.is_cut_short():
         _native.discard_checkpoint(os.fspath(checkpoint))
 
 

@@ -19,7 +19,11 @@ struct Clusters {
 [[nodiscard]] std::vector<Index> choose_seeds(Index points, Index count, Random& random,
                                               const std::function<Matrix(const std::vector<Index>&)>& squares);
 
-/// Lloyd's algorithm. There are fewer than `count` clusters if there are fewer distinct points.
+/// Lloyd's algorithm from these centres, until a round lowers the sum of squares by at most the share `least_gain`, or
+/// for `max_rounds`. A centre that ends without points is left out.
+[[nodiscard]] Clusters settle(ConstMatrixView points, Matrix centers, double least_gain, int max_rounds);
+
+/// Lloyd's algorithm from seeds. There are fewer than `count` clusters if there are fewer distinct points.
 [[nodiscard]] Clusters kmeans(ConstMatrixView points, Index count, std::uint64_t seed);
 
 }  // namespace geodesica::fitting

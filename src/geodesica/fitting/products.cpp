@@ -2,6 +2,8 @@
 
 #include "geodesica/core/indices.h"
 #include "geodesica/core/parallel.h"
+#include "geodesica/kernels/buffer.h"
+#include "geodesica/kernels/distances.h"
 #include "geodesica/kernels/processor.h"
 #include "geodesica/kernels/product.h"
 
@@ -54,6 +56,29 @@ Matrix squared_distances(ConstMatrixView a, ConstMatrixView b) {
   squares.colwise() += Vector(left.cast<double>().rowwise().squaredNorm());
   squares.rowwise() += RowVector(right.cast<double>().rowwise().squaredNorm().transpose());
   return squares.cwiseMax(0) * (unit * unit);
+}
+
+Matrix exact_distances(ConstMatrixView a, ConstMatrixView b) {
+  constexpr Index group = 4 * kernels::double_lanes;
+  // The columns of a tile of b stay in the first-level cache, for as many rows of a as repay its transposing.
+  const Index width = group * std::clamp<Index>(4096 / group / b.cols(), 1, ceil_div(b.rows() + 1, group));
+  constexpr Index height = 128;
+  const Index tiles = ceil_div(b.rows(), width);
+  Matrix result(a.rows(), b.rows());
+  kernels::prefer_large_pages(result.data(), result.size() * sizeof(double));
+  parallel_for(ceil_div(a.rows(), height) * tiles, [&](Index part) {
+    const Index top = part / tiles * height;
+    const Index left = part % tiles * width;
+    const Index count = std::min(width, b.rows() - left);
+    Matrix columns = Matrix::Zero(b.cols(), width);
+    columns.leftCols(count) = b.middleRows(left, count).transpose();
+    RowVector found(width);
+    for (Index i = top; i < std::min(top + height, a.rows()); ++i) {
+      kernels::distances_from(columns.data(), width, count, std::span(a.row(i).data(), a.cols()), found.data());
+      result.row(i).segment(left, count) = found.head(count);
+    }
+  });
+  return result;
 }
 
 }  // namespace geodesica::fitting

@@ -13,5 +13,7 @@ namespace geodesica::fitting {
 
 /// Between each row of a and each row of b.
 [[nodiscard]] Matrix squared_distances(ConstMatrixView a, ConstMatrixView b);
+/// Their roots, from differences in float64, which lose no digits.
+[[nodiscard]] Matrix exact_distances(ConstMatrixView a, ConstMatrixView b);
 
 }  // namespace geodesica::fitting

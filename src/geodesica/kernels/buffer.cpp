@@ -4,14 +4,15 @@
 
 namespace geodesica::kernels {
 
-Buffer::Buffer(Index size) : data_(static_cast<float*>(::operator new(size * sizeof(float), alignment))) {
+void prefer_large_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  // With pages of 4 KB, the first pass over a large buffer takes longer than ten later ones.
   constexpr size_t page = size_t{2} << 20;
-  void* start = data_.get();
-  size_t room = size * sizeof(float);
-  if (std::align(page, page, start, room) != nullptr) madvise(start, room / page * page, MADV_HUGEPAGE);
+  if (std::align(page, page, start, bytes) != nullptr) madvise(start, bytes / page * page, MADV_HUGEPAGE);
 #endif
+}
+
+Buffer::Buffer(Index size) : data_(static_cast<float*>(::operator new(size * sizeof(float), alignment))) {
+  prefer_large_pages(data_.get(), size * sizeof(float));
 }
 
 }  // namespace geodesica::kernels

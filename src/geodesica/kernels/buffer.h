@@ -11,6 +11,9 @@ namespace geodesica::kernels {
 /// Floats in a cache line, and in the widest vector.
 inline constexpr Index line_floats = 16;
 
+/// For memory that is not yet written. With pages of 4 KB, the first pass over it takes longer than ten later ones.
+void prefer_large_pages(void* start, size_t bytes);
+
 /// Uninitialized floats that start on a cache line.
 class Buffer {
  public:

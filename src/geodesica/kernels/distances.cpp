@@ -68,22 +68,37 @@ Index find_within(const double* columns, Index stride, const double* rooms, Inde
   return total;
 }
 
-void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
-                 const double* caps, double* out) {
+/// out[i] = finish(the sum that `add(sum, j, difference)` makes over the coordinates j of point i).
+template <class Add, class Finish>
+HWY_INLINE void sum_differences(const double* columns, Index stride, Index count, std::span<const double> query,
+                                double* out, const Add& add, const Finish& finish) {
   constexpr Index group = 4;
   for (Index i = 0; i < count; i += group * lanes) {
     hn::Vec<decltype(d)> sums[group];
     for (auto& sum : sums) sum = hn::Zero(d);
     for (Index j = 0; j < std::ssize(query); ++j) {
 #pragma GCC unroll 4
-      for (Index k = 0; k < group; ++k) {
-        const auto step = hn::LoadU(d, columns + j * stride + i + k * lanes) - hn::Set(d, query[j]);
-        const auto term = hn::Abs(step) * hn::Set(d, weights[j]);
-        sums[k] += hn::IfThenElse(term > hn::Set(d, caps[j]), hn::Set(d, 1), term);
-      }
+      for (Index k = 0; k < group; ++k)
+        sums[k] = add(sums[k], j, hn::LoadU(d, columns + j * stride + i + k * lanes) - hn::Set(d, query[j]));
     }
-    for (Index k = 0; k < group; ++k) hn::StoreU(sums[k], d, out + i + k * lanes);
+    for (Index k = 0; k < group; ++k) hn::StoreU(finish(sums[k]), d, out + i + k * lanes);
   }
+}
+
+void distances_from(const double* columns, Index stride, Index count, std::span<const double> query, double* out) {
+  sum_differences(
+      columns, stride, count, query, out,
+      [](auto sum, Index /*j*/, auto step) HWY_ATTR { return hn::MulAdd(step, step, sum); },
+      [](auto sum) HWY_ATTR { return hn::Sqrt(sum); });
+}
+
+void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
+                 const double* caps, double* out) {
+  const auto add = [=](auto sum, Index j, auto step) HWY_ATTR {
+    const auto term = hn::Abs(step) * hn::Set(d, weights[j]);
+    return sum + hn::IfThenElse(term > hn::Set(d, caps[j]), hn::Set(d, 1), term);
+  };
+  sum_differences(columns, stride, count, query, out, add, [](auto sum) HWY_ATTR { return sum; });
 }
 
 }  // namespace geodesica::kernels::HWY_NAMESPACE
@@ -94,6 +109,7 @@ namespace geodesica::kernels {
 
 HWY_EXPORT(gathered_squares);
 HWY_EXPORT(find_within);
+HWY_EXPORT(distances_from);
 HWY_EXPORT(capped_sums);
 
 void gathered_squares(const double* rows, const std::int64_t* offsets, Index count, std::span<const double> query,
@@ -104,6 +120,10 @@ void gathered_squares(const double* rows, const std::int64_t* offsets, Index cou
 Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
                   double bound, std::int32_t* found) {
   return HWY_DYNAMIC_DISPATCH(find_within)(columns, stride, rooms, count, query, bound, found);
+}
+
+void distances_from(const double* columns, Index stride, Index count, std::span<const double> query, double* out) {
+  HWY_DYNAMIC_DISPATCH(distances_from)(columns, stride, count, query, out);
 }
 
 void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,

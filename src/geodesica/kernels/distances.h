@@ -21,8 +21,11 @@ void gathered_squares(const double* rows, const std::int64_t* offsets, Index cou
 Index find_within(const double* columns, Index stride, const double* rooms, Index count, std::span<const double> query,
                   double bound, std::int32_t* found);
 
+/// out[i] = ‖query − point i‖. The points are as for `find_within`, and `out` has as much room as their columns.
+void distances_from(const double* columns, Index stride, Index count, std::span<const double> query, double* out);
+
 /// out[i] = Σ term, where term = |query[j] − coordinate j of point i|·weights[j], or 1 if that is above caps[j]. The
-/// points are as for `find_within`, and `out` has as much room as their columns.
+/// points and `out` are as for `distances_from`.
 void capped_sums(const double* columns, Index stride, Index count, std::span<const double> query, const double* weights,
                  const double* caps, double* out);
 

@@ -8,6 +8,7 @@
 #include "geodesica/core/spelling.h"
 #include "geodesica/core/watchdog.h"
 #include "geodesica/fitting/neighbors.h"
+#include "geodesica/fitting/products.h"
 #include "geodesica/manifold/formulas.h"
 
 namespace geodesica {
@@ -135,11 +136,13 @@ class ClosedForm final : public Manifold {
   [[nodiscard]] Matrix rough_distances(ConstMatrixView a, ConstMatrixView b) const override {
     require(a, "the starts");
     require(b, "the ends");
+    if (is_euclidean()) return fitting::exact_distances(a, b);
     Matrix distances(a.rows(), b.rows());
     const Index block = ceil_div(Index{1} << 16, b.size() + 1);
     parallel_for(ceil_div(a.rows(), block), [&](Index part) {
-      for (Index i = part * block; i < std::min((part + 1) * block, a.rows()); ++i)
-        f_->distances(a.row(i), b, &distances(i, 0));
+      for (Index i = part * block; i < std::min((part + 1) * block, a.rows()); ++i) {
+        for (Index j = 0; j < b.rows(); ++j) distances(i, j) = f_->distance(a.row(i), b.row(j));
+      }
     });
     return distances;
   }

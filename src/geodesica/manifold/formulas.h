@@ -26,10 +26,6 @@ class Formulas {
   [[nodiscard]] virtual bool is_euclidean() const { return false; }
 
   [[nodiscard]] virtual double distance(Row x, Row y) const = 0;
-  /// From one point to many. A space overrides it only for speed.
-  virtual void distances(Row x, ConstMatrixView others, double* out) const {
-    for (const auto& y : others.rowwise()) *out++ = distance(x, y);
-  }
   [[nodiscard]] virtual RowVector exp(Row x, Row v) const = 0;
   [[nodiscard]] virtual RowVector log(Row x, Row y) const = 0;
   [[nodiscard]] virtual RowVector transport(Row x, Row y, Row v) const = 0;

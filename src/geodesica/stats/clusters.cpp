@@ -15,6 +15,9 @@ namespace geodesica {
 namespace {
 
 constexpr int max_lloyd_rounds = 100;
+/// Exact distances settle only once no point changes sides, which takes hundreds of cheap rounds without clear
+/// clusters.
+constexpr int max_flat_rounds = 10'000;
 /// A centre whose rough distance is this many times the least is not the nearest.
 constexpr double rough_margin = 2;
 /// Fewer points than this do not show how wrong rough distances can be, and have few enough pairs to solve them all.
@@ -209,6 +212,12 @@ Clustering kmeans(const Manifold& manifold, const Matrix& points, Index count, c
   Matrix costs;
   if (!in_time([&] { costs = manifold.rough_distances(sample, sample); })) return without_centers(points, count);
   Matrix centers = sample(best_medoids(costs.cwiseAbs2(), count, random), Eigen::all);
+  if (manifold.is_euclidean()) {
+    in_time([&] {
+      const Matrix settled = fitting::settle(points, centers, 0, max_flat_rounds).centers;
+      if (settled.rows() == count) centers = settled;
+    });
+  }
   std::vector<Status> status(count, Status::converged);
   Clustering before;
   bool verified = false;

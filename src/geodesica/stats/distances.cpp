@@ -96,7 +96,9 @@ class Blocks {
   /// All entries at once. False if the time ran out, or if an entry needs a status of its own.
   bool use_formulas(const Deadline& limit) {
     const Watchdog watchdog(limit.remaining(), options_.solver.progress);
-    return in_time([&] { result_.values = manifold_.rough_distances(a_, b_); }) && std::isfinite(result_.values.sum());
+    if (!in_time([&] { result_.values = manifold_.rough_distances(a_, b_); })) return false;
+    // The limit on coordinates keeps flat distances finite.
+    return manifold_.is_euclidean() || std::isfinite(result_.values.sum());
   }
 
   /// Rough distances cost a search for each row, however long it is.

@@ -9,9 +9,6 @@ class Euclidean final : public Formulas {
   [[nodiscard]] double curvature() const override { return 0; }
   [[nodiscard]] bool is_euclidean() const override { return true; }
   [[nodiscard]] double distance(Row x, Row y) const override { return (y - x).norm(); }
-  void distances(Row x, ConstMatrixView others, double* out) const override {
-    for (const auto& y : others.rowwise()) *out++ = (y - x).norm();
-  }
   [[nodiscard]] RowVector exp(Row x, Row v) const override { return x + v; }
   [[nodiscard]] RowVector log(Row x, Row y) const override { return y - x; }
   [[nodiscard]] RowVector transport(Row /*x*/, Row /*y*/, Row v) const override { return v; }
