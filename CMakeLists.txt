@@ -16,7 +16,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${GEODESICA_WERROR})
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+# Without the last flag, GCC inlines no exported function in position-independent code.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno -fno-semantic-interposition)
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -4,14 +4,36 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 #include "geodesica/core/error.h"
 #include "geodesica/core/spelling.h"
 
 namespace geodesica::io {
+namespace {
 
 constexpr size_t longest_number = 100;
+
+/// How many characters at the start are surely no separator, blank, line break or quote. It tests eight at once, so
+/// that the length of a cell is no branch for the processor to guess.
+size_t plain_start(std::string_view text, char separator) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  const auto under = [](std::uint64_t bytes, std::uint64_t bound) {
+    return (bytes - bound * ones) & ~bytes & ones << 7;
+  };
+  size_t size = 0;
+  for (std::uint64_t bytes = 0; size + 8 <= text.size(); size += 8) {
+    std::memcpy(&bytes, &text[size], 8);
+    const std::uint64_t stops = under(bytes, '"' + 1) | under(bytes ^ static_cast<unsigned char>(separator) * ones, 1);
+    if (stops != 0) return size + std::countr_zero(stops) / 8;
+  }
+  return size;
+}
+
+}  // namespace
 
 void RecordReader::skip_blanks() {
   while (!text_.empty() && (text_[0] == ' ' || (text_[0] == '\t' && separator_ != '\t'))) text_.remove_prefix(1);
@@ -28,16 +50,11 @@ void RecordReader::read_cell(Record& record, std::string& cell) {
     text_.remove_prefix(end + 1);
     if (text_.starts_with('"')) cell += '"';
   }
-  size_t size = 0;
-  size_t filled = 0;
   const std::string_view text = text_;
+  size_t size = plain_start(text, separator_);
+  size_t filled = size;
   for (const char separator = separator_, blank = separator == ' ' ? '\t' : separator; size < text.size();) {
     const char c = text[size];
-    // Most characters are none of those below, and a test for that is the faster one.
-    if (c > '"' && c != separator) {
-      filled = ++size;
-      continue;
-    }
     if (c == separator || c == blank || c == '\n' || c == '\r') break;
     ++size;
     if (c == '"') record.stray_quote = true;
@@ -48,7 +65,7 @@ void RecordReader::read_cell(Record& record, std::string& cell) {
   text_.remove_prefix(size);
 }
 
-bool RecordReader::next(Record& record) {
+[[gnu::flatten]] bool RecordReader::next(Record& record) {
   while (!text_.empty()) {
     record.line = line_;
     size_t count = 0;  // The cells keep their memory from record to record.

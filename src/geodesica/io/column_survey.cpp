@@ -22,7 +22,8 @@ bool is_missing(const std::string& text, const Cells& column, const TableColumns
   });
 }
 
-Survey::Survey(const Cells& column, const TableColumns& wanted)
+// Flattened, since returning each optional through memory costs as much as the parsing.
+[[gnu::flatten]] Survey::Survey(const Cells& column, const TableColumns& wanted)
     : cells(&column),
       values(Vector::Constant(column.size(), std::nan(""))),
       counts_rows(column.size() >= least_counted_rows) {
