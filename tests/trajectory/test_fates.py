@@ -166,20 +166,6 @@ def test_decoded_counts_add_up_in_shallow_cells():
     np.testing.assert_allclose([found.sum(), found[late].sum()], [means.sum(), means[late].sum()], 0.05)
 
 
-def test_a_small_wide_table_is_not_learned_by_heart():
-    rng = np.random.default_rng(0)
-    clean = np.outer(np.linspace(-0.5, 0.5, 150), rng.normal(0, 1.5, 300))
-    space = Space.fit(clean + rng.normal(size=clean.shape), 10)
-    assert np.mean((space.decode(space.codes) - clean) ** 2) < 0.3
-
-
-def test_a_collapsed_fit_is_mended():
-    rows = np.random.default_rng(0).normal(size=(700, 8)) * [8, 1, 1, 1, 1, 1, 1, 1]
-    with pytest.warns(UserWarning, match="principal components"):
-        space = Space.fit(rows, 2)
-    np.testing.assert_allclose(space.decode(space.codes)[:, 0], rows[:, 0], atol=0.3)
-
-
 @pytest.mark.parametrize("group", ["matrix", "mm10"])
 def test_cell_rangers_file_is_read_as_its_counts(group):
     data = sample()

@@ -16,6 +16,10 @@ constexpr double least_explained_of_counts = 0.5;
 /// Two seeds differ by less.
 constexpr double clear_gain = 0.1;
 
+/// On under 64 rows, most networks that pass the usual check still do worse on new rows than principal components. So
+/// there a network has to beat those outright.
+bool must_win(const Task& task) { return task.data.rows() < 64 && !models_counts(task.options); }
+
 /// Flat rows in the units of the space's lengths. Counts are brought to one depth, and to about equal noise.
 Matrix in_check_units(const Task& task, const Matrix& values) {
   if (models_counts(task.options)) return values * (task.moments.mean.array() + 0.1).rsqrt().matrix().asDiagonal();
@@ -43,15 +47,16 @@ double explained_share(const Task& task, const std::vector<Index>& trained, cons
   const double noise = count < task.size ? (total - along.sum()) / static_cast<double>(task.size - count) : 0;
   const double linear = (along.array() - noise).sum();
   const double own = total - (rows - in_check_units(task, rebuilt.cast<double>())).squaredNorm();
+  if (must_win(task)) return own / along.sum();
   return linear > 0.1 * total ? own / linear : std::nan("");
 }
 
 Diagnostics mend(const io::Data& data, const Task& task, Generator& generator) {
-  if (!(generator.explained < least_explained)) return {};
+  if (!(generator.explained < (must_win(task) ? 1 : least_explained))) return {};
   FitOptions options = task.options;
   const auto finding = [&] {
     return fmt::format("on held-out rows, the network explains {:.0f}% of what principal components do",
-                       100 * std::max(generator.explained, 0.0));
+                       std::floor(100 * std::max(generator.explained, 0.0)));
   };
   const std::string found = finding();
   const bool is_usual = options.training.epochs == 0 && options.training.learning_rate == 0;

@@ -8,7 +8,8 @@
 namespace geodesica::models {
 
 /// The variance of the `held_out` rows that their `rebuilt` values explain, over that which as many principal
-/// components of the `trained` rows find above the noise. NaN if those find little.
+/// components of the `trained` rows find above the noise. NaN if those find little. For a very small table, it
+/// is over all that they find.
 [[nodiscard]] double explained_share(const Task& task, const std::vector<Index>& trained,
                                      const std::vector<Index>& held_out, const FloatMatrix& rebuilt);
 

@@ -31,6 +31,8 @@ constexpr Index assessments = 24;
 constexpr Index patience = 8;
 /// Fewer held-out rows would choose weights by chance.
 constexpr Index least_held_out = 32;
+/// Rows that were learned by heart leave about twice the error on new ones, which so few can show.
+constexpr Index enough_to_check = 8;
 
 /// What the best of many assessments gains over a right fit by chance, summed over the held-out rows.
 constexpr double chance_gain = 4;
@@ -179,7 +181,7 @@ std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const T
   const std::vector<Index> all = Random(options.seed).fork(0).shuffled(index_range(0, rows));
   const Index count = std::min<Index>(std::lround(options.validation * static_cast<double>(rows)), 4096);
   const Index few =
-      tops_up && options.validation > 0 && rows >= 2 * least_held_out ? std::min(rows / 8, least_held_out) : 0;
+      tops_up && options.validation > 0 ? std::clamp(rows / 8, std::min(rows / 4, enough_to_check), least_held_out) : 0;
   const auto cut = all.end() - (count >= least_held_out ? count : few);
   return {{all.begin(), cut}, {cut, all.end()}};
 }

@@ -44,7 +44,7 @@ struct Lesson {
                                             Index least_steps);
 
 /// The rows to train on, and those that a lesson which assesses holds out. If their share is too few, there are none;
-/// or with `tops_up` an eighth of all, up to the usual least number.
+/// or with `tops_up` an eighth of all, or up to a quarter of very few, but no more than the usual least number.
 [[nodiscard]] std::pair<std::vector<Index>, std::vector<Index>> split_rows(Index rows, const TrainingOptions& options,
                                                                            bool tops_up = false);
 
