@@ -2,10 +2,10 @@
 
 #include "cli/hdf5/h5ad.h"
 #include "geodesica/core/error.h"
-#include "geodesica/core/look_alikes.h"
 #include "geodesica/io/array_file.h"
 #include "geodesica/io/cells.h"
 #include "geodesica/io/table_data.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::cli {
 
@@ -112,7 +112,7 @@ Array read_numbers(const std::string& file, const io::Schema& expected) {
 }
 
 void warn_of_look_alikes(const std::string& file, const std::vector<std::string>& names) {
-  if (const std::string note = note_on_look_alikes(names); !note.empty())
+  if (const std::string note = io::note_on_look_alikes(names); !note.empty())
     print_notes(file, {{note, Severity::warning}});
 }
 

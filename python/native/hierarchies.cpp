@@ -1,7 +1,7 @@
-#include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/hierarchy/embed.h"
 #include "geodesica/io/edges.h"
+#include "geodesica/io/text.h"
 #include "python/native/bindings.h"
 
 namespace geodesica::python {
@@ -37,7 +37,7 @@ void bind_hierarchies(nb::module_& module) {
       .def(nb::init<>())
       .def("link", &Hierarchy::link)
       .def("looks_upside_down", &Hierarchy::looks_upside_down)
-      .def("note_on_look_alikes", [](const Hierarchy& links) { return note_on_look_alikes(links.names()); })
+      .def("note_on_look_alikes", [](const Hierarchy& links) { return io::note_on_look_alikes(links.names()); })
       .def("split",
            [](const Hierarchy& whole, double share, std::uint64_t seed) {
              const HierarchySplit split = split_closure(whole, share, seed);

@@ -108,4 +108,11 @@ def test_a_file_of_labels_may_hold_more_and_look_alikes_get_a_note(text):
     Path("labels.csv").write_text(text)
     words = [saved("x", np.eye(2)), "--labels", "labels.csv"]
     assert read(*words)[1] == ["cat", "Cat"]
-    assert "'cat' and 'Cat'" in call("import", "--data", *words, "-o", "space").stderr
+    assert "labels.csv, 'cat' and 'Cat'" in call("import", "--data", *words, "-o", "space").stderr
+
+
+@pytest.mark.parametrize("names", [("école", "ÉCOLE"), ("cat", "\uff43\uff41\uff54"), ("Straße", "STRASSE.")])
+def test_look_alikes_are_found_in_any_script(names):
+    Path("labels.csv").write_text("\n".join(["label", *names]))
+    told = call("import", "--data", saved("x", np.eye(2)), "--labels", "labels.csv", "-o", "space").stderr
+    assert "'{}' and '{}' are kept apart".format(*names) in told

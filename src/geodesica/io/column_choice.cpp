@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/look_alikes.h"
 #include "geodesica/core/parallel.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/cells.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::io {
 namespace {

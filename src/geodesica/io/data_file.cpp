@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "geodesica/core/error.h"
-#include "geodesica/core/look_alikes.h"
 #include "geodesica/core/spelling.h"
 #include "geodesica/io/archive.h"
 #include "geodesica/io/array_file.h"
@@ -16,6 +15,7 @@
 #include "geodesica/io/matrix_market.h"
 #include "geodesica/io/sparse_npz.h"
 #include "geodesica/io/table_data.h"
+#include "geodesica/io/text.h"
 
 namespace geodesica::io {
 namespace {
@@ -127,7 +127,9 @@ Data read_data(const Path& path, const DataOptions& options) {
   if (!options.labels.empty())
     data.labels = read_labels(options.labels, data.rows.rows(), data.ids, options.columns.encoding);
   if (const std::string note = note_on_look_alikes(data.labels); !note.empty())
-    data.notes.push_back({note, Severity::warning});
+    data.notes.push_back(
+        {fmt::format("in {}, {}", options.labels.empty() ? "the labels" : options.labels.string(), note),
+         Severity::warning});
   if (!options.classes.empty()) with_place("--classes", [&] { keep_classes(data, options.classes); });
   return data;
 }

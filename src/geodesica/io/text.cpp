@@ -8,16 +8,18 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "geodesica/core/error.h"
 
 namespace geodesica::io {
 namespace {
 
-std::optional<std::string> composed(std::string_view text) {
+std::optional<std::string> composed(std::string_view text, int options = 0) {
   utf8proc_uint8_t* result = nullptr;
   const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
-                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
   const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
   return size < 0 ? std::nullopt : std::optional(std::string(reinterpret_cast<const char*>(result), size));
 }
@@ -49,6 +51,19 @@ std::string normalized(std::string_view text) {
 
 bool same_name(std::string_view a, std::string_view b) {
   return composed(a).value_or(std::string(a)) == composed(b).value_or(std::string(b));
+}
+
+std::string note_on_look_alikes(const std::vector<std::string>& names) {
+  std::unordered_set<std::string_view> seen;
+  std::unordered_map<std::string, std::string_view> spellings;
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second) continue;
+    std::string plain = composed(name, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD).value_or(name);
+    if (plain.ends_with('.')) plain.pop_back();
+    if (const auto [first, is_new] = spellings.try_emplace(std::move(plain), name); !is_new)
+      return fmt::format("'{}' and '{}' are kept apart; if they mean the same, spell them alike", first->second, name);
+  }
+  return {};
 }
 
 }  // namespace geodesica::io

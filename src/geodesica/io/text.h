@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace geodesica::io {
 
@@ -13,5 +14,9 @@ namespace geodesica::io {
 
 /// Whether two names differ in their Unicode spelling at most. What an earlier release stored need not be UTF-8.
 [[nodiscard]] bool same_name(std::string_view a, std::string_view b);
+
+/// A note for the user if two of the names differ only in letter case, in the form of their letters (such as full
+/// width), or in a final period; else empty.
+[[nodiscard]] std::string note_on_look_alikes(const std::vector<std::string>& names);
 
 }  // namespace geodesica::io
