@@ -57,7 +57,7 @@ def test_the_benchmark_has_a_row_for_every_feature(monkeypatch):
 
 def test_the_progress_of_neighbors_rises_in_many_steps():
     def decode(z):
-        time.sleep(0.002)
+        time.sleep(0.0001)
         return np.sin(z @ weights)
 
     random, seen = np.random.default_rng(0), []

@@ -1,3 +1,4 @@
+#include "geodesica/core/algebra.h"
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
@@ -35,6 +36,28 @@ Matrix references_of(const io::Dataset& rows, const RowVector& scales, bool keep
   return spread(Random(seed).choose(max_references, spread.rows()), Eigen::all);
 }
 
+/// Linear discriminant analysis: whitens the scatter within the classes, and gives their means after that. As many
+/// imagined rows as there are columns keep the scatter of few rows from being too narrow.
+Matrix start_linearly(flows::Chain& chain, const flows::Units& units, const io::Dataset& data, const Classes& classes,
+                      const std::vector<Index>& rows) {
+  const Index size = data.row_size();
+  Matrix values = (data.read_exactly(rows).rowwise() - units.mean) * units.scales.cwiseInverse().asDiagonal();
+  Matrix means = Matrix::Zero(classes.count(), size);
+  Vector counts = Vector::Ones(classes.count());
+  for (Index i = 0; const Index row : rows) {
+    means.row(classes.of_rows[row]) += values.row(i++);
+    ++counts[classes.of_rows[row]];
+  }
+  means.array().colwise() /= counts.array();
+  for (Index i = 0; const Index row : rows) values.row(i++) -= means.row(classes.of_rows[row]);
+  const Matrix imagined = static_cast<double>(size) * Matrix::Identity(size, size);
+  Matrix scatter = (product(values.transpose(), values) + imagined) / static_cast<double>(values.rows() + size);
+  scatter.diagonal() += units.cells.cwiseQuotient(units.scales).cwiseAbs2().transpose() / 12;
+  const Matrix whitening = symmetric_power(scatter, -0.5);
+  chain.mix(whitening, symmetric_power(scatter, 0.5), -spectrum(scatter).values.array().log().sum() / 2);
+  return product(means, whitening);
+}
+
 }  // namespace
 
 std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, const ClassifierOptions& options) {
@@ -59,6 +82,13 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, con
   units.add_to(chain);
   const Index blocks = options.blocks > 0 ? options.blocks : 4;
   const Index hidden = options.hidden > 0 ? options.hidden : image ? 48 : 64;
+  // On a small table, a flow learns its rows by heart before it has moved the classes apart.
+  const bool is_linear_first = !image && size <= flows::max_bent;
+  Matrix first_means = Matrix::Zero(count, size);
+  if (is_linear_first) {
+    const std::vector<Index> trained = split_rows(data.rows.rows(), training, true).first;
+    first_means = start_linearly(chain, units, data.rows, classes, thin_out(trained, 8192));
+  }
   if (image) {
     flows::add_image_layout(chain, units.shape);
     flows::add_pyramid(chain, flows::Coupling::affine, blocks, hidden);
@@ -77,7 +107,8 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, con
         std::log(static_cast<double>(classes.members[k].size()) / static_cast<double>(data.rows.rows()));
   // A step moves all entries of a mean, so few entries must move faster.
   const double rate_factor = std::clamp(8 / std::sqrt(static_cast<double>(size)), 0.3, 4.0);
-  const Value weights = parameter({count, size}, std::vector<float>(count * size));
+  const FloatMatrix start = (first_means / rate_factor).cast<float>();
+  const Value weights = parameter({count, size}, {start.data(), start.data() + start.size()});
   const Value means = dense(as_constant(rate_factor * Matrix::Identity(count, count)), weights);
   const Value logits = dense(chain.value, weights, true) * scalar(rate_factor) -
                        flatten(sum(means * means, {1})) * scalar(0.5) + as_values(parts->log_priors);
@@ -95,6 +126,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, con
   supervision.identity =
       fmt::format("{} {} {}", options.beta, io::digest(data.rows), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.02};
+  supervision.starts_fitted = is_linear_first;
   const TrainingReport report = supervise(supervision, data.rows.rows(), training).report;
 
   parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});

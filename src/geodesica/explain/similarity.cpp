@@ -103,6 +103,7 @@ std::pair<Similarity, TrainingReport> Similarity::fit(const io::Data& given, con
   supervision.identity = fmt::format("{} {} {} {}", options.hyperbolic, task.identity(),
                                      io::digest(io::as_bytes(triplets)), io::digest(io::as_bytes(classes.of_rows)));
   supervision.adam = {.clip = 2, .weight_decay = 0.05};
+  supervision.tops_up = false;  // Its codes generalize from few rows, so it keeps them all.
   const TrainingReport report = supervise(supervision, lessons, training).report;
   return {
       Similarity(std::make_shared<Network>(encoder, std::vector<std::string>{"z"}), options.hyperbolic, data.schema),

@@ -223,7 +223,6 @@ class FlowTraining {
     supervision.adam = {.clip = 2, .weight_decay = std::clamp(2000 / static_cast<double>(x_.rows()), 0.02, 0.3)};
     if (chain) supervision.constrain = [&] { chain->constrain(); };
     supervision.starts_fitted = true;
-    supervision.tops_up = features_.given != nullptr;
     const net::Values weights = net::parameters_of({supervision.objective.outputs[0]});
     const std::vector<float> start = weights.back()->parameter->values;
     net::Supervised trained = net::supervise(supervision, std::ssize(trained_), options_.training);

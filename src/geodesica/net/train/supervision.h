@@ -14,7 +14,7 @@ struct Supervision {
   AdamOptions adam;
   std::function<void()> constrain;  ///< Called after each step; it may change the parameters.
   bool starts_fitted = false;
-  bool tops_up = false;  ///< As for `split_rows`.
+  bool tops_up = true;  ///< As for `split_rows`.
 };
 
 struct Supervised {

@@ -1,0 +1,45 @@
+"""Flows learn a few hundred rows by heart, unless some are held out. Each is judged on rows that it has not seen."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+from geodesica import Classifier, Flow, Space
+
+
+def split(load, count, seed=0):
+    rows, labels = load(return_X_y=True)
+    order = np.random.default_rng(count + seed).permutation(len(rows))
+    rows, labels = scale(rows)[order], labels[order]
+    return rows[:count], labels[:count], rows[count:], labels[count:]
+
+
+@pytest.mark.parametrize(("load", "count"), [(load_wine, 40), (load_iris, 60), (load_breast_cancer, 300)])
+def test_a_classifier_is_as_good_as_a_linear_one_and_knows_it(load, count):
+    scores = []
+    for seed in range(5):
+        rows, labels, new, truth = split(load, count, seed)
+        found = Classifier.fit(rows, labels).predict(new)
+        right = np.mean(np.asarray(found.labels).astype(int) == truth)
+        linear = LogisticRegression().fit(rows, labels).score(new, truth)
+        scores.append([right, linear, np.exp(found.log_posteriors.max(1)).mean()])
+        assert np.median(found.outlier_scores) < 3
+    right, linear, sureness = np.mean(scores, 0)
+    assert right > linear - 0.05
+    assert sureness < right + 0.06
+
+
+@pytest.mark.parametrize("load", [load_wine, load_iris])
+def test_a_density_is_as_good_as_a_normal_one(load):
+    rows, _, new, _ = split(load, 100)
+    normal = multivariate_normal(rows.mean(0), np.cov(rows.T))
+    assert np.median(Flow.fit(rows).log_prob(new)) > np.median(normal.logpdf(new)) - 1
+
+
+def test_new_rows_get_disentangled_codes_of_the_usual_size():
+    rows, labels, new, _ = split(load_iris, 100)
+    space = Space.disentangle(rows, labels)[0]
+    assert (np.asarray(space.encode(new)).std(0) < 3 * space.codes.std(0)).all()
