@@ -74,9 +74,10 @@ def test_a_classifier_of_a_table_is_a_density_and_steers_paths():
     options = ["--epochs", 25, "--beta", 5]
     run("classifier", "fit", saved("x", x), "--labels", saved("labels", labels), *options, "-o", "classifier")
     assert np.mean([row["class"] for row in run("classifier", "predict", "classifier", "x.npy")] == labels) > 0.95
-    grid = saved("grid", np.mgrid[-12:12:0.1, -12:12:0.1].reshape(2, -1).T)
-    likelihoods = column(run("classifier", "predict", "classifier", grid), "log_likelihood")
-    assert np.exp(likelihoods).sum() * 0.1**2 == pytest.approx(1, abs=0.01)
+    # The grid is finest on the data, where the density has thin ridges.
+    steps = np.mgrid[-3.5:3.5:0.0125, -3.5:3.5:0.0125].reshape(2, -1).T
+    likelihoods = column(run("classifier", "predict", "classifier", saved("grid", np.sinh(steps))), "log_likelihood")
+    assert np.exp(likelihoods) @ (0.0125 * np.cosh(steps)).prod(1) == pytest.approx(1, abs=0.01)
     Path("recipe.toml").write_text('[[term]]\nkind = "cost"\nclassifier = "classifier/classifier.onnx"\nclass = 1\n')
     curve = computed("path", "x.npy", "--pairs", saved("pair", [[-1.5, 0.1], [1.5, 0]]), "--metric", "recipe.toml")[0]
     assert np.linalg.norm(curve, axis=1).min() > 0.7

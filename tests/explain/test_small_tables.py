@@ -32,6 +32,14 @@ def test_a_classifier_is_as_good_as_a_linear_one_and_knows_it(load, count):
     assert sureness < right + 0.06
 
 
+def test_the_density_of_narrow_classes_integrates_to_one():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=200)
+    rows = rng.normal(size=(200, 2)) @ [[0.5, 0.3], [0, 0.3]] + 4 * labels[:, None] - 2
+    found = Classifier.fit(rows, labels).predict(np.mgrid[-10:10:0.05, -10:10:0.05].reshape(2, -1).T)
+    assert np.exp(found.log_likelihoods).sum() * 0.05**2 == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize("load", [load_wine, load_iris])
 def test_a_density_is_as_good_as_a_normal_one(load):
     rows, _, new, _ = split(load, 100)
