@@ -1,5 +1,7 @@
 #include "geodesica/fitting/pca.h"
 
+#include <limits>
+
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/quantile.h"
 #include "geodesica/core/random.h"
@@ -38,10 +40,15 @@ void orthonormalize(Matrix& basis, Random& random) {
 
 }  // namespace
 
-bool looks_like_pixels(const Moments& moments, const Shape& shape) {
+bool looks_like_pixels(const Moments& moments, const Shape& shape, bool are_pictures) {
   const Index size = moments.mean.size();
   const double range = moments.high.maxCoeff() - moments.low.minCoeff();
   const Index at_floor = (moments.low.array() == moments.low.minCoeff()).count();
+  const RowVector from_background = (moments.high - moments.low)
+                                        .array()
+                                        .min((moments.low.array() - median(moments.low)).abs())
+                                        .min((moments.high.array() - median(moments.high)).abs());
+  if (are_pictures && median(from_background) < std::numeric_limits<float>::epsilon() * range) return true;
   return size >= 64 && median(moments.high - moments.low) >= 0.5 * range && (shape.size() > 1 || 10 * at_floor >= size);
 }
 

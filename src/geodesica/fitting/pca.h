@@ -27,7 +27,8 @@ struct Moments {
 };
 [[nodiscard]] Moments column_moments(const io::Dataset& data);
 
-/// Whether the columns of rows with this shape share one range, and many of them reach its ends.
-[[nodiscard]] bool looks_like_pixels(const Moments& moments, const Shape& shape);
+/// Whether the columns of rows with this shape share one range, and many of them reach its ends. In pictures, most
+/// may instead be background: constant, or sharing their lowest or highest value, as far as floats can tell.
+[[nodiscard]] bool looks_like_pixels(const Moments& moments, const Shape& shape, bool are_pictures);
 
 }  // namespace geodesica::fitting

@@ -5,6 +5,7 @@
 #include "geodesica/core/error.h"
 #include "geodesica/core/indices.h"
 #include "geodesica/fitting/pca.h"
+#include "geodesica/io/data_kind.h"
 #include "geodesica/io/picture.h"
 
 namespace geodesica::flows {
@@ -64,7 +65,7 @@ Survey::Survey(const io::Dataset& data)
 Units::Units(const io::Dataset& data) : shape(data.row_shape()) {
   if (shape.empty()) shape = {1};
   const fitting::Moments moments = fitting::column_moments(data);
-  pixels = fitting::looks_like_pixels(moments, shape);
+  pixels = fitting::looks_like_pixels(moments, shape, io::are_pictures(shape, [&] { return data; }));
   mean = moments.mean;
   scales = moments.variance.cwiseSqrt();
   if (pixels) scales.setConstant(std::sqrt(moments.variance.mean()));

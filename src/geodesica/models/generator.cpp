@@ -28,7 +28,7 @@ Task::Task(const io::Data& all, const FitOptions& chosen)
   holds_pictures = all.pictures || data.type().bytes == 1;
   is_mixed = schema.takes_missing || schema.has_categories();
   is_picture = !schema.has_categories() && all.depths.size() == 0 && io::are_pictures(shape, [&] { return data; });
-  has_pixels = !is_mixed && options.standardize != true && fitting::looks_like_pixels(moments, shape);
+  has_pixels = !is_mixed && options.standardize != true && fitting::looks_like_pixels(moments, shape, is_picture);
   is_standardized = is_mixed || options.standardize.value_or(has_own_units(*this) && drowns_columns(moments.variance));
   has_common_scale = !is_mixed && (options.scale == Scaling::automatic ? has_pixels : options.scale == Scaling::common);
   scales = has_common_scale ? RowVector::Constant(size, std::sqrt(moments.variance.mean()))
@@ -47,7 +47,9 @@ bool models_counts(const FitOptions& options) {
 }
 
 net::Value Task::standardize(const net::Value& x) const {
-  return (x - as_constant(moments.mean, {size})) * as_constant(scales.cwiseInverse(), {size});
+  // Training never moves the weights of a constant column, so another value there would only add noise.
+  const RowVector factors = (moments.variance.array() > 0).select(scales.cwiseInverse(), 0);
+  return (x - as_constant(moments.mean, {size})) * as_constant(factors, {size});
 }
 
 net::Value Task::restore(const net::Value& x) const {

@@ -29,7 +29,7 @@ struct Task {
   fitting::Moments moments;
   bool holds_pictures;  ///< Whether 255 would be white.
   bool is_picture;
-  bool has_pixels;       ///< Whether all values have one range, and many rest on its floor.
+  bool has_pixels;       ///< Whether all values share one range, as those of a picture do.
   bool is_mixed;         ///< Whether there may be categories or missing values.
   bool is_standardized;  ///< Whether `scales` are also the units of the space's lengths.
   bool has_common_scale;
