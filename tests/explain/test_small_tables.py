@@ -32,6 +32,16 @@ def test_a_classifier_is_as_good_as_a_linear_one_and_knows_it(load, count):
     assert sureness < right + 0.06
 
 
+@pytest.mark.parametrize("constant", [0, 37.5])
+def test_a_column_that_was_constant_marks_an_outlier_and_leaves_its_class(constant, tmp_path):
+    rows, labels, new, _ = split(load_wine, 120)
+    Classifier.fit(np.c_[rows, np.full(120, constant)], labels).save(tmp_path / "classifier")
+    classifier = Classifier.load(tmp_path / "classifier")
+    usual, changed = (classifier.predict(np.c_[new, np.full(len(new), constant + step)]) for step in (0, 100))
+    np.testing.assert_allclose(changed.log_posteriors, usual.log_posteriors, atol=1e-6)
+    assert np.median(usual.outlier_scores) < 3 < np.median(changed.outlier_scores)
+
+
 def test_the_density_of_narrow_classes_integrates_to_one():
     rng = np.random.default_rng(0)
     labels = rng.integers(2, size=200)

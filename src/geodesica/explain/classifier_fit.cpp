@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "geodesica/core/algebra.h"
 #include "geodesica/core/classes.h"
 #include "geodesica/core/error.h"
@@ -56,6 +58,20 @@ Matrix start_linearly(flows::Chain& chain, const flows::Units& units, const io::
   const Matrix whitening = symmetric_power(scatter, -0.5);
   chain.mix(whitening, symmetric_power(scatter, 0.5), -spectrum(scatter).values.array().log().sum() / 2);
   return product(means, whitening);
+}
+
+/// A column that was constant says nothing of the class, and another value there would swamp all the rest. So the flow
+/// sees the constant, and the density falls by (1 + k·|u|)⁻² at u scales from it. With k = √(2/π), that has the same
+/// integral as a normal bell.
+net::Graph ignoring_constants(const net::Graph& flow, const flows::Units& units) {
+  using namespace net;
+  if (!units.fixed.any()) return flow;
+  const Value x = input({units.fixed.size()});
+  const Values seen =
+      call(flow, {x * as_values(1 - units.fixed.array()) + as_values(units.mean.cwiseProduct(units.fixed))});
+  const Value steps = map(Function::abs, x - as_values(units.mean)) *
+                      as_values(std::sqrt(2 / std::numbers::pi) * units.fixed.cwiseQuotient(units.scales));
+  return {{x}, {seen[0], seen[1] - total(map(Function::log, steps + scalar(1))) * scalar(2)}};
 }
 
 }  // namespace
@@ -129,7 +145,7 @@ std::pair<Classifier, TrainingReport> Classifier::fit(const io::Data& given, con
   supervision.starts_fitted = is_linear_first;
   const TrainingReport report = supervise(supervision, data.rows.rows(), training).report;
 
-  parts->forward = Network({{x}, {chain.value, chain.log_det}}, {"z", "log_det"});
+  parts->forward = Network(ignoring_constants({{x}, {chain.value, chain.log_det}}, units), {"z", "log_det"});
   parts->means = values_of(means).reshaped<Eigen::RowMajor>(count, size);
   if (!image) parts->references = references_of(data.rows, units.scales, options.keep_data, training.seed);
   const Classifier classifier(parts);

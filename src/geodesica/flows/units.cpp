@@ -73,12 +73,12 @@ Units::Units(const io::Dataset& data) : shape(data.row_shape()) {
   const FloatMatrix some = data.read(thin_out(index_range(0, data.rows()), 256));
   const double range = moments.high.maxCoeff() - moments.low.minCoeff();
   cells.resize(mean.size());
+  fixed = (moments.low.array() == moments.high.array()).cast<double>() * (pixels ? 0 : 1);
   for (Index j = 0; j < mean.size(); ++j) {
     const bool is_whole = (some.col(j).array() == some.col(j).array().round()).all();
     // From 2²³ on, every float is whole.
     cells[j] = pixels ? range / 255 : is_whole && std::abs(mean[j]) + scales[j] < 1e6 ? 1 : 0;
-    if (!pixels && moments.low[j] == moments.high[j])
-      scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
+    if (fixed[j] > 0) scales[j] = (cells[j] = std::max(1e-5 * std::abs(mean[j]), 1e-12)) / std::sqrt(12);
   }
 }
 

@@ -38,6 +38,7 @@ struct Units {
   RowVector scales;
   /// The gap between the values that a column can hold, or 0. Without it, a density would collapse onto them.
   RowVector cells;
+  RowVector fixed;  ///< 1 for each constant column, whose scale is that of its rounding. Pixels have none.
   Matrix bounds;
   Warp warp;
   RowVector whole;  ///< Empty, or 1 for each column of a table that holds whole numbers.
